@@ -1,0 +1,1 @@
+"""From a compiled catalog to the steps that a runner carries out."""

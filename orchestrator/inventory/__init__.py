@@ -1,0 +1,1 @@
+"""Targets, groups and selection."""

@@ -1,0 +1,61 @@
+"""What the compiler produces, and what it needs to know of resource types."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from orchestrator.errors import Position
+
+
+class TypeSignature(NamedTuple):
+    """A resource type as the compiler sees it. Metaparameters are not listed."""
+
+    name: str
+    attributes: frozenset[str]
+    namevars: tuple[str, ...]
+    # Whether two resources with equal namevars are duplicates: true except for exec and the like.
+    unique_names: bool = True
+
+
+# Looks up a type by its lower-case name.
+FindType = Callable[[str], TypeSignature | None]
+
+
+@dataclass(eq=False)
+class Resource:
+    """One resource of a catalog; classes, nodes, stages and defined types are resources too.
+
+    Parameters hold language values (see `values`), without those that are undef. A `Sensitive`
+    stays wrapped. A resource reference, at any depth, is its text: `File[/etc/motd]`.
+    """
+
+    type: str  # capitalised: `File`, `Apache::Vhost`, `Class`
+    title: str
+    parameters: dict[str, Any]
+    tags: list[str]
+    kind: str  # Puppet's: `compilable_type`, `defined_type`, `class` or `unknown`
+    position: Position | None = None
+    parameter_positions: dict[str, Position] = field(default_factory=dict)
+    exported: bool = False
+
+    @property
+    def ref(self) -> str:
+        return f"{self.type}[{self.title}]"
+
+
+class Message(NamedTuple):
+    """Something logged while compiling, by `notice()` and its kin or by the compiler."""
+
+    level: str
+    text: str
+    position: Position | None = None
+
+
+@dataclass
+class Catalog:
+    name: str
+    resources: list[Resource]  # in Puppet's order
+    edges: list[tuple[Resource, Resource]]  # containment: (container, contained)
+    classes: list[str]
+    tags: list[str]
+    messages: list[Message] = field(default_factory=list)

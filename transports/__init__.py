@@ -1,0 +1,1 @@
+"""Connect to a host, start a process, move bytes, close."""

@@ -1,0 +1,61 @@
+"""The interfaces that every transport and shell dialect implements, on trio."""
+
+import enum
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Literal, NamedTuple
+
+
+class Stream(enum.StrEnum):
+    STDOUT = "stdout"
+    STDERR = "stderr"
+
+
+class Output(NamedTuple):
+    stream: Stream
+    data: bytes
+
+
+class Process(ABC):
+    """A running process. One task may send while another receives; both have back-pressure."""
+
+    @abstractmethod
+    async def send(self, data: bytes) -> None:
+        """Write to its stdin. Data for a process that no longer reads is dropped."""
+
+    @abstractmethod
+    async def close_stdin(self) -> None: ...
+
+    @abstractmethod
+    async def receive(self) -> Output | None:
+        """The next piece of output, in order of arrival, or None after the last."""
+
+    @abstractmethod
+    async def wait(self) -> int:
+        """Its exit code, once `receive` has returned None; 128 + N after signal N."""
+
+
+class Connection(ABC):
+    """An open connection to one host. It knows nothing of quoting or privilege."""
+
+    @abstractmethod
+    def start(self, command_line: str) -> AbstractAsyncContextManager[Process]:
+        """Hand a command line to the host as it is."""
+
+
+class Shell(ABC):
+    """A connection together with the dialect that its host speaks."""
+
+    dialect: Literal["posix", "powershell"]
+
+    @abstractmethod
+    def start(
+        self, script: str, *, env: Mapping[str, str] | None = None, run_as: str | None = None
+    ) -> AbstractAsyncContextManager[Process]:
+        """Run a script in this dialect, as `run_as` or else the target's configured user.
+
+        Values in `env` appear on no command line. The process shows only the script's own
+        output. Leaving the block before the script has ended, by cancellation too, ends it
+        and its process group.
+        """
