@@ -1,0 +1,25 @@
+"""One host, with everything that the inventory says about it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from transports.options import LocalOptions, SshOptions, WinrmOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A selected target. Its `name` and `uri` never hold a password, so both are safe to show."""
+
+    name: str
+    transport: str
+    # Validated; the URI's host, port, user and password are already in here.
+    options: SshOptions | WinrmOptions | LocalOptions = field(repr=False)
+    uri: str | None = None
+    aliases: tuple[str, ...] = ()
+    # Strongest first, ending with "all".
+    groups: tuple[str, ...] = ("all",)
+    vars: dict[str, Any] = field(default_factory=dict, repr=False)
+    facts: dict[str, Any] = field(default_factory=dict, repr=False)
+    features: tuple[str, ...] = ()
+    # Named on the command line, and not in the inventory.
+    ad_hoc: bool = False
