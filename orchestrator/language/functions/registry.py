@@ -1,0 +1,174 @@
+"""How built-in functions are declared, found and called.
+
+    @function("join", "Array, String?")
+    def join(items: list[Any], separator: str = "") -> str: ...
+
+A signature lists types: `?` marks an optional parameter and `*` a repeated one. Declaring a name
+again adds an overload, and the first that fits is called. With `context=True` the `Context` is the
+first argument; a block arrives as the keyword argument `block`.
+
+Every module of this package is a family of functions. Families are imported only until the wanted
+name turns up, so they import anything slow inside the function that needs it.
+"""
+
+import importlib
+import os
+import pkgutil
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeVar
+
+from orchestrator.language import types
+from orchestrator.language.values import PuppetError, Type
+
+
+class Block(Protocol):
+    """A lambda. Calling it checks its parameters' types and handles `next()`."""
+
+    @property
+    def arity(self) -> int:
+        """The number of parameters that it declares."""
+
+    def __call__(self, *arguments: Any) -> Any: ...
+
+
+class BreakSignal(Exception):
+    """Raised by `break()`, and caught by the function that iterates."""
+
+
+class Context(Protocol):
+    """What a function may ask of the compiler, at the place of its call."""
+
+    def variable(self, name: str) -> Any:
+        """The value of `name`, `::name` or `some::name`; None, without a warning, if unset."""
+
+    def call(self, name: str, *arguments: Any, block: Block | None = None) -> Any: ...
+
+    def log(self, level: str, text: str) -> None: ...
+
+    def module_path(self, module: str) -> Path | None: ...
+
+    def find_type(self, name: str) -> Type | None:
+        """The data type, alias or resource type with this capitalised name."""
+
+
+BlockUse = Literal["none", "optional", "required"]
+_Body = TypeVar("_Body", bound=Callable[..., Any])
+
+
+@dataclass
+class _Overload:
+    signature: str
+    body: Callable[..., Any]
+    context: bool
+    block: BlockUse
+
+    @cached_property
+    def shape(self) -> tuple[list[Type], int, float]:
+        """The parameters' types, and the least and most arguments."""
+        parts = [""] if self.signature else []
+        depth = 0
+        for piece in re.split(r"([][,])", self.signature):
+            depth += (piece == "[") - (piece == "]")
+            if piece == "," and depth == 0:
+                parts.append("")
+            elif piece:
+                parts[-1] += piece
+        least = sum(part[-1] not in "?*" for part in parts)
+        most = float("inf") if self.signature.endswith("*") else len(parts)
+        return [types.parse(part.rstrip("?*")) for part in parts], least, most
+
+    def misfit(self, arguments: list[Any]) -> int | None:
+        """The index of the first argument of a wrong type."""
+        expected = self.shape[0]
+        last = len(expected) - 1
+        for index, argument in enumerate(arguments):
+            if not expected[index if index < last else last].is_instance(argument):
+                return index
+        return None
+
+    def takes(self, count: int, block: Block | None) -> bool:
+        _, least, most = self.shape
+        return least <= count <= most and self.block != ("required" if block is None else "none")
+
+    def complaint(self, arguments: list[Any], block: Block | None) -> str:
+        expected, least, most = self.shape
+        if not least <= len(arguments) <= most:
+            wanted = f"between {least} and {most}" if least < most else str(least)
+            if most == float("inf"):
+                wanted = f"at least {least}"
+            noun = "argument" if wanted in ("1", "at least 1") else "arguments"
+            return f"expects {wanted} {noun}, got {len(arguments) or 'none'}"
+        index = self.misfit(arguments)
+        if index is None:
+            return "expects a block" if block is None else "does not expect a block"
+        mismatch = types.mismatch(expected[min(index, len(expected) - 1)], arguments[index])
+        return f"argument {index + 1} {mismatch}"
+
+
+@dataclass
+class Function:
+    name: str
+    overloads: list[_Overload] = field(default_factory=list)
+
+    def __call__(self, context: Context, arguments: list[Any], block: Block | None = None) -> Any:
+        for overload in self.overloads:
+            if overload.takes(len(arguments), block) and overload.misfit(arguments) is None:
+                given = [context, *arguments] if overload.context else arguments
+                return (
+                    overload.body(*given) if block is None else overload.body(*given, block=block)
+                )
+        near = [each for each in self.overloads if each.takes(len(arguments), block)]
+        complaints = dict.fromkeys(
+            each.complaint(arguments, block) for each in near or self.overloads
+        )
+        raise PuppetError(f"'{self.name}' {'; or '.join(complaints)}")
+
+
+_FUNCTIONS: dict[str, Function] = {}
+
+
+def function(
+    names: str, signature: str = "Any*", *, context: bool = False, block: BlockUse = "none"
+) -> Callable[[_Body], _Body]:
+    """Declares a function under one name, or several that are separated by spaces."""
+
+    def declare(body: _Body) -> _Body:
+        overload = _Overload(signature, body, context, block)
+        for name in names.split():
+            _FUNCTIONS.setdefault(name, Function(name)).overloads.append(overload)
+        return body
+
+    return declare
+
+
+def stdlib_function(
+    name: str, signature: str = "Any*", *, context: bool = False, block: BlockUse = "none"
+) -> Callable[[_Body], _Body]:
+    """Declares a function of puppetlabs-stdlib, under its plain and its `stdlib::` name."""
+    return function(f"{name} stdlib::{name}", signature, context=context, block=block)
+
+
+@cache
+def _families() -> tuple[str, ...]:
+    found = pkgutil.iter_modules([os.path.dirname(__file__)])
+    return tuple(f"{__package__}.{module.name}" for module in found)
+
+
+def _import_families() -> Iterator[None]:
+    for family in _families():
+        importlib.import_module(family)
+        yield
+
+
+@cache
+def find_function(name: str) -> Function | None:
+    return next((_FUNCTIONS[name] for _ in _import_families() if name in _FUNCTIONS), None)
+
+
+def function_names() -> list[str]:
+    list(_import_families())
+    return sorted(_FUNCTIONS)
