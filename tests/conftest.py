@@ -1,0 +1,45 @@
+"""Fixtures for every test. docs/contributing.md shows how to use them."""
+
+import pytest
+
+from tests.lab import Lab, require
+from tests.orch import Orch
+
+
+@pytest.fixture
+def orch(tmp_path):
+    return Orch(tmp_path)
+
+
+@pytest.fixture
+def lab():
+    """A lab whose hosts and repositories end with the test."""
+    require("hosts")
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def shared_lab():
+    """A lab whose hosts and repositories end with the test module."""
+    require("hosts")
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture
+def host(lab):
+    """A fresh host named web1."""
+    return lab.host()
+
+
+@pytest.fixture
+def hosts(lab):
+    """`hosts(3)` starts web1, web2 and web3."""
+    return lab.hosts
+
+
+@pytest.fixture(scope="module")
+def shared_host(shared_lab):
+    """One host named web1 for all the tests of a module."""
+    return shared_lab.host()

@@ -1,0 +1,88 @@
+"""Runs the installed `orch` command as a user would, cut off from the user who runs the tests."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+EXECUTABLE = Path(sys.executable).with_name("orch")
+
+
+@dataclass
+class Outcome:
+    code: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        try:
+            return json.loads(self.stdout)
+        except ValueError:
+            pytest.fail(f"stdout is not one JSON document: {self}")
+
+    @property
+    def items(self):
+        """The items of a JSON report, by target name."""
+        return {item["target"]: item for item in self.json["items"]}
+
+    def __repr__(self):
+        return f"exit {self.code}\n--- stdout\n{self.stdout}\n--- stderr\n{self.stderr}"
+
+
+class Orch:
+    """`orch("command", "id", "-t", "web1")`, in a scratch project with a private HOME."""
+
+    def __init__(self, folder):
+        self.project = folder / "project"
+        self.home = folder / "home"
+        self.project.mkdir(exist_ok=True)
+        (self.home / ".ssh").mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.env = {"HOME": str(self.home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+
+    def __call__(self, *args, input="", code=None, timeout=150, **options):
+        """Run to the end. Fails the test on a traceback, or on an exit code other than `code`."""
+        return self.finish(self.start(*args, **options), input=input, code=code, timeout=timeout)
+
+    def start(self, *args, env=None, **options):
+        """Start orch and return its Popen, for a test that signals it. End with `finish`."""
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        return subprocess.Popen(
+            [EXECUTABLE, *map(str, args)],
+            env={**self.env, **(env or {})},
+            encoding="utf-8",
+            errors="surrogateescape",
+            start_new_session=True,  # so that it cannot prompt on the developer's terminal
+            **{"cwd": self.project, **pipes, **options},
+        )
+
+    def finish(self, process, *, input=None, code=None, timeout=150):
+        __tracebackhide__ = True
+        with process:
+            try:
+                stdout, stderr = process.communicate(input, timeout)
+            finally:
+                process.kill()
+        outcome = Outcome(process.returncode, stdout or "", stderr or "")
+        if "Traceback (most recent call last)" in outcome.stderr:
+            pytest.fail(f"orch printed a traceback: {outcome}")
+        if code is not None and outcome.code != code:
+            pytest.fail(f"expected exit {code}, got {outcome}")
+        return outcome
+
+    def write(self, path, content):
+        """Write a file in the project, making the folders above, and return its path."""
+        file = self.project / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        return file
+
+    def use(self, *hosts, ssh=None):
+        """Make lab hosts the project's inventory and trust their keys. `ssh` adds settings."""
+        lab = hosts[0].lab
+        (self.home / ".ssh/known_hosts").write_text(lab.known_hosts.read_text())
+        return lab.write_inventory(self.project / "inventory.yaml", hosts, ssh)
