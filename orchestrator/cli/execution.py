@@ -1,0 +1,135 @@
+"""Running an action on a job's targets and reporting it. Import this late: it loads trio."""
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import trio
+
+from orchestrator.cli import exits
+from orchestrator.cli.job import Job
+from orchestrator.cli.live import LiveDisplay
+from orchestrator.cli.options import FleetOptions
+from orchestrator.cli.prompts import has_terminal
+from orchestrator.cli.results import Describe, folded_blocks, json_document, summary
+from orchestrator.cli.screen import Line
+from orchestrator.cli.stopping import Stopper
+from orchestrator.fleet.action import Action
+from orchestrator.fleet.fanout import FanOut
+from orchestrator.fleet.result import Result
+from orchestrator.fleet.window import DEFAULT_CONCURRENCY, fit_window
+from transports.connector import open_connector
+
+
+@dataclass(frozen=True)
+class Report:
+    results: list[Result]
+    seconds: float
+    stopped_by: signal.Signals | None
+
+
+def plain_status(results: list[Result]) -> int:
+    return exits.SUCCESS if all(result.ok for result in results) else exits.FAILURE
+
+
+def run_action(
+    job: Job,
+    options: FleetOptions,
+    action: Action,
+    describe: Describe,
+    *,
+    status: Callable[[list[Result]], int] = plain_status,
+) -> int:
+    """Perform the action, print its results and give the exit status.
+
+    `status` decides that for a run that was not interrupted.
+    """
+    out = job.screen.out
+
+    def present(report: Report) -> int:
+        if job.json:
+            for piece in json_document(report.results, report.seconds):
+                out.write(piece)
+        else:
+            if out.is_terminal:
+                out.print(*folded_blocks(report.results, describe))
+            out.print(*summary(report.results, report.seconds, fold=out.is_terminal))
+        return status(report.results)
+
+    as_they_come = None if job.json or out.is_terminal else describe
+    return trio.run(_execute, job, options, action, present, not job.json, as_they_come)
+
+
+def gather(
+    job: Job, options: FleetOptions, action: Action, present: Callable[[Report], int]
+) -> int:
+    """Like `run_action`, but stdout is left to `present`, which also gives the exit status."""
+    return trio.run(_execute, job, options, action, present, False, None)
+
+
+async def _execute(
+    job: Job,
+    options: FleetOptions,
+    action: Action,
+    present: Callable[[Report], int],
+    owns_stdout: bool,
+    describe: Describe | None,
+) -> int:
+    began = time.monotonic()
+    stopper = Stopper()
+    display = LiveDisplay(
+        job,
+        owns_stdout=owns_stdout,
+        describe=describe,
+        on_reader_gone=lambda: stopper.stop(signal.SIGPIPE),
+    )
+    fan_out = FanOut(
+        action, job.targets, display, concurrency=_window(job), timeout=options.timeout
+    )
+    work = trio.CancelScope()
+
+    def finish() -> int:
+        results = fan_out.conclude()
+        stopped_by = stopper.cause
+        display.close()
+        status = present(Report(results, time.monotonic() - began, stopped_by))
+        error = job.screen.out.error
+        if error and not isinstance(error, BrokenPipeError):
+            job.screen.err.print(Line(f"Error: cannot write the results: {error.strerror}", "red"))
+            return exits.FAILURE
+        return 128 + stopped_by if stopped_by else status
+
+    async def stop_when_asked() -> None:
+        await stopper.asked.wait()
+        work.cancel()
+        if stopper.cause is signal.SIGINT:
+            display.say(Line("Stopping the targets. Press Ctrl-C again not to wait.", "yellow"))
+        await stopper.insisted.wait()
+        display.say(Line("Not waiting. Processes may still be running on the targets.", "yellow"))
+        # Connections shield their clean-up from cancellation, so there is no orderly way out.
+        os._exit(finish())
+
+    with display:
+        with stopper.catching_signals():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(stop_when_asked)
+                async with open_connector(
+                    ask_secret=display.ask if has_terminal() else None
+                ) as connector:
+                    with work:
+                        await fan_out.run(lambda target: connector.connect(target.options))
+                nursery.cancel_scope.cancel()
+        return finish()
+
+
+def _window(job: Job) -> int:
+    wanted = min(job.project.concurrency or DEFAULT_CONCURRENCY, len(job.targets))
+    window = fit_window(wanted, job.targets)
+    if window < wanted:
+        job.screen.warn(
+            f"the open-file limit allows {window} targets at once, not {wanted}. "
+            "Raise it with 'ulimit -n'."
+        )
+    return window

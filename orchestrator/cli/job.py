@@ -1,0 +1,114 @@
+"""From a command's options to its project and targets. Import this late: it loads YAML."""
+
+import dataclasses
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from orchestrator.cli.options import Format, ProjectOptions, TargetOptions
+from orchestrator.cli.prompts import ask_secret, has_terminal
+from orchestrator.cli.screen import Screen
+from orchestrator.errors import InputError, Position
+from orchestrator.inventory.inventory import Inventory
+from orchestrator.inventory.loading import load_inventory
+from orchestrator.inventory.project import Project, find_project
+from orchestrator.inventory.target import Target
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The project, with the flags laid over its settings, and the screen to match."""
+
+    project: Project
+    screen: Screen
+
+    @property
+    def json(self) -> bool:
+        return self.project.format == Format.JSON
+
+
+@dataclass(frozen=True)
+class Job(Setting):
+    inventory: Inventory
+    targets: list[Target]
+
+
+def open_project(options: ProjectOptions) -> Setting:
+    project = find_project(options.project)
+    given: dict[str, Any] = {
+        name: value
+        for name in ("format", "color", "concurrency", "stream")
+        if (value := getattr(options, name, None)) is not None
+    }
+    if options.modulepath is not None:
+        folders = [_absolute(part) for part in options.modulepath.split(os.pathsep) if part]
+        given["modulepath"] = (*folders, project.directory / ".modules")
+    if options.hiera_config is not None:
+        given["hiera_config"] = _absolute(options.hiera_config)
+        if not given["hiera_config"].is_file():
+            raise InputError("--hiera-config names no file", Position(str(options.hiera_config)))
+    project = dataclasses.replace(project, **given)
+    screen = Screen(options.color if project.color else False)
+    for warning in project.warnings:
+        screen.warn(warning)
+    return Setting(project, screen)
+
+
+def select_targets(
+    options: TargetOptions, stray_arguments: Sequence[str] = (), *, default: str | None = None
+) -> Job:
+    """Load the project and inventory, and select `--targets`, or else `default`.
+
+    `stray_arguments` are positional arguments that the command has no use for. Any is an error.
+    """
+    selectors = options.targets or ([default] if default else [])
+    if not selectors:
+        raise InputError("no targets were given", hint="Name some with --targets, as in -t 'web*'.")
+    setting = open_project(options)
+    inventory = load_inventory(setting.project, options.inventoryfile, _connection_flags(options))
+    selection = inventory.select(selectors, stray_arguments)
+    for warning in selection.warnings:
+        setting.screen.warn(warning)
+    return Job(setting.project, setting.screen, inventory, selection.targets)
+
+
+def _absolute(path: str | Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _connection_flags(options: TargetOptions) -> dict[str, Any]:
+    if options.accept_new_host_keys and options.host_key_check is False:
+        raise InputError("--accept-new-host-keys and --no-host-key-check exclude each other")
+    return {
+        "transport": options.transport,
+        "user": options.user,
+        "password": _password("password", options.password, options.password_prompt),
+        "private-key": options.private_key and str(_absolute(options.private_key)),
+        "host-key-check": "accept-new" if options.accept_new_host_keys else options.host_key_check,
+        "ssl": options.ssl,
+        "ssl-verify": options.ssl_verify,
+        "connect-timeout": options.connect_timeout,
+        "run-as": options.run_as,
+        "sudo-password": _password(
+            "sudo-password", options.sudo_password, options.sudo_password_prompt
+        ),
+        "tmpdir": options.tmpdir,
+    }
+
+
+def _password(flag: str, given: str | None, prompt: bool) -> str | None:
+    if not prompt:
+        return given
+    if given is not None:
+        raise InputError(f"--{flag} and --{flag}-prompt exclude each other")
+    if has_terminal():
+        answer = ask_secret(f"{flag.replace('-', ' ').capitalize()}: ")
+    else:
+        line = sys.stdin.buffer.readline() if sys.stdin else b""
+        answer = os.fsdecode(line.rstrip(b"\r\n")) if line else None
+    if answer is None:
+        raise InputError(f"--{flag}-prompt got no password from the terminal or stdin")
+    return answer

@@ -1,0 +1,40 @@
+"""The `orch` program. Command modules import what is slow to load inside their functions."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli import command
+from orchestrator.cli.exits import exit_status
+from orchestrator.cli.screen import Line, Screen
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+app.command("command")(command.command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        Screen().out.print(Line(f"orch {version('orch')}"))
+        raise typer.Exit
+
+
+@app.callback()
+def _orch(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Push Puppet code and commands to a fleet over SSH and WinRM, with no agent."""
+
+
+def main() -> None:
+    arguments = sys.argv[1:] or ["--help"]
+    sys.exit(exit_status(lambda: app(arguments, "orch", standalone_mode=False), arguments))

@@ -1,0 +1,180 @@
+"""The options that commands share, declared once.
+
+A command under `@with_options` names one of these classes as a parameter's type, and gets every
+field of it as a flag:
+
+    @with_options
+    def facts(options: FleetOptions, legacy: bool = False) -> int: ...
+
+Its return value is orch's exit status.
+"""
+
+import dataclasses
+import enum
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+class Format(enum.StrEnum):
+    HUMAN = "human"
+    JSON = "json"
+
+
+def _in_panel(panel: str) -> Callable[..., Any]:
+    return functools.partial(typer.Option, rich_help_panel=panel, show_default=False)
+
+
+_project = _in_panel("Project")
+_output = _in_panel("Output")
+_targets = _in_panel("Targets")
+_connection = _in_panel("Connection (the inventory's settings win)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectOptions:
+    """For commands that only read the project. None means that a flag was not given."""
+
+    project: Annotated[
+        Path | None, _project(metavar="DIR", help="The project; by default the nearest one.")
+    ] = None
+    modulepath: Annotated[
+        str | None,
+        _project("--modulepath", "-m", metavar="DIR:DIR", help="Where to look for modules."),
+    ] = None
+    hiera_config: Annotated[
+        Path | None, _project(metavar="FILE", help="Instead of the project's hiera.yaml.")
+    ] = None
+    format: Annotated[Format | None, _output(help="json prints one document on stdout.")] = None
+    color: Annotated[
+        bool | None, _output("--color/--no-color", help="By default, only on a terminal.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetOptions(ProjectOptions):
+    """For commands that select targets."""
+
+    targets: Annotated[
+        list[str] | None,
+        _targets(
+            "--targets",
+            "-t",
+            metavar="SELECTOR",
+            help="Names, groups, URIs, 'web*,!web3', 'web[01:40]', @FILE or -. Repeatable.",
+        ),
+    ] = None
+    inventoryfile: Annotated[
+        Path | None,
+        _targets(
+            "--inventoryfile",
+            "--inventory",
+            "-i",
+            metavar="FILE",
+            help="Instead of the project's inventory.yaml.",
+        ),
+    ] = None
+    transport: Annotated[
+        str | None, _connection(metavar="NAME", help="ssh, winrm or local; ssh by default.")
+    ] = None
+    user: Annotated[str | None, _connection("--user", "-u", metavar="USER", help="Log in as.")] = (
+        None
+    )
+    password: Annotated[
+        str | None,
+        _connection("--password", "-p", metavar="TEXT", help="Shows in process listings."),
+    ] = dataclasses.field(default=None, repr=False)
+    password_prompt: Annotated[
+        bool, _connection("--password-prompt", help="Ask for the login password.")
+    ] = False
+    private_key: Annotated[Path | None, _connection(metavar="FILE", help="The SSH key.")] = None
+    host_key_check: Annotated[
+        bool | None,
+        _connection(
+            "--host-key-check/--no-host-key-check", help="Refuse unknown and changed host keys."
+        ),
+    ] = None
+    accept_new_host_keys: Annotated[
+        bool,
+        _connection(
+            "--accept-new-host-keys", help="Record unknown host keys; refuse changed ones."
+        ),
+    ] = False
+    ssl: Annotated[bool | None, _connection("--ssl/--no-ssl", help="WinRM over HTTPS.")] = None
+    ssl_verify: Annotated[
+        bool | None, _connection("--ssl-verify/--no-ssl-verify", help="Check WinRM certificates.")
+    ] = None
+    connect_timeout: Annotated[
+        int | None, _connection(metavar="SECONDS", help="Time to connect; 10 by default.")
+    ] = None
+    run_as: Annotated[str | None, _connection(metavar="USER", help="Become USER by sudo.")] = None
+    sudo_password: Annotated[
+        str | None, _connection(metavar="TEXT", help="Shows in process listings.")
+    ] = dataclasses.field(default=None, repr=False)
+    sudo_password_prompt: Annotated[
+        bool, _connection("--sudo-password-prompt", help="Ask for the sudo password.")
+    ] = False
+    tmpdir: Annotated[
+        str | None, _connection(metavar="DIR", help="For temporary files on targets.")
+    ] = None
+
+
+def _positive(number: float | None) -> float | None:
+    if number is not None and not 0 < number < float("inf"):
+        raise typer.BadParameter("it must be a number above 0.")
+    return number
+
+
+@dataclass(frozen=True, kw_only=True)
+class FleetOptions(TargetOptions):
+    """For commands that act on targets."""
+
+    concurrency: Annotated[
+        int | None,
+        _targets(
+            "--concurrency",
+            "-c",
+            metavar="N",
+            callback=_positive,
+            help="Targets in flight at once; 100 by default.",
+        ),
+    ] = None
+    timeout: Annotated[
+        float | None,
+        _targets(metavar="SECONDS", callback=_positive, help="Time allowed for each target."),
+    ] = None
+    stream: Annotated[
+        bool | None, _output("--stream/--no-stream", help="Print output lines as they come.")
+    ] = None
+
+
+def with_options(command: Callable[..., int | None]) -> Callable[..., int | None]:
+    """Show typer each field of the command's options class as a parameter of its own."""
+    parameters = inspect.signature(command, eval_str=True).parameters.values()
+    (group,) = (
+        parameter
+        for parameter in parameters
+        if isinstance(parameter.annotation, type)
+        and issubclass(parameter.annotation, ProjectOptions)
+    )
+    fields = dataclasses.fields(group.annotation)
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    flat = [parameter.replace(kind=keyword) for parameter in parameters if parameter is not group]
+    flat += [
+        inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
+        for field in fields
+    ]
+
+    @functools.wraps(command)
+    def call(**arguments: Any) -> int | None:
+        options = group.annotation(**{field.name: arguments.pop(field.name) for field in fields})
+        return command(**arguments, **{group.name: options})
+
+    call.__dict__["__signature__"] = inspect.Signature(flat)
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return call

@@ -1,0 +1,44 @@
+"""Asking for secrets on the controlling terminal, wherever stdin and stdout point."""
+
+import contextlib
+import getpass
+import os
+import termios
+from collections.abc import Iterator
+
+from orchestrator.cli.screen import printable
+
+
+def _open_terminal() -> int | None:
+    try:
+        return os.open("/dev/tty", os.O_RDWR | os.O_NOCTTY)
+    except OSError:
+        return None
+
+
+def has_terminal() -> bool:
+    if (terminal := _open_terminal()) is not None:
+        os.close(terminal)
+    return terminal is not None
+
+
+def ask_secret(prompt: str) -> str | None:
+    try:
+        return getpass.getpass(printable(prompt)) if has_terminal() else None
+    except EOFError:
+        return None
+
+
+@contextlib.contextmanager
+def restoring_terminal() -> Iterator[None]:
+    """Turn echo on again after a prompt that another thread may never return from."""
+    if (terminal := _open_terminal()) is None:
+        yield
+        return
+    settings = termios.tcgetattr(terminal)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(termios.error):  # The terminal has been closed.
+            termios.tcsetattr(terminal, termios.TCSANOW, settings)
+        os.close(terminal)

@@ -1,0 +1,88 @@
+"""Writing to stdout and stderr. All text passes through here, and none of it can act as escapes."""
+
+import functools
+import json
+import os
+import re
+import select
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+# C0 and C1 controls but tab and newline, and the marks that reorder or break a line of text.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class Line(NamedTuple):
+    """Text, which is never markup and may hold newlines, with a rich style such as "bold red"."""
+
+    text: str
+    style: str = ""
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a target cannot move the cursor or forge a line."""
+    return _CONTROLS.sub(_spell, text.replace("\r\n", "\n").removesuffix("\r"))
+
+
+def _spell(match: re.Match[str]) -> str:
+    return match[0].encode("unicode_escape").decode()
+
+
+class Outlet:
+    """stdout or stderr. Unbuffered, and silent once its reader has gone."""
+
+    def __init__(self, descriptor: int, color: bool | None) -> None:
+        self.descriptor = descriptor
+        self.is_terminal = os.isatty(descriptor)
+        self.can_redraw = self.is_terminal and os.environ.get("TERM") != "dumb"
+        self.color = self.can_redraw and not os.environ.get("NO_COLOR") if color is None else color
+        self.error: OSError | None = None
+
+    def paint(self, text: str, style: str = "") -> str:
+        text = printable(text)
+        return _render(text, style) if style and self.color else text
+
+    def format(self, lines: Iterable[Line]) -> str:
+        return "".join(f"{self.paint(*line)}\n" for line in lines)
+
+    def print(self, *lines: Line) -> None:
+        self.write(self.format(lines))
+
+    def write(self, text: str) -> None:
+        """Write text that has been through `paint`, or that holds nothing from outside orch."""
+        data = memoryview(text.encode(errors="backslashreplace"))
+        while data and self.error is None:
+            try:
+                data = data[os.write(self.descriptor, data) :]
+            except BlockingIOError:  # Another program left the shared descriptor non-blocking.
+                select.select([], [self.descriptor], [])
+            except OSError as error:
+                self.error = error
+
+
+@functools.cache
+def _parse_style(style: str) -> Any:
+    from rich.style import Style
+
+    return Style.parse(style)
+
+
+def _render(text: str, style: str) -> str:
+    return str(_parse_style(style).render(text))
+
+
+class Screen:
+    def __init__(self, color: bool | None = None) -> None:
+        self.out = Outlet(1, color)
+        self.err = Outlet(2, color)
+
+    def warn(self, message: str) -> None:
+        self.err.print(Line(f"Warning: {message}", "yellow"))
+
+    def print_json(self, document: Any) -> None:
+        self.out.write(to_json(document, indent=2) + "\n")
+
+
+def to_json(data: Any, indent: int | None = None) -> str:
+    """In ASCII, which is safe on any terminal and in any locale."""
+    return json.dumps(data, indent=indent, default=str)

@@ -1,0 +1,71 @@
+"""What is done to one target, and what it is given to do it with."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.errors import OrchError
+from orchestrator.fleet.events import Event, EventKind, Observer
+from orchestrator.inventory.target import Target
+from transports.base import Shell
+
+
+class ActionError(OrchError):
+    """An OrchError that also has one of Bolt's issue codes."""
+
+    def __init__(
+        self, message: str, *, kind: str, issue_code: str, details: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(message, kind=kind, details=details)
+        self.issue_code = issue_code
+
+
+@dataclass
+class Findings:
+    """What is known of a target so far. It outlives a timeout, Ctrl-C or a lost connection."""
+
+    value: dict[str, Any]
+    may_have_changed: bool = False
+
+
+class Visit:
+    """One action's stay on one target."""
+
+    def __init__(
+        self, target: Target, shell: Shell, findings: Findings, observer: Observer
+    ) -> None:
+        self.target = target
+        self.shell = shell
+        self._findings = findings
+        self._observer = observer
+
+    @property
+    def value(self) -> dict[str, Any]:
+        """The result's `value`. Fill it with JSON data as soon as each part is known."""
+        return self._findings.value
+
+    def emit(self, kind: EventKind, text: str) -> None:
+        """Show whole lines at once. They are not kept: the result has only `value`."""
+        self._observer.happened(self.target, Event(kind, text))
+
+    def may_change(self) -> None:
+        """Call before the first step that could change the target."""
+        self._findings.may_have_changed = True
+
+    def changed_nothing(self) -> None:
+        """Take `may_change` back, on learning that no such step began."""
+        self._findings.may_have_changed = False
+
+
+class Action(ABC):
+    """One instance serves all targets at once, so state about a target belongs in its visit."""
+
+    name: str
+    """The result's `action`, such as "command"."""
+
+    object: str | None = None
+    """The result's `object`, such as the command's text."""
+
+    @abstractmethod
+    async def perform(self, visit: Visit) -> None:
+        """Return for success; raise OrchError or let a TransportError pass to fail the target."""

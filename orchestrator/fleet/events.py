@@ -1,0 +1,37 @@
+"""What can be watched while an action runs."""
+
+import enum
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from orchestrator.fleet.result import Result
+    from orchestrator.inventory.target import Target
+
+
+class EventKind(enum.Enum):
+    STDOUT = enum.auto()
+    STDERR = enum.auto()
+    CHANGE = enum.auto()
+    NOTICE = enum.auto()
+    WARNING = enum.auto()
+    FAILURE = enum.auto()
+
+
+class Event(NamedTuple):
+    """One or more whole lines about a target, with no newline after the last."""
+
+    kind: EventKind
+    text: str
+
+
+class Observer:
+    """Hears of a fan-out as it goes. This one ignores everything."""
+
+    def started(self, target: "Target") -> None:
+        """The target has got its place in the window."""
+
+    def happened(self, target: "Target", event: Event) -> None:
+        """The action has something to say before it ends."""
+
+    def finished(self, result: "Result") -> None:
+        """Called once for every target, started or not."""

@@ -1,0 +1,99 @@
+"""Performing one action on many targets, in a sliding window."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
+
+import trio
+
+from orchestrator.fleet import failures
+from orchestrator.fleet.action import Action, Findings, Visit
+from orchestrator.fleet.events import Observer
+from orchestrator.fleet.result import Failure, Result
+from orchestrator.inventory.target import Target
+from transports.base import Shell
+
+# Whether this opens a connection or lends one that stays open is the caller's choice.
+OpenShell = Callable[[Target], AbstractAsyncContextManager[Shell]]
+
+
+class FanOut:
+    """Gives every target exactly one result, however the action or the whole run ends."""
+
+    def __init__(
+        self,
+        action: Action,
+        targets: Sequence[Target],
+        observer: Observer,
+        *,
+        concurrency: int,
+        timeout: float | None = None,
+    ) -> None:
+        self._action = action
+        self._targets = targets
+        self._observer = observer
+        self._concurrency = concurrency
+        self._timeout = math.inf if timeout is None else timeout
+        self._findings: dict[Target, Findings] = {}
+        self._results: dict[Target, Result] = {}
+
+    async def run(self, open_shell: OpenShell) -> None:
+        """Cancel this to interrupt the fan-out; `conclude` then tells how far it came."""
+        waiting = iter(self._targets)
+        async with trio.open_nursery() as nursery:
+            for _ in range(min(self._concurrency, len(self._targets))):
+                nursery.start_soon(self._work_through, waiting, open_shell)
+
+    def conclude(self) -> list[Result]:
+        """All results, in the targets' order. Targets without one count as interrupted."""
+        for target in self._targets:
+            started = target in self._findings
+            self._finish(target, failures.INTERRUPTED if started else failures.NOT_STARTED)
+        return [self._results[target] for target in self._targets]
+
+    async def _work_through(self, waiting: Iterator[Target], open_shell: OpenShell) -> None:
+        for target in waiting:
+            await trio.lowlevel.checkpoint()
+            await self._visit(target, open_shell)
+
+    async def _visit(self, target: Target, open_shell: OpenShell) -> None:
+        findings = self._findings[target] = Findings({})
+        self._observer.started(target)
+        connected = False
+        with trio.move_on_after(self._timeout):
+            try:
+                async with open_shell(target) as shell:
+                    connected = True
+                    # The result is settled in here, so that trouble in closing cannot alter it.
+                    await self._perform(Visit(target, shell, findings, self._observer))
+            except* Exception as errors:
+                await self._fail(target, errors)
+        self._finish(target, failures.timed_out(self._timeout, connected=connected))
+
+    async def _perform(self, visit: Visit) -> None:
+        try:
+            await self._action.perform(visit)
+        except* Exception as errors:
+            await self._fail(visit.target, errors)
+        else:
+            self._finish(visit.target, None)
+
+    async def _fail(self, target: Target, errors: BaseException) -> None:
+        # An error raised while cleaning up after a timeout or Ctrl-C is not the cause.
+        await trio.lowlevel.checkpoint_if_cancelled()
+        self._finish(target, failures.explain(errors))
+
+    def _finish(self, target: Target, failure: Failure | None) -> None:
+        """Record a target's result, unless it has one."""
+        if target in self._results:
+            return
+        findings = self._findings.get(target, Findings({}))
+        result = self._results[target] = Result(
+            target,
+            self._action.name,
+            self._action.object,
+            findings.value,
+            failure,
+            findings.may_have_changed,
+        )
+        self._observer.finished(result)
