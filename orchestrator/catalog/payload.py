@@ -1,0 +1,63 @@
+"""The file content that one catalog names. A target can ask for this and for nothing else."""
+
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from orchestrator.catalog.checks import BadValueError
+
+CHUNK_SIZE = 1 << 18
+
+
+@functools.lru_cache(maxsize=100_000)
+def _file_digest(path: Path, *version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Payload:
+    def __init__(self, module_path: Callable[[str], Path | None]) -> None:
+        self._module_path = module_path
+        self._contents: dict[str, bytes | Path] = {}
+        # Each content with the path that it is meant for, so that the runner can ask in one batch.
+        self.expected: list[dict[str, Any]] = []
+
+    def add(self, content: bytes | Path, destination: str) -> dict[str, Any]:
+        """Offer bytes, or a file on the controller. The result names it in a step."""
+        if isinstance(content, Path):
+            status = content.stat()
+            size = status.st_size
+            digest = _file_digest(content, size, status.st_mtime_ns, status.st_ctime_ns)
+        else:
+            size, digest = len(content), hashlib.sha256(content).hexdigest()
+        self._contents[digest] = content
+        reference = {"sha256": digest, "size": size}
+        self.expected.append({**reference, "path": destination})
+        return reference
+
+    def __contains__(self, digest: object) -> bool:
+        return digest in self._contents
+
+    def chunks(self, digest: str) -> Iterator[bytes]:
+        content = self._contents[digest]
+        if isinstance(content, Path):
+            with content.open("rb") as file:
+                yield from iter(lambda: file.read(CHUNK_SIZE), b"")
+        else:
+            yield from (content[at : at + CHUNK_SIZE] for at in range(0, len(content), CHUNK_SIZE))
+
+    def module_file(self, url: str) -> Path | None:
+        """What `puppet:///modules/NAME/PATH` names on the controller; None if it is missing."""
+        parts = urlsplit(url.replace("#", "%23").replace("?", "%3F"))
+        names = [name for name in unquote(parts.path).split("/") if name]
+        if len(names) < 2 or names[0] != "modules":
+            raise BadValueError("must begin with puppet:///modules/; other mounts are not served")
+        # Facts can steer a source, and they come from the target.
+        if ".." in names or any("\0" in name for name in names):
+            raise BadValueError("must stay inside its module's files")
+        module = self._module_path(names[1])
+        path = module.joinpath("files", *names[2:]) if module else None
+        return path if path is not None and path.exists() else None

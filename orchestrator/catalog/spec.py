@@ -1,0 +1,107 @@
+"""How a resource type is described to the controller.
+
+A type says what is allowed and what depends on what. How it is done is its provider's business.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from orchestrator.catalog.checks import Check
+from orchestrator.errors import InputError
+from orchestrator.language.compiled import Resource, TypeSignature
+
+if TYPE_CHECKING:
+    from orchestrator.catalog.index import ResourceIndex
+    from orchestrator.catalog.payload import Payload
+
+Platform = Literal["posix", "windows"]
+
+
+class CatalogError(InputError):
+    """The catalog cannot be applied; nothing has been changed."""
+
+    kind = "orch/invalid-catalog"
+
+
+@dataclass(frozen=True)
+class Attribute:
+    doc: str
+    check: Check
+    default: Any = None
+    required: bool = False
+    platforms: tuple[Platform, ...] = ("posix", "windows")
+
+
+@dataclass(eq=False)
+class Declared:
+    """A resource whose attributes have been checked, normalised and given their defaults."""
+
+    source: Resource
+    type: "ResourceType"
+    platform: Platform
+    params: dict[str, Any]  # JSON data, with `Sensitive` unwrapped; `Binary` is bytes
+    sensitive: set[str] = field(default_factory=set)  # attributes that held a `Sensitive`
+
+    def error(
+        self, message: str, attribute: str | None = None, hint: str | None = None
+    ) -> CatalogError:
+        position = self.source.parameter_positions.get(attribute or "", self.source.position)
+        return CatalogError(f"{self.source.ref}: {message}", position, hint=hint)
+
+
+class ResourceType:
+    """A subclass's docstring is its entry in the reference, and holds a working example."""
+
+    name: str
+    attributes: Mapping[str, Attribute]
+    # The first takes the title unless it is set.
+    namevars: tuple[str, ...] = ("name",)
+    unique_names = True
+    # Attributes that Puppet has and orch refuses, each with the way forward.
+    unsupported: ClassVar[Mapping[str, str]] = {}
+    platforms: tuple[Platform, ...] = ("posix",)
+    # True for a type that does nothing but pass on order and refresh, whatever the tags.
+    is_relay = False
+
+    def signature(self) -> TypeSignature:
+        names = frozenset({*self.attributes, *self.unsupported})
+        return TypeSignature(self.name, names, self.namevars, self.unique_names)
+
+    def from_title(self, title: str) -> dict[str, Any]:
+        """The attributes that a title stands for, where they are not set."""
+        return {self.namevars[0]: title}
+
+    def validate(self, resource: Declared) -> None:
+        """Check attributes against each other, and normalise `resource.params` further."""
+
+    def canonical_name(self, name: str, platform: Platform) -> str:
+        """One spelling for all the names that mean the same thing, such as `/etc/` and `/etc`."""
+        return name
+
+    def identity(self, resource: Declared) -> tuple[Any, ...] | None:
+        """What the resource manages. Two of one type with equal identities are duplicates."""
+        if not self.unique_names:
+            return None
+        first, *others = (resource.params.get(name) for name in self.namevars)
+        return (self.canonical_name(str(first), resource.platform), *others)
+
+    def is_refreshable(self, resource: Declared) -> bool:
+        return False
+
+    def runs_after(self, resource: Declared, index: "ResourceIndex") -> Iterable[Declared | None]:
+        """Automatic dependencies. They yield to the manifest's own edges; None is passed over."""
+        return ()
+
+    def runs_before(self, resource: Declared, index: "ResourceIndex") -> Iterable[Declared | None]:
+        return ()
+
+    def provider(self, resource: Declared) -> str | None:
+        """The module under the runner's `providers` that applies it; None if it needs none."""
+        return self.name
+
+    def to_step(
+        self, resource: Declared, index: "ResourceIndex", payload: "Payload"
+    ) -> dict[str, Any]:
+        """What the provider gets, as JSON data. File content goes through `payload`."""
+        return resource.params

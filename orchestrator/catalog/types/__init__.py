@@ -1,0 +1,1 @@
+"""The built-in resource types. Each module lists those that it defines in `TYPES`."""

@@ -1,0 +1,117 @@
+"""One resource's turn: bind, read, compare, change, refresh. Only here is a change ever made."""
+
+import importlib
+from typing import Any, Callable, Dict, List
+
+from .engine import Report, Turn
+from .errors import Failure, Unusable, describe
+from .host import Host
+from .provider import Change, Provider, Resource
+
+REDACTED = "[redacted]"
+
+
+class Harness:
+    def __init__(self, host: Host, show_diff: bool, before_change: Callable[[], None]) -> None:
+        self._host = host
+        self._show_diff = show_diff
+        self._before_change = before_change
+
+    def apply(self, turn: Turn) -> Report:
+        """Raises Unusable, with nothing changed, if the resource should be tried later."""
+        resource = Resource(turn.step)
+        changes: List[Dict[str, Any]] = []
+        report: Report = {"status": "unchanged"}
+        try:
+            self._converge(turn, resource, changes)
+            if changes:
+                report["status"] = "changed" if turn.changed else "noop"
+        except Unusable as missing:
+            if not (resource.noop or turn.changed):
+                raise
+            report = {"status": "deferred" if resource.noop else "failed", "message": str(missing)}
+            if resource.noop:
+                turn.previewed = True
+                self._host.previewed.append((resource, Change("ensure", lambda: None)))
+        except (Failure, OSError) as error:
+            report = {"status": "failed", "message": describe(error)}
+        except Exception as error:
+            report = {"status": "failed", "message": _describe_bug(error, resource)}
+        if changes:
+            report["changes"] = changes
+        if resource.logs:
+            report["logs"] = resource.logs
+        if turn.refreshed:
+            report["refreshed"] = True
+        return report
+
+    def _converge(self, turn: Turn, resource: Resource, shown: List[Dict[str, Any]]) -> None:
+        module = importlib.import_module("." + turn.step["provider"], __package__)
+        provider: Provider = module.provider(resource, self._host)
+        for command in provider.commands:
+            self._host.commands.require(command)
+        changes = list(provider.changes())
+        for change in changes:
+            self._make(turn, resource, change, resource.noop, shown)
+        if turn.refresh is None:
+            return
+        preview = resource.noop or turn.refresh == "preview"
+        refresh = provider.refresh(changes)
+        if refresh is not None:
+            self._make(turn, resource, refresh, preview, shown)
+        # As in Puppet, a refresh that finds nothing to do still reaches the subscribers.
+        if preview:
+            turn.previewed = True
+        else:
+            turn.announce()
+            turn.refreshed = True
+
+    def _make(
+        self,
+        turn: Turn,
+        resource: Resource,
+        change: Change,
+        preview: bool,
+        shown: List[Dict[str, Any]],
+    ) -> None:
+        description = self._describe(resource, change)
+        if preview:
+            turn.previewed = True
+            description["noop"] = True
+            self._host.previewed.append((resource, change))
+        else:
+            self._before_change()
+            turn.announce()
+            self._host.files.writable = True
+            try:
+                change.apply()
+            except Unusable as missing:
+                # It is too late to wait: part of the change may have been made.
+                raise Failure(str(missing)) from None
+            finally:
+                self._host.files.writable = False
+                self._host.forget()
+            turn.changed = True
+        shown.append(description)
+
+    def _describe(self, resource: Resource, change: Change) -> Dict[str, Any]:
+        secret = change.attribute in resource.sensitive
+        description: Dict[str, Any] = {"attribute": change.attribute}
+        for field in ("before", "after", "note"):
+            value = getattr(change, field)
+            if value is not None:
+                description[field] = REDACTED if secret else value
+        if change.path is not None:
+            description["path"] = change.path
+        if self._show_diff and change.diff is not None:
+            hidden = resource.sensitive or resource.get("show_diff") is False
+            description["diff"] = "[diff redacted]\n" if hidden else change.diff()
+        return description
+
+
+def _describe_bug(error: Exception, resource: Resource) -> str:
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    detail = "" if resource.sensitive else f": {error}"
+    return f"the provider raised {type(error).__name__} at {frame.filename}:{frame.lineno}{detail}"

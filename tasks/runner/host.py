@@ -1,0 +1,36 @@
+"""Everything that a provider may use of the host and of the run."""
+
+from typing import Any, Callable, Dict, List, Tuple, TypeVar
+
+from .commands import Commands
+from .contents import Contents
+from .provider import Change, Resource
+from .store import FileStore
+
+Value = TypeVar("Value")
+
+
+class Host:
+    def __init__(self, facts: Dict[str, Any], files: FileStore, contents: Contents) -> None:
+        self.facts = facts  # as they were before the run
+        self.files = files
+        self.contents = contents
+        self.commands = Commands()
+        # Changes that were only previewed so far. What depends on one cannot be known yet.
+        self.previewed: List[Tuple[Resource, Change]] = []
+        # A provider's own notes for the length of the run. Never the state of the host.
+        self.notes: Dict[str, Any] = {}
+        # Called, last first, when the run ends in whatever way.
+        self.cleanups: List[Callable[[], object]] = []
+        self._reads: Dict[str, Any] = {}
+
+    def cached(self, key: str, read: Callable[[], Value]) -> Value:
+        """A bulk read, shared by resources until anything may have changed the host."""
+        if key not in self._reads:
+            self._reads[key] = read()
+        value: Value = self._reads[key]
+        return value
+
+    def forget(self) -> None:
+        """Drop all bulk reads. The engine calls it after every change."""
+        self._reads.clear()

@@ -1,0 +1,42 @@
+"""The runner's life: greet, answer the controller's requests, and leave when it hangs up."""
+
+import os
+import signal
+from typing import Any, Dict
+
+from .channel import PROTOCOL_VERSION, Channel
+from .errors import Failure, Stopped, describe
+from .facts import collect
+
+
+def _stop(number: int, frame: object) -> None:
+    # Cleaning up must not itself be cut short by a second signal.
+    for other in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(other, lambda *_: None)
+    raise Stopped
+
+
+def serve(sources: Dict[str, str]) -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, _stop)
+    os.umask(0o022)
+    channel = Channel()
+    facts: Dict[str, Any] = {}
+    try:
+        channel.send({"event": "hello", "protocol": PROTOCOL_VERSION, "binary": True}, urgent=False)
+        while True:
+            request = channel.receive()
+            sources.update(request.get("modules", {}))
+            try:
+                if request["op"] == "facts":
+                    facts = collect(request)
+                    channel.send({"event": "facts", "facts": facts})
+                else:
+                    from .run import apply_steps
+
+                    apply_steps(request, facts, channel)
+            except (Failure, OSError) as error:
+                kind = getattr(error, "kind", "runner-error")
+                channel.send({"event": "error", "kind": kind, "message": describe(error)})
+    except Stopped:
+        pass

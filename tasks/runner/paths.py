@@ -1,0 +1,95 @@
+"""Reaching a path without being led astray.
+
+Root often works in folders that an ordinary user can write. That user could put a symlink where a
+file or folder is expected, before or during the run. So a path is walked one name at a time and
+then used through its open folder, and another user's symlink is followed only to what is theirs.
+"""
+
+import errno
+import os
+import stat
+from typing import Any, Optional
+
+from . import accounts
+from .errors import Failure
+
+_FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+_MAX_LINKS = 40
+
+
+class Place:
+    """A name in an open folder: pass `name` with `dir_fd=folder`. Use it in a `with` block."""
+
+    def __init__(self, folder: int, name: str, path: str) -> None:
+        self.folder = folder
+        self.name = name
+        self.path = path  # the real path
+
+    def __enter__(self) -> "Place":
+        return self
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        os.close(self.folder)
+        if isinstance(error, OSError) and not str(error.filename).startswith("/"):
+            error.filename = self.path
+
+    def status(self) -> Optional[os.stat_result]:
+        try:
+            return os.stat(self.name, dir_fd=self.folder, follow_symlinks=False)
+        except FileNotFoundError:
+            return None
+
+    def open(self, flags: int = os.O_RDONLY) -> int:
+        """Open what is here, never through a symlink and never waiting on a pipe."""
+        return os.open(self.name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.folder)
+
+    def child(self, name: str) -> "Place":
+        """A name in this place, which must be a folder."""
+        folder = os.open(self.name, _FOLDER, dir_fd=self.folder)
+        return Place(folder, name, os.path.normpath(os.path.join(self.path, name)))
+
+
+def locate(path: str, follow: bool = True) -> Place:
+    """Find an absolute path; `follow` says whether its last name may be a symlink to follow.
+
+    The last name need not exist. A missing folder raises FileNotFoundError, and a file in the
+    place of one NotADirectoryError.
+    """
+    return _walk(Place(os.open("/", _FOLDER), ".", "/"), path, follow, 0)
+
+
+def _walk(place: Place, path: str, follow: bool, depth: int) -> Place:
+    names = [name for name in path.split("/") if name not in ("", ".")]
+    for number, name in enumerate(names, 1):
+        with place as parent:
+            place = parent.child(name)
+        if follow or number < len(names):
+            place = _through_link(place, depth)
+    return place
+
+
+def _through_link(link: Place, depth: int) -> Place:
+    try:
+        status = link.status()
+    except OSError:
+        with link:
+            raise
+    if status is None or not stat.S_ISLNK(status.st_mode):
+        return link
+    with link:
+        if depth >= _MAX_LINKS:
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+        target = os.readlink(link.name, dir_fd=link.folder)
+        if target.startswith("/"):
+            start = Place(os.open("/", _FOLDER), ".", "/")
+        else:
+            start = Place(os.dup(link.folder), ".", os.path.dirname(link.path))
+    end = _walk(start, target, True, depth + 1)
+    untrusted = os.geteuid() == 0 and status.st_uid != 0
+    if untrusted and (end.status() or os.fstat(end.folder)).st_uid != status.st_uid:
+        with end:
+            raise Failure(
+                f"refusing to follow the symlink {link.path}: it belongs to "
+                f"{accounts.user_name(status.st_uid)}, and {end.path} does not"
+            )
+    return end

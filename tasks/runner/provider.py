@@ -1,0 +1,76 @@
+"""What a provider is: it reads, compares and names changes. The engine decides if they are made."""
+
+from typing import TYPE_CHECKING, Any, Callable, Dict, Iterable, List, Optional, Sequence
+
+if TYPE_CHECKING:
+    from .host import Host
+
+
+class Change:
+    """One difference between the host and a resource, and the call that removes it.
+
+    It reads as `attribute: before -> after`, or as `attribute: note`. `diff` is called only when
+    a diff is wanted and may be shown. `path` is the file that the change touches, if any.
+    """
+
+    def __init__(
+        self,
+        attribute: str,
+        apply: Callable[[], object],
+        before: Any = None,
+        after: Any = None,
+        note: Optional[str] = None,
+        diff: Optional[Callable[[], str]] = None,
+        path: Optional[str] = None,
+    ) -> None:
+        self.attribute = attribute
+        self.apply = apply
+        self.before = before
+        self.after = after
+        self.note = note
+        self.diff = diff
+        self.path = path
+
+
+class Resource:
+    """A resource as the controller has checked and normalised it, with defaults filled in."""
+
+    def __init__(self, step: Dict[str, Any]) -> None:
+        self.type: str = step["type"]
+        self.title: str = step["title"]
+        self.params: Dict[str, Any] = step["params"]
+        self.sensitive: List[str] = step.get("sensitive", [])
+        # True under --noop and for a resource with `noop => true`.
+        self.noop: bool = step.get("noop", False)
+        self.logs: List[Dict[str, str]] = []
+
+    def __getitem__(self, attribute: str) -> Any:
+        return self.params[attribute]
+
+    def get(self, attribute: str, default: Any = None) -> Any:
+        return self.params.get(attribute, default)
+
+    def log(self, message: str, level: str = "notice") -> None:
+        self.logs.append({"level": level, "message": message})
+
+
+class Provider:
+    """Made afresh when its resource's turn comes, and again if it was put aside."""
+
+    # Programs that must be there before any state is read: names on the PATH, or absolute paths.
+    commands: Sequence[str] = ()
+
+    def __init__(self, resource: Resource, host: "Host") -> None:
+        self.resource = resource
+        self.host = host
+
+    def changes(self) -> Iterable[Change]:
+        """Read the host and name what differs, changing nothing.
+
+        All changes are collected first and then made in order, until one fails.
+        """
+        return ()
+
+    def refresh(self, made: Sequence[Change]) -> Optional[Change]:
+        """Name what a refresh does now, if anything. `made` is what `changes` gave."""
+        return None

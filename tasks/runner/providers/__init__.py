@@ -1,0 +1,1 @@
+"""One module a resource type, each with a callable `provider(resource, host)`."""

@@ -1,0 +1,47 @@
+"""One `apply` request, from taking the lock to the last report."""
+
+from typing import Any, Dict
+
+from . import state
+from .backups import Backups
+from .channel import Channel
+from .contents import Contents
+from .engine import Engine, Report, Turn
+from .harness import Harness
+from .host import Host
+from .owed import OwedRefreshes
+from .store import FileStore
+
+
+def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel) -> None:
+    steps, noop = request["steps"], request["noop"]
+    if noop:
+        for step in steps:
+            step["noop"] = True
+    folder = state.state_folder()
+
+    def warn(message: str) -> None:
+        channel.send({"event": "warning", "message": message})
+
+    def wait_for_lock() -> None:
+        warn("waiting for another orch run on this host to finish")
+
+    def report(index: int, outcome: Report) -> None:
+        channel.send({"event": "step", "step": index, **outcome}, outcome["status"] != "unchanged")
+
+    with state.locked(folder, noop, request["lock_timeout"], wait_for_lock):
+        owed = OwedRefreshes(folder)
+        files = FileStore(Backups(folder, request["backup_limit"], warn))
+        host = Host(facts, files, Contents(channel, request["contents"]))
+        harness = Harness(host, request["diff"], before_change=channel.flush)
+
+        def apply(turn: Turn) -> Report:
+            channel.check_connected()
+            return harness.apply(turn)
+
+        try:
+            Engine(steps, owed, apply, report).run()
+        finally:
+            for clean_up in reversed(host.cleanups):
+                clean_up()
+    channel.send({"event": "done", "owed": owed.causes})
