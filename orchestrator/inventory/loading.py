@@ -1,11 +1,15 @@
 """Finding and reading a project's inventory."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from orchestrator.errors import InputError
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.project import Project
+from orchestrator.inventory.tree import Tree
+from orchestrator.yamlfiles import parse_yaml, read_yaml
 
 
 def load_inventory(
@@ -17,4 +21,30 @@ def load_inventory(
     `{"transport": "ssh", "user": "deploy", "run-as": "root", "host-key-check": False}`.
     None means "not given". Each applies to the transports that have such an option.
     """
-    raise NotImplementedError
+    exists = True
+    if text := os.environ.get("BOLT_INVENTORY"):
+        if path is not None:
+            raise InputError("both $BOLT_INVENTORY and --inventoryfile are set; use only one")
+        source = "$BOLT_INVENTORY"
+        document = parse_yaml(text, source)
+        if isinstance(document, str):
+            raise InputError(
+                "$BOLT_INVENTORY must hold the text of an inventory",
+                hint="To name a file, use --inventoryfile.",
+            )
+    else:
+        file = path or project.directory / "inventory.yaml"
+        source, exists = str(file), path is not None or os.path.lexists(file)
+        document = read_yaml(file) if exists else None
+    tree = Tree(document, source)
+    if not exists and os.path.exists(misnamed := project.directory / "inventory.yml"):
+        raise InputError(
+            f"{misnamed} is not read unless --inventoryfile names it",
+            hint="Rename it to inventory.yaml.",
+        )
+    flags = {
+        key: str(value) if isinstance(value, Path) else value
+        for key, value in (overrides or {}).items()
+        if value is not None
+    }
+    return Inventory(tree, source, exists, project, flags)

@@ -1,7 +1,30 @@
 """A Bolt project: where it is, and what bolt-project.yaml and bolt-defaults.yaml say."""
 
-from dataclasses import dataclass
+import os
+import re
+import stat
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import InputError, Position
+from orchestrator.inventory.shapes import as_map, items_at, map_at, text_at, texts_at, unknown_keys
+from orchestrator.inventory.transport_config import CONFIG_KEYS
+from orchestrator.yamlfiles import YamlMap, describe, read_yaml
+
+SYSTEM_DEFAULTS = Path("/etc/puppetlabs/bolt/bolt-defaults.yaml")
+_USER_DEFAULTS = "~/.puppetlabs/etc/bolt/bolt-defaults.yaml"
+_USER_PROJECT = "~/.puppetlabs/bolt"
+
+_SHARED_KEYS = {"concurrency", "format", "color", "spinner", "stream", "disable-warnings"}
+_PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config", "apply-settings"}
+_DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
+_UNSUPPORTED_KEYS = {
+    *("analytics", "compile-concurrency", "future", "log", "module-install", "plans", "policies"),
+    *("plugin-cache", "plugin-hooks", "plugins", "puppetdb", "puppetdb-instances", "rerunfile"),
+    *("save-rerun", "tasks", "trusted-external-command"),
+}
+_UNSUPPORTED_APPLY_KEYS = {"evaltrace", "log_level", "trace"}
 
 
 @dataclass(frozen=True)
@@ -20,9 +43,212 @@ class Project:
     spinner: bool = True
     stream: bool = False
     show_diff: bool = False
+    # From bolt-defaults.yaml: the user's, then the system's.
+    inventory_config: tuple[YamlMap, ...] = field(default=(), repr=False)
     warnings: tuple[str, ...] = ()
 
 
 def find_project(directory: Path | None = None) -> Project:
-    """`directory` (from `--project`), else `$BOLT_PROJECT`, else the nearest one above the cwd."""
-    raise NotImplementedError
+    """`$BOLT_PROJECT`, else `directory` (from `--project`), else the nearest one above the cwd."""
+    warnings: list[str] = []
+    if from_environment := os.environ.get("BOLT_PROJECT"):
+        found = _existing(from_environment, "$BOLT_PROJECT")
+        if directory is not None and os.path.abspath(directory) != str(found):
+            warnings.append(f"--project has no effect, since $BOLT_PROJECT names {found}.")
+        return _read_project(found, warnings)
+    if directory is None:
+        found = _discover(warnings)
+    else:
+        found = _existing(str(directory), "--project")
+        if os.path.isdir(found / "Boltdir"):
+            found /= "Boltdir"
+    if _world_writable(found):
+        raise InputError(
+            f"anyone can write to the project directory {found}, and so choose what orch runs",
+            hint="Remove that right with chmod o-w, or name the directory in $BOLT_PROJECT.",
+        )
+    return _read_project(found, warnings)
+
+
+def _resolve(base: Path, path: str) -> Path:
+    return base / os.path.expanduser(path)
+
+
+def _existing(path: str, origin: str) -> Path:
+    directory = Path(os.path.abspath(os.path.expanduser(path)))
+    if not os.path.isdir(directory):
+        raise InputError(f"{origin} names {directory}, which is not a directory")
+    return directory
+
+
+def _world_writable(directory: Path) -> bool:
+    return os.path.isdir(directory) and bool(directory.stat().st_mode & stat.S_IWOTH)
+
+
+def _discover(warnings: list[str]) -> Path:
+    try:
+        here = Path.cwd()
+    except FileNotFoundError:
+        raise InputError("the current directory no longer exists") from None
+    for directory in (here, *here.parents):
+        if os.path.isdir(directory / "Boltdir"):
+            return directory / "Boltdir"
+        if os.path.isfile(directory / "bolt-project.yaml"):
+            return directory
+    users = _resolve(here, _USER_PROJECT)
+    if not os.path.isdir(users) and not _world_writable(here):
+        return here
+    if here != users and os.path.exists(here / "inventory.yaml"):
+        reason = (
+            "anyone can write to it" if _world_writable(here) else "it has no bolt-project.yaml"
+        )
+        warnings.append(f"The project is {users}, not the current directory: {reason}.")
+    return users
+
+
+def _read_project(directory: Path, warnings: list[str]) -> Project:
+    own = _read_settings(directory / "bolt-project.yaml")
+    defaults = [
+        _read_settings(_resolve(directory, _USER_DEFAULTS)),
+        _read_settings(SYSTEM_DEFAULTS),
+    ]
+    settings = YamlMap(own.position)
+    for file in reversed([own, *defaults]):
+        for key in _SHARED_KEYS:
+            if file.get(key) is not None:
+                settings.put_from(file, key)
+    apply_settings = map_at(own, "apply-settings")
+    inventory_config = tuple(map_at(file, "inventory-config") for file in defaults)
+    modulepath = _modulepath(own, directory)
+
+    checks = [
+        (own, _PROJECT_KEYS, _UNSUPPORTED_KEYS),
+        (apply_settings, {"show_diff"}, _UNSUPPORTED_APPLY_KEYS),
+        *((file, _DEFAULTS_KEYS, _UNSUPPORTED_KEYS) for file in defaults),
+    ]
+    quiet = "unsupported_settings" in texts_at(settings, "disable-warnings")
+    for file, honoured, unsupported in checks:
+        warnings += _unused_keys(file, honoured, unsupported, quiet)
+    for config in inventory_config:
+        warnings += unknown_keys(config, CONFIG_KEYS, "in 'inventory-config'")
+    warnings += _missing_modules(own, modulepath)
+
+    return Project(
+        directory=directory,
+        modulepath=modulepath,
+        hiera_config=_hiera_config(own, directory),
+        name=_name(own),
+        concurrency=_concurrency(settings),
+        format=_format(settings, warnings),
+        color=_switch(settings, "color", True),
+        spinner=_switch(settings, "spinner", True),
+        stream=_switch(settings, "stream", False),
+        show_diff=_switch(apply_settings, "show_diff", False),
+        inventory_config=inventory_config,
+        warnings=tuple(warnings),
+    )
+
+
+def _read_settings(path: Path) -> YamlMap:
+    return as_map(read_yaml(path) if os.path.lexists(path) else None, Position(str(path)), "this")
+
+
+def _unused_keys(
+    file: YamlMap, honoured: set[str], unsupported: set[str], quiet: bool
+) -> list[str]:
+    warnings = []
+    rest = YamlMap(file.position)
+    for key in file:
+        if key in CONFIG_KEYS:
+            warnings.append(
+                f"{file.key_sources[key].position}: '{key}' is ignored here. Move it under "
+                "'config' in the inventory, or 'inventory-config' in bolt-defaults.yaml."
+            )
+        else:
+            rest.put_from(file, key)
+    warnings += unknown_keys(rest, honoured | unsupported, "in these settings")
+    # One that is switched off or empty asks for what orch does anyway.
+    if not quiet and (asked := [key for key in file if key in unsupported and file[key]]):
+        warnings.append(
+            f"{file.key_sources[asked[0]].position}: orch does not support, and ignores: "
+            f"{', '.join(asked)}. To hide this, add unsupported_settings to 'disable-warnings'."
+        )
+    return warnings
+
+
+def _wrong(settings: YamlMap, key: str, expected: str) -> InputError:
+    source = settings.sources[key]
+    found = repr(source.text) if source.text else describe(settings[key])
+    quoted = " in quotes" if source.style in ("'", '"') else ""
+    return InputError(f"'{key}' must be {expected}, not {found}{quoted}", source.position)
+
+
+def _switch(settings: YamlMap, key: str, default: bool) -> bool:
+    value = settings.get(key)
+    if value is not None and not isinstance(value, bool):
+        raise _wrong(settings, key, "true or false")
+    return default if value is None else value
+
+
+def _concurrency(settings: YamlMap) -> int | None:
+    value = settings.get("concurrency")
+    if value is None or (type(value) is int and value > 0):
+        return value
+    raise _wrong(settings, "concurrency", "a whole number above 0")
+
+
+def _format(settings: YamlMap, warnings: list[str]) -> str:
+    value = text_at(settings, "format") or "human"
+    if value == "rainbow":
+        warnings.append(f"{settings.sources['format'].position}: 'rainbow' is shown as 'human'.")
+        return "human"
+    if value not in ("human", "json"):
+        raise _wrong(settings, "format", "human or json")
+    return value
+
+
+def _name(own: YamlMap) -> str | None:
+    name = text_at(own, "name")
+    if name is not None and not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise _wrong(own, "name", "lowercase letters, digits and underscores, a letter first")
+    return name
+
+
+def _modulepath(own: YamlMap, directory: Path) -> tuple[Path, ...]:
+    value = own.get("modulepath")
+    if value is None:
+        entries = ["modules"]
+    else:
+        entries = value.split(os.pathsep) if isinstance(value, str) else texts_at(own, "modulepath")
+    folders = [_resolve(directory, entry) for entry in entries if entry]
+    return tuple(dict.fromkeys([*folders, directory / ".modules"]))
+
+
+def _hiera_config(own: YamlMap, directory: Path) -> Path:
+    configured = text_at(own, "hiera-config")
+    path = _resolve(directory, configured or "hiera.yaml")
+    if configured and not os.path.isfile(path):
+        raise InputError(
+            f"'hiera-config' names {path}, which is not a file",
+            own.sources["hiera-config"].position,
+        )
+    return path
+
+
+def _missing_modules(own: YamlMap, modulepath: tuple[Path, ...]) -> list[str]:
+    names = (_module_name(item) for item, _ in items_at(own, "modules"))
+    missing = [
+        name for name in names if not any(os.path.isdir(folder / name) for folder in modulepath)
+    ]
+    if not missing:
+        return []
+    return [
+        f"{own.key_sources['modules'].position}: orch does not install modules, and these are "
+        f"not on the module path: {', '.join(missing)}."
+    ]
+
+
+def _module_name(item: Any) -> str:
+    """`stdlib`, from puppetlabs-stdlib, puppetlabs/stdlib or a Git URL that ends in either."""
+    spec = item.get("name") or item.get("git") if isinstance(item, dict) else item
+    return re.split(r"[-/]", str(spec).rstrip("/").removesuffix(".git"))[-1]

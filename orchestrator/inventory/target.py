@@ -18,6 +18,7 @@ class Target:
     aliases: tuple[str, ...] = ()
     # Strongest first, ending with "all".
     groups: tuple[str, ...] = ("all",)
+    # Shared between targets, like `facts`: copy before changing.
     vars: dict[str, Any] = field(default_factory=dict, repr=False)
     facts: dict[str, Any] = field(default_factory=dict, repr=False)
     features: tuple[str, ...] = ()

@@ -1,0 +1,158 @@
+"""How to reach one target: its URI, `config` maps and flags, folded into checked options."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from orchestrator.errors import InputError, Position
+from orchestrator.inventory.shapes import map_at, refuse_nested_plugins, text_at
+from orchestrator.inventory.target_data import deep_merge
+from orchestrator.inventory.uri import Uri
+from orchestrator.yamlfiles import YamlMap, expect_text, plain
+from transports.options import (
+    PATH_KEYS,
+    TRANSPORTS,
+    LocalOptions,
+    OptionError,
+    Options,
+    parse_options,
+)
+
+_BOLT_TRANSPORTS = {*TRANSPORTS, "docker", "podman", "lxd", "jail", "pcp", "remote", "choria"}
+CONFIG_KEYS = frozenset({"transport", *_BOLT_TRANSPORTS})
+_OPTION_KEYS = {
+    name: {field.encode_name for field in msgspec.structs.fields(options)}
+    for name, options in TRANSPORTS.items()
+}
+_TEXT_KEYS = ("host", "user", "run-as")
+
+
+class UnusableTargetError(InputError):
+    """The target is valid in Bolt's format, but orch has no way to connect to it."""
+
+    kind = "orch/unusable-target"
+
+
+class Setting(NamedTuple):
+    value: Any
+    position: Position | None
+    from_flag: bool = False
+
+
+class TransportConfig(NamedTuple):
+    transport: Setting
+    settings: dict[str, Setting]
+    # Each flag that had no effect, with the reason.
+    lost_flags: list[tuple[str, str]]
+
+    def values(self) -> dict[str, Any]:
+        return {key: setting.value for key, setting in self.settings.items()}
+
+
+def fold_config(
+    name: str,
+    uri: Uri | None,
+    *,
+    entries: Sequence[YamlMap],
+    groups: Sequence[YamlMap],
+    flags: Mapping[str, Any],
+    defaults: Sequence[YamlMap],
+) -> TransportConfig:
+    """Each sequence holds `config` maps, strongest first."""
+    transport = (
+        (Setting(uri.scheme, uri.position) if uri and uri.scheme else None)
+        or _first_transport(entries)
+        or (Setting("local", None) if name == "localhost" else None)
+        or _first_transport(groups)
+        or (Setting(flags["transport"], Position("--transport")) if "transport" in flags else None)
+        or _first_transport(defaults)
+        or Setting("ssh", None)
+    )
+    chosen = transport.value
+    applicable = _OPTION_KEYS.get(chosen, set())
+    given = {key: value for key, value in flags.items() if key in applicable}
+
+    settings: dict[str, Setting] = {}
+    _overlay(settings, defaults, chosen)
+    settings |= {key: Setting(value, Position(f"--{key}"), True) for key, value in given.items()}
+    _overlay(settings, [*entries, *groups], chosen)
+    if uri is not None and chosen != "local":
+        parts = {"host": uri.host, "port": uri.port, "user": uri.user, "password": uri.password}
+        settings |= {
+            key: Setting(value, uri.position) for key, value in parts.items() if value is not None
+        }
+
+    lost = [
+        (key, _overridden_by(settings[key]))
+        for key, value in given.items()
+        if settings[key].value != value
+    ]
+    if flags.get("transport", chosen) != chosen:
+        lost.append(("transport", _overridden_by(transport)))
+    # Other flags belong to one transport by their nature; these say who does the work.
+    lost += [
+        (key, f"the {chosen} transport has no such option")
+        for key in ("run-as", "user")
+        if key in flags and key not in given
+    ]
+    return TransportConfig(transport, settings, lost)
+
+
+def check_options(
+    name: str, position: Position | None, config: TransportConfig, project_directory: Path
+) -> Options:
+    transport = config.transport.value
+    try:
+        options = parse_options(transport, config.values())
+    except OptionError as error:
+        if transport in TRANSPORTS:
+            setting = config.settings.get(error.key or "")
+            where = setting.position if setting else position
+            raise InputError(f"{error} (target '{name}')", where) from None
+        kind = UnusableTargetError if transport in _BOLT_TRANSPORTS else InputError
+        raise kind(f"{error} (target '{name}')", config.transport.position) from None
+    if not isinstance(options, LocalOptions) and options.host is None:
+        raise UnusableTargetError(
+            f"the target '{name}' has no host",
+            position,
+            hint=f"A name is never used as the host. Add 'uri', or 'host' under config.{transport}.",
+        )
+    for key in PATH_KEYS:
+        setting = config.settings.get(key)
+        if setting is not None and isinstance(setting.value, str):
+            base = os.getcwd() if setting.from_flag else project_directory
+            path = os.path.join(base, os.path.expanduser(setting.value))
+            options = msgspec.structs.replace(options, **{key.replace("-", "_"): path})
+    return options
+
+
+def _first_transport(configs: Sequence[YamlMap]) -> Setting | None:
+    for config in configs:
+        if transport := text_at(config, "transport"):
+            return Setting(transport, config.sources["transport"].position)
+    return None
+
+
+def _overlay(settings: dict[str, Setting], configs: Sequence[YamlMap], transport: str) -> None:
+    for config in reversed(configs):
+        if transport not in config:
+            continue
+        section = map_at(config, transport)
+        for key, value in section.items():
+            if value is None:
+                continue
+            if isinstance(value, dict | list):
+                refuse_nested_plugins(value)
+                value = deep_merge(settings[key].value if key in settings else None, plain(value))
+            elif key in _TEXT_KEYS:
+                expect_text(value, section.sources[key], f"'{key}'")
+            settings[key] = Setting(value, section.key_sources[key].position)
+
+
+def _overridden_by(setting: Setting) -> str:
+    if setting.position is None:
+        return "the target's name or URI overrides it"
+    return f"{setting.position} overrides it"
