@@ -117,6 +117,10 @@ class Type:
         """What is written between the brackets."""
         return []
 
+    def given(self, arguments: list[Any]) -> "Type":
+        """This type with parameters."""
+        raise PuppetError(f"The type {self.name} takes no parameters")
+
     def __str__(self) -> str:
         from orchestrator.language.types.printing import type_text
 

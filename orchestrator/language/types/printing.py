@@ -1,0 +1,33 @@
+"""Types as text."""
+
+from typing import Any
+
+from orchestrator.language.formatting import quote, to_string
+from orchestrator.language.types.references import ClassType
+from orchestrator.language.types.unions import Alias
+from orchestrator.language.values import Type
+
+
+def type_text(kind: Type, *, expand_aliases: bool = True) -> str:
+    """With `expand_aliases`, an alias shows its definition where it first appears."""
+    expanded: set[str] = set()
+
+    def text(value: Any) -> str:
+        if isinstance(value, Alias):
+            if value.built_in or not expand_aliases or value.name in expanded:
+                return value.name
+            expanded.add(value.name)
+            return f"{value.name} = {text(value.definition)}"
+        if isinstance(value, ClassType) and value.class_name is not None:
+            return f"Class[{value.class_name}]"
+        if isinstance(value, Type):
+            parameters = value.parameters()
+            return value.name + (text(parameters) if parameters else "")
+        if isinstance(value, list):
+            return f"[{', '.join(map(text, value))}]"
+        if isinstance(value, dict):
+            entries = (f"{text(key)} => {text(item)}" for key, item in value.items())
+            return f"{{{', '.join(entries)}}}"
+        return quote(value) if isinstance(value, str) else to_string(value)
+
+    return text(kind)

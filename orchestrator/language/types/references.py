@@ -1,0 +1,105 @@
+"""Types that refer to resources and classes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.language.types.bounds import bad_parameter
+from orchestrator.language.values import PuppetError, Type, flatten
+
+
+def capitalize_segments(name: str) -> str:
+    return "::".join(segment.capitalize() for segment in name.removeprefix("::").split("::"))
+
+
+class CatalogEntryType(Type):
+    name = "CatalogEntry"
+
+    def is_instance(self, value: Any) -> bool:
+        # A reference is a type, and so an instance of `Type[Resource]`, not of `Resource`.
+        return False
+
+    def covers(self, other: Type) -> bool:
+        return isinstance(other, CatalogEntryType)
+
+
+def _titles(owner: str, arguments: list[Any]) -> list[str]:
+    titles = flatten(arguments)
+    for title in titles:
+        if not isinstance(title, str):
+            raise bad_parameter(owner, "a String as the title", title)
+    return titles
+
+
+def _one_or_many(references: list[Type], arguments: list[Any]) -> Any:
+    single = len(arguments) == 1 and not isinstance(arguments[0], list)
+    return references[0] if single else references
+
+
+@dataclass(eq=False)
+class ResourceType(CatalogEntryType):
+    type_name: str | None = None
+    title: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.type_name is not None:
+            self.type_name = capitalize_segments(self.type_name)
+        self.name = self.type_name or "Resource"
+
+    @property
+    def ref(self) -> str:
+        return self.name if self.title is None else f"{self.name}[{self.title}]"
+
+    def covers(self, other: Type) -> bool:
+        return (
+            isinstance(other, ResourceType)
+            and self.type_name in (None, other.type_name)
+            and self.title in (None, other.title)
+        )
+
+    def parameters(self) -> list[Any]:
+        return [] if self.title is None else [self.title]
+
+    def references(self, arguments: list[Any]) -> Any:
+        if self.title is not None:
+            raise PuppetError(f"{self.ref} already has a title")
+        if self.type_name is not None:
+            titles = _titles(self.name, arguments)
+            return _one_or_many([ResourceType(self.name, each) for each in titles], arguments)
+        kind, *rest = arguments
+        if isinstance(kind, str):
+            kind = ClassType() if kind.lower() == "class" else ResourceType(kind)
+        if not isinstance(kind, (ResourceType, ClassType)):
+            raise bad_parameter(self.name, "a resource type or its name", kind)
+        return kind.references(rest) if rest else kind
+
+
+@dataclass(eq=False)
+class ClassType(CatalogEntryType):
+    class_name: str | None = None
+    name = "Class"
+
+    def __post_init__(self) -> None:
+        if self.class_name is not None:
+            self.class_name = self.class_name.lower().removeprefix("::")
+
+    @property
+    def ref(self) -> str:
+        if self.class_name is None:
+            return self.name
+        title = "main" if self.class_name in ("", "main") else capitalize_segments(self.class_name)
+        return f"Class[{title}]"
+
+    def covers(self, other: Type) -> bool:
+        return isinstance(other, ClassType) and self.class_name in (None, other.class_name)
+
+    def parameters(self) -> list[Any]:
+        return [] if self.class_name is None else [self.class_name]
+
+    def references(self, arguments: list[Any]) -> Any:
+        if self.class_name is not None:
+            raise PuppetError(f"{self.ref} already has a name")
+        names = [
+            each.name if isinstance(each, ResourceType) and each.title is None else each
+            for each in flatten(arguments)
+        ]
+        return _one_or_many([ClassType(each) for each in _titles(self.name, names)], arguments)
