@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import Lab, require
+from tests.lab import Lab, cache, require
 from tests.orch import Orch
 
 
@@ -43,3 +43,16 @@ def hosts(lab):
 def shared_host(shared_lab):
     """One host named web1 for all the tests of a module."""
     return shared_lab.host()
+
+
+@pytest.fixture
+def systemd_host(lab):
+    """A fresh host named web1 that has booted systemd."""
+    return lab.systemd_host()
+
+
+@pytest.fixture(scope="session")
+def puppet_modules():
+    """A modulepath with stdlib, concat, apt, ntp and other public modules. Do not write to it."""
+    require("apt-get", "dpkg")
+    return cache.puppet_modules()

@@ -8,7 +8,9 @@ import subprocess
 import time
 from pathlib import Path, PurePosixPath
 
-from tests.lab.parts import SYSTEM_PATH, LabError, find_program
+from tests.lab import cache
+from tests.lab.packages import base_rpm_database
+from tests.lab.parts import SYSTEM_PATH, LabError, find_program, require, why_missing
 from tests.lab.systems import RELEASE_FILES, SYSTEMS
 
 # Replaced by empty folders, so that a host has none of this machine's keys, profiles or sources.
@@ -76,6 +78,7 @@ class Host:
         self.hostname = hostname or name
         self.host_key = lab.host_key
         self.pid = None
+        self._holder = None
         self._process = None
         self._sshd_config = ""
 
@@ -100,15 +103,16 @@ class Host:
             return
         if self._process.poll() is None:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self.pid or self._process.pid, signal.SIGKILL)
+                os.kill(self._holder or self._process.pid, signal.SIGKILL)
         self._process.wait()
-        self._process = self.pid = None
+        self._process = self._holder = self.pid = None
 
     def run(self, command, *, check=True, user=None, input="", timeout=120):
         """Run a shell command and return its CompletedProcess; unless check=False, it must pass."""
         become = ["runuser", "-u", user, "--"] if user else []
+        restrain = ["setpriv", f"--bounding-set={DROPPED_CAPABILITIES}"]
         done = subprocess.run(
-            [*self._enter(), *become, "/bin/sh", "-c", command],
+            [*self._enter(), *restrain, *become, "/bin/sh", "-c", command],
             env={"PATH": SYSTEM_PATH, "HOME": "/root", "LANG": "C.UTF-8"},
             input=input,
             capture_output=True,
@@ -197,11 +201,23 @@ class Host:
 
     def hide(self, *programs):
         """Take programs off the host's PATH, with their versioned names (python3.11)."""
+        if "python3" in programs:
+            self._give_dnf_its_own_python()
         for folder in SYSTEM_PATH.split(":"):
             for program in programs:
                 for pattern in (program, f"{program}.[0-9]*"):
                     for file in self.path(folder).glob(pattern):
                         file.unlink()
+
+    def install_python(self, version, path="/usr/bin/python3"):
+        """Make Python "3.6" or "newest" the only one to be found, at `path`. dnf still works."""
+        require("micromamba")
+        interpreter = Path("/opt/lab", cache.python(version).relative_to(cache.SHARED))
+        self.hide("python3", "python")
+        link = self.path(path, follow=False)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(interpreter)
 
     def start_sshd(self):
         self.write("/etc/ssh/ssh_host_key", self.host_key.read_bytes(), 0o600)
@@ -212,7 +228,7 @@ class Host:
             f"ListenAddress {self.address}:{self.port}\nHostKey /etc/ssh/ssh_host_key\n"
             f"Include /etc/ssh/test.conf\n{SSHD_DEFAULTS}",
         )
-        self.run("/usr/sbin/sshd -E /var/log/sshd.log || { cat /var/log/sshd.log; exit 1; }")
+        self._launch_sshd()
         try:
             wait_until(lambda: self.exists("/run/sshd.pid"), f"sshd on {self.name}")
         except LabError as error:
@@ -221,7 +237,7 @@ class Host:
     def stop_sshd(self):
         """Refuse new connections. Open ones go on."""
         if self.exists("/run/sshd.pid"):
-            self.run("kill $(cat /run/sshd.pid)")
+            self._end_sshd()
             wait_until(lambda: not self.exists("/run/sshd.pid"), f"sshd on {self.name} to stop")
 
     def restart_sshd(self, *, config=None, new_host_key=False):
@@ -242,20 +258,37 @@ class Host:
         """How many SSH connections have been let in so far."""
         return sum(line.startswith("Accepted ") for line in self.sshd_log.splitlines())
 
+    def _give_dnf_its_own_python(self):
+        if self.exists("/usr/bin/dnf") and not self.exists("/usr/lib/dnf-python"):
+            self.write("/usr/lib/dnf-python", self.path("/usr/bin/python3").read_bytes(), 0o755)
+            script = self.read("/usr/bin/dnf").partition("\n")[2]
+            self.write("/usr/bin/dnf", f"#!/usr/lib/dnf-python\n{script}")
+
     def _running_pid(self):
         if self.pid is None:
             raise LabError(f"{self.name} is not running")
         return self.pid
 
     def _enter(self):
-        enter = [find_program("nsenter"), f"--target={self._running_pid()}", "-m", "-u", "-i", "-p"]
-        return [*enter, "setpriv", f"--bounding-set={DROPPED_CAPABILITIES}"]
+        return [find_program("nsenter"), f"--target={self._running_pid()}", "-m", "-u", "-i", "-p"]
 
-    def _boot(self):
-        script = Path(__file__).with_name("boot.sh")
-        arguments = [self.lab.mountpoint, self.hostname, *EMPTIED, *REMOVED]
+    def _launch_sshd(self):
+        self.run("/usr/sbin/sshd -E /var/log/sshd.log || { cat /var/log/sshd.log; exit 1; }")
+
+    def _end_sshd(self):
+        self.run("kill $(cat /run/sshd.pid)")
+
+    def _spawn(self, namespaces, script, *arguments):
+        """Start one of the boot scripts, and note the process whose death ends the host."""
+        cache.SHARED.mkdir(parents=True, exist_ok=True)
+        common = [
+            Path(__file__).with_name(script),
+            self.lab.mountpoint,
+            self.hostname,
+            cache.SHARED,
+        ]
         self._process = subprocess.Popen(
-            ["unshare", "-muipf", "--kill-child", "sh", script, *arguments],
+            ["unshare", *namespaces, "sh", *common, *arguments],
             env={"PATH": SYSTEM_PATH},
             stdin=self.lab.lifeline,
             stdout=subprocess.PIPE,
@@ -263,12 +296,17 @@ class Host:
             text=True,
             umask=0o022,
             start_new_session=True,
+            restore_signals=False,  # the script outlives this pipe, and must not die of SIGPIPE
         )
         with self._process.stdout as output:
             line = output.readline()
         if not line.strip().isdigit():
             raise LabError(f"{self.name} did not start: {line}")
-        self.pid = int(line)
+        self._holder = int(line)
+
+    def _boot(self):
+        self._spawn(["-muipf", "--kill-child"], "boot.sh", *EMPTIED, *REMOVED)
+        self.pid = self._holder
         for path, mode in EMPTIED.items():
             self.path(path).mkdir()
             self.path(path).chmod(mode)
@@ -293,5 +331,8 @@ class Host:
             "/etc/rpm/macros": "%_dbpath /var/lib/rpm\n",
             "/etc/dnf/vars/releasever": "9\n",
         }
-        for path, text in files.items():
-            self.write(path, text)
+        if not why_missing("rpm"):
+            files["/var/lib/rpm/rpmdb.sqlite"] = base_rpm_database().read_bytes()
+        for path, content in files.items():
+            self.write(path, content)
+        self.path("/etc/yum.repos.d").mkdir(exist_ok=True)

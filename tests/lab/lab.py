@@ -1,10 +1,11 @@
 """A lab: a block of loopback addresses, keys, and the hosts that use them."""
 
 import errno
+import functools
 import itertools
 import os
-import shutil
 import socket
+import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address
@@ -13,7 +14,11 @@ from pathlib import Path
 import yaml
 
 from tests.lab.host import Host
-from tests.lab.parts import LabError, call
+from tests.lab.parts import LabError, call, require
+from tests.lab.repositories import AptRepository, RpmRepository
+from tests.lab.signing import SigningKey
+from tests.lab.systemd import SystemdHost
+from tests.lab.web import WebServer
 
 
 def claim_block():
@@ -52,6 +57,11 @@ class Lab:
         self._started = []
 
         self.folder = Path(tempfile.mkdtemp(prefix="orch-lab-"))
+        self._janitor = subprocess.Popen(
+            ["sh", "-c", 'read -r _; rm -rf "$0"', self.folder],
+            stdin=self.lifeline,
+            start_new_session=True,
+        )
         self.mountpoint = self.folder / "mountpoint"
         self.mountpoint.mkdir()
         self.key = self.new_key()
@@ -66,13 +76,15 @@ class Lab:
         self.close()
 
     def close(self):
-        os.close(self._lifeline_holder)
-        for started in reversed(self._started):
-            started.stop()
+        try:
+            for started in reversed(self._started):
+                started.stop()
+        finally:
+            os.close(self._lifeline_holder)
+        self._janitor.wait()
         os.close(self.lifeline)
         self._reserved.close()
         self._claim.close()
-        shutil.rmtree(self.folder)
 
     def new_key(self, passphrase="", kind="ed25519"):
         """Make a key pair and return the private key's path; the public one adds `.pub`."""
@@ -98,6 +110,37 @@ class Lab:
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(lambda host: host.start(**options), hosts))
         return hosts
+
+    def systemd_host(self, name="web1", *, hostname=None, **options):
+        """Boot a host with systemd, dnf and apt. Options are as for `host`."""
+        require("systemd")
+        host = self._enrol(SystemdHost(self, name, self.new_address(), hostname))
+        host.start(**options)
+        for server in self._started:
+            if isinstance(server, WebServer):
+                host.reach(server)
+        return host
+
+    def rpm_repo(self, name="lab", **options):
+        """Serve an empty RPM repository. Options: `path`, `signed` and `auth`."""
+        require("rpm")
+        return self._serve(RpmRepository(self, name, **options))
+
+    def apt_repo(self, name="lab", **options):
+        """Serve an empty apt repository. Options: as `rpm_repo`, `suite` and `component`."""
+        require("apt")
+        return self._serve(AptRepository(self, name, **options))
+
+    def web_server(self, auth=None):
+        """Serve an empty folder."""
+        return self._serve(WebServer(self, auth))
+
+    @functools.cached_property
+    def signing_key(self):
+        return self.new_signing_key()
+
+    def new_signing_key(self):
+        return SigningKey(self.folder / f"gpg{next(self._serial)}")
 
     def ssh_config(self, hosts):
         """Text for ~/.ssh/config that reaches each host by its name."""
@@ -130,6 +173,14 @@ class Lab:
     def write_inventory(self, path, hosts, ssh=None):
         Path(path).write_text(yaml.safe_dump(self.inventory(hosts, ssh), sort_keys=False))
         return path
+
+    def _serve(self, server):
+        server.start()
+        self._started.append(server)
+        for host in self._started:
+            if isinstance(host, SystemdHost) and host.pid:
+                host.reach(server)
+        return server
 
     def _enrol(self, host):
         self._started.append(host)

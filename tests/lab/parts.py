@@ -21,8 +21,12 @@ class LabError(Exception):
     """The lab could not do what a test asked of it."""
 
 
+def search_path():
+    return f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}"
+
+
 def find_program(name):
-    return shutil.which(name, path=f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}")
+    return shutil.which(name, path=search_path())
 
 
 @functools.cache
@@ -57,6 +61,7 @@ def require(*parts):
 def call(*argv, **options):
     """Run a program on this machine and return its output."""
     argv = [find_program(str(argv[0])) or argv[0], *map(str, argv[1:])]
+    options.setdefault("env", {**os.environ, "PATH": search_path()})
     if "input" not in options:
         options["stdin"] = subprocess.DEVNULL
     done = subprocess.run(argv, capture_output=True, text=True, **options)

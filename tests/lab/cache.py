@@ -1,0 +1,112 @@
+"""Slow downloads, made once for all labs under the user's cache folder."""
+
+import fcntl
+import shutil
+
+import platformdirs
+
+from tests.lab.parts import call
+
+CACHE = platformdirs.user_cache_path("orch-lab")
+# Hosts see this folder, read-only, as /opt/lab. boot.sh and systemd.sh mount it.
+SHARED = CACHE / "shared"
+
+PYTHONS = {"3.6": "python=3.6", "newest": "python"}
+
+PUPPET_MODULES = [
+    "puppetlabs-apache",
+    "puppetlabs-apt",
+    "puppetlabs-concat",
+    "puppetlabs-firewall",
+    "puppetlabs-haproxy",
+    "puppetlabs-inifile",
+    "puppetlabs-mysql",
+    "puppetlabs-ntp",
+    "puppetlabs-postgresql",
+    "puppetlabs-rsync",
+    "puppetlabs-stdlib",
+    "puppetlabs-tftp",
+    "puppetlabs-vcsrepo",
+    "puppetlabs-xinetd",
+    "camptocamp-systemd",
+    "saz-memcached",
+    "saz-ssh",
+]
+
+IMAGE_PACKAGES = [
+    "cron",
+    "dbus",
+    "dnf",
+    "gnupg",
+    "openssh-server",
+    "procps",
+    "python3",
+    "rpm",
+    "sudo",
+    "systemd",
+    "systemd-sysv",
+]
+
+
+def cached(folder, recipe, build):
+    """Return `folder`, after `build(folder)` unless it was finished from the same recipe."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f"{folder.name}.recipe").open("a+") as record:
+        fcntl.flock(record, fcntl.LOCK_EX)
+        record.seek(0)
+        if record.read() != repr(recipe) or not folder.exists():
+            record.truncate(0)
+            if folder.exists():
+                shutil.rmtree(folder)
+            build(folder)
+            record.write(repr(recipe))
+    return folder
+
+
+def python(version):
+    """The interpreter of a key of PYTHONS, from conda-forge."""
+
+    def build(folder):
+        options = ["--yes", "--root-prefix", CACHE / "mamba", "--prefix", folder]
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        call("micromamba", "create", *options, *channel, PYTHONS[version], umask=0o022)
+
+    return cached(SHARED / f"python-{version}", PYTHONS[version], build) / "bin/python3"
+
+
+def puppet_modules():
+    """A modulepath of Debian's packaged Puppet modules, each under its short name."""
+
+    def build(folder):
+        (folder / "modules").mkdir(parents=True)
+        packages = [f"puppet-module-{name}" for name in PUPPET_MODULES]
+        call("apt-get", "download", *packages, cwd=folder)
+        for package in folder.glob("*.deb"):
+            call("dpkg", "-x", package, folder / "unpacked")
+            package.unlink()
+        for module in folder.glob("unpacked/usr/share/puppet/modules.available/*"):
+            (folder / "modules" / module.name.split("-", 1)[-1]).symlink_to(module)
+
+    return cached(CACHE / "puppet", PUPPET_MODULES, build) / "modules"
+
+
+def systemd_image():
+    """A small Debian that can boot, with no package sources and no sshd of its own running."""
+
+    def build(folder):
+        contained = ["unshare", "-mpf", "--kill-child"]
+        options = ["--variant=minbase", f"--include={','.join(IMAGE_PACKAGES)}"]
+        call(*contained, "debootstrap", *options, "bookworm", folder, umask=0o022)
+        for pattern in (
+            "etc/apt/sources.list",
+            "etc/hostname",
+            "etc/ssh/ssh_host_*",
+            "etc/systemd/system/multi-user.target.wants/ssh.service",
+            "etc/systemd/system/timers.target.wants/*",
+            "var/cache/apt/archives/*.deb",
+            "var/lib/apt/lists/*_*",
+        ):
+            for file in folder.glob(pattern):
+                file.unlink()
+
+    return cached(CACHE / "systemd", IMAGE_PACKAGES, build)

@@ -1,0 +1,32 @@
+#!/bin/sh
+# Installs the Debian packages that the tests use, if any are missing and it may.
+set -eu
+
+packages="apt-utils createrepo-c cron debootstrap dnf dpkg-dev git gnupg iproute2 openssh-client
+openssh-server procps puppet-agent python3 rpm ruby shellcheck sudo systemd-container util-linux
+zypper"
+
+if ! command -v apt-get >/dev/null; then
+    echo "lab: no apt-get here; tests that lack a program will say which"
+    exit
+fi
+
+missing=
+for package in $packages; do
+    status=$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null || true)
+    [ "$status" = installed ] || missing="$missing $package"
+done
+
+if [ "$(id -u)" != 0 ]; then
+    [ -z "$missing" ] || echo "lab: not root, so not installing:$missing"
+    exit
+fi
+
+# The lab downloads Puppet modules with apt, so it needs the package lists in any case.
+if [ -n "$missing" ] || ! apt-cache show puppet-module-puppetlabs-ntp >/dev/null 2>&1; then
+    apt-get update -q || echo "lab: going on with the package lists that could be read"
+fi
+if [ -n "$missing" ]; then
+    # shellcheck disable=SC2086 # one argument for each package
+    DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $missing
+fi
