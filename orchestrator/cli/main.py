@@ -5,17 +5,21 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli import command
+from orchestrator.cli import command, inventory
 from orchestrator.cli.exits import exit_status
+from orchestrator.cli.help import use_sections
 from orchestrator.cli.screen import Line, Screen
 
 app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
 app.command("command")(command.command)
+app.add_typer(inventory.inventory_app, name="inventory")
+app.add_typer(inventory.group_app, name="group")
 
 
 def _show_version(wanted: bool) -> None:
@@ -36,5 +40,6 @@ def _orch(
 
 
 def main() -> None:
+    use_sections(app)
     arguments = sys.argv[1:] or ["--help"]
     sys.exit(exit_status(lambda: app(arguments, "orch", standalone_mode=False), arguments))
