@@ -2,10 +2,16 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 from transports.base import Shell
 from transports.errors import TransportError
-from transports.options import Options
+from transports.local import LocalConnection
+from transports.options import LocalOptions, Options, SshOptions
+from transports.posix.shell import PosixShell
+
+if TYPE_CHECKING:
+    from transports.ssh.client import SshClient
 
 AskSecret = Callable[[str], str | None]
 """Shows a prompt and returns the answer, or None. It may block: it runs on a worker thread."""
@@ -16,15 +22,39 @@ class Connector:
 
     def __init__(self, ask_secret: AskSecret | None) -> None:
         self._ask_secret = ask_secret
+        self._ssh: SshClient | None = None
 
     @asynccontextmanager
     async def connect(self, options: Options) -> AsyncIterator[Shell]:
         """Open a shell on a target, or raise a `TransportError` that names the cause."""
-        raise TransportError("This transport is not supported yet")
-        yield
+        if isinstance(options, LocalOptions):
+            yield PosixShell(LocalConnection(), options)
+        elif isinstance(options, SshOptions):
+            if options.login_shell == "powershell":
+                raise TransportError("The ssh option 'login-shell: powershell' is not supported")
+            async with self._ssh_client().connect(options) as connection:
+                yield PosixShell(connection, options)
+        else:
+            raise TransportError("The transport 'winrm' is not supported")
+
+    async def aclose(self) -> None:
+        if self._ssh is not None:
+            await self._ssh.aclose()
+
+    def _ssh_client(self) -> "SshClient":
+        if self._ssh is None:
+            # asyncssh takes a fifth of a second to load, which local runs are spared.
+            from transports.ssh.client import SshClient
+
+            self._ssh = SshClient(self._ask_secret)
+        return self._ssh
 
 
 @asynccontextmanager
 async def open_connector(*, ask_secret: AskSecret | None = None) -> AsyncIterator[Connector]:
     """`ask_secret` is asked for the passphrase of an encrypted key, once for each key."""
-    yield Connector(ask_secret)
+    connector = Connector(ask_secret)
+    try:
+        yield connector
+    finally:
+        await connector.aclose()

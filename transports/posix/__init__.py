@@ -1,0 +1,1 @@
+"""The POSIX dialect: running scripts with `sh`, as another user too."""
