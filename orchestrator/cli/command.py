@@ -55,7 +55,8 @@ def command(
     if words[0] == "-" and "-" in (options.targets or ()):
         raise InputError("the command and the targets cannot both come from stdin")
     env = _environment(env_var or [])
-    job = select_targets(options, words[1:])
+    # After `-t web* 'CMD'`, even the first word may be a file name that the shell put there.
+    job = select_targets(options, [*words[1:], words[0]] if len(words) > 1 else [])
     limit = max_output * MIB if max_output else default_limit(len(job.targets))
     action = Command(_command_text(words[0]), env, limit=limit, live=job.project.stream)
     return run_action(job, options, action, _already_shown if job.project.stream else _describe)

@@ -95,6 +95,8 @@ def _connection_flags(options: TargetOptions) -> dict[str, Any]:
         "sudo-password": _password(
             "sudo-password", options.sudo_password, options.sudo_password_prompt
         ),
+        "tty": options.tty,
+        "cleanup": options.cleanup,
         "tmpdir": options.tmpdir,
     }
 

@@ -104,7 +104,8 @@ class LiveDisplay(Observer):
         else:
             return
         mark = "!" if kind is EventKind.STDERR else "|"
-        prefix = outlet.paint(f"{target.name:{self._name_width}} {mark} ", "dim")
+        name = target.name.ljust(self._name_width) if outlet.is_terminal else target.name
+        prefix = outlet.paint(f"{name} {mark} ", "dim")
         style = _STYLES.get(kind, "")
         lines = printable(text).split("\n")
         if style and outlet.color:

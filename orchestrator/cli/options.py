@@ -119,6 +119,12 @@ class TargetOptions(ProjectOptions):
     sudo_password_prompt: Annotated[
         bool, _connection("--sudo-password-prompt", help="Ask for the sudo password.")
     ] = False
+    tty: Annotated[
+        bool | None, _connection("--tty/--no-tty", help="Give commands a terminal over SSH.")
+    ] = None
+    cleanup: Annotated[
+        bool | None, _connection("--cleanup/--no-cleanup", help="Remove temporary files.")
+    ] = None
     tmpdir: Annotated[
         str | None, _connection(metavar="DIR", help="For temporary files on targets.")
     ] = None

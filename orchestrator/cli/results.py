@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from orchestrator.cli.folding import fold_names
 from orchestrator.cli.screen import Line, to_json
+from orchestrator.fleet.failures import explain, is_bug
 from orchestrator.fleet.result import Outcome, Result
 
 # How an action's `value` reads. It may be empty or partial. The failure is not its business.
@@ -28,23 +29,29 @@ _OUTCOMES = {
     Outcome.INTERRUPTED: _Wording("interrupted", "yellow"),
     Outcome.NOT_STARTED: _Wording("not started", "yellow"),
 }
-_CUT_SHORT = {Outcome.TIMED_OUT, Outcome.LOST, Outcome.INTERRUPTED}
 
 
 def block(result: Result, describe: Describe) -> list[Line]:
-    return _block([result], describe(result), _message(result))
+    return _block([result], _body(result, describe), _message(result))
 
 
 def folded_blocks(results: Sequence[Result], describe: Describe) -> Iterator[Line]:
     """Alike results once each. The rare and the failed come last, where the eye lands."""
     groups: dict[tuple[Outcome, tuple[Line, ...], str, str], list[Result]] = defaultdict(list)
     for result in results:
-        key = result.outcome, tuple(describe(result)), _anonymous_message(result), _effect(result)
+        key = result.outcome, _body(result, describe), _anonymous_message(result), _effect(result)
         groups[key].append(result)
     ordered = sorted(groups.items(), key=lambda group: (not group[1][0].ok, -len(group[1])))
     for (_, body, anonymous, _), alike in ordered:
         messages = {_message(result) for result in alike}
         yield from _block(alike, body, messages.pop() if len(messages) == 1 else anonymous)
+
+
+def _body(result: Result, describe: Describe) -> tuple[Line, ...]:
+    try:
+        return tuple(describe(result))
+    except Exception as error:  # The work is done, and its report must not be lost to a bug.
+        return Line(to_json(result.value)), Line(explain(error).message, "red")
 
 
 def _block(alike: Sequence[Result], body: Iterable[Line], message: str) -> list[Line]:
@@ -66,7 +73,8 @@ def _message(result: Result) -> str:
 
 
 def _effect(result: Result) -> str:
-    if result.outcome not in _CUT_SHORT:
+    """An action that ended by itself says what it did; for the others this is all that is known."""
+    if not result.failure or (result.outcome is Outcome.FAILED and not is_bug(result.failure)):
         return ""
     return "Changes may have been made." if result.may_have_changed else "Nothing was changed."
 

@@ -1,6 +1,5 @@
 """Writing to stdout and stderr. All text passes through here, and none of it can act as escapes."""
 
-import functools
 import json
 import os
 import re
@@ -9,7 +8,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 # C0 and C1 controls but tab and newline, and the marks that reorder or break a line of text.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROLS = {
+    code: chr(code).encode("unicode_escape").decode()
+    for code in (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+    if chr(code) not in "\t\n"
+}
+_ANY_CONTROL = re.compile(f"[{''.join(map(chr, _CONTROLS))}]")
 
 
 class Line(NamedTuple):
@@ -21,11 +25,8 @@ class Line(NamedTuple):
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a target cannot move the cursor or forge a line."""
-    return _CONTROLS.sub(_spell, text.replace("\r\n", "\n").removesuffix("\r"))
-
-
-def _spell(match: re.Match[str]) -> str:
-    return match[0].encode("unicode_escape").decode()
+    text = text.replace("\r\n", "\n").removesuffix("\r")
+    return text.translate(_CONTROLS) if _ANY_CONTROL.search(text) else text
 
 
 class Outlet:
@@ -60,15 +61,10 @@ class Outlet:
                 self.error = error
 
 
-@functools.cache
-def _parse_style(style: str) -> Any:
+def _render(text: str, style: str) -> str:
     from rich.style import Style
 
-    return Style.parse(style)
-
-
-def _render(text: str, style: str) -> str:
-    return str(_parse_style(style).render(text))
+    return Style.parse(style).render(text)
 
 
 class Screen:

@@ -17,6 +17,7 @@ from transports.errors import (
 INTERRUPTED = Failure(Outcome.INTERRUPTED, "orch/interrupted", "Stopped before it had finished")
 NOT_STARTED = Failure(Outcome.NOT_STARTED, "orch/not-started", "Stopped before its turn came")
 
+_BUG = "puppetlabs.tasks/exception-error"
 _TRANSPORT_OUTCOMES = (
     (UnreachableError, Outcome.UNREACHABLE),
     ((AuthenticationError, HostIdentityError, EscalationError), Outcome.REFUSED),
@@ -48,13 +49,17 @@ def explain(errors: BaseException) -> Failure:
     return _bug(error)
 
 
+def is_bug(failure: Failure) -> bool:
+    return failure.kind == _BUG
+
+
 def _bug(error: BaseException) -> Failure:
     name = type(error).__name__
     frames = traceback.extract_tb(error.__traceback__)
     stack = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
     return Failure(
         Outcome.FAILED,
-        "puppetlabs.tasks/exception-error",
+        _BUG,
         "\n  at ".join([f"Internal error in orch: {name}: {error}", *stack[-1:]]),
         "EXCEPTION",
         {"class": name, "stack_trace": "\n".join(stack)},

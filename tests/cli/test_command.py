@@ -122,6 +122,9 @@ def test_a_glob_that_the_shell_expanded_is_explained(orch):
     orch.write("web.txt", "")
     orch.write("webhook.py", "")
     assert "shell" in orch("command", "true", "-t", "web.txt", "webhook.py", code=2).stderr
+    orch.write("web1", "")
+    orch.write("web2", "")
+    assert "shell" in orch("command", "-t", "web1", "web2", "true", code=2).stderr
 
 
 def test_memory_stays_flat_under_a_gigabyte_of_output(orch, tmp_path):
