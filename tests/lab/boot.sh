@@ -14,7 +14,7 @@ shared=$3
 shift 3
 
 mkdir -p work root upper/etc/apt upper/etc/xdg upper/usr/bin upper/var/lib/apt upper/var/cache \
-    upper/opt/lab
+    upper/usr/local upper/opt/lab
 (cd upper && for path; do mknod ".$path" c 0 0; done) # overlayfs reads 0:0 as "deleted"
 mount -n -t overlay lab -o lowerdir=/,upperdir=upper,workdir=work root
 cd root

@@ -13,7 +13,7 @@ from tests.lab.packages import base_rpm_database
 from tests.lab.parts import SYSTEM_PATH, LabError, find_program, require, why_missing
 from tests.lab.systems import RELEASE_FILES, SYSTEMS
 
-# Replaced by empty folders, so that a host has none of this machine's keys, profiles or sources.
+# Replaced by empty folders, so that a host has none of this machine's keys, tools or sources.
 EMPTIED = {
     "/root": 0o700,
     "/home": 0o755,
@@ -27,6 +27,8 @@ EMPTIED = {
     "/etc/apt/sources.list.d": 0o755,
     "/etc/yum.repos.d": 0o755,
     "/etc/zypp": 0o755,
+    "/usr/local/bin": 0o755,
+    "/usr/local/sbin": 0o755,
     "/var/cache/dnf": 0o755,
     "/var/cache/zypp": 0o755,
     "/var/lib/apt/lists": 0o755,
@@ -273,7 +275,7 @@ class Host:
         return [find_program("nsenter"), f"--target={self._running_pid()}", "-m", "-u", "-i", "-p"]
 
     def _launch_sshd(self):
-        self.run("/usr/sbin/sshd -E /var/log/sshd.log || { cat /var/log/sshd.log; exit 1; }")
+        self.run("/usr/sbin/sshd -E /var/log/sshd.log || { tail /var/log/sshd.log; exit 1; }")
 
     def _end_sshd(self):
         self.run("kill $(cat /run/sshd.pid)")
