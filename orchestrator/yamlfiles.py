@@ -29,6 +29,7 @@ _CONSTRUCTOR = SafeConstructor()
 _QUOTE_IT = "If it is meant as text, put it in single quotes."
 # PyYAML built without libyaml has only the slower parser.
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 class Source(NamedTuple):
@@ -84,6 +85,11 @@ def parse_yaml(text: str, name: str) -> Any:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         position = Position(name, text.count("\n", 0, found.start()) + 1 if found else None)
         raise InputError("this line holds a character that YAML does not allow", position) from None
+
+
+def to_yaml(value: Any) -> str:
+    """Ordinary dicts, lists and scalars as YAML text, in their own order."""
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
 def plain(value: Any) -> Any:

@@ -28,11 +28,12 @@ class Inventory:
         self.tree = tree
         # The file's path, or $BOLT_INVENTORY.
         self.source = source
-        self.exists = exists
+        # The same, for messages.
+        self.origin = source if exists else f"the inventory ({source} does not exist)"
         self._project = project
         self._flags = flags
         self._warnings = list(tree.warnings)
-        self._lost_flags: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._lost_flags: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._group_data: dict[Group, TargetData] = {}
         self._inherited: dict[tuple[Group, ...], TargetData] = {}
 
@@ -49,8 +50,7 @@ class Inventory:
         """As `select`, with nothing resolved."""
         tree = self.tree
         terms = read_terms(selectors, stray_arguments, {*tree.groups, *tree.members, *tree.aliases})
-        origin = self.source if self.exists else f"the inventory ({self.source} does not exist)"
-        return Selector(tree, origin, self._warnings).select(terms)
+        return Selector(tree, self.origin, self._warnings).select(terms)
 
     def config(self, member: Member) -> TransportConfig:
         config = fold_config(
@@ -62,7 +62,7 @@ class Inventory:
             defaults=self._project.inventory_config,
         )
         for lost in config.lost_flags:
-            self._lost_flags[lost].append(member.name)
+            self._lost_flags[lost][member.name] = None
         return config
 
     def options(self, member: Member, config: TransportConfig) -> Options:
@@ -85,9 +85,12 @@ class Inventory:
             by_flag[flag].append((reason, names))
         warnings = list(dict.fromkeys(self._warnings))
         for flag, losses in by_flag.items():
-            names = [name for _, affected in losses for name in affected]
-            reasons = name_some([reason for reason, _ in losses])
-            warnings.append(f"--{flag} has no effect on {name_some(names)}: {reasons}.")
+            warnings += [
+                f"--{flag} has no effect on {name_some(list(names))}: {reason}."
+                for reason, names in losses[:3]
+            ]
+            if others := sum(len(names) for _, names in losses[3:]):
+                warnings.append(f"--{flag} is likewise overridden for {others} more.")
         self._warnings.clear()
         self._lost_flags.clear()
         return warnings

@@ -96,9 +96,14 @@ class Selector:
         tree = self._tree
         if name in tree.groups:
             return [*tree.groups[name].members(), *(self._ad_hoc.values() if name == "all" else ())]
-        name = without_password(name)
-        member = tree.members.get(name) or tree.aliases.get(name) or self._ad_hoc.get(name)
-        return None if member is None else [member]
+        safe = without_password(name)
+        member = tree.members.get(safe) or tree.aliases.get(safe) or self._ad_hoc.get(safe)
+        if member is None:
+            return None
+        if safe != name and member.uri and member.uri.text == safe:
+            # A password is no part of a name, but one that was typed must not be dropped.
+            member.uri = parse_uri(name)
+        return [member]
 
     def _matching(self, globs: Globs) -> list[Member]:
         grouped = {

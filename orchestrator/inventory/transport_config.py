@@ -118,7 +118,7 @@ def check_options(
         raise UnusableTargetError(
             f"the target '{name}' has no host",
             position,
-            hint=f"A name is never used as the host. Add 'uri', or 'host' under config.{transport}.",
+            hint=f"A name is never used as the host. Add 'uri' or 'config.{transport}.host'.",
         )
     for key in PATH_KEYS:
         setting = config.settings.get(key)
