@@ -2,9 +2,9 @@
 # Installs the Debian packages that the tests use, if any are missing and it may.
 set -eu
 
-packages="apt-utils createrepo-c cron debootstrap dnf dpkg-dev git gnupg iproute2 openssh-client
-openssh-server procps puppet-agent python3 rpm ruby shellcheck sudo systemd-container util-linux
-zypper"
+packages="apt-utils busybox createrepo-c cron debootstrap dnf dpkg-dev fish git gnupg iproute2 mksh
+openssh-client openssh-server procps puppet-agent python3 rpm ruby shellcheck sudo systemd-container
+tcsh util-linux zsh zypper"
 
 if ! command -v apt-get >/dev/null; then
     echo "lab: no apt-get here; tests that lack a program will say which"
