@@ -295,12 +295,14 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, name: str) -> InputErr
         return InputError(message, Position(name))
     if error.context and start and start.line != mark.line:
         message += f" ({error.context} that starts on line {start.line + 1})"
-    line = "".join(text.split("\n")[mark.line : mark.line + 1])
+    # The parser often notices a mistake only on the line after it.
+    lines = dict(enumerate(text.split("\n")))
+    before, line = lines.get(mark.line - 1, ""), lines.get(mark.line, "")
     hint = None
     if "\t" in line[: len(line) - len(line.lstrip())]:
         hint = "This line is indented with a tab. YAML allows only spaces."
-    elif "\N{NO-BREAK SPACE}" in line:
-        hint = "This line holds a no-break space. Replace it with an ordinary one."
+    elif "\N{NO-BREAK SPACE}" in before + line:
+        hint = "This line or the one above holds a no-break space. Use an ordinary one."
     elif "double-quoted" in (error.context or "") or "escape" in (error.problem or ""):
         hint = "A backslash is special in double quotes. Use single quotes."
     elif line.lstrip(" -").startswith("[") or "any token" in (error.problem or ""):

@@ -20,7 +20,7 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _URI_PASSWORD = re.compile(r"(://[^\s:/]*:)\S*@")
-_JUMP_PASSWORD = re.compile(r"^((?:\w+://)?(?:[^:,]*,)*[^:]*:)(?![0-9]+,|//).*@")
+_JUMP_PASSWORD = re.compile(r"((?:^|,)\s*(?:\w+://)?[^:,]*:)(?!//)[^,]*@")
 
 
 def describe_targets(
