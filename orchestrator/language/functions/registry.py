@@ -65,6 +65,7 @@ class _Overload:
     body: Callable[..., Any]
     context: bool
     block: BlockUse
+    legacy: bool
 
     @cached_property
     def shape(self) -> tuple[list[Type], int, float]:
@@ -115,12 +116,14 @@ class Function:
     overloads: list[_Overload] = field(default_factory=list)
 
     def __call__(self, context: Context, arguments: list[Any], block: Block | None = None) -> Any:
+        if self.overloads[0].legacy:
+            arguments = ["" if each is None else each for each in arguments]
         for overload in self.overloads:
             if overload.takes(len(arguments), block) and overload.misfit(arguments) is None:
                 given = [context, *arguments] if overload.context else arguments
-                return (
-                    overload.body(*given) if block is None else overload.body(*given, block=block)
-                )
+                if block is None:
+                    return overload.body(*given)
+                return overload.body(*given, block=block)
         near = [each for each in self.overloads if each.takes(len(arguments), block)]
         complaints = dict.fromkeys(
             each.complaint(arguments, block) for each in near or self.overloads
@@ -132,12 +135,21 @@ _FUNCTIONS: dict[str, Function] = {}
 
 
 def function(
-    names: str, signature: str = "Any*", *, context: bool = False, block: BlockUse = "none"
+    names: str,
+    signature: str = "Any*",
+    *,
+    context: bool = False,
+    block: BlockUse = "none",
+    legacy: bool = False,
 ) -> Callable[[_Body], _Body]:
-    """Declares a function under one name, or several that are separated by spaces."""
+    """Declares a function under one name, or several that are separated by spaces.
+
+    A `legacy` function is one that Puppet calls through its 3.x interface, which turns an undef
+    argument into an empty string. Modules rely on that, as in `any2array(undef)`.
+    """
 
     def declare(body: _Body) -> _Body:
-        overload = _Overload(signature, body, context, block)
+        overload = _Overload(signature, body, context, block, legacy)
         for name in names.split():
             _FUNCTIONS.setdefault(name, Function(name)).overloads.append(overload)
         return body
@@ -146,10 +158,16 @@ def function(
 
 
 def stdlib_function(
-    name: str, signature: str = "Any*", *, context: bool = False, block: BlockUse = "none"
+    name: str,
+    signature: str = "Any*",
+    *,
+    context: bool = False,
+    block: BlockUse = "none",
+    legacy: bool = False,
 ) -> Callable[[_Body], _Body]:
     """Declares a function of puppetlabs-stdlib, under its plain and its `stdlib::` name."""
-    return function(f"{name} stdlib::{name}", signature, context=context, block=block)
+    names = f"{name} stdlib::{name}"
+    return function(names, signature, context=context, block=block, legacy=legacy)
 
 
 @cache
