@@ -1,6 +1,7 @@
 """The `orch` program. Command modules import what is slow to load inside their functions."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -40,6 +41,8 @@ def _orch(
 
 
 def main() -> None:
+    # What cryptography tells asyncssh about deprecated algorithms is nothing a user can act on.
+    warnings.filterwarnings("ignore", module="asyncssh")
     use_sections(app)
     arguments = sys.argv[1:] or ["--help"]
     sys.exit(exit_status(lambda: app(arguments, "orch", standalone_mode=False), arguments))
