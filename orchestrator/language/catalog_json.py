@@ -1,0 +1,64 @@
+"""A catalog in Puppet's JSON format."""
+
+from typing import Any
+
+from orchestrator.language import types
+from orchestrator.language.compiled import Catalog, Resource
+from orchestrator.language.formatting import to_string
+from orchestrator.language.values import DEFAULT, Deferred, Sensitive, Type
+
+_REDACTED = repr(Sensitive(None))
+
+
+def catalog_to_data(catalog: Catalog, *, reveal_sensitive: bool = False) -> dict[str, Any]:
+    """Puppet prints Sensitive values in clear; here that takes `reveal_sensitive`."""
+    return {
+        "tags": catalog.tags,
+        "name": catalog.name,
+        "catalog_format": 2,
+        "environment": "production",
+        "resources": [_resource(each, reveal_sensitive) for each in catalog.resources],
+        "edges": [{"source": source.ref, "target": target.ref} for source, target in catalog.edges],
+        "classes": catalog.classes,
+    }
+
+
+def _resource(resource: Resource, reveal: bool) -> dict[str, Any]:
+    data: dict[str, Any] = {"type": resource.type, "title": resource.title, "tags": resource.tags}
+    if resource.position:
+        data |= {"file": resource.position.file, "line": resource.position.line}
+    data |= {"exported": resource.exported, "kind": resource.kind}
+    parameters, sensitive = {}, []
+    for name, value in resource.parameters.items():
+        if isinstance(value, Sensitive):
+            sensitive.append(name)
+            value = value.value if reveal else _REDACTED
+        parameters[name] = _value(value, reveal)
+    if parameters:
+        data["parameters"] = parameters
+    if sensitive:
+        data["sensitive_parameters"] = sensitive
+    return data
+
+
+def _value(value: Any, reveal: bool) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [_value(item, reveal) for item in value]
+    if isinstance(value, dict):
+        if all(isinstance(key, str) for key in value):
+            return {key: _value(item, reveal) for key, item in value.items()}
+        return _rich("Hash", [_value(part, reveal) for pair in value.items() for part in pair])
+    if isinstance(value, Sensitive):
+        return _rich("Sensitive", _value(value.value, reveal) if reveal else _REDACTED)
+    if isinstance(value, Deferred):
+        arguments = {"arguments": _value(value.arguments, reveal)} if value.arguments else {}
+        return {"__ptype": "Deferred", "name": value.name, **arguments}
+    if value is DEFAULT:
+        return {"__ptype": "Default"}
+    return _rich("Type" if isinstance(value, Type) else types.infer(value).name, to_string(value))
+
+
+def _rich(type_name: str, value: Any) -> dict[str, Any]:
+    return {"__ptype": type_name, "__pvalue": value}

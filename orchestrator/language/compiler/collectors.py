@@ -1,0 +1,42 @@
+"""Collectors, which realize and amend the resources that fit a query."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from orchestrator.language.compiler.declared import Declared, Reference, Setting
+from orchestrator.language.compiler.table import ResourceTable
+from orchestrator.language.evaluation.scope import Container
+from orchestrator.language.syntax.source import Token
+
+Query = Callable[[Declared], bool]
+
+
+@dataclass(slots=True, eq=False)
+class Collector:
+    type: str
+    query: Query | None
+    overrides: dict[str, Setting]
+    container: Container
+    token: Token
+    collected: dict[Declared, None] = field(default_factory=dict)
+    # What stands in for it in a chain of arrows if it collects nothing.
+    when_empty: list["Reference | Collector"] = field(default_factory=list)
+
+    def collect(self, resources: ResourceTable) -> list[Declared]:
+        """Take in the resources that have come to fit since the last time, and return them."""
+        found = [
+            resource
+            for resource in resources.by_type[self.type]
+            if resource not in self.collected and (self.query is None or self.query(resource))
+        ]
+        for resource in found:
+            resource.virtual = False
+            self.collected[resource] = None
+        return found
+
+    def settings(self) -> dict[str, Setting]:
+        """Its overrides, which bring the defaults of its own scope along."""
+        settings = dict(self.overrides)
+        for default in self.container.defaults_for(self.type):
+            settings.setdefault(default.name, default)
+        return settings

@@ -1,0 +1,244 @@
+"""One host's compilation, in Puppet's order of evaluation.
+
+Top-level code runs first, then the node definition. Classes are evaluated where they are declared.
+Collectors and the bodies of defined types then take turns until neither finds more to do.
+Arrows and overrides of resources declared later are applied last.
+"""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from orchestrator.language import types
+from orchestrator.language.class_data import ClassData
+from orchestrator.language.compiled import Catalog, Message, TypeSignature
+from orchestrator.language.compiler import containers, finishing
+from orchestrator.language.compiler.collectors import Collector
+from orchestrator.language.compiler.declared import (
+    Declared,
+    Reference,
+    Setting,
+    capitalise,
+    expand_tag,
+)
+from orchestrator.language.compiler.loader import Loader, Origin
+from orchestrator.language.compiler.relationships import Arrow
+from orchestrator.language.compiler.table import ResourceTable
+from orchestrator.language.compiler.top_scope import settings_variables, top_variables
+from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
+from orchestrator.language.evaluation.scope import Container, Scope
+from orchestrator.language.functions.registry import BreakSignal
+from orchestrator.language.resource_types import CORE_TYPES
+from orchestrator.language.syntax import nodes
+from orchestrator.language.syntax.source import Token
+from orchestrator.language.values import Type
+
+# Importing these registers their handlers with `evaluate`.
+for _handlers in ("access", "calls", "expressions", "operators", "resources", "templates"):
+    import_module(f"orchestrator.language.evaluation.{_handlers}")
+
+_MAX_ROUNDS = 1000
+_MAX_RESOURCES = 200_000
+
+
+class Compilation:
+    def __init__(self, node: str, loader: Loader, class_data: ClassData) -> None:
+        self.node = node
+        self.loader = loader
+        self.class_data = class_data
+        self.resources = ResourceTable()
+        self.collectors: list[Collector] = []
+        self.arrows: list[Arrow] = []
+        self.to_realize: list[tuple[Reference, Token | None]] = []
+        self._classes = ["settings"]
+        self.node_scope: Scope | None = None
+        self._tags: dict[str, None] = {"settings": None}
+        self._messages: list[Message] = []
+        self._warned: set[tuple[str, Token | None]] = set()
+        self._types: dict[str, Type] = {}
+        self._unevaluated: list[Declared] = []
+        self._late_overrides: list[tuple[Reference, dict[str, Setting], Origin, Token]] = []
+
+        origin = Origin("", "")
+        main = Declared("Class", "main", "unknown", origin, origin, evaluated=True)
+        stage = Declared("Stage", "main", "compilable_type", CORE_TYPES["stage"], origin)
+        settings = Declared("Class", "Settings", "unknown", origin, origin, evaluated=True)
+        settings.add_tags(["settings"], None)
+        for resource in (stage, settings, main):
+            self.resources.add(resource)
+        self.resources.children[stage] = {settings: None, main: None}
+        self.top = Scope(self, Container(main, origin, None))
+        self.class_scopes = {"": self.top, "settings": self.top.local()}
+        self.class_scopes["settings"].variables = settings_variables(loader.modules.modulepath)
+
+    def run(self, facts: dict[str, Any], variables: Mapping[str, Any]) -> Catalog:
+        self.top.variables = top_variables(self.node, facts)
+        for name, value in variables.items():
+            if name in self.top.variables:
+                self.warn(f"The variable '{name}' is hidden by a fact or built-in variable", None)
+            else:
+                self.top.variables[name] = value
+        for program in self.loader.programs:
+            self._evaluate_top_level(program)
+        containers.evaluate_node(self.node, self.top)
+        self._generate()
+        for arrow in self.arrows:
+            arrow.apply(self.resources)
+        self._settle_leftovers()
+        resources, edges = finishing.finish(self.resources, self.top.container.resource)
+        return Catalog(self.node, resources, edges, self._classes, list(self._tags), self._messages)
+
+    def log(self, level: str, text: str, token: Token | None) -> None:
+        self._messages.append(Message(level, text, token.position if token else None))
+
+    def warn(self, text: str, token: Token | None) -> None:
+        """Log a warning, once however often its code runs."""
+        if (text, token) not in self._warned:
+            self._warned.add((text, token))
+            self.log("warning", text, token)
+
+    def add_class(self, name: str) -> None:
+        self._classes.append(name)
+        self._tags |= expand_tag(name)
+
+    def is_tagged(self, tag: str, scope: Scope) -> bool:
+        return tag in self._tags or scope.container.resource.is_tagged(tag)
+
+    def find_type(self, name: str) -> Type | None:
+        if name not in self._types:
+            found = types.by_name(name) or self._load_type(name.removeprefix("::").lower())
+            if found is None:
+                return None
+            self._types[name] = found
+        return self._types[name]
+
+    def _load_type(self, name: str) -> Type | None:
+        if alias := self.loader.alias(name):
+            return types.Alias(alias.name, lambda: self._resolve_alias(alias))
+        if self.loader.resource_type(name) or self.loader.puppet_class(name):
+            return types.ResourceType(capitalise(name))
+        return None
+
+    def _resolve_alias(self, alias: nodes.TypeAlias) -> Type:
+        if isinstance(alias.type, nodes.Hash):
+            raise error_at(alias.token, "Object types are not supported")
+        resolved = evaluate(alias.type, self.top.local())
+        if not isinstance(resolved, Type):
+            raise error_at(alias.token, f"{alias.name} must be a type, not {types.label(resolved)}")
+        return resolved
+
+    def declare(
+        self,
+        type_name: str,
+        title: Any,
+        settings: dict[str, Setting],
+        scope: Scope,
+        token: Token | None,
+        *,
+        virtual: bool = False,
+        exported: bool = False,
+    ) -> Declared:
+        if not isinstance(title, str) or not title:
+            got = "an empty string" if title == "" else types.label(title)
+            raise error_at(token, f"A resource's title must be a non-empty String, got {got}")
+        schema: TypeSignature | Origin | None
+        if type_name == "class":
+            if virtual:
+                raise error_at(token, "A class cannot be virtual or exported")
+            schema = containers.find_class(title, scope, token)
+            title, kind = capitalise(schema.name), "class"
+            if schema.base:
+                containers.ensure_class(schema.base, scope, token)
+        elif schema := self.loader.resource_type(type_name):
+            kind = "defined_type" if isinstance(schema, Origin) else "compilable_type"
+        else:
+            raise self.loader.not_found("resource type", type_name, token)
+        if exported:
+            self.warn("Exported resources are not stored, so this one has no effect", token)
+        origin = scope.container.origin
+        resource = Declared(
+            capitalise(type_name), title, kind, schema, origin, scope, token, virtual, exported
+        )
+        for setting in [*settings.values(), *scope.container.defaults_for(resource.type)]:
+            if setting.name not in resource.settings:
+                resource.put(setting)
+        self.add(resource, scope)
+        if kind == "class":
+            containers.evaluate_container(resource)
+        return resource
+
+    def add(self, resource: Declared, scope: Scope) -> None:
+        if len(self.resources.in_order) >= _MAX_RESOURCES:
+            message = f"The catalog has more than {_MAX_RESOURCES} resources"
+            raise error_at(resource.token, message, "Does a defined type declare itself?")
+        self.resources.add(resource)
+        if resource.type in ("Class", "Node"):
+            self._tags |= resource.tags
+        if resource.type == "Class":
+            return
+        if resource.get("stage") is not None:
+            raise error_at(resource.token, f"Only classes can set 'stage'; {resource.ref} cannot")
+        if resource.type != "Stage":
+            self.resources.children[scope.container.resource][resource] = None
+        if resource.kind == "defined_type":
+            self._unevaluated.append(resource)
+
+    def override(
+        self, reference: Reference, settings: dict[str, Setting], origin: Origin, token: Token
+    ) -> None:
+        resource = self.resources.find(reference)
+        if resource is None:
+            self._late_overrides.append((reference, settings, origin, token))
+            return
+        if resource.evaluated:
+            self.warn(f"{resource.ref} is overridden after its body was evaluated", token)
+        resource.override(settings.values(), origin, token)
+
+    def _evaluate_top_level(self, program: nodes.Program) -> None:
+        try:
+            evaluate(program.body, self.top)
+        except Jump as jump:
+            raise error_at(jump.token, "There is nothing to leave at the top level") from None
+        except BreakSignal:
+            raise error_at(program.token, "break() is called outside an iteration") from None
+
+    def _generate(self) -> None:
+        for _ in range(_MAX_ROUNDS):
+            collected = self._collect()
+            ready = [resource for resource in self._unevaluated if not resource.virtual]
+            self._unevaluated = [resource for resource in self._unevaluated if resource.virtual]
+            for resource in ready:
+                containers.evaluate_container(resource)
+            if not collected and not ready:
+                return
+        raise error_at(
+            self.resources.in_order[-1].token,
+            f"Defined types are nested more than {_MAX_ROUNDS} deep",
+            "Does a defined type declare itself without end?",
+        )
+
+    def _collect(self) -> bool:
+        waiting, self.to_realize = self.to_realize, []
+        for reference, token in waiting:
+            if resource := self.resources.find(reference):
+                resource.virtual = False
+            else:
+                self.to_realize.append((reference, token))
+        progress = len(self.to_realize) < len(waiting)
+        for collector in self.collectors:
+            for resource in collector.collect(self.resources):
+                progress = True
+                if collector.overrides:
+                    origin = collector.container.origin
+                    origin.may_override = True
+                    self.override(resource.reference, collector.settings(), origin, collector.token)
+        return progress
+
+    def _settle_leftovers(self) -> None:
+        for reference, settings, origin, token in self._late_overrides:
+            if self.resources.find(reference) is None:
+                raise error_at(token, f"Could not find resource {reference.ref} for overriding")
+            self.override(reference, settings, origin, token)
+        if self.to_realize:
+            missing = ", ".join(reference.ref for reference, _ in self.to_realize)
+            raise error_at(self.to_realize[0][1], f"Failed to realize virtual resources {missing}")

@@ -1,0 +1,173 @@
+"""Declares and evaluates the things that hold code: classes, defined types and the node."""
+
+import re
+
+from orchestrator.language.class_data import NOT_FOUND
+from orchestrator.language.compiler.declared import Declared, capitalise, reference_to
+from orchestrator.language.compiler.loader import Origin
+from orchestrator.language.evaluation.binding import bind_by_name
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
+from orchestrator.language.evaluation.scope import Container, Scope
+from orchestrator.language.formatting import to_string
+from orchestrator.language.functions.registry import BreakSignal
+from orchestrator.language.resource_types import METAPARAMETERS
+from orchestrator.language.syntax import nodes
+from orchestrator.language.syntax.source import Token
+from orchestrator.language.values import PuppetError, Regexp
+
+
+def find_class(name: str, scope: Scope, token: Token | None) -> Origin:
+    """The class, with its chain of base classes resolved."""
+    loader = scope.compilation.loader
+    chain: list[Origin] = []
+    wanted: str | None = name.removeprefix("::").lower()
+    while wanted is not None:
+        origin = loader.puppet_class(wanted)
+        if origin is None or origin.definition is None:
+            raise loader.not_found("class", wanted, token)
+        if origin in chain:
+            raise error_at(token, f"The class '{wanted}' inherits from itself")
+        if chain:
+            chain[-1].base = origin
+        chain.append(origin)
+        wanted, token = origin.definition.parent, origin.definition.token
+    return chain[0]
+
+
+def include(names: list[str], scope: Scope, token: Token | None) -> list[Declared]:
+    """All of the classes enter the catalog before the first is evaluated."""
+    classes = [ensure_class(find_class(name, scope, token), scope, token) for name in names]
+    for resource in classes:
+        evaluate_container(resource)
+    return classes
+
+
+def ensure_class(origin: Origin, scope: Scope, token: Token | None) -> Declared:
+    resource = scope.compilation.resources.find_class(origin.name)
+    if resource is None:
+        title = capitalise(origin.name)
+        resource = Declared("Class", title, "unknown", origin, origin, scope, token)
+        if origin.base:
+            ensure_class(origin.base, scope, token)
+        scope.compilation.add(resource, scope)
+    return resource
+
+
+def evaluate_container(resource: Declared) -> None:
+    if resource.evaluated:
+        return
+    resource.evaluated = True
+    resource.inherit_tags()
+    origin = resource.schema
+    assert isinstance(origin, Origin) and origin.definition
+    try:
+        scope = _open_scope(resource, origin)
+        _bind_parameters(resource, origin.definition, scope)
+        if resource.type == "Class":
+            _enter_stage(resource, scope)
+    except PuppetError as error:
+        raise error_at(resource.token, str(error)) from None
+    _run(origin.definition.body, scope)
+
+
+def _run(body: nodes.Block, scope: Scope) -> None:
+    try:
+        evaluate(body, scope)
+    except Jump:
+        return
+    except BreakSignal:
+        raise error_at(body.token, "break() is called outside an iteration") from None
+
+
+def _open_scope(resource: Declared, origin: Origin) -> Scope:
+    assert resource.scope
+    parent, compilation = resource.scope, resource.scope.compilation
+    base = None
+    if origin.base:
+        evaluate_container(ensure_class(origin.base, parent, resource.token))
+        base = compilation.class_scopes.get(origin.base.name)
+        if base is None:
+            raise PuppetError(f"{resource.ref} is declared before its base class can be evaluated")
+        parent = base
+    container = Container(resource, origin, parent.container)
+    scope = Scope(compilation, container, base or parent.global_scope(), base=base)
+    title, name = resource.title, resource.get("name")
+    if resource.type == "Class":
+        title = title.lower()
+        compilation.add_class(origin.name)
+        compilation.class_scopes[origin.name] = scope
+    scope.variables |= {"title": title, "name": title if name is None else name}
+    if origin.module is not None:
+        scope.variables["module_name"] = origin.module
+    if (caller := parent.container.origin.module) is not None:
+        scope.variables["caller_module_name"] = caller
+    return scope
+
+
+def _bind_parameters(resource: Declared, definition: nodes.Definition, scope: Scope) -> None:
+    for parameter in definition.parameters:
+        if parameter.name in METAPARAMETERS and parameter.default is None:
+            message = f"'{parameter.name}' is a metaparameter; choose another parameter name"
+            raise error_at(parameter.token, message)
+        if resource.type == "Class" and resource.get(parameter.name) is None:
+            key = f"{definition.name}::{parameter.name}"
+            value = scope.compilation.class_data.lookup(key, CallSite(scope, parameter.token))
+            if value is not NOT_FOUND:
+                resource.set(parameter.name, value, parameter.token)
+    arguments = {name: each.value for name, each in resource.settings.items() if name != "name"}
+    defaulted = bind_by_name(resource.ref, definition.parameters, arguments, scope, METAPARAMETERS)
+    for name, value in defaulted.items():
+        resource.set(name, value)
+
+
+def _enter_stage(resource: Declared, scope: Scope) -> None:
+    declarer = resource.container
+    name = resource.get("stage") or (declarer and declarer.resource.get("stage")) or "main"
+    resources = scope.compilation.resources
+    stage = resources.find(reference_to("Stage", to_string(name)))
+    if stage is None:
+        raise PuppetError(f"Could not find stage '{to_string(name)}' specified by {resource.ref}")
+    if stage.title != "main" and resource.get("stage") is None:
+        resource.set("stage", stage.title)
+    resources.children[stage][resource] = None
+
+
+def evaluate_node(host: str, top: Scope) -> None:
+    compilation = top.compilation
+    definitions = compilation.loader.node_definitions
+    if not definitions:
+        return
+    definition, title, captures = _match_node(host, definitions)
+    origin = Origin(title, "")
+    resource = Declared("Node", title, "unknown", origin, origin, top, evaluated=True)
+    compilation.add(resource, top)
+    resource.inherit_tags()
+    compilation.add_class(title)
+    scope = Scope(compilation, Container(resource, origin, top.container), top, captures=captures)
+    scope.variables |= {"title": title, "name": title}
+    compilation.node_scope = scope
+    _run(definition.body, scope)
+
+
+def _match_node(
+    host: str, definitions: list[nodes.NodeDefinition]
+) -> tuple[nodes.NodeDefinition, str, list[str | None] | None]:
+    for name in (host.lower(), "default"):
+        for definition in definitions:
+            if name in definition.names:
+                return definition, name, None
+        for definition in definitions:
+            for regex in definition.patterns:
+                try:
+                    captures = Regexp(regex.source).captures(name)
+                except PuppetError as error:
+                    raise error_at(regex.token, str(error)) from None
+                if captures:
+                    slug = re.sub(r"[^-\w:.]", "", regex.source.lower()).lstrip(".")
+                    return definition, f"__node_regexp__{slug}", captures
+    raise error_at(
+        definitions[0].token,
+        f"No node definition matches '{host}'",
+        "Add one for it, or 'node default { }'.",
+    )

@@ -1,0 +1,120 @@
+"""The last step of a compilation: checks the resources and freezes them into a catalog."""
+
+from collections import deque
+from typing import Any
+
+from orchestrator.errors import suggest
+from orchestrator.language import types
+from orchestrator.language.compiled import Resource
+from orchestrator.language.compiler.collectors import Collector
+from orchestrator.language.compiler.declared import Declared
+from orchestrator.language.compiler.relationships import check_relationships
+from orchestrator.language.compiler.table import ResourceTable, name_in_title, namevar
+from orchestrator.language.evaluation.dispatch import error_at
+from orchestrator.language.resource_types import (
+    INHERITED_METAPARAMETERS,
+    METAPARAMETERS,
+    RELATIONSHIPS,
+)
+from orchestrator.language.values import PuppetError, Sensitive, ValueIterator, flatten
+
+
+def finish(
+    table: ResourceTable, main: Declared
+) -> tuple[list[Resource], list[tuple[Resource, Resource]]]:
+    for resource in table.in_order:
+        if not resource.evaluated:
+            resource.inherit_tags()
+        _check_attributes(resource)
+    _pass_down_metaparameters(table, main)
+    frozen = {}
+    for resource in table.in_order:
+        if not resource.virtual:
+            check_relationships(resource, table)
+            frozen[resource] = _freeze(resource)
+    edges = [
+        (frozen[container], frozen[child])
+        for container in frozen
+        for child in table.children.get(container, ())
+        if child in frozen
+    ]
+    return list(frozen.values()), edges
+
+
+def _check_attributes(resource: Declared) -> None:
+    for name, setting in resource.settings.items():
+        if not resource.accepts(name):
+            raise error_at(
+                setting.token or resource.token,
+                f"{resource.ref} has no parameter named '{name}'",
+                suggest(name, resource.attribute_names() | METAPARAMETERS),
+            )
+
+
+def _pass_down_metaparameters(table: ResourceTable, main: Declared) -> None:
+    """As in Puppet, this reaches only what Class[main] contains, at any depth."""
+    queue, seen = deque([main]), {main}
+    while queue:
+        container = queue.popleft()
+        names = [name for name in INHERITED_METAPARAMETERS if container.get(name) is not None]
+        for child in table.children.get(container, ()):
+            for name in names:
+                if child.get(name) is None:
+                    child.put(container.settings[name])
+            child.tags |= container.tags
+            if child not in seen:
+                seen.add(child)
+                queue.append(child)
+
+
+def _freeze(resource: Declared) -> Resource:
+    key = namevar(resource)
+    parameters: dict[str, Any] = {key: name_in_title(resource.type, resource.title)}
+    positions = {}
+    for name, setting in resource.settings.items():
+        value = setting.value
+        if value is None:
+            continue
+        if name in RELATIONSHIPS and isinstance(value, list):
+            value = [item for item in flatten(value) if item is not None]
+        try:
+            parameters[name] = _plain(value)
+        except (PuppetError, RecursionError) as error:
+            raise error_at(
+                setting.token, f"Parameter '{name}' of {resource.ref}: {error}"
+            ) from None
+        if setting.token:
+            positions[name] = setting.token.position
+    # Puppet spells out the names of Stage[main] and Class[main], and of nothing else.
+    is_main = resource.scope is None and resource.title == "main"
+    if parameters[key] == resource.title and not is_main:
+        del parameters[key]
+    return Resource(
+        resource.type,
+        resource.title,
+        parameters,
+        list(resource.tags),
+        resource.kind,
+        resource.token.position if resource.token else None,
+        positions,
+        resource.exported,
+    )
+
+
+def _plain(value: Any) -> Any:
+    """A copy in which references are text."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | ValueIterator):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, Sensitive):
+        return Sensitive(_plain(value.value))
+    if isinstance(value, types.ResourceType) and value.title is not None:
+        return value.ref
+    if isinstance(value, types.ClassType) and value.class_name is not None:
+        return value.ref
+    if isinstance(value, Collector):
+        raise PuppetError("a collector is not a value; chain it with an arrow instead")
+    return value

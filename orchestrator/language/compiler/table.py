@@ -1,0 +1,96 @@
+"""The resources of a compilation, found by title, name or alias."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Any
+
+from orchestrator.language import types
+from orchestrator.language.compiled import TypeSignature
+from orchestrator.language.compiler.declared import Declared, Reference
+from orchestrator.language.evaluation.dispatch import error_at
+from orchestrator.language.values import fingerprint, flatten
+
+
+def name_in_title(type_name: str, title: str) -> str:
+    """The name that a title implies: a path loses its trailing slashes."""
+    if type_name not in ("File", "Tidy") or not title.endswith("/"):
+        return title
+    stripped = title.rstrip("/")
+    return f"{stripped}/" if not stripped or stripped.endswith(":") else stripped
+
+
+def namevar(resource: Declared) -> str:
+    schema = resource.schema
+    if isinstance(schema, TypeSignature) and len(schema.namevars) == 1:
+        return schema.namevars[0]
+    return "name"
+
+
+class ResourceTable:
+    def __init__(self) -> None:
+        self.in_order: list[Declared] = []
+        self.by_type: defaultdict[str, list[Declared]] = defaultdict(list)
+        # Containment, as ordered sets.
+        self.children: defaultdict[Declared, dict[Declared, None]] = defaultdict(dict)
+        self._by_title: dict[tuple[str, str], Declared] = {}
+        self._by_name: dict[tuple[Hashable, ...], Declared] = {}
+
+    def add(self, resource: Declared) -> None:
+        type_name, title = resource.type, resource.title
+        key = (type_name, title.lower() if type_name == "Class" else title)
+        if existing := self._by_title.get(key):
+            self._refuse(resource, existing, "is already declared")
+        self._by_title[key] = resource
+        if type_name != "Class":
+            self._claim(resource, (title,))
+            for alias in flatten([resource.get("alias")]):
+                if alias is not None:
+                    self._claim(resource, (alias,))
+            self._claim_name(resource)
+        self.in_order.append(resource)
+        self.by_type[type_name].append(resource)
+
+    def find(self, reference: Reference) -> Declared | None:
+        if isinstance(reference, types.ClassType):
+            return self.find_class(reference.class_name or "")
+        type_name, title = reference.type_name or "", reference.title or ""
+        if type_name == "Class":
+            return self.find_class(title.lower())
+        return (
+            self._by_title.get((type_name, title))
+            or self._by_name.get((type_name, title))
+            or self._by_name.get((type_name, name_in_title(type_name, title)))
+            or self._by_name.get((type_name, title, ()))
+        )
+
+    def find_class(self, name: str) -> Declared | None:
+        return self._by_title.get(("Class", name))
+
+    def _claim_name(self, resource: Declared) -> None:
+        schema = resource.schema
+        namevars = schema.namevars if isinstance(schema, TypeSignature) else ("name",)
+        if not namevars or (isinstance(schema, TypeSignature) and not schema.unique_names):
+            return
+        name = resource.get(namevars[0])
+        if name is None:
+            name = name_in_title(resource.type, resource.title)
+        if len(namevars) == 1:
+            self._claim(resource, (name,))
+            return
+        # Such a name is apart from the titles: a gem and an RPM may share one.
+        rest = [(key, resource.get(key)) for key in namevars[1:]]
+        qualifiers = tuple((key, fingerprint(value)) for key, value in rest if value is not None)
+        self._claim(resource, (name, qualifiers))
+
+    def _claim(self, resource: Declared, name: tuple[Any, ...]) -> None:
+        existing = self._by_name.setdefault((resource.type, *map(fingerprint, name)), resource)
+        if existing is not resource:
+            self._refuse(resource, existing, f"has the same name as {existing.ref}, declared")
+
+    def _refuse(self, resource: Declared, existing: Declared, problem: str) -> None:
+        where = f" at {existing.token.position}" if existing.token else ""
+        hint = None
+        if resource.type == "Class":
+            hint = "Declare a class with parameters once, before anything includes it."
+        message = f"Duplicate declaration: {resource.ref} {problem}{where}"
+        raise error_at(resource.token, message, hint)

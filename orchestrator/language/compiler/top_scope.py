@@ -1,0 +1,46 @@
+"""The variables that exist before any code runs."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+# The version of the language that manifests see, in `$clientversion` and `$serverversion`.
+LANGUAGE_VERSION = "7.23.0"
+_ENVIRONMENT = "production"
+
+
+def top_variables(node: str, facts: dict[str, Any]) -> dict[str, Any]:
+    hostname, _, domain = node.partition(".")
+    server_facts = {"serverversion": LANGUAGE_VERSION, "environment": _ENVIRONMENT}
+    return {
+        "clientcert": node,
+        "clientversion": LANGUAGE_VERSION,
+        **facts,
+        **server_facts,
+        "title": "main",
+        "name": "main",
+        "module_name": "",
+        "facts": facts,
+        "server_facts": server_facts,
+        "trusted": {
+            "authenticated": "local",
+            "certname": node,
+            "extensions": {},
+            "hostname": hostname,
+            "domain": domain or None,
+            "external": {},
+        },
+    }
+
+
+def settings_variables(modulepath: Sequence[Path]) -> dict[str, Any]:
+    """`$settings::*`: those of Puppet's settings that mean something without a Puppet server."""
+    settings = {
+        "environment": _ENVIRONMENT,
+        "modulepath": os.pathsep.join(map(str, modulepath)),
+        "storeconfigs": False,
+        "strict": "warning",
+        "strict_variables": False,
+    }
+    return {**settings, "all_local": settings}

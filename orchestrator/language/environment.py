@@ -1,0 +1,74 @@
+"""The compiler's public entry: a body of Puppet code, from which catalogs are compiled."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import InputError, Position
+from orchestrator.language.class_data import ClassData
+from orchestrator.language.compiled import Catalog, FindType
+from orchestrator.language.compiler.compilation import Compilation
+from orchestrator.language.compiler.loader import Loader
+from orchestrator.language.modules import Modules
+from orchestrator.language.syntax import nodes
+from orchestrator.language.syntax.parser import parse_manifest
+from orchestrator.textfiles import read_text
+
+# A call of a Puppet function takes about a dozen Python frames.
+_RECURSION_LIMIT = 5000
+
+
+class Environment:
+    def __init__(
+        self,
+        *,
+        manifest: Path | None = None,
+        code: str | None = None,
+        modulepath: Sequence[Path] = (),
+        project_module: tuple[str, Path] | None = None,
+        hiera_config: Path | None = None,
+        find_type: FindType,
+    ) -> None:
+        """`manifest` is a file or a folder of them; `code` is evaluated after it."""
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        self._modules = Modules(modulepath, project_module)
+        self._class_data = ClassData(hiera_config)
+        self._find_type = find_type
+        self._programs = [_parse(path) for path in _manifest_files(manifest)] if manifest else []
+        if code is not None:
+            self._programs.append(parse_manifest(code, "<code>"))
+        self._loader()  # Reports a name that is defined twice before any host is contacted.
+
+    def _loader(self) -> Loader:
+        return Loader(self._programs, self._modules, self._find_type)
+
+    def compile(
+        self, node: str, facts: dict[str, Any], variables: Mapping[str, Any] | None = None
+    ) -> Catalog:
+        compilation = Compilation(node, self._loader(), self._class_data)
+        return compilation.run(facts, variables or {})
+
+    def module_path(self, name: str) -> Path | None:
+        return self._modules.paths.get(name)
+
+    def check_syntax(self, path: Path) -> None:
+        if path.suffix == ".epp":
+            self._modules.template(path)
+        else:
+            _parse(path)
+
+
+def _parse(path: Path) -> nodes.Program:
+    return parse_manifest(read_text(path), str(path))
+
+
+def _manifest_files(manifest: Path) -> list[Path]:
+    if not manifest.is_dir():
+        return [manifest]
+    files = sorted(
+        (path for path in manifest.rglob("*.pp") if not path.name.startswith(".")), key=str
+    )
+    if not files:
+        raise InputError("this folder holds no .pp files", Position(str(manifest)))
+    return files

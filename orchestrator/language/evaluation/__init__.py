@@ -1,0 +1,1 @@
+"""Gives the nodes of the syntax tree their values and effects."""

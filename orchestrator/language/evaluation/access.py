@@ -1,0 +1,58 @@
+"""The `[]` operator: on strings, arrays, hashes, types and resources."""
+
+from typing import Any
+
+from orchestrator.language import types, values
+from orchestrator.language.evaluation.dispatch import error_at, evaluate, evaluate_all, evaluates
+from orchestrator.language.evaluation.scope import Scope
+from orchestrator.language.syntax import nodes
+from orchestrator.language.values import PuppetError, Type
+
+
+@evaluates(nodes.Access)
+def _access(node: nodes.Access, scope: Scope) -> Any:
+    target = evaluate(node.target, scope)
+    keys = evaluate_all(node.keys, scope)
+    if isinstance(target, dict):
+        found = [target.get(values.hash_key(key)) for key in keys]
+        return found[0] if len(keys) == 1 else [item for item in found if item is not None]
+    if isinstance(target, list | str):
+        return _slice(target, values.flatten(keys))
+    if isinstance(target, types.ResourceType) and target.title is not None:
+        return _attributes(target, keys, scope)
+    if isinstance(target, types.ClassType) and target.class_name is not None:
+        return _attributes(target, keys, scope)
+    if isinstance(target, Type):
+        return types.parameterize(target, keys)
+    if isinstance(target, values.Binary):
+        return values.Binary(_slice(target.data, keys))
+    hint = "Use dig() or get() where a value may be missing." if target is None else None
+    raise error_at(node.token, f"Operator '[]' is not applicable to {types.label(target)}", hint)
+
+
+def _slice(target: list[Any] | str | bytes, keys: list[Any]) -> Any:
+    if not 1 <= len(keys) <= 2:
+        raise PuppetError(f"'[]' takes an index and an optional count, got {len(keys)} values")
+    for key in keys:
+        if not values.is_integer(key):
+            raise PuppetError(f"An index must be an Integer, got {types.label(key)}")
+    start = keys[0] + len(target) if keys[0] < 0 else keys[0]
+    if len(keys) == 1 and isinstance(target, list):
+        return target[start] if 0 <= start < len(target) else None
+    count = keys[1] if len(keys) == 2 else 1
+    end = start + count if count >= 0 else len(target) + count + 1
+    return target[max(start, 0) : max(end, 0)]
+
+
+def _attributes(
+    reference: types.ResourceType | types.ClassType, keys: list[Any], scope: Scope
+) -> Any:
+    resource = scope.compilation.resources.find(reference)
+    if resource is None:
+        raise PuppetError(f"Resource not found: {reference.ref}")
+    names = values.flatten(keys)
+    for name in names:
+        if not isinstance(name, str) or not resource.accepts(name):
+            raise PuppetError(f"The resource {resource.ref} has no parameter named '{name}'")
+    found = [resource.get(name) for name in names]
+    return found[0] if len(found) == 1 else found

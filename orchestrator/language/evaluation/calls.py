@@ -1,0 +1,110 @@
+"""Calls of built-in functions, of functions written in Puppet, and of lambdas."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import suggest
+from orchestrator.language.evaluation.binding import bind_by_position, check_type
+from orchestrator.language.evaluation.dispatch import (
+    CompileError,
+    Jump,
+    Next,
+    error_at,
+    evaluate,
+    evaluate_all,
+    evaluates,
+)
+from orchestrator.language.evaluation.scope import UNSET, Scope
+from orchestrator.language.functions.registry import Block, find_function, function_names
+from orchestrator.language.syntax import nodes
+from orchestrator.language.syntax.source import Token
+from orchestrator.language.values import PuppetError, Type
+
+_UNSUPPORTED = {
+    **dict.fromkeys(["template", "inline_template"], "orch does not render ERB. Use EPP."),
+    **dict.fromkeys(
+        ["lookup", "hiera", "hiera_array", "hiera_hash", "hiera_include"],
+        "orch does not read Hiera data.",
+    ),
+    "generate": "orch runs no programs on the controller while it compiles.",
+    "import": "Put the code in a module, or give orch a folder of manifests.",
+}
+
+
+@dataclass(slots=True)
+class Closure:
+    node: nodes.Lambda
+    scope: Scope
+
+    @property
+    def arity(self) -> int:
+        return len(self.node.parameters)
+
+    def __call__(self, *arguments: Any) -> Any:
+        scope = self.scope.local()
+        bind_by_position("block", self.node.parameters, list(arguments), scope)
+        try:
+            value = evaluate(self.node.body, scope)
+        except Next as jump:
+            value = jump.value
+        check_type("value returned from the block", self.node.return_type, value, scope)
+        return value
+
+
+@dataclass(slots=True)
+class CallSite:
+    """The `Context` that built-in functions get. Those that need the compiler use `scope`."""
+
+    scope: Scope
+    token: Token | None
+
+    def variable(self, name: str) -> Any:
+        value = self.scope.lookup(name)
+        return None if value is UNSET else value
+
+    def call(self, name: str, *arguments: Any, block: Block | None = None) -> Any:
+        if definition := self.scope.compilation.loader.function(name):
+            if block is not None:
+                raise PuppetError(f"'{name}' does not expect a block")
+            return self._call_definition(definition, list(arguments))
+        if function := find_function(name):
+            return function(self, list(arguments), block)
+        raise self._unknown(name)
+
+    def log(self, level: str, text: str) -> None:
+        self.scope.compilation.log(level, text, self.token)
+
+    def module_path(self, module: str) -> Path | None:
+        return self.scope.compilation.loader.modules.paths.get(module)
+
+    def find_type(self, name: str) -> Type | None:
+        return self.scope.compilation.find_type(name)
+
+    def _call_definition(self, definition: nodes.Definition, arguments: list[Any]) -> Any:
+        scope = self.scope.compilation.top.local()
+        scope.captures = None
+        owner = f"'{definition.name}'"
+        bind_by_position(owner, definition.parameters, arguments, scope)
+        try:
+            value = evaluate(definition.body, scope)
+        except Jump as jump:
+            value = jump.value
+        check_type(f"value returned from {owner}", definition.return_type, value, scope)
+        return value
+
+    def _unknown(self, name: str) -> CompileError:
+        if name in _UNSUPPORTED:
+            message = f"The function '{name}' is not supported"
+            return error_at(self.token, message, _UNSUPPORTED[name])
+        if path := self.scope.compilation.loader.modules.ruby_function(name):
+            message = f"The function '{name}' is written in Ruby, which is not supported"
+            return error_at(self.token, message, f"It is in {path}.")
+        return error_at(self.token, f"Unknown function: '{name}'", suggest(name, function_names()))
+
+
+@evaluates(nodes.Call)
+def _call(node: nodes.Call, scope: Scope) -> Any:
+    arguments = evaluate_all(node.arguments, scope)
+    block = Closure(node.block, scope) if node.block else None
+    return CallSite(scope, node.token).call(node.name, *arguments, block=block)

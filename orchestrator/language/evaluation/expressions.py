@@ -1,0 +1,171 @@
+"""Literals, variables, assignment and conditionals."""
+
+from typing import Any
+
+from orchestrator.language import types, values
+from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluate_all, evaluates
+from orchestrator.language.evaluation.scope import UNSET, Scope
+from orchestrator.language.formatting import to_string
+from orchestrator.language.syntax import nodes
+from orchestrator.language.values import DEFAULT, PuppetError, Regexp, Type
+
+
+@evaluates(nodes.Literal)
+def _literal(node: nodes.Literal, scope: Scope) -> Any:
+    return node.value
+
+
+@evaluates(nodes.Word)
+def _word(node: nodes.Word, scope: Scope) -> str:
+    return node.name
+
+
+@evaluates(nodes.Default)
+def _default(node: nodes.Default, scope: Scope) -> Any:
+    return DEFAULT
+
+
+@evaluates(nodes.Regex)
+def _regex(node: nodes.Regex, scope: Scope) -> Regexp:
+    return Regexp(node.source)
+
+
+@evaluates(nodes.TypeName)
+def _type_name(node: nodes.TypeName, scope: Scope) -> Type:
+    found = scope.compilation.find_type(node.name)
+    if found is None:
+        raise scope.compilation.loader.not_found("type", node.name, node.token)
+    return found
+
+
+@evaluates(nodes.Interpolation)
+def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
+    return "".join(
+        [part if isinstance(part, str) else to_string(evaluate(part, scope)) for part in node.parts]
+    )
+
+
+@evaluates(nodes.Variable)
+def _variable(node: nodes.Variable, scope: Scope) -> Any:
+    value = scope.lookup(node.name)
+    if value is UNSET:
+        scope.compilation.warn(f"Unknown variable: '{node.name}'.", node.token)
+        return None
+    return value
+
+
+@evaluates(nodes.Array)
+def _array(node: nodes.Array, scope: Scope) -> list[Any]:
+    return evaluate_all(node.items, scope)
+
+
+@evaluates(nodes.Hash)
+def _hash(node: nodes.Hash, scope: Scope) -> dict[Any, Any]:
+    result = {}
+    for key_node, value in node.pairs:
+        key = values.hash_key(evaluate(key_node, scope))
+        if key in result:
+            text = f"The key '{to_string(key)}' is declared more than once"
+            scope.compilation.warn(text, key_node.token)
+        result[key] = evaluate(value, scope)
+    return result
+
+
+@evaluates(nodes.Splat)
+def _splat(node: nodes.Splat, scope: Scope) -> list[Any]:
+    value = evaluate(node.operand, scope)
+    return [] if value is None else as_list(value)
+
+
+@evaluates(nodes.Block)
+def _block(node: nodes.Block, scope: Scope) -> Any:
+    value = None
+    for statement in node.statements:
+        value = evaluate(statement, scope)
+    return value
+
+
+@evaluates(nodes.Definition, nodes.NodeDefinition, nodes.TypeAlias)
+def _definition(node: nodes.Node, scope: Scope) -> None:
+    """The loader has taken it in already."""
+
+
+@evaluates(nodes.Apply)
+def _apply(node: nodes.Apply, scope: Scope) -> None:
+    raise PuppetError("An apply() block works only in a plan")
+
+
+@evaluates(nodes.Assignment)
+def _assignment(node: nodes.Assignment, scope: Scope) -> Any:
+    value = evaluate(node.value, scope)
+    _assign(node.target, value, scope)
+    return value
+
+
+def _assign(target: nodes.Node, value: Any, scope: Scope) -> None:
+    if isinstance(target, nodes.Variable):
+        scope.assign(target.name, value)
+        return
+    assert isinstance(target, nodes.Array)
+    if isinstance(value, dict | types.ClassType):
+        parts = [_named_part(item, value, scope) for item in target.items]
+    else:
+        parts = as_list(value)
+    if len(parts) != len(target.items):
+        raise PuppetError(f"Cannot assign {len(parts)} values to {len(target.items)} variables")
+    for item, part in zip(target.items, parts, strict=True):
+        _assign(item, part, scope)
+
+
+def _named_part(target: nodes.Node, source: dict[Any, Any] | types.ClassType, scope: Scope) -> Any:
+    if not isinstance(target, nodes.Variable):
+        raise PuppetError("Only a flat list of variables can be assigned by name")
+    if isinstance(source, dict):
+        value = source.get(target.name, UNSET)
+    else:
+        value = scope.lookup(f"{source.class_name}::{target.name}")
+    if value is UNSET:
+        raise PuppetError(f"No value for required key '{target.name}' in assignment to variables")
+    return value
+
+
+@evaluates(nodes.If)
+def _if(node: nodes.If, scope: Scope) -> Any:
+    captures = scope.captures
+    try:
+        for test, body in node.branches:
+            if values.is_true(evaluate(test, scope)):
+                return evaluate(body, scope)
+        return evaluate(node.otherwise, scope) if node.otherwise else None
+    finally:
+        scope.captures = captures
+
+
+@evaluates(nodes.Case, nodes.Selector)
+def _choice(node: nodes.Case | nodes.Selector, scope: Scope) -> Any:
+    captures = scope.captures
+    try:
+        subject = evaluate(node.subject, scope)
+        fallback = None
+        for options, body in node.options:
+            for option in options:
+                if isinstance(option, nodes.Default):
+                    fallback = body
+                    continue
+                for candidate in evaluate_all([option], scope):
+                    if note_match(values.case_matches(subject, candidate), scope):
+                        return evaluate(body, scope)
+        if fallback is None and isinstance(node, nodes.Selector):
+            raise PuppetError(
+                f"No matching entry for selector parameter with value '{to_string(subject)}'"
+            )
+        return evaluate(fallback, scope) if fallback else None
+    finally:
+        scope.captures = captures
+
+
+def note_match(matched: values.Matched, scope: Scope) -> bool:
+    """Make a regular expression's captures the scope's `$0`, `$1`..."""
+    if isinstance(matched, list):
+        scope.captures = matched
+    return bool(matched)

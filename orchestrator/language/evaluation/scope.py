@@ -1,0 +1,90 @@
+"""Scopes. Variables are looked up statically; resource defaults and tags follow the declarer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from orchestrator.language.values import PuppetError
+
+if TYPE_CHECKING:
+    from orchestrator.language.compiler.compilation import Compilation
+    from orchestrator.language.compiler.declared import Declared, Setting
+    from orchestrator.language.compiler.loader import Origin
+
+UNSET: Any = object()
+RESERVED_VARIABLES = ("facts", "server_facts", "trusted")
+
+
+@dataclass(slots=True, eq=False)
+class Container:
+    """The class, node or instance of a defined type whose body is being evaluated."""
+
+    resource: Declared
+    origin: Origin
+    # The base class if there is one, else the container that declared this one.
+    parent: Container | None
+    defaults: dict[str, dict[str, Setting]] = field(default_factory=dict)
+
+    def defaults_for(self, type_name: str) -> list[Setting]:
+        """Every default for the type that is in force, the nearest first."""
+        found: list[Setting] = []
+        container: Container | None = self
+        while container:
+            if type_name in container.defaults:
+                found += container.defaults[type_name].values()
+            container = container.parent
+        return found
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    compilation: Compilation
+    container: Container
+    outer: Scope | None = None
+    variables: dict[str, Any] = field(default_factory=dict)
+    # The scope of the base class, for a class that inherits.
+    base: Scope | None = None
+    captures: list[str | None] | None = None
+    # The pieces that the current template has rendered.
+    output: list[Any] = field(default_factory=list)
+
+    def local(self) -> Scope:
+        """A scope for a lambda, function or template."""
+        return Scope(self.compilation, self.container, self, {}, None, self.captures, self.output)
+
+    def global_scope(self) -> Scope:
+        """The node's scope if this code was reached from the node definition, else top scope."""
+        scope = self
+        while scope.outer and scope is not self.compilation.node_scope:
+            scope = scope.outer
+        return scope
+
+    def lookup(self, name: str) -> Any:
+        if "::" in name:
+            return self._qualified(name)
+        scope: Scope | None = self
+        while scope:
+            if name in scope.variables:
+                return scope.variables[name]
+            scope = scope.outer
+        if name.isdigit():
+            captures = self.captures or []
+            return captures[int(name)] if int(name) < len(captures) else None
+        return None if name in ("module_name", "caller_module_name") else UNSET
+
+    def _qualified(self, name: str) -> Any:
+        class_name, _, leaf = name.removeprefix("::").rpartition("::")
+        scope = self.compilation.class_scopes.get(class_name)
+        while scope:
+            if leaf in scope.variables:
+                return scope.variables[leaf]
+            scope = scope.base
+        return UNSET
+
+    def assign(self, name: str, value: Any) -> None:
+        if name in RESERVED_VARIABLES:
+            raise PuppetError(f"Attempt to assign to a reserved variable name: '${name}'")
+        if name in self.variables:
+            raise PuppetError(f"Cannot reassign variable '${name}'")
+        self.variables[name] = value

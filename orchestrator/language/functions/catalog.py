@@ -1,0 +1,200 @@
+"""Functions that add to the catalog or ask about it."""
+
+from typing import Any
+
+from orchestrator.language import types
+from orchestrator.language.compiler import containers
+from orchestrator.language.compiler.declared import (
+    Declared,
+    Reference,
+    Setting,
+    capitalise,
+    reference_to,
+    to_reference,
+)
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.scope import UNSET
+from orchestrator.language.formatting import to_string
+from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.values import PuppetError, flatten, identical
+
+
+def _class_name(value: Any) -> str:
+    if isinstance(value, types.ClassType) and value.class_name:
+        return value.class_name
+    if isinstance(value, str) and value:
+        return value
+    got = "an empty string" if value == "" else types.label(value)
+    raise PuppetError(f"Cannot use {got} as a class name")
+
+
+def _include(site: CallSite, names: tuple[Any, ...]) -> list[Declared]:
+    return containers.include(list(map(_class_name, flatten(names))), site.scope, site.token)
+
+
+@function("include", "Any, Any*", context=True)
+def include(site: CallSite, *names: Any) -> list[Reference]:
+    return [resource.reference for resource in _include(site, names)]
+
+
+@function("contain", "Any, Any*", context=True)
+def contain(site: CallSite, *names: Any) -> list[Reference]:
+    classes = _include(site, names)
+    children = site.scope.compilation.resources.children[site.scope.container.resource]
+    children.update(dict.fromkeys(classes))
+    return [resource.reference for resource in classes]
+
+
+@function("require", "Any, Any*", context=True)
+def require(site: CallSite, *names: Any) -> list[Reference]:
+    references = [resource.reference for resource in _include(site, names)]
+    container = site.scope.container.resource
+    container.set("require", flatten([container.get("require"), references]), site.token)
+    return references
+
+
+def _reference(value: Any) -> Reference:
+    reference = to_reference(value)
+    if reference is None:
+        raise PuppetError(f"'{to_string(value)}' is not a resource reference")
+    return reference
+
+
+@function("realize", "Any, Any*", context=True)
+def realize(site: CallSite, *references: Any) -> None:
+    site.scope.compilation.to_realize += [(_reference(r), site.token) for r in flatten(references)]
+
+
+@function("tag", context=True)
+def tag(site: CallSite, *tags: Any) -> None:
+    site.scope.container.resource.add_tags(tags, site.token)
+
+
+@function("tagged", context=True)
+def tagged(site: CallSite, *tags: Any) -> bool:
+    return all(site.scope.compilation.is_tagged(to_string(t).lower(), site.scope) for t in tags)
+
+
+@function("defined", "Variant[String, Type], Variant[String, Type]*", context=True)
+def defined(site: CallSite, *things: Any) -> bool:
+    return any(_is_defined(site, thing) for thing in things)
+
+
+def _is_defined(site: CallSite, thing: Any) -> bool:
+    compilation = site.scope.compilation
+    loader = compilation.loader
+    if isinstance(thing, str):
+        if thing.startswith("$"):
+            return site.scope.lookup(thing[1:]) is not UNSET
+        name = thing.removeprefix("::").lower()
+        return name == "main" or bool(loader.resource_type(name) or loader.puppet_class(name))
+    if thing.name == "Type" and thing.parameters():
+        thing = thing.parameters()[0]
+        if isinstance(thing, types.ClassType) and thing.class_name:
+            return loader.puppet_class(thing.class_name) is not None
+    if reference := to_reference(thing):
+        return compilation.resources.find(reference) is not None
+    if isinstance(thing, types.ResourceType) and thing.type_name:
+        return loader.resource_type(thing.type_name.lower()) is not None
+    raise PuppetError(f"'defined' expects a name, a resource or a class, got {thing}")
+
+
+@function("create_resources", "String, Hash, Hash?", context=True)
+def create_resources(
+    site: CallSite, kind: str, resources: dict[Any, Any], defaults: dict[Any, Any] | None = None
+) -> list[Reference]:
+    origin = site.scope.container.origin
+    declared = []
+    for titles, attributes in resources.items():
+        if not isinstance(attributes, dict):
+            raise PuppetError(
+                f"The attributes of '{to_string(titles)}' must be a Hash, "
+                f"got {types.label(attributes)}"
+            )
+        settings = {
+            str(name): Setting(str(name), value, origin, site.token)
+            for name, value in ((defaults or {}) | attributes).items()
+        }
+        for title in flatten([titles]):
+            resource = site.scope.compilation.declare(
+                kind.lstrip("@").removeprefix("::").lower(),
+                title if isinstance(title, str) else to_string(title),
+                settings,
+                site.scope,
+                site.token,
+                virtual=kind.startswith("@"),
+                exported=kind.startswith("@@"),
+            )
+            declared.append(resource.reference)
+    return declared
+
+
+@stdlib_function("defined_with_params", "Any, Variant[Hash, Enum[''], Undef]?", context=True)
+def defined_with_params(site: CallSite, reference: Any, attributes: Any = None) -> bool:
+    table = site.scope.compilation.resources
+    candidates: list[Declared | None]
+    if isinstance(reference, types.ResourceType) and reference.title is None:
+        candidates = list(table.by_type[reference.name])
+    else:
+        candidates = [table.find(_reference(reference))]
+    return any(
+        resource is not None
+        and resource is not site.scope.container.resource
+        and all(identical(resource.get(name), value) for name, value in (attributes or {}).items())
+        for resource in candidates
+    )
+
+
+@stdlib_function("ensure_resource", "String, Any, Optional[Hash]?", context=True)
+def ensure_resource(
+    site: CallSite, kind: str, titles: Any, attributes: dict[Any, Any] | None = None
+) -> None:
+    for title in map(to_string, flatten([titles])):
+        if not defined_with_params(site, reference_to(capitalise(kind), title), attributes):
+            create_resources(site, kind, {title: attributes or {}})
+
+
+@stdlib_function(
+    "ensure_resources", "String, Hash[Any, Optional[Hash]], Optional[Hash]?", context=True
+)
+def ensure_resources(
+    site: CallSite, kind: str, resources: dict[Any, Any], defaults: dict[Any, Any] | None = None
+) -> None:
+    for title, attributes in resources.items():
+        ensure_resource(site, kind, title, (defaults or {}) | (attributes or {}))
+
+
+@stdlib_function(
+    "ensure_packages",
+    "Variant[String, Array, Hash[Any, Optional[Hash]], Undef], Optional[Hash]?",
+    context=True,
+)
+def ensure_packages(site: CallSite, packages: Any, defaults: dict[Any, Any] | None = None) -> None:
+    defaults = {"ensure": "installed"} | (defaults or {})
+    if defaults["ensure"] == "present":
+        defaults["ensure"] = "installed"
+    if not isinstance(packages, dict):
+        packages = dict.fromkeys(map(to_string, flatten([] if packages is None else [packages])))
+    for name, own in packages.items():
+        attributes = defaults | (own or {})
+        # `present` and `installed` mean the same, so neither makes the other a duplicate.
+        existing = site.scope.compilation.resources.find(reference_to("Package", to_string(name)))
+        synonyms = ("present", "installed")
+        if existing and existing.get("ensure") in synonyms and attributes["ensure"] in synonyms:
+            attributes["ensure"] = existing.get("ensure")
+        ensure_resource(site, "package", name, attributes)
+
+
+@stdlib_function("getparam", "Any, String", context=True)
+def getparam(site: CallSite, reference: Any, name: str) -> Any:
+    resource = site.scope.compilation.resources.find(_reference(reference))
+    value = resource.get(name) if resource else None
+    return "" if value is None else value
+
+
+@stdlib_function("assert_private", "String?", context=True)
+def assert_private(site: CallSite, message: str | None = None) -> None:
+    if site.variable("module_name") != site.variable("caller_module_name"):
+        container = site.scope.container
+        what = "Class" if container.resource.type == "Class" else "Definition"
+        raise PuppetError(message or f"{what} {container.origin.name} is private")

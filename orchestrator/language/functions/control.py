@@ -1,0 +1,73 @@
+"""Functions that log, fail, leave a body early, or reach other functions and variables by name."""
+
+import re
+from typing import Any, NoReturn
+
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.dispatch import Next, Return
+from orchestrator.language.evaluation.scope import UNSET
+from orchestrator.language.formatting import to_string
+from orchestrator.language.functions.registry import Block, BreakSignal, Context, function
+from orchestrator.language.values import Deferred, PuppetError
+
+_VARIABLE_AND_PATH = re.compile(r"((?:::)?(?:\w+::)*\w+)(?:\.(.*))?", re.DOTALL)
+
+
+def _declare_logger(level: str) -> None:
+    @function(level, context=True)
+    def log(context: Context, *values: Any) -> None:
+        context.log(level, " ".join(map(to_string, values)))
+
+
+for _level in ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit"):
+    _declare_logger(_level)
+
+
+@function("fail")
+def fail(*values: Any) -> NoReturn:
+    raise PuppetError(" ".join(map(to_string, values)) or "fail() was called")
+
+
+@function("break", "")
+def break_() -> NoReturn:
+    raise BreakSignal
+
+
+@function("next", "Any?", context=True)
+def next_(site: CallSite, value: Any = None) -> NoReturn:
+    raise Next(value, site.token)
+
+
+@function("return", "Any?", context=True)
+def return_(site: CallSite, value: Any = None) -> NoReturn:
+    raise Return(value, site.token)
+
+
+@function("call", "String, Any*", context=True, block="optional")
+def call(context: Context, name: str, *arguments: Any, block: Block | None = None) -> Any:
+    return context.call(name.removeprefix("::"), *arguments, block=block)
+
+
+@function("call", "Deferred", context=True)
+def call_deferred(context: Context, value: Any) -> Any:
+    if isinstance(value, list):
+        return [call_deferred(context, item) for item in value]
+    if isinstance(value, dict):
+        return {key: call_deferred(context, item) for key, item in value.items()}
+    if not isinstance(value, Deferred):
+        return value
+    arguments = call_deferred(context, value.arguments)
+    if value.name.startswith("$"):
+        return context.call("dig", context.variable(value.name[1:]), *arguments)
+    return context.call(value.name, *arguments)
+
+
+@function("getvar", "String, Any?", context=True, block="optional")
+def getvar(site: CallSite, path: str, default: Any = None, block: Block | None = None) -> Any:
+    match = _VARIABLE_AND_PATH.fullmatch(path)
+    if match is None:
+        raise PuppetError(f"'getvar' expects a variable's name and an optional .path, got '{path}'")
+    value = site.scope.lookup(match[1])
+    if value is UNSET:
+        return default
+    return site.call("get", value, match[2], default, block=block) if match[2] else value

@@ -1,0 +1,99 @@
+"""Where modules and their files are. Each file is parsed once, however many hosts use it."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from orchestrator.errors import InputError, Position
+from orchestrator.language.compiled import TypeSignature
+from orchestrator.language.resource_types import ruby_signature
+from orchestrator.language.syntax import nodes
+from orchestrator.language.syntax.parser import parse_manifest, parse_template
+from orchestrator.textfiles import read_text
+
+_MODULE_NAME = re.compile(r"[a-z][a-z0-9_]*")
+_SEGMENT = re.compile(r"\w+", re.ASCII)
+
+
+class Modules:
+    def __init__(self, modulepath: Sequence[Path], project: tuple[str, Path] | None) -> None:
+        self.modulepath = [folder.absolute() for folder in modulepath]
+        self._project = project
+        self._programs: dict[Path, nodes.Program | None] = {}
+        self._templates: dict[Path, nodes.Template] = {}
+        self._ruby_types: dict[str, TypeSignature | None] = {}
+
+    @cached_property
+    def paths(self) -> dict[str, Path]:
+        """Modules by name. The project comes first, then the module path in its order."""
+        found = {self._project[0]: self._project[1].absolute()} if self._project else {}
+        for folder in filter(os.path.isdir, self.modulepath):
+            try:
+                children = sorted(folder.iterdir())
+            except OSError as error:
+                raise InputError(
+                    f"cannot list this module folder: {error.strerror}", Position(str(folder))
+                ) from None
+            for child in children:
+                if _MODULE_NAME.fullmatch(child.name) and os.path.isdir(child):
+                    found.setdefault(child.name, child)
+        return found
+
+    def code_path(self, folder: str, name: str) -> Path | None:
+        """The file in which `module::some::name` belongs, if there is such a module."""
+        module, *rest = name.split("::")
+        if module not in self.paths or not all(map(_SEGMENT.fullmatch, rest)):
+            return None
+        return self.paths[module] / folder / f"{'/'.join(rest) or 'init'}.pp"
+
+    def program(self, path: Path) -> nodes.Program | None:
+        if path not in self._programs:
+            exists = os.path.isfile(path)
+            self._programs[path] = parse_manifest(read_text(path), str(path)) if exists else None
+        return self._programs[path]
+
+    def template(self, path: Path) -> nodes.Template:
+        if path not in self._templates:
+            self._templates[path] = parse_template(read_verbatim(path), str(path))
+        return self._templates[path]
+
+    def find_file(self, folder: str, name: str) -> Path | None:
+        """The file that an absolute path or `module/file` names, if it exists."""
+        module, _, rest = name.partition("/")
+        if os.path.isabs(name):
+            path = Path(name)
+        elif rest and module in self.paths:
+            path = self.paths[module] / folder / rest.lstrip("/")
+        else:
+            return None
+        return path if os.path.exists(path) else None
+
+    def ruby_type(self, name: str) -> TypeSignature | None:
+        if name not in self._ruby_types:
+            path = self._ruby_file(f"type/{name}.rb") if _SEGMENT.fullmatch(name) else None
+            self._ruby_types[name] = ruby_signature(name, read_text(path)) if path else None
+        return self._ruby_types[name]
+
+    def ruby_function(self, name: str) -> Path | None:
+        modern = self._ruby_file(f"functions/{name.replace('::', '/')}.rb")
+        return modern or self._ruby_file(f"parser/functions/{name}.rb")
+
+    def _ruby_file(self, relative: str) -> Path | None:
+        candidates = (root / "lib/puppet" / relative for root in self.paths.values())
+        return next(filter(os.path.isfile, candidates), None)
+
+
+def read_verbatim(path: Path) -> str:
+    """The text of a file that ends up on a target, with its line endings as they are."""
+    try:
+        return path.read_bytes().decode()
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", Position(str(path))) from None
+    except UnicodeDecodeError:
+        raise InputError(
+            "this is not valid UTF-8",
+            Position(str(path)),
+            hint="Save it as UTF-8, or deliver it with a file resource's 'source'.",
+        ) from None
