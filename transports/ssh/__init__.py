@@ -1,1 +1,8 @@
 """SSH on asyncssh. Only `bridge`, `channel` and `client` see trio; the rest runs on asyncio."""
+
+import warnings
+
+with warnings.catch_warnings():
+    # As it loads, asyncssh names algorithms that cryptography has deprecated.
+    warnings.filterwarnings("ignore", module=r"asyncssh\.")
+    import asyncssh  # noqa: F401
