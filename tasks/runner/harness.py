@@ -82,6 +82,7 @@ class Harness:
         else:
             self._before_change()
             turn.announce()
+            self._host.made.append((resource, change))
             self._host.files.writable = True
             try:
                 change.apply()

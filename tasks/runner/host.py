@@ -18,6 +18,8 @@ class Host:
         self.commands = Commands()
         # Changes that were only previewed so far. What depends on one cannot be known yet.
         self.previewed: List[Tuple[Resource, Change]] = []
+        # Changes that were made, or at least begun, so far.
+        self.made: List[Tuple[Resource, Change]] = []
         # A provider's own notes for the length of the run. Never the state of the host.
         self.notes: Dict[str, Any] = {}
         # Called, last first, when the run ends in whatever way.
