@@ -1,0 +1,260 @@
+"""dnf 4, dnf 5 and yum 3.
+
+Cached metadata is never trusted across runs: the first command of a run that needs the repositories
+refreshes them. So it does not matter who changed a repository, or when, and no record is kept that
+an interrupted run could lose. A run that needs no repository never starts dnf.
+"""
+
+import glob
+import os
+import re
+from typing import Any, Callable, List, Optional, Sequence, Tuple
+
+from ... import yumconfig
+from ...commands import Completed
+from ...errors import Failure, Unusable
+from ...host import Host
+from ...provider import Change, Resource
+from . import rpm_versions, sources
+from .rpm import Build, Rpm, reference
+
+_SETTINGS_FOLDERS = ("/etc/dnf", "/etc/yum")
+_SETTINGS_FILES = ("/etc/dnf/*/*", "/etc/dnf/versionlock.toml", "/etc/yum/*/*")
+# The install options that decide what is on offer, and so belong in queries too.
+_SELECTING_OPTION = re.compile(
+    r"(--(?:(?:en|dis)able-?(?:repo|plugin)|disableexcludes|exclude|repo|repoid|repofrompath"
+    r"|setopt|releasever|config)|-[xc])(=.*)?"
+)
+_SELECTING_FLAGS = ("--nogpgcheck", "--no-gpgchecks", "--noplugins", "--security", "--bugfix")
+# yum 3 wraps a row that is too long.
+_ROW = re.compile(r"^(\S+)\.(\w+)\s+([\w:.+~^]+-[\w.+~^]+)\s+\S+ *$", re.MULTILINE)
+_LOCKED = re.compile(r"already locked by|holding the yum lock|Failed to obtain .*lock")
+_UPDATES_EXIST, _LOCK_HELD = 100, 200
+
+
+class Dnf(Rpm):
+    """dnf 4, and all that the three have in common."""
+
+    def __init__(self, resource: Resource, host: Host, program: str) -> None:
+        super().__init__(resource, host)
+        self._program = program
+        # A repository that is skipped might hold the newest version.
+        strict = resource["ensure"] == "latest" and not self.source
+        self._strictness = ["--setopt=*.skip_if_unavailable=0"] if strict else []
+
+    def defer_if_sources_will_change(self) -> None:
+        if self.source:
+            super().defer_if_sources_will_change()
+        elif self.resource.noop and self.host.previewed:
+            places = [*_SETTINGS_FOLDERS, *yumconfig.repository_folders(self.host.files)]
+            places = [os.path.realpath(path) for path in places + self._configuration_files()]
+            self._defer_for(lambda resource, change: sources.touches(resource, change, places))
+
+    def newer_version(self) -> Optional[str]:
+        if self.source:
+            return super().newer_version()
+        self.defer_if_sources_will_change()
+        try:
+            newer = self._newer_version()
+        except Failure:
+            self._defer_for(self._may_alter_repositories)
+            raise
+        if newer is None:
+            self._defer_for(self._may_alter_repositories)
+        return newer
+
+    def install(self, version: Optional[str]) -> None:
+        if self.source:
+            wanted = self.checked_source(version)
+        else:
+            if version and rpm_versions.is_range(version):
+                version = self._newest_within(version)
+            wanted = self._spec(self.name, version) if version else self.name
+        self._transact(self._install_verb(version), wanted)
+
+    def upgrade(self, version: str) -> None:
+        if self.source:
+            self.install(version)
+            return
+        build, arch = self.builds()[-1], rpm_versions.split_arch(self.name)[1]
+        self._transact("upgrade", self._spec(build.name + (f".{arch}" if arch else ""), version))
+
+    def purge(self) -> None:
+        labels = [build.label for build in self.builds()]
+        options = self.resource.get("uninstall_options", [])
+        self.check(self.run([*self._command(), *options, "remove", *labels]))
+
+    def was_locked_out(self, done: Completed) -> bool:
+        said = _LOCKED.search(done.stdout + done.stderr)
+        return done.code == _LOCK_HELD or bool(said) or super().was_locked_out(done)
+
+    def _install_verb(self, version: Optional[str]) -> str:
+        return "install"  # which also downgrades to an exact version
+
+    def _spec(self, name: str, version: str) -> str:
+        name, arch = rpm_versions.split_arch(name)
+        version, version_arch = rpm_versions.split_arch(version)
+        arch = arch or version_arch
+        if arch is None:
+            return f"{name}-{version}"
+        return f"{name}-{version}{'' if '-' in version else '-*'}.{arch}"
+
+    def _transact(self, verb: str, wanted: str) -> None:
+        # Without `best`, dnf 4 settles for an older version if the newest cannot be installed.
+        best = ["--setopt=best=1"] if self._strictness else []
+        options = self.resource.get("install_options", [])
+        self.check(self._with_repositories([verb, *best, *options, wanted]))
+
+    def _newer_version(self) -> Optional[str]:
+        current = self.builds()[-1]
+        offers = [
+            offer.version
+            for offer in self._listing("check-update")
+            if offer.name == current.name
+            and offer.arch != "src"
+            and (offer.arch == current.arch or "noarch" in (offer.arch, current.arch))
+            and rpm_versions.sort_key(offer.version) > rpm_versions.sort_key(current.version)
+        ]
+        return max(offers, key=rpm_versions.sort_key) if offers else None
+
+    def _newest_within(self, bounds: str) -> str:
+        offers = [offer.version for offer in self._listing("list", "--showduplicates", self.name)]
+        allowed = [version for version in offers if self.satisfies(version, bounds)]
+        if not allowed:
+            raise Failure(f"no version on offer is {bounds}; there are {', '.join(offers)}")
+        return max(allowed, key=rpm_versions.sort_key)
+
+    def _listing(self, *query: str) -> List[Build]:
+        arguments = [*query, "--quiet", *self._selecting_options()]
+        # A failure is shared too: a dead server is waited for once.
+        done = self.host.cached(
+            repr((self._command(), self._strictness, arguments)),
+            lambda: self._with_repositories(arguments),
+        )
+        if done.code not in (0, _UPDATES_EXIST):
+            cause = yumconfig.without_logins(str(done.failure()))
+            raise Failure(f"cannot tell which version is the newest: {cause}")
+        table = re.split(r"(?im)^Obsoleting packages", done.stdout)[0]
+        return [Build(name, version, arch) for name, arch, version in _ROW.findall(table)]
+
+    def _selecting_options(self) -> List[str]:
+        chosen = []
+        options = iter(self.resource.get("install_options", []))
+        for option in options:
+            found = _SELECTING_OPTION.fullmatch(option)
+            if found or option in _SELECTING_FLAGS:
+                chosen.append(option)
+            if found and found.group(2) is None:
+                chosen.append(next(options, ""))
+        return chosen
+
+    def _with_repositories(self, arguments: Sequence[str]) -> Completed:
+        command = [*self._command(), *self._strictness]
+        key = "yum.refreshed " + repr((command, self._selecting_options()))
+        state = self._repository_state()
+        if self.host.notes.get(key) != state:
+            command += self._expire_metadata()
+        done = self.run([*command, *arguments])
+        if done.code in (0, _UPDATES_EXIST):
+            self.host.notes[key] = state
+        return done
+
+    def _expire_metadata(self) -> List[str]:
+        """See to it that the next command asks the servers. Returns the options that it needs."""
+        return ["--refresh"]
+
+    def _repository_state(self) -> Tuple[Any, ...]:
+        """Differs after a change of settings, or a command that may have published packages."""
+        settings = [(path, self.host.files.read(path)) for path in self._configuration_files()]
+        commands = sum(
+            resource.type != "package" and sources.is_opaque(resource, change)
+            for resource, change in self.host.made
+        )
+        return settings, commands
+
+    def _configuration_files(self) -> List[str]:
+        others = (path for pattern in _SETTINGS_FILES for path in sorted(glob.glob(pattern)))
+        return [*yumconfig.repository_files(self.host.files), *filter(os.path.isfile, others)]
+
+    def _may_alter_repositories(self, resource: Resource, change: Change) -> bool:
+        if resource.type == "package" and change.before != "absent":
+            owners = self.host.cached(
+                "yum.owners", lambda: self.owners(self._configuration_files())
+            )
+            return any(resource["name"] in owner.spellings() for owner in owners)
+        path = sources.path_of(resource, change) or ""
+        # Certificates, keys, and the index of a repository on this host.
+        needed = path.startswith("/etc/pki/") or "/repodata" in path
+        return needed or sources.is_opaque(resource, change)
+
+    def _defer_for(self, matters: Callable[[Resource, Change], bool]) -> None:
+        for resource, change in self.host.previewed if self.resource.noop else ():
+            if matters(resource, change):
+                raise Unusable(
+                    f"the newest version is not known until {reference(resource)} has been applied"
+                )
+
+    def _command(self) -> List[str]:
+        command = [self._program, "-y", "--setopt=exit_on_lock=1", "--setopt=color=never"]
+        return command + (self._preview_options(self._scratch()) if self.resource.noop else [])
+
+    def _preview_options(self, scratch: str) -> List[str]:
+        # These plugins rewrite a repository file and certificates whenever they are loaded.
+        return [*_folders(scratch), "--disableplugin=subscription-manager,product-id"]
+
+    def _scratch(self) -> str:
+        if "yum.scratch" not in self.host.notes:
+            import shutil
+            import tempfile
+
+            # Metadata can be too large for a /tmp in memory.
+            parent = "/var/tmp" if os.access("/var/tmp", os.W_OK) else None
+            folder = self.host.notes["yum.scratch"] = tempfile.mkdtemp(prefix="orch-", dir=parent)
+            self.host.cleanups.append(lambda: shutil.rmtree(folder, ignore_errors=True))
+        return str(self.host.notes["yum.scratch"])
+
+
+class Dnf5(Dnf):
+    def _preview_options(self, scratch: str) -> List[str]:
+        return [*_folders(scratch), f"--setopt=system_cachedir={scratch}/cachedir"]
+
+
+class Yum3(Dnf):
+    def _install_verb(self, version: Optional[str]) -> str:
+        installed = self.installed()
+        side_by_side = self.resource["install_only"] or self.name in ("kernel", "kernel-devel")
+        older = version and installed and rpm_versions.compare(installed[-1], version) > 0
+        return "downgrade" if older and not side_by_side else "install"
+
+    def _spec(self, name: str, version: str) -> str:
+        # It reads an epoch only together with an architecture. The result is checked anyway.
+        return super()._spec(name, version.rpartition(":")[2])
+
+    def _expire_metadata(self) -> List[str]:
+        # With anything less, it keeps its old index if the server's is older or out of reach.
+        self.check(self.run([*self._command(), *self._selecting_options(), "clean", "metadata"]))
+        return []
+
+    def _preview_options(self, scratch: str) -> List[str]:
+        return [*super()._preview_options(scratch), f"--setopt=logfile={scratch}/yum.log"]
+
+
+def _folders(scratch: str) -> List[str]:
+    return [f"--setopt={name}={scratch}/{name}" for name in ("cachedir", "persistdir", "logdir")]
+
+
+def dnf(resource: Resource, host: Host) -> Dnf:
+    find = host.commands.find
+    program = find("dnf") or find("dnf5") or host.commands.require("dnf")
+    is_five = os.path.basename(os.path.realpath(program)) == "dnf5"
+    return (Dnf5 if is_five else Dnf)(resource, host, program)
+
+
+def yum_or_dnf(resource: Resource, host: Host) -> Dnf:
+    """On newer systems `yum` is missing, or is another name for dnf."""
+    program = host.commands.find("yum")
+    if program is not None:
+        has_dnf = host.commands.find("dnf") or host.commands.find("dnf5")
+        if not has_dnf or b"yummain" in (host.files.read(program) or b""):
+            return Yum3(resource, host, program)
+    return dnf(resource, host)
