@@ -24,6 +24,13 @@ class CatalogError(InputError):
     kind = "orch/invalid-catalog"
 
 
+def error_at(
+    resource: Resource, message: str, attribute: str = "", hint: str | None = None
+) -> CatalogError:
+    position = resource.parameter_positions.get(attribute, resource.position)
+    return CatalogError(f"{resource.ref}: {message}", position, hint=hint)
+
+
 @dataclass(frozen=True)
 class Attribute:
     doc: str
@@ -42,12 +49,12 @@ class Declared:
     platform: Platform
     params: dict[str, Any]  # JSON data, with `Sensitive` unwrapped; `Binary` is bytes
     sensitive: set[str] = field(default_factory=set)  # attributes that held a `Sensitive`
+    secrets: set[str] = field(default_factory=set)  # their text, which no output may show
 
     def error(
         self, message: str, attribute: str | None = None, hint: str | None = None
     ) -> CatalogError:
-        position = self.source.parameter_positions.get(attribute or "", self.source.position)
-        return CatalogError(f"{self.source.ref}: {message}", position, hint=hint)
+        return error_at(self.source, message, attribute or "", hint)
 
 
 class ResourceType:
@@ -61,8 +68,6 @@ class ResourceType:
     # Attributes that Puppet has and orch refuses, each with the way forward.
     unsupported: ClassVar[Mapping[str, str]] = {}
     platforms: tuple[Platform, ...] = ("posix",)
-    # True for a type that does nothing but pass on order and refresh, whatever the tags.
-    is_relay = False
 
     def signature(self) -> TypeSignature:
         names = frozenset({*self.attributes, *self.unsupported})
@@ -97,7 +102,10 @@ class ResourceType:
         return ()
 
     def provider(self, resource: Declared) -> str | None:
-        """The module under the runner's `providers` that applies it; None if it needs none."""
+        """The module under the runner's `providers` that applies it.
+
+        With None, the resource only passes on order and refresh, whatever the tags.
+        """
         return self.name
 
     def to_step(

@@ -44,7 +44,7 @@ class FileStore:
             raise Failure(f"{path} is a directory, not a file") from None
 
     def parsed(self, path: str, parse: Callable[[Optional[bytes]], Parsed]) -> Parsed:
-        """`parse` of the file as it is now, shared while its bytes stay the same: don't alter it."""
+        """`parse` of the file as it is now. Callers share the result, so never alter it."""
         data = self.read(path)
         known = self._parsed.get((path, parse))
         if known is None or known[0] != data:

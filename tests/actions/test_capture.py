@@ -54,4 +54,4 @@ def test_an_endless_line_is_streamed_in_parts():
 
 
 def test_a_large_fleet_shares_the_memory():
-    assert [default_limit(count) for count in (1, 512, 10**6)] == [16 * MIB, MIB, MIB // 16]
+    assert [default_limit(count) for count in (1, 256, 10**6)] == [16 * MIB, MIB, MIB // 16]

@@ -4,6 +4,8 @@ import resource
 import pytest
 import yaml
 
+from tests.lab.host import wait_until
+
 
 @pytest.fixture(scope="module")
 def webs(shared_lab):
@@ -108,7 +110,7 @@ def test_each_way_of_failing_reads_differently(orch, webs, shared_lab):
         "sudo": ("refused", False),
     }
     assert done.items["web2"]["value"]["stdout"] == "begun\n"
-    assert not webs[1].succeeds("pgrep -f '^sleep 600'")
+    wait_until(lambda: not webs[1].succeeds("pgrep -f '^sleep 600'"), "the command to end")
 
 
 def test_a_prompted_password_may_come_from_stdin(orch, webs):

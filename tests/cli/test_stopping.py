@@ -25,7 +25,7 @@ def test_a_signal_ends_remote_processes_and_reports_what_is_known(orch, hosts, n
     assert items["web1"]["value"]["stdout"] == "begun\n"
     assert items["web1"]["value"]["_error"]["kind"] == "orch/interrupted"
     assert items["web2"]["value"]["_error"]["kind"] == "orch/not-started"
-    assert not sleeping(first)
+    wait_until(lambda: not sleeping(first), "the command to end")
 
 
 def test_a_second_ctrl_c_does_not_wait_for_a_silent_host(orch, host):
@@ -58,7 +58,7 @@ def test_a_closed_pipe_ends_a_stream(orch, host):
     os.close(reader)
     orch("command", "sleep 700 & yes", "-t", "web1", "--stream", stdout=writer, code=141)
     os.close(writer)
-    assert not sleeping(host)
+    wait_until(lambda: not sleeping(host), "the command to end")
 
 
 def test_results_that_cannot_be_written_are_a_failure(orch):

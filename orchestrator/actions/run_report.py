@@ -1,0 +1,116 @@
+"""The `value` of a run's result, filled in as the runner reports, and how it reads."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from orchestrator.actions.redaction import Redactor
+from orchestrator.actions.runner.protocol import ProtocolError, StepDone
+from orchestrator.catalog.steps import Steps
+from orchestrator.fleet.events import Event, EventKind
+
+STATUSES = ("changed", "noop", "deferred", "failed", "skipped", "unchanged")
+_QUIET_LEVELS = ("debug", "info", "verbose")
+
+
+class RunReport:
+    def __init__(self, value: dict[str, Any], steps: Steps, *, list_unchanged: bool) -> None:
+        self.redactor = Redactor(steps.secrets)
+        self._value = value
+        self._steps = steps
+        self._list_unchanged = list_unchanged
+        self.unreported = {at for at, step in enumerate(steps.steps) if step["role"] == "apply"}
+        value["summary"] = {"total": len(self.unreported), **dict.fromkeys(STATUSES, 0)}
+        value["resources"] = []
+
+    def add(self, done: StepDone) -> Iterator[Event]:
+        if done.step not in self.unreported:
+            raise ProtocolError("the target reported on a step that it was not given, or twice")
+        self.unreported.remove(done.step)
+        self._value["summary"][done.status] += 1
+        if done.status == "unchanged" and not done.logs and not self._list_unchanged:
+            return
+        resource = self._steps.resources[done.step]
+        entry: dict[str, Any] = {"resource": resource.ref, "status": done.status}
+        if resource.position:
+            entry |= {"file": resource.position.file, "line": resource.position.line}
+        if done.message is not None:
+            entry["message"] = self.redactor.text(done.message)
+        entry["changes"] = [self._redacted(change) for change in done.changes]
+        entry["logs"] = [self._redacted(log) for log in done.logs]
+        entry["refreshed"] = done.refreshed
+        self._value["resources"].append(entry)
+        quiet = resource.parameters.get("loglevel") in _QUIET_LEVELS
+        if not quiet or done.status == "failed":
+            yield from _events(entry)
+
+    def _redacted(self, struct: msgspec.Struct) -> dict[str, Any]:
+        fields = msgspec.to_builtins(struct).items()
+        own = ("attribute", "level")
+        return {name: value if name in own else self.redactor.data(value) for name, value in fields}
+
+    def note_owed(self, owed: dict[str, str]) -> Iterator[Event]:
+        """`owed` is all that the host is owed, by other manifests too; report this catalog's."""
+        refreshable = self._steps.refreshable
+        self._value["owed_refreshes"] = [
+            {"resource": receiver, "cause": cause}
+            for receiver, cause in owed.items()
+            if receiver in refreshable
+        ]
+        for debt in self._value["owed_refreshes"]:
+            yield Event(
+                EventKind.WARNING,
+                f"{debt['resource']} is still owed a refresh for {debt['cause']}; "
+                "the next run that reaches it delivers it",
+            )
+
+
+def _events(entry: dict[str, Any]) -> Iterator[Event]:
+    ref, status = entry["resource"], entry["status"]
+    for change in entry["changes"]:
+        yield Event(EventKind.CHANGE, f"{ref}: {describe_change(change, ref)}")
+        if change.get("diff"):
+            yield Event(EventKind.NOTICE, _indented(change["diff"]))
+    for log in entry["logs"]:
+        if log["level"] not in _QUIET_LEVELS:
+            separator = "\n" if "\n" in log["message"] else " "
+            text = _indented(log["message"]) if separator == "\n" else log["message"]
+            yield Event(EventKind.NOTICE, f"{ref}:{separator}{text}")
+    if "message" in entry:
+        failed = status == "failed"
+        where = f" ({entry['file']}:{entry['line']})" if failed and "file" in entry else ""
+        kind = EventKind.FAILURE if failed else EventKind.NOTICE
+        yield Event(kind, f"{ref}: {status}: {entry['message']}{where}")
+
+
+def _indented(text: str) -> str:
+    return "    " + text.rstrip("\n").replace("\n", "\n    ")
+
+
+def describe_change(change: dict[str, Any], ref: str) -> str:
+    path = change.get("path")
+    where = f"{path}: " if path and f"[{path}]" not in ref else ""
+    if "note" in change:
+        what = change["note"]
+    else:
+        what = f"{_shown(change.get('before'))} -> {_shown(change.get('after'))}"
+    return f"{where}{change['attribute']}: {what}{' (noop)' if change.get('noop') else ''}"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "absent" if value is None else str(value)
+
+
+def describe_summary(summary: dict[str, int]) -> str:
+    labels = {"noop": "would change"}
+    always = ("changed", "failed", "unchanged")
+    shown = [status for status in STATUSES if summary[status] or status in always]
+    counts = [f"{summary[status]} {labels.get(status, status)}" for status in shown]
+    if unknown := summary["total"] - sum(summary[status] for status in STATUSES):
+        counts.append(f"{unknown} not reported")
+    return ", ".join(counts)

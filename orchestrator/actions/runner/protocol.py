@@ -1,0 +1,136 @@
+"""What a runner may say, and reading it from a stream that also carries a login's noise.
+
+docs/architecture.md describes the protocol. Nothing here trusts the target.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import msgspec
+
+from orchestrator.errors import OrchError
+
+PROTOCOL_VERSION = 1
+MARKER = b"@orch@"
+LONGEST_MESSAGE = 64 << 20
+MOST_NOISE = 4 << 20
+MOST_IN_ALL = 256 << 20
+DEEPEST_NESTING = 100
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class ProtocolError(OrchError):
+    kind = "orch/protocol-error"
+
+
+class _Message(msgspec.Struct, tag_field="event", omit_defaults=True):
+    pass
+
+
+class Hello(_Message, tag="hello"):
+    protocol: int
+    # Whether content may follow its header as raw bytes, and not as base64 inside it.
+    binary: bool
+
+
+class Facts(_Message, tag="facts"):
+    facts: dict[str, Any]
+
+
+class Need(_Message, tag="need"):
+    contents: list[str]
+
+
+class Notice(_Message, tag="warning"):
+    message: str
+
+
+class Change(msgspec.Struct, omit_defaults=True):
+    attribute: str
+    before: Any = None
+    after: Any = None
+    note: str | None = None
+    path: str | None = None
+    diff: str | None = None
+    noop: bool = False
+
+
+class Log(msgspec.Struct):
+    level: str
+    message: str
+
+
+class StepDone(_Message, tag="step"):
+    step: int
+    status: Literal["unchanged", "changed", "noop", "deferred", "failed", "skipped"]
+    message: str | None = None
+    changes: list[Change] = []
+    logs: list[Log] = []
+    refreshed: bool = False
+
+
+class Done(_Message, tag="done"):
+    owed: dict[str, str]
+
+
+class Aborted(_Message, tag="error"):
+    kind: Literal["locked", "runner-error"]
+    message: str
+
+
+Message = Hello | Facts | Need | Notice | StepDone | Done | Aborted
+
+
+class MessageReader:
+    def __init__(self) -> None:
+        self._unfinished = bytearray()
+        self._noise = 0
+        self._total = 0
+
+    def feed(self, data: bytes) -> Iterator[Message]:
+        self._total += len(data)
+        if self._total > MOST_IN_ALL:
+            raise ProtocolError(f"the target sent more than {MOST_IN_ALL >> 20} MiB in one run")
+        *lines, rest = data.split(b"\n")
+        for line in lines:
+            whole, self._unfinished = self._unfinished + line, bytearray()
+            noise, marker, text = whole.partition(MARKER)
+            self.count_noise(len(noise) + (not marker))
+            if marker:
+                yield _decode(text)
+        self._unfinished += rest
+        if len(self._unfinished) > LONGEST_MESSAGE:
+            raise ProtocolError(f"the target sent a line of over {LONGEST_MESSAGE >> 20} MiB")
+
+    def count_noise(self, size: int) -> None:
+        self._noise += size
+        if self._noise > MOST_NOISE:
+            raise ProtocolError("the target keeps sending output that is not from orch's runner")
+
+
+def _decode(text: bytearray) -> Message:
+    try:
+        message: Message = msgspec.convert(_tamed(json.loads(text), 0), Message)
+    except (ValueError, RecursionError, msgspec.ValidationError):
+        # The cause would quote the target's text, which may hold a secret.
+        raise ProtocolError("the target sent a message that orch cannot read") from None
+    return message
+
+
+def _tamed(value: Any, depth: int) -> Any:
+    """Bounded in depth, finite, and with bytes that were not UTF-8 spelled out as text."""
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub(_spell_byte, value)
+    if depth > DEEPEST_NESTING:
+        raise ValueError("nested too deeply")
+    if isinstance(value, list):
+        return [_tamed(item, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {_tamed(key, depth): _tamed(item, depth + 1) for key, item in value.items()}
+    return str(value) if isinstance(value, float) and value - value != 0 else value
+
+
+def _spell_byte(match: re.Match[str]) -> str:
+    return f"\\x{ord(match[0]) & 0xFF:02X}"

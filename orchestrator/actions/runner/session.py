@@ -1,0 +1,132 @@
+"""One runner process on one target, from its start to its last message."""
+
+import base64
+import contextlib
+import json
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from typing import Any
+
+from orchestrator.actions.runner import sources
+from orchestrator.actions.runner.protocol import (
+    PROTOCOL_VERSION,
+    Aborted,
+    Facts,
+    Hello,
+    Message,
+    MessageReader,
+    ProtocolError,
+)
+from orchestrator.catalog.site import merge_facts
+from orchestrator.errors import OrchError
+from orchestrator.inventory.target import Target
+from transports.base import Process, Shell, Stream
+
+_NO_PYTHON = 97
+_KEPT_STDERR = 2000
+_SEND_AT = 1 << 18
+
+
+class RunnerLostError(OrchError):
+    kind = "orch/runner-lost"
+
+
+class RunnerSession:
+    def __init__(self, process: Process, target: Target) -> None:
+        self._process = process
+        self._target = target
+        self._reader = MessageReader()
+        self._received: deque[Message] = deque()
+        self._stderr = b""
+        self._hello: Hello | None = None
+        self._outgoing = bytearray(sources.first_bundle())
+
+    async def facts(self) -> dict[str, Any]:
+        """The host's facts, over those that the inventory gives it."""
+        await self.send({"op": "facts"})
+        reply = await self.receive()
+        if not isinstance(reply, Facts):
+            raise ProtocolError("the target did not answer with its facts")
+        return merge_facts(self._target.facts, reply.facts)
+
+    async def send(self, request: dict[str, Any]) -> None:
+        self._outgoing += _line(request)
+        await self._flush()
+
+    async def send_contents(self, contents: Iterable[Iterable[bytes]]) -> None:
+        binary = self._hello is not None and self._hello.binary
+        for chunks in contents:
+            # A file that can no longer be read ends early, and fails the runner's check of it.
+            with contextlib.suppress(OSError):
+                for chunk in chunks:
+                    if binary:
+                        self._outgoing += _line({"size": len(chunk)}) + chunk
+                    else:
+                        encoded = base64.b64encode(chunk).decode()
+                        self._outgoing += _line({"size": len(chunk), "base64": encoded})
+                    if len(self._outgoing) >= _SEND_AT:
+                        await self._flush()
+            self._outgoing += _line({"size": 0})
+        await self._flush()
+
+    async def receive(self) -> Message:
+        while True:
+            while not self._received:
+                await self._read()
+            message = self._received.popleft()
+            if isinstance(message, Aborted):
+                raise OrchError(message.message, kind=f"orch/{message.kind}")
+            if self._hello is not None:
+                return message
+            if not isinstance(message, Hello) or message.protocol != PROTOCOL_VERSION:
+                raise ProtocolError("the target did not greet as orch's runner does")
+            self._hello = message
+
+    async def close(self) -> None:
+        await self._process.close_stdin()
+        while output := await self._process.receive():
+            self._reader.count_noise(len(output.data))
+
+    async def _flush(self) -> None:
+        data, self._outgoing = bytes(self._outgoing), bytearray()
+        await self._process.send(data)
+
+    async def _read(self) -> None:
+        output = await self._process.receive()
+        if output is None:
+            raise self._ended(await self._process.wait())
+        if output.stream is Stream.STDOUT:
+            self._received.extend(self._reader.feed(output.data))
+        else:
+            self._reader.count_noise(len(output.data))
+            self._stderr = (self._stderr + output.data)[-_KEPT_STDERR:]
+
+    def _ended(self, exit_code: int) -> OrchError:
+        if exit_code == _NO_PYTHON and self._hello is None:
+            return OrchError(
+                "This host has no Python 3.6 or later, which orch needs to apply a manifest or "
+                "gather facts. Install the package python3, for example with: "
+                "orch command 'dnf -y install python3' (or apt-get, yum, zypper).",
+                kind="orch/no-python",
+            )
+        how = f"was killed by signal {exit_code - 128}" if 128 < exit_code < 193 else None
+        said = self._stderr.decode(errors="backslashreplace").strip()
+        return RunnerLostError(
+            f"The runner {how or f'ended early with exit code {exit_code}'}"
+            + (f": {said}" if said else ".")
+        )
+
+
+def _line(message: dict[str, Any]) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+@contextlib.asynccontextmanager
+async def open_runner(shell: Shell, target: Target) -> AsyncIterator[RunnerSession]:
+    interpreters = target.options.interpreters
+    python = interpreters.get(".py") or interpreters.get("py") or ""
+    script = sources.start_script(python if isinstance(python, str) else python[0])
+    async with shell.start(script) as process:
+        session = RunnerSession(process, target)
+        yield session
+        await session.close()

@@ -1,0 +1,55 @@
+"""A catalog that has passed every check which needs no target."""
+
+from dataclasses import dataclass
+
+from orchestrator.catalog.graph import Graph, Node, is_container
+from orchestrator.catalog.index import ResourceIndex
+from orchestrator.catalog.registry import TypeRegistry
+from orchestrator.catalog.spec import CatalogError, Declared, Platform
+from orchestrator.catalog.tags import TagFilter
+from orchestrator.catalog.validation import check_metaparameters, declare, unknown_type
+from orchestrator.language.compiled import Catalog, Resource
+
+_ERRORS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class CheckedCatalog:
+    catalog: Catalog
+    declared: dict[Resource, Declared]
+    index: ResourceIndex
+    graph: Graph
+    order: list[Node]
+    tags: TagFilter
+
+
+def check_catalog(
+    catalog: Catalog, types: TypeRegistry, platform: Platform, tags: TagFilter
+) -> CheckedCatalog:
+    declared = {}
+    errors: dict[object, CatalogError] = {}
+    for resource in catalog.resources:
+        kind = None if is_container(resource) else types.find(resource.type.lower())
+        try:
+            if kind is not None and (platform in kind.platforms or tags.selects(resource)):
+                declared[resource] = declare(resource, kind, platform)
+            elif is_container(resource):
+                check_metaparameters(resource)
+            elif tags.selects(resource):
+                errors.setdefault(resource.type, unknown_type(resource))
+        except CatalogError as error:
+            # A loop or a defined type repeats one mistake many times.
+            errors.setdefault(error.position or error.message, error)
+    if errors:
+        raise _together(list(errors.values()))
+    index = ResourceIndex(list(declared.values()))
+    graph = Graph(catalog, declared, index)
+    return CheckedCatalog(catalog, declared, index, graph, graph.in_order(), tags)
+
+
+def _together(errors: list[CatalogError]) -> CatalogError:
+    first, *others = errors
+    lines = [first.hint, *map(str, others[: _ERRORS_SHOWN - 1])]
+    if len(errors) > _ERRORS_SHOWN:
+        lines.append(f"... and {len(errors) - _ERRORS_SHOWN} more.")
+    return CatalogError(first.message, first.position, hint="\n".join(filter(None, lines)))

@@ -1,0 +1,59 @@
+"""A project's Puppet code, parsed once and compiled for each target."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from orchestrator.catalog.checked import CheckedCatalog, check_catalog
+from orchestrator.catalog.legacy_facts import with_legacy_facts
+from orchestrator.catalog.payload import Payload
+from orchestrator.catalog.registry import TypeRegistry
+from orchestrator.catalog.spec import Platform
+from orchestrator.catalog.steps import Steps, flatten_catalog
+from orchestrator.catalog.tags import TagFilter
+from orchestrator.language.compiled import Catalog
+from orchestrator.language.environment import Environment
+
+
+def platform_of(facts: Mapping[str, Any]) -> Platform:
+    return "windows" if str(facts.get("kernel")).lower() == "windows" else "posix"
+
+
+def merge_facts(weaker: Mapping[str, Any], stronger: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(weaker)
+    for name, value in stronger.items():
+        both = isinstance(value, dict) and isinstance(merged.get(name), dict)
+        merged[name] = merge_facts(merged[name], value) if both else value
+    return merged
+
+
+class Site:
+    def __init__(
+        self,
+        *,
+        manifest: Path | None,
+        code: str | None,
+        modulepath: Sequence[Path],
+        project_module: tuple[str, Path] | None,
+        hiera_config: Path | None,
+    ) -> None:
+        self.types = TypeRegistry()
+        self.environment = Environment(
+            manifest=manifest,
+            code=code,
+            modulepath=modulepath,
+            project_module=project_module,
+            hiera_config=hiera_config,
+            find_type=self.types.signature,
+        )
+
+    def compile(
+        self, node: str, facts: dict[str, Any], variables: Mapping[str, Any] | None = None
+    ) -> Catalog:
+        return self.environment.compile(node, with_legacy_facts(facts), variables)
+
+    def check(self, catalog: Catalog, platform: Platform, tags: TagFilter) -> CheckedCatalog:
+        return check_catalog(catalog, self.types, platform, tags)
+
+    def steps(self, checked: CheckedCatalog) -> Steps:
+        return flatten_catalog(checked, Payload(self.environment.module_path))

@@ -1,0 +1,99 @@
+"""Flattening a checked catalog into the list of steps that a runner takes."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.catalog.checked import CheckedCatalog
+from orchestrator.catalog.graph import Node, is_container
+from orchestrator.catalog.payload import Payload
+from orchestrator.catalog.validation import metaparameter
+from orchestrator.language.compiled import Catalog, Resource
+
+
+@dataclass
+class Steps:
+    payload: Payload
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    resources: list[Resource] = field(default_factory=list)  # one for each step
+    secrets: set[str] = field(default_factory=set)
+    # All that can be refreshed, whether or not they have a step.
+    refreshable: set[str] = field(default_factory=set)
+
+    @property
+    def providers(self) -> frozenset[str]:
+        return frozenset(step["provider"] for step in self.steps if "provider" in step)
+
+
+def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
+    result = Steps(payload)
+    noop = _previewed_only(checked.catalog)
+    steps = {node: _step(node.resource, checked, payload) for node in checked.order}
+    nodes = _worth_sending(checked.order, steps)
+    positions = {node: position for position, node in enumerate(nodes)}
+    for node in nodes:
+        step = steps[node]
+        if node.resource in noop and step["role"] != "relay":
+            step["noop"] = True
+        for successor, refreshes in node.successors.items():
+            if successor in positions:
+                steps[successor].setdefault("after", []).append(positions[node])
+                if refreshes:
+                    step.setdefault("notifies", []).append(positions[successor])
+        result.steps.append(step)
+        result.resources.append(node.resource)
+    result.refreshable = {step["ref"] for step in steps.values() if step.get("refreshable")}
+    for declared in checked.declared.values():
+        result.secrets |= declared.secrets
+    return result
+
+
+def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict[str, Any]:
+    declared = checked.declared.get(resource)
+    provider = declared and declared.type.provider(declared)
+    if declared is None or provider is None:
+        # A type that orch cannot apply has got this far only because tags leave it out.
+        passes_refresh = declared is not None or is_container(resource)
+        return {"role": "relay"} if passes_refresh else {"role": "filtered", "ref": resource.ref}
+    step: dict[str, Any] = {"role": "filtered", "ref": resource.ref}
+    if declared.type.is_refreshable(declared):
+        step["refreshable"] = True
+    if checked.tags.selects(resource):
+        metaparameter(resource, "loglevel")
+        step["role"] = "apply"
+        step["type"] = declared.type.name
+        step["title"] = resource.title
+        step["provider"] = f"providers.{provider}"
+        step["params"] = declared.type.to_step(declared, checked.index, payload)
+        if declared.sensitive:
+            step["sensitive"] = sorted(declared.sensitive)
+    return step
+
+
+def _previewed_only(catalog: Catalog) -> set[Resource]:
+    """Those with `noop => true`, and what they contain unless it says `noop => false`."""
+    members = defaultdict(list)
+    for container, member in catalog.edges:
+        members[container].append(member)
+    pending = [resource for resource in catalog.resources if metaparameter(resource, "noop")]
+    found = set(pending)
+    while pending:
+        for member in members[pending.pop()]:
+            if member not in found and metaparameter(member, "noop") is not False:
+                found.add(member)
+                pending.append(member)
+    return found
+
+
+def _worth_sending(order: list[Node], steps: dict[Node, dict[str, Any]]) -> list[Node]:
+    """Without the steps that nothing can reach, or that lead nowhere: most edges of classes."""
+    reached: set[Node] = set()
+    for node in order:
+        if steps[node]["role"] == "apply" or node in reached:
+            reached.update((node, *node.successors))
+    kept: set[Node] = set()
+    for node in reversed(order):
+        matters = steps[node]["role"] == "apply" or steps[node].get("refreshable")
+        if node in reached and (matters or not kept.isdisjoint(node.successors)):
+            kept.add(node)
+    return [node for node in order if node in kept]

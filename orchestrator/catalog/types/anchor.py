@@ -1,0 +1,21 @@
+from orchestrator.catalog import checks
+from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+
+
+class Anchor(ResourceType):
+    """Does nothing, and passes on order and refresh whatever tags select.
+
+    ```puppet
+    anchor { 'app::begin': } -> notify { 'starting': }
+    ```
+    """
+
+    name = "anchor"
+    platforms = ("posix", "windows")
+    attributes = {"name": Attribute("Its name.", checks.text)}
+
+    def provider(self, resource: Declared) -> None:
+        return None
+
+
+TYPES = [Anchor()]

@@ -1,0 +1,127 @@
+"""Checking each compiled resource against its type, before anything reaches a target."""
+
+from typing import Any
+
+from orchestrator.catalog import checks
+from orchestrator.catalog.checks import BadValueError
+from orchestrator.catalog.spec import CatalogError, Declared, Platform, ResourceType, error_at
+from orchestrator.errors import suggest
+from orchestrator.language.compiled import Resource
+from orchestrator.language.formatting import to_string
+from orchestrator.language.values import Binary, Deferred, Sensitive
+
+RELATIONSHIPS = ("before", "notify", "require", "subscribe")
+_LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit", "verbose")
+_CHECKED_METAPARAMETERS = {"noop": checks.boolean, "loglevel": checks.one_of(*_LOG_LEVELS)}
+_REFUSED_METAPARAMETERS = {
+    "schedule": "orch runs when it is told to: select resources with --tags instead.",
+    "audit": "Use --noop to see what has drifted.",
+}
+METAPARAMETERS = frozenset(
+    {*RELATIONSHIPS, *_CHECKED_METAPARAMETERS, *_REFUSED_METAPARAMETERS, "alias", "stage", "tag"}
+)
+_PLATFORM_NAMES = {"posix": "Linux and other POSIX targets", "windows": "Windows targets"}
+
+
+def metaparameter(resource: Resource, name: str) -> Any:
+    value = resource.parameters.get(name)
+    try:
+        return None if value is None else _CHECKED_METAPARAMETERS[name](value)
+    except BadValueError as bad:
+        raise error_at(resource, f"'{name}' {bad}", name) from None
+
+
+def check_metaparameters(resource: Resource) -> None:
+    for name, way_forward in _REFUSED_METAPARAMETERS.items():
+        if name in resource.parameters:
+            raise error_at(resource, f"orch does not support '{name}'", name, way_forward)
+
+
+def unknown_type(resource: Resource) -> CatalogError:
+    name = resource.type.lower()
+    return error_at(
+        resource,
+        f"the type '{name}' exists only as Ruby, which orch never runs on a target",
+        hint=f"Write it in Python as orch/types/{name}.py in a module (see docs/extending.md), "
+        f"use an exec, or leave these resources out with --skip-tags {name}.",
+    )
+
+
+def declare(resource: Resource, kind: ResourceType, platform: Platform) -> Declared:
+    """Raises CatalogError for an attribute or value that the type does not accept."""
+    if platform not in kind.platforms:
+        raise error_at(
+            resource, f"orch does not support '{kind.name}' on {_PLATFORM_NAMES[platform]}"
+        )
+    check_metaparameters(resource)
+    declared = Declared(resource, kind, platform, {})
+    given = {
+        name: value
+        for name, value in resource.parameters.items()
+        if name in kind.attributes or name not in METAPARAMETERS
+    }
+    # Puppet lets `name` stand for the namevar of any type.
+    if "name" in given and "name" not in kind.attributes:
+        given.setdefault(kind.namevars[0], given.pop("name"))
+    for name, value in (kind.from_title(resource.title) | given).items():
+        declared.params[name] = _checked(declared, name, value)
+    for name, attribute in kind.attributes.items():
+        if name in declared.params or platform not in attribute.platforms:
+            continue
+        if attribute.required:
+            raise declared.error(f"'{name}' is required")
+        if attribute.default is not None:
+            declared.params[name] = attribute.default
+    wrapped = set(declared.sensitive)
+    kind.validate(declared)
+    marked = (declared.params.get(name) for name in declared.sensitive - wrapped)
+    declared.secrets.update(value for value in marked if isinstance(value, str))
+    return declared
+
+
+def _checked(declared: Declared, name: str, value: Any) -> Any:
+    kind = declared.type
+    attribute = kind.attributes.get(name)
+    if name in kind.unsupported:
+        raise declared.error(f"orch does not support '{name}'", name, kind.unsupported[name])
+    if attribute is None:
+        hint = suggest(name, kind.attributes)
+        raise declared.error(f"orch's '{kind.name}' has no attribute '{name}'", name, hint)
+    if declared.platform not in attribute.platforms:
+        where = _PLATFORM_NAMES[declared.platform]
+        raise declared.error(f"orch does not support '{name}' on {where}", name)
+    plain = _plain(value, declared, name, secret=False)
+    try:
+        return attribute.check(plain)
+    except BadValueError as bad:
+        shown = "" if name in declared.sensitive or len(repr(plain)) > 80 else _found(plain)
+        hint = None if name in declared.source.parameters else "It was taken from the title."
+        raise declared.error(f"'{name}' {bad}{shown}", name, hint) from None
+
+
+def _found(value: Any) -> str:
+    return f", not '{value}'" if isinstance(value, str) else f", not {to_string(value)}"
+
+
+def _plain(value: Any, declared: Declared, attribute: str, secret: bool) -> Any:
+    """A language value as data, noting what was wrapped in `Sensitive`."""
+    match value:
+        case Sensitive():
+            declared.sensitive.add(attribute)
+            return _plain(value.value, declared, attribute, secret=True)
+        case list():
+            return [_plain(item, declared, attribute, secret) for item in value]
+        case dict():
+            return {
+                to_string(key): _plain(item, declared, attribute, secret)
+                for key, item in value.items()
+            }
+        case Binary():
+            return value.data
+        case Deferred():
+            raise declared.error(f"orch does not support Deferred('{value.name}')", attribute)
+        case None | bool():
+            return value
+    if secret:
+        declared.secrets.add(to_string(value))
+    return value if isinstance(value, str | int | float) else to_string(value)

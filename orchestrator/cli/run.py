@@ -1,0 +1,105 @@
+"""`orch run`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from orchestrator.cli.manifests import (
+    CodeOption,
+    ManifestArgument,
+    find_manifest,
+    load_site,
+    split_arguments,
+)
+from orchestrator.cli.options import FleetOptions, with_options
+from orchestrator.cli.screen import Line
+
+if TYPE_CHECKING:
+    from orchestrator.fleet.result import Result
+
+TagsOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TAG,TAG", help="Apply only the resources with one of these tags."),
+]
+SkipTagsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--skip-tags", "--skip_tags", metavar="TAG,TAG", help="Leave these out; wins over --tags."
+    ),
+]
+
+
+@with_options
+def run(
+    options: FleetOptions,
+    arguments: ManifestArgument = None,
+    code: CodeOption = None,
+    noop: Annotated[
+        bool, typer.Option("--noop", help="Show what would change, and change nothing.")
+    ] = False,
+    diff: Annotated[
+        bool | None, typer.Option("--diff/--no-diff", help="Show how files' content changes.")
+    ] = None,
+    tags: TagsOption = None,
+    skip_tags: SkipTagsOption = None,
+    detailed_exitcodes: Annotated[
+        bool,
+        typer.Option(
+            "--detailed-exitcodes",
+            help="Exit 0 unchanged, 2 changed, 4 failures, 6 both, 1 could not run.",
+        ),
+    ] = False,
+    lock_timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, help="Wait this long for another run.")
+    ] = 60,
+    backup_limit: Annotated[
+        int, typer.Option(metavar="MIB", min=0, help="Space for replaced content on each target.")
+    ] = 256,
+) -> int:
+    """Apply Puppet code to targets.
+
+    For example: orch run site.pp -t 'web*' --noop --diff
+    """
+    from orchestrator.actions.apply import Apply, ApplySettings
+    from orchestrator.catalog.tags import TagFilter
+    from orchestrator.cli.execution import plain_status, run_action
+    from orchestrator.cli.job import select_targets
+
+    given, stray = split_arguments(arguments)
+    job = select_targets(options, stray)
+    manifest = find_manifest(job.project, given, code)
+    settings = ApplySettings(
+        noop=noop,
+        diff=job.project.show_diff if diff is None else diff,
+        tags=TagFilter.parse(tags or (), skip_tags or ()),
+        lock_timeout=lock_timeout,
+        backup_limit=backup_limit << 20,
+    )
+    site = load_site(job.project, manifest, code)
+    action = Apply(site, str(manifest) if manifest else None, settings)
+    status = _detailed_status if detailed_exitcodes else plain_status
+    exit_status = run_action(job, options, action, _describe, status=status)
+    for tag in action.unmatched_tags:
+        job.screen.warn(f"the tag '{tag}' matches no resource on any target")
+    return exit_status
+
+
+def _describe(result: "Result") -> list[Line]:
+    from orchestrator.actions.run_report import describe_summary
+
+    summary = result.value.get("summary")
+    lines = [Line(describe_summary(summary))] if summary else []
+    if owed := result.value.get("owed_refreshes"):
+        receivers = ", ".join(debt["resource"] for debt in owed)
+        lines.append(Line(f"Still owed a refresh: {receivers}", "yellow"))
+    return lines
+
+
+def _detailed_status(results: list["Result"]) -> int:
+    from orchestrator.actions.apply import RESOURCE_FAILURE
+
+    if any(result.failure and result.failure.kind != RESOURCE_FAILURE for result in results):
+        return 1
+    entries = [entry for result in results for entry in result.value["resources"]]
+    changed = any(entry["changes"] or entry["status"] == "deferred" for entry in entries)
+    return 2 * changed + 4 * any(result.failure for result in results)
