@@ -1,0 +1,151 @@
+"""stdlib's functions that read and write JSON, YAML and other languages' literals."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from orchestrator.language import ruby
+from orchestrator.language.formatting import to_string
+from orchestrator.language.functions.registry import Context, stdlib_function
+from orchestrator.language.functions.stdlib_arrays import delete_undef_values
+from orchestrator.language.functions.stdlib_facts import get_module_path
+from orchestrator.language.values import PuppetError, Sensitive
+
+_PRETTY = {"indent": "  ", "space": " ", "space_before": "", "object_nl": "\n", "array_nl": "\n"}
+
+
+def _json(value: Any, style: dict[str, str], depth: int = 0) -> str:
+    """Python's `json` differs from Ruby's on empty collections, floats and keys."""
+    import json
+
+    if isinstance(value, dict):
+        colon = f"{style['space_before']}:{style['space']}"
+        brackets, newline = "{}", style["object_nl"]
+        parts = [
+            _json(ruby.to_s(key), style) + colon + _json(item, style, depth + 1)
+            for key, item in value.items()
+        ]
+    elif isinstance(value, list):
+        brackets, newline = "[]", style["array_nl"]
+        parts = [_json(item, style, depth + 1) for item in value]
+    elif value is None or isinstance(value, (int, float)):
+        return to_string(value) or "null"
+    else:
+        return json.dumps(ruby.to_s(value), ensure_ascii=False)
+    body = f",{newline}".join(style["indent"] * (depth + 1) + part for part in parts)
+    start = newline if parts or isinstance(value, list) else ""
+    end = newline and newline + style["indent"] * depth
+    return brackets[0] + start + body + end + brackets[1]
+
+
+def _keeping_secret(data: Any, render: Callable[[Any], str]) -> str | Sensitive:
+    """Renders data with its secrets in clear; the result is then a secret itself."""
+    secrets = []
+
+    def reveal(value: Any) -> Any:
+        if isinstance(value, Sensitive):
+            secrets.append(value)
+            return reveal(value.value)
+        if isinstance(value, dict):
+            return {key: reveal(item) for key, item in value.items()}
+        return list(map(reveal, value)) if isinstance(value, list) else value
+
+    text = render(reveal(data))
+    return Sensitive(text) if secrets else text
+
+
+@stdlib_function("to_json", "Any")
+def to_json(data: Any) -> str | Sensitive:
+    return _keeping_secret(data, lambda plain: _json(plain, dict.fromkeys(_PRETTY, "")))
+
+
+@stdlib_function("to_json_pretty", "Collection, Optional[Boolean]?, Optional[Hash]?")
+def to_json_pretty(data: Any, skip_undef: Any = False, options: Any = None) -> str | Sensitive:
+    given = delete_undef_values(options or {})
+    for key in given.keys() - {*_PRETTY, "allow_nan", "max_nesting"}:
+        raise PuppetError(f"to_json_pretty(): unrecognized option '{key}'")
+    style = _PRETTY | {key: to_string(value) for key, value in given.items()}
+    data = delete_undef_values(data) if skip_undef else data
+    return _keeping_secret(data, lambda plain: _json(plain, style) + "\n")
+
+
+@stdlib_function("to_yaml", "Any, Hash[Enum[indentation, line_width], Integer]?")
+def to_yaml(data: Any, options: dict[str, int] | None = None) -> str | Sensitive:
+    from orchestrator.language.ruby_yaml import dump
+
+    return _keeping_secret(data, lambda plain: dump(plain, **options or {}))
+
+
+def _literal(value: Any, colon: str, scalar: Callable[[Any], str]) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_literal(item, colon, scalar) for item in value)}]"
+    if isinstance(value, dict):
+        entries = (colon.join(_literal(x, colon, scalar) for x in pair) for pair in value.items())
+        return f"{{{', '.join(entries)}}}"
+    return scalar(value)
+
+
+@stdlib_function("to_ruby", "Any")
+def to_ruby(data: Any) -> str | Sensitive:
+    return _keeping_secret(data, lambda plain: _literal(plain, " => ", ruby.inspect))
+
+
+@stdlib_function("to_python", "Any")
+def to_python(data: Any) -> str | Sensitive:
+    def scalar(value: Any) -> str:
+        return str(value) if value is None or isinstance(value, bool) else ruby.inspect(value)
+
+    return _keeping_secret(data, lambda plain: _literal(plain, ": ", scalar))
+
+
+@stdlib_function("parsejson", "String, Any?", legacy=True)
+def parsejson(text: str, *default: Any) -> Any:
+    import json
+
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        if default:
+            return default[0]
+        raise PuppetError(f"Not valid JSON: {error}") from None
+
+
+@stdlib_function("parseyaml", "String, Any?", legacy=True)
+def parseyaml(text: str, *default: Any) -> Any:
+    from orchestrator.language.ruby_yaml import load
+
+    try:
+        data = load(text)
+    except PuppetError:
+        if not default:
+            raise
+        data = None
+    return next(iter(default), None) if data is None or data is False else data
+
+
+def _declare_loader(name: str, parse: Callable[..., Any]) -> None:
+    @stdlib_function(name, "String, Any?", context=True, legacy=True)
+    def load_file(context: Context, path: str, *default: Any) -> Any:
+        if path.startswith(("http://", "https://")):
+            raise PuppetError(f"{name}(): orch reads files, not URLs")
+        try:
+            return parse(Path(path).read_text(encoding="utf-8"), *default)
+        except FileNotFoundError:
+            context.log("warning", f"Can't load '{path}' File does not exist!")
+            return next(iter(default), None)
+        except (OSError, ValueError) as error:
+            raise PuppetError(f"{name}(): Cannot read '{path}': {error}") from None
+
+
+_declare_loader("loadjson", parsejson)
+_declare_loader("loadyaml", parseyaml)
+
+
+@stdlib_function("load_module_metadata", "String, Boolean?", context=True)
+def load_module_metadata(context: Context, module: str, allow_missing: bool = False) -> Any:
+    path = Path(get_module_path(context, module), "metadata.json")
+    if path.is_file():
+        return context.call("loadjson", str(path))
+    if not allow_missing:
+        raise PuppetError(f"load_module_metadata(): No metadata.json file for module {module}")
+    return {}
