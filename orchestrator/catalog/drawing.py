@@ -1,4 +1,4 @@
-"""A catalog's graph as DOT or Mermaid: containers are boxes, and arrows point to what runs later."""
+"""A catalog's graph as DOT or Mermaid. Containers are boxes; arrows point to what runs later."""
 
 import re
 from collections import defaultdict
@@ -15,7 +15,7 @@ class _Layout:
         self.relationships = checked.graph.relationships
         self.related = {end for each in self.relationships for end in (each.first, each.then)}
         self.ids = {resource: f"r{number}" for number, resource in enumerate(resources)}
-        # A class may be contained by several, and can be drawn in only one: the last is the nearest.
+        # Several may contain a class, and it is drawn in the last, which is the nearest.
         parents = {member: container for container, member in checked.catalog.edges}
         self.members: dict[Resource | None, list[Resource]] = defaultdict(list)
         for resource in resources:

@@ -59,7 +59,6 @@ def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict
     if declared.type.is_refreshable(declared):
         step["refreshable"] = True
     if checked.tags.selects(resource):
-        metaparameter(resource, "loglevel")
         step["role"] = "apply"
         step["type"] = declared.type.name
         step["title"] = resource.title

@@ -32,6 +32,8 @@ def metaparameter(resource: Resource, name: str) -> Any:
 
 
 def check_metaparameters(resource: Resource) -> None:
+    for name in _CHECKED_METAPARAMETERS:
+        metaparameter(resource, name)
     for name, way_forward in _REFUSED_METAPARAMETERS.items():
         if name in resource.parameters:
             raise error_at(resource, f"orch does not support '{name}'", name, way_forward)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli import command, inventory
+from orchestrator.cli import catalogs, command, facts, inventory, run
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.help import use_sections
 from orchestrator.cli.screen import Line, Screen
@@ -18,7 +18,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
+app.command("run")(run.run)
+app.command("apply", hidden=True)(run.run)
 app.command("command")(command.command)
+app.command("compile")(catalogs.compile_catalog)
+app.command("validate")(catalogs.validate)
+app.command("graph")(catalogs.graph)
+app.command("facts")(facts.facts)
 app.add_typer(inventory.inventory_app, name="inventory")
 app.add_typer(inventory.group_app, name="group")
 

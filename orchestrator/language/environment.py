@@ -49,6 +49,12 @@ class Environment:
         compilation = Compilation(node, self._loader(), self._class_data)
         return compilation.run(facts, variables or {})
 
+    def node_names(self) -> tuple[list[str], list[str]]:
+        """The names, and the sources of the patterns, that node definitions match."""
+        definitions = self._loader().node_definitions
+        names = [name for definition in definitions for name in definition.names]
+        return names, [regex.source for definition in definitions for regex in definition.patterns]
+
     def module_path(self, name: str) -> Path | None:
         return self._modules.paths.get(name)
 

@@ -35,5 +35,5 @@ class MemoryImporter:
 
 
 def start(sources: Dict[str, str]) -> None:
-    sys.meta_path.insert(0, MemoryImporter(sources))  # type: ignore[arg-type]
+    sys.meta_path.insert(0, MemoryImporter(sources))
     __import__(PACKAGE + ".main", fromlist=["serve"]).serve(sources)

@@ -15,9 +15,9 @@ _LONGEST_ARGUMENT = 30000
 # Keeps a command out of the process list, with nothing but the shell's built-ins.
 _SCRIPT_FROM_STDIN = """eval "$(while IFS= read -r l; do printf '%s\\n' "$l"; done)" """
 _PLAIN_PROGRAM = r"""\s*(?:"([^"$`]+)"|'([^']+)'|([\w./+@-]+))(?:\s|;|$)"""
-_SHELL_WORDS = frozenset(
-    ". break case cd command continue echo eval exec exit export false for if kill printf pwd read "
-    "return set shift test trap true type ulimit umask unset until wait while".split()
+_SHELL_WORDS = (
+    r"\.|break|case|cd|command|continue|echo|eval|exec|exit|export|false|for|if|kill|printf|pwd"
+    r"|read|return|set|shift|test|trap|true|type|ulimit|umask|unset|until|wait|while"
 )
 
 
@@ -64,7 +64,7 @@ class Exec(Provider):
         elif self.resource["provider"] == "posix":
             match = re.match(_PLAIN_PROGRAM, command)
             program = next(filter(None, match.groups())) if match else None
-            if program is not None and program not in _SHELL_WORDS:
+            if program is not None and not re.fullmatch(_SHELL_WORDS, program):
                 self._find(program)
 
     def _find(self, program: str) -> str:
