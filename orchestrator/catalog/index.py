@@ -11,6 +11,7 @@ from orchestrator.catalog.spec import Declared
 
 class ResourceIndex:
     def __init__(self, resources: Sequence[Declared]) -> None:
+        self.resources = resources
         self._by_type: dict[str, list[Declared]] = defaultdict(list)
         self._by_name: dict[tuple[str, str], Declared] = {}
         self._derived: dict[Callable[[ResourceIndex], Any], Any] = {}

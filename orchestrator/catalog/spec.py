@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from orchestrator.catalog.checks import Check
+from orchestrator.catalog.checks import Check, absolute_path
 from orchestrator.errors import InputError
 from orchestrator.language.compiled import Resource, TypeSignature
 
@@ -100,6 +100,11 @@ class ResourceType:
 
     def runs_before(self, resource: Declared, index: "ResourceIndex") -> Iterable[Declared | None]:
         return ()
+
+    def claimed_paths(self, resource: Declared) -> Iterable[str]:
+        """The files that it manages or edits, which `purge` spares. `~user` may begin one."""
+        named = (resource.params.get(name) for name in ("path", "target"))
+        return [path for path in named if isinstance(path, str) and absolute_path.normalise(path)]
 
     def provider(self, resource: Declared) -> str | None:
         """The module under the runner's `providers` that applies it.

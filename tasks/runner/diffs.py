@@ -3,6 +3,7 @@
 from typing import List, Optional
 
 LARGEST_DIFFED = 1 << 20
+TOO_LARGE = "(too large to compare)\n"
 
 
 def _lines(data: bytes) -> List[str]:
@@ -16,7 +17,7 @@ def unified(path: str, old: Optional[bytes], new: Optional[bytes], context: int 
 
     old, new = old or b"", new or b""
     if max(len(old), len(new)) > LARGEST_DIFFED:
-        return "(too large to compare)\n"
+        return TOO_LARGE
     if b"\0" in old or b"\0" in new:
         return "(binary content differs)\n"
     return "".join(difflib.unified_diff(_lines(old), _lines(new), path, path, n=context))
