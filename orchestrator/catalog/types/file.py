@@ -1,0 +1,212 @@
+"""The `file` type.
+
+Its step has the resource's attributes under their own names, with these differences. Only `path`
+is always there: another type can use the provider with just `path`, `ensure` and `content`.
+
+    ensure    file, present, directory, link or absent; missing if only permissions are managed
+    content   a content reference, {"sha256", "size"}
+    sources   in the place of `source`: a list of nodes, of which the first that exists is used
+    owner     a list of names or numbers as text, like `group`; any will do, the first is set
+    mode      four octal digits, or symbolic clauses
+    backup    true (the target's store), false, or a suffix for a copy beside the file as well
+    recurse   true, false or "remote"
+    ignore    a list of glob patterns for names
+    managed   with `recurse`: relative paths that other `file` resources manage, to be passed over
+    spared    with `purge`: paths that other resources manage or edit; `~user` may begin one
+
+A node is one of these. The last three may have "permissions": [uid, gid, mode].
+
+    {"kind": "local", "path"}       on the target
+    {"kind": "url", "url"}          fetched by the target
+    {"kind": "file", "content"}
+    {"kind": "link", "target"}
+    {"kind": "directory", "entries": {name: node}}
+"""
+
+import bisect
+import hashlib
+import ntpath
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from orchestrator.catalog import checks
+from orchestrator.catalog.index import ResourceIndex
+from orchestrator.catalog.payload import Payload
+from orchestrator.catalog.spec import Declared, Platform, ResourceType
+from orchestrator.catalog.types.file_attributes import ATTRIBUTES, DIGESTS
+from orchestrator.catalog.types.file_sources import check_sources, source_nodes
+
+_KINDS = ("file", "present", "directory", "link", "absent")
+_ROOTS = {"posix": "/", "windows": r"[A-Za-z]:[/\\]|[/\\]{2}"}
+
+
+def normal_path(path: str, platform: Platform) -> str:
+    """Without doubled or trailing slashes, `.` and `..`; on Windows with forward slashes."""
+    if platform == "windows":
+        return ntpath.normpath(path).replace("\\", "/")
+    return posixpath.normpath(re.sub("^/+", "/", path))
+
+
+class File(ResourceType):
+    """A file, a directory or a symbolic link, with its content and permissions.
+
+    New content is staged beside the file with its final owner and mode, validated, and renamed
+    into place. A file waits for its directory, owner, group and local source if the run has yet
+    to make them. It runs after its nearest managed directory, link target, owner and group.
+
+    ```puppet
+    file { '/etc/app':
+      ensure  => directory,
+      recurse => true,
+      purge   => true,
+    }
+    file { '/etc/app/start.sh':
+      content      => "exec app --port 8080\\n",
+      owner        => 'root',
+      mode         => '0750',
+      validate_cmd => '/bin/sh -n %',
+    }
+    ```
+    """
+
+    name = "file"
+    platforms = ("posix", "windows")
+    namevars = ("path",)
+    attributes = ATTRIBUTES
+    unsupported = {
+        "staging_location": "Remove it: content is always staged beside the file.",
+        "ctime": "Remove it: it is read-only in Puppet too.",
+        "mtime": "Remove it: it is read-only in Puppet too.",
+        "type": "Use `ensure`.",
+    }
+
+    def canonical_name(self, name: str, platform: Platform) -> str:
+        path = normal_path(name, platform)
+        return path.lower() if platform == "windows" else path
+
+    def validate(self, resource: Declared) -> None:
+        params = resource.params
+        if not re.match(_ROOTS[resource.platform], params["path"]):
+            raise resource.error("path must be an absolute path on this target's system", "path")
+        params["path"] = normal_path(params["path"], resource.platform)
+        if params.get("source") == []:
+            del params["source"]
+        _settle_ensure(resource)
+        if params["recurse"] == "remote" and "source" not in params:
+            raise resource.error("`recurse => remote` needs a source", "recurse")
+        check_sources(resource)
+        _check_checksum(resource)
+
+    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+        params = resource.params
+        folder = posixpath.dirname(params["path"])
+        found = [index.nearest_file(folder)]
+        if target := params.get("target"):
+            is_absolute = checks.absolute_path.normalise(target)
+            found.append(index.find("file", target if is_absolute else f"{folder}/{target}"))
+        for attribute, type_name in (("owner", "user"), ("group", "group")):
+            names = params.get(attribute, ())
+            found += [index.find(type_name, name) for name in names if not name.isdigit()]
+        return [other for other in found if other is not resource]
+
+    def claimed_paths(self, resource: Declared) -> Iterable[str]:
+        return [resource.params["path"]]
+
+    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+        step = dict(resource.params)
+        content, sources = step.pop("content", None), step.pop("source", None)
+        if step.get("ensure") == "absent":
+            return step
+        if content is not None and step["ensure"] != "directory":
+            data = (
+                content
+                if isinstance(content, bytes)
+                else content.encode("utf-8", "surrogateescape")
+            )
+            step["content"] = payload.add(data, step["path"])
+        if sources:
+            step["sources"] = source_nodes(resource, payload)
+        if step["recurse"]:
+            step["managed"] = self._managed_below(resource, index)
+        if step["recurse"] is True and step["purge"]:
+            above = f"{step['path']}/"
+            step["spared"] = [
+                path for path in index.derived(_claimed_paths) if not above.startswith(f"{path}/")
+            ]
+        return step
+
+    def _managed_below(self, resource: Declared, index: ResourceIndex) -> list[str]:
+        prefix = self.canonical_name(resource.params["path"], resource.platform).rstrip("/")
+        paths: list[str] = index.derived(_file_paths)
+        # "0" is the character after "/".
+        below = paths[
+            bisect.bisect_right(paths, f"{prefix}/") : bisect.bisect_left(paths, f"{prefix}0")
+        ]
+        return [path[len(prefix) + 1 :] for path in below]
+
+
+def _file_paths(index: ResourceIndex) -> list[str]:
+    files = index.of_type("file")
+    return sorted(one.type.canonical_name(one.params["path"], one.platform) for one in files)
+
+
+def _claimed_paths(index: ResourceIndex) -> list[str]:
+    paths = {
+        normal_path(path, resource.platform)
+        for resource in index.resources
+        for path in resource.type.claimed_paths(resource)
+    }
+    paths.update(f"/etc/yum.repos.d/{one.params['name']}.repo" for one in index.of_type("yumrepo"))
+    return sorted(paths)
+
+
+def _settle_ensure(resource: Declared) -> None:
+    params = resource.params
+    if params.get("target") == "notlink":
+        del params["target"]
+    if params.get("ensure") == "false":
+        params["ensure"] = "absent"
+    if params.get("ensure", "file") not in _KINDS:
+        if not re.search(r"[/\\.]", params["ensure"]):
+            raise resource.error(
+                f"ensure must be {', '.join(_KINDS)} or the path that a link points to",
+                "ensure",
+                hint="For a link to a bare name, use `ensure => link` and `target`.",
+            )
+        params["target"], params["ensure"] = params["ensure"], "link"
+    given = [name for name in ("content", "source", "target") if name in params]
+    if len(given) > 1:
+        raise resource.error(f"{given[0]} and {given[1]} cannot both be set", given[1])
+    ensure = params.get("ensure")
+    if given == ["content"]:
+        params.setdefault("ensure", "file")
+    if given == ["target"] and ensure != "absent":
+        if ensure == "file" or (ensure == "directory" and not params["recurse"]):
+            raise resource.error(f"target is for links, but ensure is {ensure}", "target")
+        params["ensure"] = "link"
+    elif ensure == "link":
+        raise resource.error("a link needs a target", "ensure")
+
+
+def _check_checksum(resource: Declared) -> None:
+    params = resource.params
+    if params.get("ensure") == "absent":
+        params.pop("checksum_value", None)
+    if "checksum_value" not in params:
+        return
+    algorithm, value = params["checksum"], params["checksum_value"].lower()
+    if algorithm not in DIGESTS:
+        problem = f"needs checksum to be one of {', '.join(DIGESTS)}"
+    elif len(value) != 2 * hashlib.new(algorithm, usedforsecurity=False).digest_size:
+        problem = f"does not have the length of a {algorithm} checksum"
+    elif params["recurse"] or not params.keys() & {"content", "source"}:
+        problem = "needs the content or source of a single file"
+    else:
+        params["checksum_value"] = value
+        return
+    raise resource.error(f"checksum_value {problem}", "checksum_value")
+
+
+TYPES = [File()]

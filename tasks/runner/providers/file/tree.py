@@ -1,0 +1,123 @@
+"""Recursion: copying a directory, giving a tree its permissions, and purging what is unmanaged."""
+
+import fnmatch
+import os
+from typing import List, Optional, Set, Tuple
+
+from ...errors import Failure
+from ...host import Host
+from ...provider import Change, Resource
+from .entry import Entries
+from .found import Found
+from .sources import Source
+
+# Deeper than this, followed links are taken to form a loop.
+_DEEPEST = 200
+
+
+class Tree:
+    def __init__(self, resource: Resource, host: Host, entries: Entries) -> None:
+        self._resource = resource
+        self._entries = entries
+        self._limit = resource.get("recurselimit", float("inf"))
+        self._follow = resource.get("links") == "follow"
+        self._purges = resource.get("purge") and resource.get("replace", True)
+        self._managed = set(resource.get("managed", ()))
+        self._spared: Optional[Tuple[Set[str], Set[str]]] = None
+        self._visited: Set[str] = set()
+        self._count = 0
+        self._changes: List[Change] = []
+
+    def changes(
+        self, found: Found, ensure: Optional[str], source: Optional[Source]
+    ) -> List[Change]:
+        self._visit(found, ensure, source, "", 0)
+        return self._changes
+
+    def _visit(
+        self,
+        found: Found,
+        ensure: Optional[str],
+        source: Optional[Source],
+        relative: str,
+        depth: int,
+    ) -> None:
+        if found.path in self._visited:
+            return
+        if self._follow:
+            self._visited.add(found.path)
+        self._changes += self._entries.changes(found, ensure, source)
+        if self._entries.outcome(found, ensure) != "directory" or depth >= self._limit:
+            return
+        if depth > _DEEPEST:
+            raise Failure(
+                f"the tree is more than {_DEEPEST} levels deep: do its links form a loop?"
+            )
+        copied = source.entries() if source and source.kind == "directory" else {}
+        local = found.names() if self._resource["recurse"] is True else []
+        for name in sorted({*copied, *local}):
+            below = os.path.join(relative, name)
+            if not self._takes(below):
+                continue
+            if name in copied:
+                child = found.child(name, self._follow and copied[name].kind != "link")
+                self._visit(child, copied[name].kind, copied[name], below, depth + 1)
+            elif self._purges:
+                self._purge(found.child(name), below, depth + 1)
+            else:
+                self._visit(found.child(name, self._follow), None, None, below, depth + 1)
+
+    def _takes(self, relative: str) -> bool:
+        name = os.path.basename(relative)
+        for pattern in self._resource.get("ignore", ()):
+            # As in a shell, a wildcard does not match a leading dot.
+            if (name[0] != "." or pattern[:1] == ".") and fnmatch.fnmatchcase(name, pattern):
+                return False
+        if relative in self._managed:
+            return False
+        self._count += 1
+        most = self._resource.get("max_files", 0)
+        if 0 < most < self._count:
+            raise Failure(f"the directory has more than `max_files` ({most}) entries")
+        return True
+
+    def _purge(self, found: Found, relative: str, depth: int) -> bool:
+        """Name what goes, contents first. True if nothing is left at the path."""
+        spared, their_folders = self._spared_paths()
+        suffix = self._entries.remover.suffix
+        if found.path in spared or (suffix and found.path.endswith(suffix)):
+            return False
+        if found.kind == "directory":
+            force = bool(self._resource.get("force"))
+            emptied = force
+            if force or depth < self._limit:
+                for name in found.names():
+                    below = os.path.join(relative, name)
+                    gone = self._takes(below) and self._purge(found.child(name), below, depth + 1)
+                    emptied = emptied and gone
+            if not emptied:
+                return False
+        if found.path in their_folders or found.kind == "device":
+            return False
+        if found.status is not None:
+            self._changes.append(self._entries.removal(found))
+        return True
+
+    def _spared_paths(self) -> Tuple[Set[str], Set[str]]:
+        """Other resources' paths and the directories above them, under each of their names."""
+        if self._spared is None:
+            paths, folders = set(), set()
+            for written in self._resource.get("spared", ()):
+                path = os.path.expanduser(written)
+                paths |= {_with_real_folder(path), os.path.realpath(path)}
+            for path in [*paths, *map(os.path.expanduser, self._resource.get("spared", ()))]:
+                while os.path.dirname(path) not in folders:
+                    path = os.path.dirname(path)
+                    folders.add(path)
+            self._spared = paths, folders | set(map(_with_real_folder, folders))
+        return self._spared
+
+
+def _with_real_folder(path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
