@@ -67,5 +67,5 @@ def load_site(project: "Project", manifest: Path | None, code: str | None) -> "S
         code=code,
         modulepath=project.modulepath,
         project_module=(project.name, project.directory) if project.name else None,
-        hiera_config=project.hiera_config,
+        hiera_config=project.hiera_config if project.hiera_config.exists() else None,
     )

@@ -8,6 +8,8 @@ from typing import Callable, Iterator
 
 from .errors import Failure, describe
 
+_QUIET_WAIT = 2.0
+
 
 class Locked(Failure):
     """Another run is at work on this host."""
@@ -40,13 +42,16 @@ def locked(folder: str, noop: bool, timeout: float, on_wait: Callable[[], None])
             "Set ORCH_STATE_DIR on the target to a folder that this user can write."
         ) from None
     try:
-        deadline = time.monotonic() + timeout
-        if not _try_lock(descriptor, noop):
-            on_wait()
-            while not _try_lock(descriptor, noop):
-                if time.monotonic() >= deadline:
-                    raise Locked(f"another orch run held the lock on {folder} for {timeout:g} s")
-                time.sleep(0.05)
+        began = time.monotonic()
+        announced = False
+        while not _try_lock(descriptor, noop):
+            waited = time.monotonic() - began
+            if waited >= timeout:
+                raise Locked(f"another orch run held the lock on {folder} for {timeout:g} s")
+            if waited >= _QUIET_WAIT and not announced:
+                on_wait()
+                announced = True
+            time.sleep(0.02)
         yield
     finally:
         os.close(descriptor)

@@ -1,0 +1,3 @@
+sample::site { 'a': }
+class { 'sample': switch => 'off' }
+sample_thing { 'x': key => 'x', anything => 1 }

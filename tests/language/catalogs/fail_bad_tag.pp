@@ -1,0 +1,1 @@
+notify { 'x': tag => 'a b' }

@@ -1,0 +1,3 @@
+define d(String $a = 'x') {}
+d { 'x': }
+D <| |> { a => 1 }

@@ -1,0 +1,1 @@
+notice($facts['no']['such'])

@@ -1,0 +1,2 @@
+define d(Optional[String] $a) {}
+d { 'x': }

@@ -1,0 +1,1 @@
+notice(epp('sample/list.epp', { items => [], extra => 1 }))

@@ -1,0 +1,3 @@
+function sample::double(Integer $n) >> Integer {
+  $n * 2
+}

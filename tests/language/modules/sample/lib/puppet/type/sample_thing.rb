@@ -1,0 +1,6 @@
+Puppet::Type.newtype(:sample_thing) do
+  newparam(:key) do
+    isnamevar
+  end
+  newparam(:anything)
+end

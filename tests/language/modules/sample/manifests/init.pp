@@ -1,0 +1,3 @@
+class sample (Sample::Switch $switch = 'on') {
+  contain sample::internal
+}

@@ -1,0 +1,4 @@
+class sample::internal {
+  assert_private()
+  notify { 'internal': message => [$module_name, $caller_module_name, $sample::switch] }
+}

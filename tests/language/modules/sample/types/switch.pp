@@ -1,0 +1,1 @@
+type Sample::Switch = Enum['on', 'off']

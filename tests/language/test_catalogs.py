@@ -1,0 +1,68 @@
+"""Compiles each manifest in catalogs/ with orch and with real Puppet, and compares the results.
+
+To add a case, add a .pp file. One whose name starts with `fail_` must be refused by both.
+"""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from orchestrator.errors import InputError
+from orchestrator.language.catalog_json import catalog_to_data
+from orchestrator.language.environment import Environment
+from tests.lab import require
+
+HERE = Path(__file__).parent
+CASES = sorted((HERE / "catalogs").glob("*.pp"))
+FACTS = HERE / "oracle/facts/debian12.json"
+
+
+@pytest.fixture(scope="module")
+def puppet_results(tmp_path_factory, puppet_modules):
+    require("root", "puppet", "ruby", "unshare")
+    results, modules = tmp_path_factory.mktemp("puppet"), tmp_path_factory.mktemp("modules")
+    (modules / "stdlib").symlink_to(puppet_modules / "stdlib")
+    # Puppet gets no network: left alone, its fact gathering probes cloud metadata addresses.
+    command = ["unshare", "-n", "ruby", HERE / "oracle/oracle.rb", "--facts", FACTS]
+    command += ["--out", results, "--modulepath", f"{HERE / 'modules'}:{modules}", *CASES]
+    subprocess.run(command, check=True)
+    return results
+
+
+def compile_case(case):
+    facts = json.loads(FACTS.read_text())
+    environment = Environment(
+        manifest=case, modulepath=[HERE / "modules"], find_type=lambda name: None
+    )
+    return environment.compile(facts["networking"]["fqdn"], facts)
+
+
+def comparable(catalog):
+    resources = [
+        {**resource, "tags": sorted(resource["tags"]), "file": None, "line": None}
+        for resource in catalog["resources"]
+    ]
+    return {
+        # As text, because in Python 1, 1.0 and True are equal.
+        "resources": [json.dumps(resource, sort_keys=True) for resource in resources],
+        "edges": sorted((edge["source"], edge["target"]) for edge in catalog["edges"]),
+        "classes": catalog["classes"],
+        "tags": sorted(catalog["tags"]),
+    }
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_agrees_with_puppet(case, puppet_results):
+    refusal = puppet_results / f"{case.stem}.error.json"
+    if case.stem.startswith("fail_"):
+        assert refusal.exists(), "Puppet compiles this"
+        with pytest.raises(InputError) as caught:
+            compile_case(case)
+        assert caught.value.position.line
+    else:
+        assert not refusal.exists(), refusal.read_text()
+        expected = json.loads((puppet_results / f"{case.stem}.json").read_text())
+        actual = catalog_to_data(compile_case(case), reveal_sensitive=True)
+        assert comparable(actual) == comparable(expected)
