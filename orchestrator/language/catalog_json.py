@@ -5,7 +5,7 @@ from typing import Any
 from orchestrator.language import types
 from orchestrator.language.compiled import Catalog, Resource
 from orchestrator.language.formatting import to_string
-from orchestrator.language.values import DEFAULT, Deferred, Sensitive, Type
+from orchestrator.language.values import DEFAULT, Deferred, Regexp, Sensitive, Type
 
 _REDACTED = repr(Sensitive(None))
 
@@ -55,6 +55,8 @@ def _value(value: Any, reveal: bool) -> Any:
     if isinstance(value, Deferred):
         arguments = {"arguments": _value(value.arguments, reveal)} if value.arguments else {}
         return {"__ptype": "Deferred", "name": value.name, **arguments}
+    if isinstance(value, Regexp):
+        return _rich("Regexp", value.source)
     if value is DEFAULT:
         return {"__ptype": "Default"}
     return _rich("Type" if isinstance(value, Type) else types.infer(value).name, to_string(value))

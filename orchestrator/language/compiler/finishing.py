@@ -75,6 +75,8 @@ def _freeze(resource: Declared) -> Resource:
         value = setting.value
         if value is None:
             continue
+        if name == "name":
+            name = key
         if name in RELATIONSHIPS and isinstance(value, list):
             value = [item for item in flatten(value) if item is not None]
         try:

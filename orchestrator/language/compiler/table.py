@@ -71,9 +71,8 @@ class ResourceTable:
         namevars = schema.namevars if isinstance(schema, TypeSignature) else ("name",)
         if not namevars or (isinstance(schema, TypeSignature) and not schema.unique_names):
             return
-        name = resource.get(namevars[0])
-        if name is None:
-            name = name_in_title(resource.type, resource.title)
+        given = resource.get(namevars[0]) or resource.get("name")
+        name = given or name_in_title(resource.type, resource.title)
         if len(namevars) == 1:
             self._claim(resource, (name,))
             return

@@ -6,7 +6,7 @@ from typing import Any
 from orchestrator.errors import suggest
 from orchestrator.language import types
 from orchestrator.language.evaluation.dispatch import error_at, evaluate
-from orchestrator.language.evaluation.scope import UNSET, Scope
+from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError, Type
 
@@ -29,6 +29,7 @@ def bind_by_position(
         wanted = f"between {least} and {len(parameters)}" if least < len(parameters) else least
         wanted = f"at least {least}" if unbounded else wanted
         raise PuppetError(f"{owner} expects {wanted} argument(s), got {len(arguments)}")
+    scope.variables |= {parameter.name: PENDING for parameter in parameters}
     for index, parameter in enumerate(parameters):
         if index < len(arguments):
             value = arguments[index:] if parameter.captures_rest else arguments[index]
@@ -57,6 +58,7 @@ def bind_by_name(
 ) -> dict[str, Any]:
     """Bind the arguments, where undef asks for the default. Returns the defaults that were used."""
     names = {parameter.name for parameter in parameters}
+    scope.variables |= dict.fromkeys(names, PENDING)
     for name, value in arguments.items():
         if name not in names and name not in also_allowed:
             hint = suggest(name, names)

@@ -32,8 +32,6 @@ def _type_name(node: nodes.Node, scope: Scope) -> str:
     value = evaluate(node, scope)
     if isinstance(value, str):
         return value.removeprefix("::").lower()
-    if isinstance(value, types.ClassType) and value.class_name is None:
-        return "class"
     if isinstance(value, types.ResourceType) and value.type_name and value.title is None:
         return value.type_name.lower()
     raise PuppetError(f"Expected the name of a resource type, got {types.label(value)}")

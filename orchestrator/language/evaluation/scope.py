@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from orchestrator.language.compiler.loader import Origin
 
 UNSET: Any = object()
+# Holds the place of a parameter whose default has yet to be evaluated.
+PENDING: Any = object()
 RESERVED_VARIABLES = ("facts", "server_facts", "trusted")
 
 
@@ -66,7 +68,10 @@ class Scope:
         scope: Scope | None = self
         while scope:
             if name in scope.variables:
-                return scope.variables[name]
+                value = scope.variables[name]
+                if value is PENDING:
+                    raise PuppetError(f"A default cannot use '${name}', which has no value yet")
+                return value
             scope = scope.outer
         if name.isdigit():
             captures = self.captures or []
@@ -77,7 +82,7 @@ class Scope:
         class_name, _, leaf = name.removeprefix("::").rpartition("::")
         scope = self.compilation.class_scopes.get(class_name)
         while scope:
-            if leaf in scope.variables:
+            if scope.variables.get(leaf, PENDING) is not PENDING:
                 return scope.variables[leaf]
             scope = scope.base
         return UNSET
