@@ -4,6 +4,7 @@ import pytest
 
 from tests.lab import Lab, cache, require
 from tests.orch import Orch
+from tests.runs import Runs
 
 
 @pytest.fixture
@@ -56,3 +57,9 @@ def puppet_modules():
     """A modulepath with stdlib, concat, apt, ntp and other public modules. Do not write to it."""
     require("apt-get", "dpkg")
     return cache.puppet_modules()
+
+
+@pytest.fixture
+def runs(orch, shared_host):
+    """Applies manifests to the module's shared host."""
+    return Runs(orch, shared_host)
