@@ -126,6 +126,8 @@ class Yumrepo(ResourceType):
             params.setdefault("ensure", "present")
         if params.get("target") == "absent":
             del params["target"]
+        passwords = {params.get("password"), params.get("proxy_password")}
+        resource.secrets.update(str(word) for word in passwords - {None, "", "absent"})
 
     def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
         params = resource.params

@@ -1,0 +1,78 @@
+import pytest
+
+from tests.converge import apply, converge
+
+VENDOR = """\
+# Written by the vendor
+[first]
+name = First
+baseurl = http://old.invalid/a
+          http://old.invalid/b
+enabled = 1
+exclude = kernel*
+password = old-secret
+unknown = kept
+
+# The second one
+[second]
+baseurl=http://me:url-secret@old.invalid/
+password=second-secret
+"""
+
+
+def test_sections_are_edited_where_they_are(orch, shared_host):
+    host, path = shared_host, "/etc/yum.repos.d/vendor.repo"
+    host.write(path, VENDOR, 0o600)
+    manifest = """
+        yumrepo { 'first':
+          baseurl  => ['http://new.invalid/$basearch', 'http://new.invalid/2'],
+          enabled  => true,
+          exclude  => absent,
+          password => 'new-secret',
+          priority => 5,
+        }
+        yumrepo { 'second': ensure => absent }
+        yumrepo { 'fresh': descr => 'Fresh', baseurl => 'file:///srv', gpgcheck => false }
+    """
+    preview = apply(orch, host, manifest, "--noop", "--diff")
+    assert host.read(path) == VENDOR
+    assert "-exclude = kernel*" in preview.resources["Yumrepo[first]"]["changes"][0]["diff"]
+    report = converge(orch, host, manifest, "--diff")
+    assert "secret" not in repr(preview.outcome) + repr(report.outcome)
+    changed = [attribute for attribute, _, _ in report.changes("Yumrepo[first]")]
+    assert changed == ["baseurl", "exclude", "priority", "password"]
+    assert host.read(path) == (
+        "# Written by the vendor\n[first]\nname = First\n"
+        "baseurl = http://new.invalid/$basearch\n          http://new.invalid/2\n"
+        "enabled = 1\npassword = new-secret\nunknown = kept\npriority=5\n\n# The second one\n"
+    )
+    assert host.output(f"stat -c %a {path}") == "600"
+    fresh = "/etc/yum.repos.d/fresh.repo"
+    assert host.read(fresh) == "[fresh]\nname=Fresh\nbaseurl=file:///srv\ngpgcheck=False\n"
+
+    converge(orch, host, "yumrepo { 'fresh': ensure => absent }")
+    assert not host.exists(fresh)
+
+
+def test_reposdir_and_the_main_file_are_searched(orch, host):
+    host.write("/etc/dnf/dnf.conf", "[main]\nreposdir=/srv/a, /srv/b\n[inline]\nenabled=1\n")
+    host.write("/srv/b/any.repo", "[moved]\nenabled=1\n")
+    converge(orch, host, "yumrepo { ['inline', 'moved', 'new']: enabled => 0 }")
+    assert host.read("/etc/dnf/dnf.conf").endswith("[inline]\nenabled=0\n")
+    assert host.read("/srv/b/any.repo") == "[moved]\nenabled=0\n"
+    assert host.read("/srv/b/new.repo") == "[new]\nenabled=0\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "complaint"),
+    [
+        ("'../x': enabled => 1", "must be a repository id"),
+        ("'x': baseurl => 'example.invalid/el9'", "one or more URLs"),
+        ("'x': descr => \"one\\ngpgcheck=0\"", "one line"),
+    ],
+)
+def test_bad_values_are_refused(orch, shared_host, body, complaint):
+    orch.use(shared_host)
+    outcome = orch("run", "-e", f"yumrepo {{ {body} }}", "-t", "web1")
+    assert outcome.code != 0
+    assert complaint in " ".join(repr(outcome).split())
