@@ -75,7 +75,9 @@ class Package(ResourceType):
         ),
         "uninstall_options": Attribute("More arguments for removing.", _OPTIONS),
         "allow_virtual": Attribute(
-            "Whether a package that provides the name counts as it.", checks.boolean, default=True
+            "Whether a package that provides the name counts as it, for removal too.",
+            checks.boolean,
+            default=True,
         ),
         "install_only": Attribute(
             "Whether versions are installed side by side, as kernels are.",

@@ -120,6 +120,7 @@ def test_an_init_script_without_systemd(orch, host):
 
 
 def test_own_commands_and_the_process_table(orch, host):
+    host.install_python("3.6")
     host.write("/srv/daemon", "#!/bin/sh\nsleep 98765 >/dev/null 2>&1 &\n", 0o755)
     manifest = """
         service { 'flag':

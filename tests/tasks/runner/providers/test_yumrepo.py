@@ -55,6 +55,7 @@ def test_sections_are_edited_where_they_are(orch, shared_host):
 
 
 def test_reposdir_and_the_main_file_are_searched(orch, host):
+    host.install_python("3.6")
     host.write("/etc/dnf/dnf.conf", "[main]\nreposdir=/srv/a, /srv/b\n[inline]\nenabled=1\n")
     host.write("/srv/b/any.repo", "[moved]\nenabled=1\n")
     converge(orch, host, "yumrepo { ['inline', 'moved', 'new']: enabled => 0 }")

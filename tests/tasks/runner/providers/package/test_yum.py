@@ -34,6 +34,7 @@ def version(host, name):
 
 
 def test_preview_install_downgrade_and_remove(orch, host):
+    host.install_python("3.6")
     manifest = f"""
         package {{ 'tool': ensure => latest, provider => yum }}
         package {{ 'epochal.{ARCH}': ensure => '2.0' }}
@@ -183,3 +184,23 @@ def test_a_stand_in_for_yum_3(orch, host):
     for ensure, expected in [("1.10", "1.10"), ("1.9-1", "1.9"), ("latest", "2.0")]:
         apply(orch, host, f"package {{ 'tool': ensure => '{ensure}' }}")
         assert version(host, "tool") == expected
+
+
+def test_signed_metadata_behind_a_login(orch, host):
+    private = host.lab.rpm_repo("private", signed=True, auth=("me", "open-sesame"))
+    private.add("sealed", "1.0", "1.1")
+    private.enable(host)
+    host.run("dnf -y install sealed-1.0")
+    host.write("/srv/key.asc", private.key.public)
+    manifest = """
+        yumrepo { 'private': repo_gpgcheck => 1, gpgkey => 'file:///srv/key.asc' }
+        package { 'sealed': ensure => latest }
+    """
+    apply(orch, host, manifest, "--tags", "yumrepo")
+    before = snapshot(host, *WATCHED, "/var/tmp", "/root")
+    assert apply(orch, host, manifest, "--noop").statuses == {"Package[sealed]": "noop"}
+    assert snapshot(host, *WATCHED, "/var/tmp", "/root") == before
+    apply(orch, host, manifest)
+    assert version(host, "sealed") == "1.1"
+    private.auth = ("me", "changed")
+    assert "open-sesame" not in repr(apply(orch, host, manifest, code=1).outcome)
