@@ -117,14 +117,18 @@ class _LocalProcess(PosixProcess):
             os.killpg(self._child.pid, signal.SIGTERM)
         with trio.move_on_after(SIGNAL_WAIT):
             await self.wait()
-        self.close()
+        self._close_outputs()
         with trio.move_on_after(END_WAIT):
             await self.wait()
+        self.close()
 
     def close(self) -> None:
+        self._close_outputs()
+        self._close_stdin()
+
+    def _close_outputs(self) -> None:
         while self._outputs:
             _close(self._outputs.popitem()[0])
-        self._close_stdin()
 
     def _close_stdin(self) -> None:
         if self._stdin is not None:

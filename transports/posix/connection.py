@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from transports.base import Connection, Process
 
 SIGNAL_WAIT = 0.3
-"""Seconds for a signal to work before a process's pipes are closed, which is the surer way."""
+"""Seconds for a signal to work before a process's stdout is closed, which is the surer way."""
 
 END_WAIT = 3.5
 """Seconds after that in which the supervisor notices, sends TERM and then sends KILL."""
@@ -26,7 +26,11 @@ class PosixConnection(Connection):
 class PosixProcess(Process):
     @abstractmethod
     async def terminate(self) -> None:
-        """Send TERM to its group if that is possible, close its pipes, and wait briefly."""
+        """Send TERM to its group, close its stdout, and wait briefly for its end.
+
+        The signal does not get past sudo or an old sshd, but the watchdog notices the stdout.
+        Stdin is closed last, so that input which was cut short does not look complete.
+        """
 
     @abstractmethod
     def close(self) -> None:

@@ -5,6 +5,7 @@ trio side is busy compiling a catalog.
 """
 
 import asyncio
+import logging
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,12 @@ from typing import Any, TypeVar
 import trio
 
 T = TypeVar("T")
+
+# asyncio warns on stderr of each write to a socket that has just broken. The loss is reported
+# once, as an error of that connection.
+logging.getLogger("asyncio").addFilter(
+    lambda record: record.msg != "socket.send() raised exception."
+)
 
 
 class Bridge:

@@ -113,6 +113,11 @@ class _Session(asyncssh.SSHClientSession[bytes]):
         with suppress(OSError):
             self.channel.terminate()
 
+    def refuse_output(self) -> None:
+        """Have sshd close the command's stdout alone. asyncssh has no public call for this."""
+        with suppress(OSError):
+            self.channel._send_request(b"eow@openssh.com")
+
     def abort(self) -> None:
         if self._opened:
             self.channel.abort()
@@ -196,10 +201,11 @@ class SshProcess(PosixProcess):
         self._bridge.to_asyncio(self._session.signal)
         with trio.move_on_after(SIGNAL_WAIT):
             await self._session.closed.wait()
-        self.close()
-        # sshd confirms the close only once the command has ended.
+        # A terminal cannot be closed by halves, but closing it sends HUP.
+        self._bridge.to_asyncio(self._session.abort if self._tty else self._session.refuse_output)
         with trio.move_on_after(END_WAIT):
             await self._session.closed.wait()
+        self.close()
 
     def close(self) -> None:
         if not self._closed and not self._session.closed.is_set():

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -20,7 +21,7 @@ from transports.ssh.route import Route, plan_route
 Connection = asyncssh.SSHClientConnection
 
 # sshd drops newcomers at random while more than MaxStartups are logging in.
-_RETRY_PAUSES = (0.1, 0.2, 0.3, 0.5, 0.8, 1, 1.5, 2)
+_RETRY_PAUSES = (0.1, 0.3, 0.6, 1, 2)
 
 
 class _TurnedAwayError(UnreachableError):
@@ -33,6 +34,7 @@ class Dialer:
         self._config = cache(lambda load: SshConfig.load() if load else SshConfig([]))
         self._known_hosts = cache(KnownHostsFile)
         self._jumps: dict[Route, asyncio.Task[Connection]] = {}
+        self._logins: Counter[str] = Counter()
         self._proxy_watchers: set[asyncio.Task[None]] = set()
 
     async def connect(self, options: SshOptions) -> Connection:
@@ -54,14 +56,22 @@ class Dialer:
         tunnel = await self._jump(route.jump) if route.jump else None
         clock = asyncio.get_running_loop().time
         give_up_at = clock() + route.connect_timeout
-        for pause in _RETRY_PAUSES:
+        logins_seen, retries = self._logins[route.address], 0
+        while True:
             try:
-                return await self._attempt(route, password, tunnel)
+                connection = await self._attempt(route, password, tunnel)
             except _TurnedAwayError:
-                if clock() + pause > give_up_at:
+                if self._logins[route.address] > logins_seen:
+                    # Others are getting in, so the host is busy rather than broken.
+                    logins_seen, retries = self._logins[route.address], 1
+                    give_up_at = clock() + route.connect_timeout
+                if retries == len(_RETRY_PAUSES) or clock() + _RETRY_PAUSES[retries] > give_up_at:
                     raise
-            await asyncio.sleep(pause * random.uniform(0.5, 1.5))
-        return await self._attempt(route, password, tunnel)
+            else:
+                self._logins[route.address] += 1
+                return connection
+            await asyncio.sleep(_RETRY_PAUSES[retries] * random.uniform(0.5, 1.5))
+            retries += 1
 
     async def _jump(self, route: Route) -> Connection:
         if route not in self._jumps or _is_worth_another_try(self._jumps[route]):

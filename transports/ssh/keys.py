@@ -42,6 +42,11 @@ class Identity:
                 with suppress(ValueError, OSError):
                     self.public = asyncssh.read_public_key(f"{path}.pub")
 
+    @property
+    def can_sign(self) -> bool:
+        """The file of a hardware key is only a handle, which an agent knows how to use."""
+        return self.private is not None and not self.private.algorithm.startswith(b"sk-")
+
 
 class _FileOffer(asyncssh.SSHKeyPair):
     """Key pairs hold the state of one login, so each login gets its own."""
@@ -103,14 +108,11 @@ class Keyring:
         named = {identity.public.public_data for identity in identities if identity.public}
         last = []
         for index, identity in enumerate(identities):
-            is_held = identity.public is not None and identity.public.public_data in held
+            public = identity.public
             is_chosen = index == 0 and credentials.private_key is not None
-            if is_held and identity.private is None:
-                assert identity.public is not None
-                for certificate in self._certificates(credentials, identity, identity.public):
-                    offer = self._agent_offer(
-                        credentials, identity.public.algorithm, identity.public.public_data
-                    )
+            if public and public.public_data in held and not identity.can_sign:
+                for certificate in self._certificates(credentials, identity, public):
+                    offer = self._agent_offer(credentials, public.algorithm, public.public_data)
                     if certificate:
                         offer.set_certificate(certificate)
                     yield identity.label, offer

@@ -112,6 +112,11 @@ class Login(asyncssh.SSHClient):
             cause = "it closed the connection before the SSH handshake was done"
         elif isinstance(error, asyncssh.KeyExchangeFailed):
             return TransportError(f"Could not agree on encryption with {route.address}: {error}")
+        elif (
+            isinstance(error, asyncssh.ChannelOpenError)
+            and error.code == asyncssh.OPEN_ADMINISTRATIVELY_PROHIBITED
+        ):
+            cause = "the jump host does not allow forwarding to it"
         elif isinstance(error, OSError):
             # asyncio rewords the system's message, and joins those of several addresses.
             numbers = [error.errno] if error.errno else re.findall(r"Errno (\d+)", str(error))

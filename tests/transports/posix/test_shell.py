@@ -38,7 +38,7 @@ async def test_any_login_shell_and_its_noise(host, name):
         assert await run(shell, 'printf %s "$ODD"', run_as="root") == Ran(odd.encode())
 
 
-@pytest.mark.parametrize("name", ["bash", "busybox", "zsh"])
+@pytest.mark.parametrize("name", ["bash", "busybox", "mksh", "zsh"])
 async def test_any_sh(name, tmp_path, monkeypatch):
     require(name)
     (tmp_path / "sh").symlink_to(find_program(name))
@@ -106,9 +106,9 @@ async def test_leaving_sends_term_and_then_kill(host, settings):
 @pytest.mark.parametrize("run_as", [None, "root"])
 async def test_input_that_is_cut_short_never_looks_complete(host, run_as):
     options = ssh_options(host, user="admin", sudo_password="s3cret", run_as=run_as)
-    async with open_shell(options) as shell:
-        async with shell.start("echo $$; cat >/dev/null; touch /tmp/complete") as process:
-            pid = await read_line(process)
+    script = "echo $$; cat >/dev/null; touch /tmp/complete"
+    async with open_shell(options) as shell, shell.start(script) as process:
+        pid = await read_line(process)
     wait_until(lambda: not is_alive(host, pid), "the script to end", 20)
     assert not host.exists("/tmp/complete")
 

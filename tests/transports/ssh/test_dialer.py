@@ -4,6 +4,7 @@ import threading
 import pytest
 import trio
 
+from tests.lab import wait_until
 from tests.transports.running import Ran, open_shell, run_once, run_together, ssh_options
 from transports.errors import (
     ConnectionLostError,
@@ -65,6 +66,12 @@ async def test_the_key_of_a_jump_host_is_checked(fleet):
         await run_once(options)
 
 
+async def test_a_jump_host_that_does_not_forward(fleet, lab):
+    jump = lab.host(sshd_config="AllowTcpForwarding no")
+    with pytest.raises(UnreachableError, match="does not allow forwarding"):
+        await run_once(ssh_options(fleet[0], proxyjump=hop(jump), private_key=str(lab.key)))
+
+
 async def test_a_closed_port_behind_a_jump_host(fleet):
     options = ssh_options(fleet[0], host=fleet[0].lab.new_address(), proxyjump=hop(fleet[1]))
     with pytest.raises(UnreachableError, match=r"through .*Connection refused"):
@@ -97,8 +104,11 @@ async def test_algorithms(fleet):
         await run_once(ssh_options(fleet[0], mac_algorithms=["rot13"]))
 
 
-async def test_a_busy_sshd_is_tried_again(lab):
-    host = lab.host(sshd_config="MaxStartups 3")
+async def test_a_busy_sshd_is_tried_again(host):
+    host.stop_sshd()
+    # Of this setting, unlike the others, sshd takes the last value.
+    host.run("echo MaxStartups 4 >>/etc/ssh/sshd_config; /usr/sbin/sshd -E /var/log/sshd.log")
+    wait_until(lambda: host.exists("/run/sshd.pid"), "sshd")
     assert await run_together([ssh_options(host)] * 12) == ["root"] * 12
     assert "MaxStartups" in host.sshd_log
 
