@@ -23,6 +23,7 @@ _PLAIN_WORD = re.compile(r"[A-Za-z0-9_/.,:-]+")
 # The script runs in the foreground, since a background job would ignore INT and QUIT for good.
 # The supervisor's own stderr is discarded, or it would add "Killed" to the script's.
 # A newline, which one line cannot spell, is the third character of a fresh shell's IFS.
+# ksh passes on descriptor 3 only if the command names it.
 # The watchdog is dismissed only if the script ended by itself and its end could be reported.
 _SUPERVISOR = """
 exec 3>&2 2>/dev/null;
@@ -39,7 +40,7 @@ orch_stopped=;
 ) </dev/null 3>&- &
 trap 'orch_stopped=1' TERM HUP;
 {change_directory}
-sh -c 'IFS= read -r orch_line && eval "${{orch_line#* }}"' sh "${{IFS#??}}";
+sh -c 'IFS= read -r orch_line && eval "${{orch_line#* }}"' sh "${{IFS#??}}" 3>&3;
 orch_code=$?;
 printf '{exited}' $orch_code && printf '{drained}' >&3 && [ -z "$orch_stopped" ] && kill -s KILL $!;
 exit $orch_code
