@@ -27,7 +27,9 @@ def to_string(value: Any) -> str:
         arguments = {"arguments": value.arguments} if value.arguments else {}
         return f"Deferred({format_value({'name': value.name, **arguments})})"
     if isinstance(value, ValueIterator):
-        return "Iterator-Value"
+        from orchestrator.language.types import infer
+
+        return f"{infer(value)}-Value"
     return str(value)
 
 
@@ -38,6 +40,9 @@ def float_text(number: float) -> str:
     if math.isinf(number):
         return "Infinity" if number > 0 else "-Infinity"
     digits, marker, exponent = repr(number).partition("e")
+    if 1e15 <= abs(number) < 1e16 and number.is_integer():  # Ruby switches a digit sooner
+        digits, marker, exponent = f"{number:.15e}".partition("e")
+        digits = digits.rstrip("0").rstrip(".")
     return f"{digits if '.' in digits else digits + '.0'}{marker}{exponent}"
 
 

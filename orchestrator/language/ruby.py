@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from orchestrator.language.formatting import to_string
+from orchestrator.language.types import ClassType, ResourceType, label
 from orchestrator.language.values import (
     DEFAULT,
     Ordered,
@@ -29,6 +30,13 @@ def to_s(value: Any) -> str:
     if isinstance(value, Regexp):
         return f"(?-mix:{str(value)[1:-1]})"
     return to_string(value)
+
+
+def legacy_form(value: Any) -> Any:
+    """A reference or regular expression as the text that a legacy function sees of it."""
+    if isinstance(value, (ResourceType, ClassType)):
+        return value.ref
+    return str(value) if isinstance(value, Regexp) else value
 
 
 def inspect(value: Any) -> str:
@@ -81,8 +89,6 @@ def order(left: Any, right: Any) -> int:
         return order(0, result)
     if equal(left, right):
         return 0
-    from orchestrator.language.types import label
-
     raise PuppetError(f"Cannot compare {label(left)} with {label(right)}")
 
 
@@ -121,7 +127,7 @@ def strip(text: str) -> str:
 
 
 def seeded_random(seed: int) -> Callable[[int], int]:
-    """`Random.new(seed).rand`. Python seeds the same Mersenne Twister, but draws ranges its own way."""
+    """`Random.new(seed).rand`. Python has the same generator, but draws ranges its own way."""
     import random
 
     generator = random.Random(seed)

@@ -53,7 +53,8 @@ class _Span(NamedTuple):
     def includes(self, version: SemVer) -> bool:
         # A prerelease is only within a range that names a prerelease of the same version.
         named = any(end[0][:4] == version.rank[:4] for end in self)
-        return self.low <= (version.rank, 0) <= self.high and (named or not version.prerelease)
+        within = self.low <= (version.rank, 0) <= self.high
+        return within and (named or not version.prerelease or self == _Span())
 
 
 def _span(condition: str) -> _Span:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from typing import Any
 
 from orchestrator.language import ruby
@@ -116,8 +117,12 @@ def _format_integer(number: int, kind: str, flags: str, width: int, precision: i
 def _format_float(number: float, kind: str, flags: str, width: int, precision: int | None) -> str:
     if not math.isfinite(number):
         return _sign(number < 0, flags) + ("NaN" if math.isnan(number) else "Inf")
+    places = 6 if precision is None else precision
+    if kind == "f" and places < 15 and 0 < abs(number) * 10**places < 1e14:
+        # Ruby rounds the number as it is written: 2.675 is a tie, though in binary it falls short.
+        number = float(round(Decimal(repr(number)), places))
     if kind not in "aA":
-        return f"%{flags}{width or ''}.{6 if precision is None else precision}{kind}" % number
+        return f"%{flags}{width or ''}.{places}{kind}" % number
     digits, _, exponent = abs(number).hex().partition("p")
     if precision is None:
         digits = digits.rstrip("0").rstrip(".")

@@ -121,6 +121,10 @@ def _element(value: Any, parent: _Format, formats: _Formats, level: int, own_lin
     return _scalar(value, _pick(value, parent.elements, "p"))
 
 
+def _indents(value: Any, formats: _Formats) -> bool:
+    return _pick(value, formats, "p").alternate
+
+
 def _hash_body(entries: Any, chosen: _Format, formats: _Formats, level: int) -> str:
     lines = [
         chosen.key_separator.join(_element(each, chosen, formats, level, False) for each in entry)
@@ -134,22 +138,23 @@ def _hash_body(entries: Any, chosen: _Format, formats: _Formats, level: int) -> 
 
 
 def _array_body(items: Any, chosen: _Format, formats: _Formats, level: int) -> str:
-    texts = [_element(item, chosen, formats, level, chosen.alternate) for item in items]
-    if not chosen.alternate:
-        return chosen.separator.join(texts)
+    texts = [
+        _element(item, chosen, formats, level, chosen.alternate or _indents(item, formats))
+        for item in items
+    ]
     nested = [isinstance(item, (list, dict)) for item in items]
     run = widest = 0
     for text, is_nested in zip(texts, nested, strict=True):
         run = 0 if is_nested else run + len(text)
         widest = max(widest, run)
-    one_per_line = 0 < chosen.width < widest
+    one_per_line = chosen.alternate and 0 < chosen.width < widest
     parts = []
     for index, text in enumerate(texts):
         if index == 0:
             parts.append(f" {text}" if one_per_line and not nested[0] else text)
-        elif nested[index]:
+        elif text.startswith("\n"):
             parts.append(chosen.separator.rstrip() + text)
-        elif one_per_line or nested[index - 1]:
+        elif one_per_line or (chosen.alternate and nested[index - 1]):
             parts.append(f"{chosen.separator.rstrip()}\n{'  ' * (level + 1)}{text}")
         else:
             parts.append(chosen.separator + text)

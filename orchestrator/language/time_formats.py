@@ -52,8 +52,8 @@ TIMESTAMP_FORMATS = [
     f"%F{time}{zone}" for zone in (" %Z", "") for time in ("T%T.%N", "T%T", " %T.%N", " %T", "")
 ]
 TIMESPAN_FORMATS = [
-    *(start + end for end in (".%N", "") for start in ("%D-%H:%M:%S", "%H:%M:%S", "%M:%S", "%S")),
-    "%D-%H:%M",
+    *("%D-%H:%M:%S.%N", "%H:%M:%S.%N", "%M:%S.%N", "%S.%N"),
+    *("%D-%H:%M:%S", "%H:%M:%S", "%D-%H:%M", "%S"),
 ]
 
 

@@ -48,11 +48,6 @@ class URI:
     def parts(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value not in (None, "")}
 
-    def __add__(self, other: Any) -> "URI":
-        from urllib.parse import urljoin
-
-        return URI.parse(urljoin(str(self), str(other)))
-
     def __str__(self) -> str:
         def part(template: str, value: object) -> str:
             return "" if value is None else template.format(value)

@@ -1,24 +1,81 @@
 """Digests, and the repeatable random values that are seeded from them."""
 
+import re
 import string
 from functools import partial
 from typing import Any
 
 from orchestrator.language import ruby
-from orchestrator.language.functions.navigation import dig
+from orchestrator.language.functions.navigation import dig, unwrap
 from orchestrator.language.functions.registry import Context, function, stdlib_function
+from orchestrator.language.values import Binary, PuppetError, Sensitive
 
 
-def hex_digest(algorithm: str, text: str) -> str:
+def hex_digest(algorithm: str, value: Any) -> str:
     import hashlib
 
-    data = text.encode(errors="surrogateescape")
-    return hashlib.new(algorithm, data, usedforsecurity=False).hexdigest()
+    return hashlib.new(algorithm, _bytes_of(value), usedforsecurity=False).hexdigest()
 
 
 function("md5", "String", legacy=True)(partial(hex_digest, "md5"))
 function("sha1", "String", legacy=True)(partial(hex_digest, "sha1"))
-function("sha256 digest stdlib::sha256", "String", legacy=True)(partial(hex_digest, "sha256"))
+function("sha256 digest", "String", legacy=True)(partial(hex_digest, "sha256"))
+
+
+def _bytes_of(value: Any) -> bytes:
+    value = unwrap(value)
+    if isinstance(value, Binary):
+        return value.data
+    return ruby.to_s(value).encode(errors="surrogateescape")
+
+
+@function("stdlib::sha256", "Any")
+def sha256_of_any(value: Any) -> str:
+    return hex_digest("sha256", value)
+
+
+@function("stdlib::crc32", "Any")
+def crc32(value: Any) -> str:
+    import zlib
+
+    return f"{zlib.crc32(_bytes_of(value)):x}"
+
+
+_SECRET = "Variant[String, Sensitive[String]]"
+_BCRYPT_VARIANTS = {"bcrypt": "2b", "bcrypt-a": "2a", "bcrypt-y": "2y"}
+
+
+@stdlib_function("pw_hash", f"{_SECRET}, {_SECRET}, {_SECRET}", legacy=True)
+def pw_hash(*arguments: str | Sensitive) -> str | None:
+    """A password's entry in /etc/shadow. Python's own `crypt` is gone as of 3.13."""
+    password, method, salt = map(unwrap, arguments)
+    method = method.lower()
+    if method in _BCRYPT_VARIANTS:
+        pattern = r"(?:0[4-9]|[12][0-9]|3[01])\$[./A-Za-z0-9]{22}"
+    elif method in ("md5", "sha-256", "sha-512"):
+        pattern = "[./A-Za-z0-9]+"
+    else:
+        raise PuppetError(f"pw_hash(): {method} is not a supported hash type")
+    if not re.fullmatch(pattern, salt):
+        raise PuppetError(f"pw_hash(): The salt must match {pattern}")
+    try:
+        return _crypt(password, method, salt) if password else None
+    except ValueError as error:
+        raise PuppetError(f"pw_hash(): {error}") from None
+
+
+def _crypt(password: str, method: str, salt: str) -> str:
+    if method in _BCRYPT_VARIANTS:
+        import bcrypt
+
+        setting = f"${_BCRYPT_VARIANTS[method]}${salt}"
+        return bcrypt.hashpw(password.encode()[:72], setting.encode()).decode()
+    from passlib.registry import get_crypt_handler  # type: ignore[import-untyped]
+
+    settings = {"salt": salt[:8]} if method == "md5" else {"salt": salt[:16], "rounds": 5000}
+    handler = get_crypt_handler(f"{method.replace('-', '')}_crypt")
+    return str(handler.using(**settings).hash(password))
+
 
 _COUNT = "Variant[Integer, String]"
 

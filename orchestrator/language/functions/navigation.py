@@ -1,10 +1,10 @@
 """Functions that reach into data, and that chain on whether it was there."""
 
 import re
+from operator import attrgetter
 from typing import Any
 
-from orchestrator.language import types
-from orchestrator.language.formatting import to_string
+from orchestrator.language import ruby, types
 from orchestrator.language.functions.registry import Block, function
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import PuppetError, Sensitive, hash_key, is_integer
@@ -15,7 +15,7 @@ _SEGMENT = r"""\s*"[^"]+"\s*|\s*'[^']+'\s*|[^'".]+"""
 class DigError(PuppetError):
     def __init__(self, problem: str, code: str, path: list[Any], culprit: dict[str, Any]) -> None:
         (found,) = culprit.values()
-        super().__init__(f"The given data {problem} at {to_string(path)}, got '{found}'")
+        super().__init__(f"The given data {problem} at {ruby.inspect(path)}, got '{found}'")
         self.value = ErrorValue(str(self), "SLICE_ERROR", {"walked_path": path, **culprit}, code)
 
 
@@ -81,3 +81,15 @@ def with_(*arguments: Any, block: Block) -> Any:
 def unwrap(value: Any, block: Block | None = None) -> Any:
     plain = value.value if isinstance(value, Sensitive) else value
     return block(plain) if block else plain
+
+
+# `$uri.host` is a call like any other, so each attribute of an object is a function.
+_ATTRIBUTES = {
+    "URI": "scheme userinfo host port path query fragment opaque",
+    "Deferred": "name arguments",
+    "Error": "msg kind details issue_code",
+}
+for _owner, _names in _ATTRIBUTES.items():
+    for _name in _names.split():
+        function(_name, _owner)(attrgetter(_name))
+function("message", "Error")(attrgetter("msg"))

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cmp_to_key
 from itertools import islice
 from typing import Any
 
 from orchestrator.language import ruby
 from orchestrator.language.functions.collections import distinct
+from orchestrator.language.functions.iteration import check_arity, items_of
 from orchestrator.language.functions.patterns import source_of
-from orchestrator.language.functions.registry import stdlib_function
+from orchestrator.language.functions.registry import Block, function, stdlib_function
 from orchestrator.language.functions.stdlib_strings import str2bool
 from orchestrator.language.values import PuppetError, Regexp, fingerprint, flatten, is_true
 
@@ -118,7 +120,7 @@ def member(items: list[Any], wanted: Any) -> bool:
 def _affix(collection: Any, before: str, after: str) -> Any:
     if isinstance(collection, dict):
         return {before + ruby.to_s(key) + after: item for key, item in collection.items()}
-    return [before + ruby.to_s(item) + after for item in collection]
+    return [before + ruby.to_s(ruby.legacy_form(item)) + after for item in collection]
 
 
 @stdlib_function("prefix", "Collection, String?", legacy=True)
@@ -134,6 +136,20 @@ def suffix(collection: Any, text: str = "") -> Any:
 @stdlib_function("reverse", "Variant[Array, String]", legacy=True)
 def reverse(items: Any) -> Any:
     return items[::-1]
+
+
+@function("stdlib::sort_by", "Variant[Collection, String]", block="required")
+def sort_by(collection: Any, block: Block) -> Any:
+    is_hash = isinstance(collection, dict)
+    check_arity("stdlib::sort_by", block, *((1, 2) if is_hash else (1,)))
+    rank = cmp_to_key(ruby.order)
+    items = sorted(
+        items_of(collection),
+        key=lambda item: rank(block(*item) if block.arity == 2 else block(item)),
+    )
+    if isinstance(collection, str):
+        return "".join(items)
+    return dict(items) if is_hash else items
 
 
 @stdlib_function("shuffle", "Variant[Array, String]", legacy=True)
@@ -180,11 +196,12 @@ def _successor(text: str) -> str:
 def _strings_between(text: str, last: str) -> Iterator[str]:
     if text > last:
         return
-    while text and len(text) <= len(last):
-        yield text
-        if text == last:
+    yield text
+    while text and text != last:
+        text = chr(ord(text) + 1) if len(text) == len(last) == 1 else _successor(text)
+        if len(text) > len(last):
             return
-        text = chr(ord(text) + 1) if len(last) == 1 else _successor(text)
+        yield text
 
 
 @stdlib_function("range", "Scalar, Scalar, Scalar?", legacy=True)
@@ -200,7 +217,8 @@ def range_(first: Any, last: Any, step: Any = 1) -> list[Any]:
 
 @stdlib_function("range", "String")
 def range_of_text(text: str) -> list[Any]:
-    match = re.fullmatch(r"(\w+)(?:\.\.\.?|-)(\w+)", text)
+    match = re.fullmatch(r"(\w+)(\.\.\.?|-)(\w+)", text)
     if not match:
         raise PuppetError(f"range(): Unable to compute a range from '{text}'")
-    return range_(match[1], match[2])
+    items = range_(match[1], match[3])
+    return items[:-1] if match[2] == "..." else items

@@ -62,6 +62,14 @@ def delete_values(entries: dict[Any, Any], unwanted: Any) -> dict[Any, Any]:
     return {key: item for key, item in entries.items() if not ruby.equal(item, unwanted)}
 
 
+@stdlib_function("nested_values", "Hash")
+def nested_values(entries: dict[Any, Any]) -> list[Any]:
+    groups = (
+        nested_values(item) if isinstance(item, dict) else [item] for item in entries.values()
+    )
+    return [value for group in groups for value in group]
+
+
 @stdlib_function("hash", "Array")
 def hash_(items: list[Any]) -> Any:
     return types.new(types.parse("Hash"), [flatten(items)])

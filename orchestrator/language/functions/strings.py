@@ -43,7 +43,7 @@ _declare_mapping("chop", lambda text: text[: -2 if text.endswith("\r\n") else -1
 def sprintf(template: str, *arguments: Any) -> str:
     from orchestrator.language import sprintf
 
-    return sprintf.sprintf(template, list(arguments))
+    return sprintf.sprintf(template, list(map(ruby.legacy_form, arguments)))
 
 
 @function("shellquote", "Variant[String, Array]*", legacy=True)

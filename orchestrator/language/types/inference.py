@@ -84,7 +84,8 @@ def infer_reduced(value: Any) -> Type:
 
 
 def _common_of(values: Any) -> Type:
-    return reduce(_common, map(infer_reduced, values))
+    defined = [infer_reduced(value) for value in values if value is not None]
+    return reduce(_common, defined) if defined else scalars.UNDEF
 
 
 def _common(left: Type, right: Type) -> Type:
@@ -120,7 +121,10 @@ def generalize(kind: Type) -> Type:
             return HashType(generalize(kind.key), generalize(kind.value))
         case TypeType() | SensitiveType():
             return type(kind)(generalize(kind.inner))
-        case scalars.EnumType() | scalars.StringType():
+        case scalars.EnumType() if kind.values:
+            lengths = list(map(len, kind.values))
+            return scalars.StringType(Bounds(min(lengths), max(lengths)))
+        case scalars.StringType():
             return scalars.StringType()
         case scalars.NumberType() | scalars.BooleanType() | rich.SemVerType() | rich.URIType():
             return type(kind)()

@@ -8,8 +8,9 @@ from orchestrator.language.types.unions import Alias
 from orchestrator.language.values import Type
 
 
-def type_text(kind: Type, *, expand_aliases: bool = True) -> str:
-    """With `expand_aliases`, an alias shows its definition where it first appears."""
+def type_text(kind: Type) -> str:
+    """An alias is shown with its definition, and then so is each alias that it uses, once."""
+    expand_aliases = isinstance(kind, Alias)
     expanded: set[str] = set()
 
     def text(value: Any) -> str:

@@ -36,7 +36,8 @@ class VariantType(Type):
 
 
 def variant(members: list[Type]) -> Type:
-    distinct = tuple(dict.fromkeys(members))
+    nested = (each.members if isinstance(each, VariantType) else (each,) for each in members)
+    distinct = tuple(dict.fromkeys(member for group in nested for member in group))
     return distinct[0] if len(distinct) == 1 else VariantType(distinct)
 
 
