@@ -26,6 +26,7 @@ class Address(NamedTuple):
     label: str  # `eth0:1` for an alias
     packed: bytes
     prefix: int
+    flags: int
 
 
 def links() -> Dict[int, Link]:
@@ -45,10 +46,10 @@ def links() -> Dict[int, Link]:
 def addresses() -> List[Address]:
     found = []
     for header, fields in _dump(_GET_ADDRESSES, 8):
-        family, prefix, link = struct.unpack("=BBxxI", header)
+        family, prefix, flags, link = struct.unpack("=BBBxI", header)
         if family in (_socket.AF_INET, _socket.AF_INET6):
             packed = fields.get(_LOCAL) or fields[_PEER]
-            found.append(Address(link, _text(fields.get(_LABEL, b"")), packed, prefix))
+            found.append(Address(link, _text(fields.get(_LABEL, b"")), packed, prefix, flags))
     return found
 
 

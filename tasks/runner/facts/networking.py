@@ -7,6 +7,8 @@ from . import netlink
 from .reading import Facts, gather, read
 
 _BINDINGS = {"bindings": "", "bindings6": "6"}
+# Of an IPv6 address, from the lowest bit.
+_FLAGS = "temporary noad optimistic dadfailed homeaddress deprecated tentative permanent"
 
 
 def describe() -> Facts:
@@ -64,11 +66,11 @@ def _interfaces() -> Facts:
     return {**own, "interfaces": interfaces, "primary": primary}
 
 
-def _binding(address: netlink.Address) -> Dict[str, str]:
+def _binding(address: netlink.Address) -> Facts:
     size = len(address.packed)
     number = int.from_bytes(address.packed, "big")
     mask = ((1 << address.prefix) - 1) << (8 * size - address.prefix)
-    binding = {
+    binding: Facts = {
         "address": netlink.written(address.packed),
         "netmask": netlink.written(mask.to_bytes(size, "big")),
         "network": netlink.written((number & mask).to_bytes(size, "big")),
@@ -76,10 +78,12 @@ def _binding(address: netlink.Address) -> Dict[str, str]:
     if size == 16:
         scopes = {0xFE80 >> 6: "link", 0xFEC0 >> 6: "site"}
         binding["scope6"] = "host" if number == 1 else scopes.get(number >> 118, "global")
+        flags = enumerate(_FLAGS.split())
+        binding["flags"] = [name for bit, name in flags if address.flags >> bit & 1]
     return binding
 
 
-def _is_local(binding: Dict[str, str]) -> bool:
+def _is_local(binding: Facts) -> bool:
     scope = binding.get("scope6")
     return scope in ("host", "link") or binding["address"].startswith(("127.", "169.254."))
 
