@@ -84,7 +84,7 @@ class File(ResourceType):
 
     def canonical_name(self, name: str, platform: Platform) -> str:
         path = normal_path(name, platform)
-        return path.lower() if platform == "windows" else path
+        return path.lower().rstrip("/") if platform == "windows" else path
 
     def validate(self, resource: Declared) -> None:
         params = resource.params

@@ -70,7 +70,7 @@ ATTRIBUTES = {
         "Allows a directory to be removed, replaced or purged.", checks.boolean, False
     ),
     "links": Attribute(
-        "Whether a symlink, at the path or in a source, stands for itself or for what it points to.",
+        "Whether a symlink, at the path or in a source, stands for itself or for its target.",
         checks.one_of("manage", "follow"),
         "manage",
     ),

@@ -25,7 +25,7 @@ _URL_CHARACTERS = "%/:=&?~+!$,;'@()*[]"
 
 
 class _Redirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, req: Any, *details: Any) -> Any:  # type: ignore[override]
+    def redirect_request(self, req: Any, *details: Any) -> Any:
         old, new = urllib.parse.urlsplit(req.full_url), urllib.parse.urlsplit(details[-1])
         if new.scheme not in ("https", old.scheme):
             raise urllib.error.URLError(f"refusing a redirect from {old.scheme} to {new.scheme}")

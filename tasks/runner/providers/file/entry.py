@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 from typing import Callable, Iterator, List, Optional
 
 from ... import diffs, staging
@@ -135,9 +136,9 @@ class Entries:
     def _maker(
         self, found: Found, kind: str, source: Source, permissions: Permissions
     ) -> Callable[[], None]:
-        validator = self._resource.get("validate_cmd", "").split()
-        if kind == "file" and validator and validator[0][0] == "/" and not self._resource.noop:
-            self._host.commands.require(validator[0].partition(";")[0])
+        validator = re.match(r"\s*(/[\w./+-]+)\s", self._resource.get("validate_cmd", ""))
+        if kind == "file" and validator and not self._resource.noop:
+            self._host.commands.require(validator.group(1))
 
         def apply() -> None:
             with found.place() as place:
@@ -211,7 +212,6 @@ class Entries:
             raise Failure("the new content does not have the `checksum_value`" + actual)
 
     def _validate(self, path: str) -> None:
-        import re
         import shlex
 
         token = re.escape(self._resource.get("validate_replacement", "%"))

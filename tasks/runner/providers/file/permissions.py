@@ -4,7 +4,7 @@ import contextlib
 import os
 import stat
 from functools import partial
-from typing import Callable, Iterator, List, Optional, Union
+from typing import Callable, Iterator, List, Optional, Tuple, Union
 
 from ... import accounts
 from ...errors import Failure, Unusable
@@ -17,14 +17,20 @@ from .sources import Source
 
 # The id of an account that does not exist yet. Only a preview sees it.
 _NOT_YET = -2
+# It needs no right to read, and opens links and devices without touching them. A Python that was
+# built for old systems lacks the name.
+_O_PATH = getattr(os, "O_PATH", 0o10000000)
+
+
+def _has_proc() -> bool:
+    return os.path.isdir("/proc/self/fd")
 
 
 @contextlib.contextmanager
 def _pinned(place: Place, kind: str) -> Iterator[Union[int, str]]:
     """A handle on what is at a place now, which no rename or symlink can redirect."""
-    # O_PATH needs no right to read, and opens links and devices without touching them.
-    by_path = hasattr(os, "O_PATH") and os.path.isdir("/proc/self/fd")
-    descriptor = place.open(os.O_PATH if by_path else os.O_RDONLY)
+    by_path = _has_proc()
+    descriptor = place.open(_O_PATH if by_path else os.O_RDONLY)
     try:
         if kind_of(os.fstat(descriptor)) != kind:
             raise Failure(f"{place.path} was replaced during the run")
@@ -123,6 +129,9 @@ class Permissions:
         return [Change(name, apply, was, now, path=found.path) for name, was, now in differences]
 
     def give(self, place: Place) -> None:
+        if self._kind == "link" and not _has_proc():
+            os.chown(place.name, *self._ids(), dir_fd=place.folder, follow_symlinks=False)
+            return
         with _pinned(place, self._kind) as file:
             try:
                 self._give(file)
@@ -136,11 +145,12 @@ class Permissions:
             if self.mode is not None:
                 # In between, neither the old owners nor the new get more than they are due.
                 os.chmod(file, status.st_mode & self.mode)
-            os.chown(
-                file, -1 if self.uid is None else self.uid, -1 if self.gid is None else self.gid
-            )
+            os.chown(file, *self._ids())
             status = os.stat(file)
         if self.mode is not None and self.mode != stat.S_IMODE(status.st_mode):
             os.chmod(file, self.mode)
         if self._label:
             labels.write(file, self._label)
+
+    def _ids(self) -> Tuple[int, int]:
+        return -1 if self.uid is None else self.uid, -1 if self.gid is None else self.gid

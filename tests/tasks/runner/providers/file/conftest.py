@@ -1,0 +1,26 @@
+import pytest
+
+from tests.runs import Runs
+
+
+@pytest.fixture
+def host(shared_host):
+    """The module's host, with an empty /srv and a user named alice."""
+    shared_host.run("rm -rf /srv; mkdir /srv; id alice || useradd -m alice")
+    return shared_host
+
+
+@pytest.fixture
+def run(orch, host):
+    return Runs(orch, host)
+
+
+@pytest.fixture
+def listing(host):
+    """`listing("%m")` maps each path under /srv to what find prints for it."""
+
+    def listing(fields="%y", folder="/srv"):
+        lines = host.output(f"find {folder} -mindepth 1 -printf '%P\\t{fields}\\n'").splitlines()
+        return {line.partition("\t")[0]: line.partition("\t")[2].strip() for line in lines}
+
+    return listing
