@@ -3,7 +3,7 @@ JOBS ?= 3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: test demo lint lab-setup constraints
+.PHONY: test demo lint lab-setup docs constraints
 
 test: lint lab-setup
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra
@@ -20,6 +20,9 @@ lint: .venv/installed-dev
 lab-setup: .venv/installed-dev
 	sh tests/lab/install.sh
 	$(BIN)/python -m tests.lab --prepare
+
+docs: .venv/installed
+	$(BIN)/python -m orchestrator.catalog.reference >docs/types.md
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

@@ -7,7 +7,7 @@ import trio
 
 from orchestrator.actions.run_report import RunReport
 from orchestrator.actions.runner import sources
-from orchestrator.actions.runner.protocol import Done, Need, Notice, ProtocolError, StepDone
+from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
 from orchestrator.catalog.site import Site
 from orchestrator.catalog.spec import Platform
@@ -64,6 +64,9 @@ class Apply(Action):
                 if error.kind == "orch/locked":
                     visit.changed_nothing()
                 raise OrchError(report.redactor.text(error.message), kind=error.kind) from None
+            finally:
+                for event in report.close():
+                    visit.emit(*event)
         summary = visit.value["summary"]
         if not (summary["changed"] or summary["failed"]):
             visit.changed_nothing()
@@ -106,7 +109,9 @@ class Apply(Action):
         await runner.send(
             {
                 "op": "apply",
-                "modules": sources.apply_sources(steps.providers),
+                "modules": sources.apply_sources(
+                    steps.providers, tuple(steps.single_files.items())
+                ),
                 "steps": steps.steps,
                 "contents": steps.payload.expected,
                 "noop": settings.noop,
@@ -116,7 +121,7 @@ class Apply(Action):
             }
         )
         # A sound runner asks and warns a few times at most for each thing that it was given.
-        allowance = 100 + 4 * (len(steps.steps) + len(steps.payload.expected))
+        allowance = 100 + 8 * (len(steps.steps) + len(steps.payload.expected))
         for _ in range(allowance):
             match await runner.receive():
                 case StepDone() as done:
@@ -128,9 +133,9 @@ class Apply(Action):
                     await runner.send_contents(map(steps.payload.chunks, dict.fromkeys(digests)))
                 case Notice(message=message):
                     visit.emit(EventKind.WARNING, report.redactor.text(message))
-                case Done(owed=owed) if not report.unreported:
-                    for event in report.note_owed(owed):
-                        visit.emit(*event)
+                case Owed() as debts:
+                    report.note_debts(debts)
+                case Done() if not report.unreported:
                     return
                 case _:
                     raise ProtocolError("the target sent a message out of turn")

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from orchestrator.actions.redaction import Redactor
-from orchestrator.actions.runner.protocol import ProtocolError, StepDone
+from orchestrator.actions.runner.protocol import Owed, ProtocolError, StepDone
 from orchestrator.catalog.steps import Steps
 from orchestrator.fleet.events import Event, EventKind
 
@@ -20,6 +20,7 @@ class RunReport:
         self._value = value
         self._steps = steps
         self._list_unchanged = list_unchanged
+        self._owed: dict[str, str] = {}
         self.unreported = {at for at, step in enumerate(steps.steps) if step["role"] == "apply"}
         value["summary"] = {"total": len(self.unreported), **dict.fromkeys(STATUSES, 0)}
         value["resources"] = []
@@ -50,20 +51,24 @@ class RunReport:
         own = ("attribute", "level")
         return {name: value if name in own else self.redactor.data(value) for name, value in fields}
 
-    def note_owed(self, owed: dict[str, str]) -> Iterator[Event]:
-        """`owed` is all that the host is owed, by other manifests too; report this catalog's."""
+    def note_debts(self, debts: Owed) -> None:
+        """The host may be owed refreshes by other manifests too; only this catalog's count."""
         refreshable = self._steps.refreshable
-        self._value["owed_refreshes"] = [
-            {"resource": receiver, "cause": cause}
-            for receiver, cause in owed.items()
-            if receiver in refreshable
-        ]
-        for debt in self._value["owed_refreshes"]:
-            yield Event(
-                EventKind.WARNING,
-                f"{debt['resource']} is still owed a refresh for {debt['cause']}; "
-                "the next run that reaches it delivers it",
-            )
+        self._owed |= {ref: cause for ref, cause in debts.added.items() if ref in refreshable}
+        for ref in debts.settled:
+            self._owed.pop(ref, None)
+
+    def close(self) -> Iterator[Event]:
+        """Call however the run has ended."""
+        debts = self._value["owed_refreshes"] = []
+        for ref, cause in self._owed.items():
+            debts.append({"resource": ref, "cause": cause})
+            if not self._value["noop"]:
+                yield Event(
+                    EventKind.WARNING,
+                    f"{ref} is still owed a refresh for {cause}; "
+                    "the next run that reaches it delivers it",
+                )
 
 
 def _events(entry: dict[str, Any]) -> Iterator[Event]:

@@ -1,24 +1,44 @@
-"""Which resource types orch can apply."""
+"""Which resource types orch can apply: its own, and those that modules bring."""
 
 import functools
 import importlib
 import pkgutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from orchestrator.catalog import types
+from orchestrator.catalog.single_file import SingleFileType, read_type
 from orchestrator.catalog.spec import ResourceType
 from orchestrator.language.compiled import TypeSignature
+from orchestrator.shipped import RUNNER
 
 
 @functools.cache
-def builtin_types() -> dict[str, ResourceType]:
+def builtin_types(providers: Path = RUNNER / "providers") -> dict[str, ResourceType]:
     names = (module.name for module in pkgutil.iter_modules(types.__path__))
     modules = (importlib.import_module(f"{types.__name__}.{name}") for name in names)
-    return {kind.name: kind for module in modules for kind in getattr(module, "TYPES", ())}
+    found = {kind.name: kind for module in modules for kind in getattr(module, "TYPES", ())}
+    for path in providers.glob("*.py"):
+        if path.stem not in found and b"\nTYPE = " in path.read_bytes():
+            found[path.stem] = read_type(path)
+    return found
 
 
 class TypeRegistry:
+    def __init__(self, module_folders: Callable[[], Iterable[Path]]) -> None:
+        self._module_folders = module_folders
+        self._read: dict[str, SingleFileType] = {}
+
+    @functools.cached_property
+    def _module_files(self) -> dict[str, Path]:
+        folders = reversed(list(self._module_folders()))
+        return {path.stem: path for folder in folders for path in folder.glob("orch/types/*.py")}
+
     def find(self, name: str) -> ResourceType | None:
-        return builtin_types().get(name)
+        # A module's type wins, so that a type which orch gains later displaces nobody's.
+        if name in self._module_files and name not in self._read:
+            self._read[name] = read_type(self._module_files[name])
+        return self._read.get(name) or builtin_types().get(name)
 
     def signature(self, name: str) -> TypeSignature | None:
         kind = self.find(name)

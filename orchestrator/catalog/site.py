@@ -37,7 +37,7 @@ class Site:
         project_module: tuple[str, Path] | None,
         hiera_config: Path | None,
     ) -> None:
-        self.types = TypeRegistry()
+        self.types = TypeRegistry(lambda: self.environment.module_folders())
         self.environment = Environment(
             manifest=manifest,
             code=code,

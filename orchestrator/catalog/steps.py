@@ -7,6 +7,7 @@ from typing import Any
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.graph import Node, is_container
 from orchestrator.catalog.payload import Payload
+from orchestrator.catalog.single_file import SingleFileType
 from orchestrator.catalog.validation import metaparameter
 from orchestrator.language.compiled import Catalog, Resource
 
@@ -16,6 +17,8 @@ class Steps:
     payload: Payload
     steps: list[dict[str, Any]] = field(default_factory=list)
     resources: list[Resource] = field(default_factory=list)  # one for each step
+    # The source of each single-file type in use, by the name of its module on the target.
+    single_files: dict[str, str] = field(default_factory=dict)
     secrets: set[str] = field(default_factory=set)
     # All that can be refreshed, whether or not they have a step.
     refreshable: set[str] = field(default_factory=set)
@@ -40,6 +43,10 @@ def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
                 steps[successor].setdefault("after", []).append(positions[node])
                 if refreshes:
                     step.setdefault("notifies", []).append(positions[successor])
+        if "provider" in step:
+            kind = checked.declared[node.resource].type
+            if isinstance(kind, SingleFileType):
+                result.single_files[step["provider"]] = kind.source
         result.steps.append(step)
         result.resources.append(node.resource)
     result.refreshable = {step["ref"] for step in steps.values() if step.get("refreshable")}
@@ -62,7 +69,8 @@ def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict
         step["role"] = "apply"
         step["type"] = declared.type.name
         step["title"] = resource.title
-        step["provider"] = f"providers.{provider}"
+        package = "types" if isinstance(declared.type, SingleFileType) else "providers"
+        step["provider"] = f"{package}.{provider}"
         step["params"] = declared.type.to_step(declared, checked.index, payload)
         if declared.sensitive:
             step["sensitive"] = sorted(declared.sensitive)

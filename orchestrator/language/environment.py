@@ -55,6 +55,10 @@ class Environment:
         names = [name for definition in definitions for name in definition.names]
         return names, [regex.source for definition in definitions for regex in definition.patterns]
 
+    def module_folders(self) -> list[Path]:
+        """In order of precedence."""
+        return list(self._modules.paths.values())
+
     def module_path(self, name: str) -> Path | None:
         return self._modules.paths.get(name)
 

@@ -80,8 +80,8 @@ class Harness:
             description["noop"] = True
             self._host.previewed.append((resource, change))
         else:
-            self._before_change()
             turn.announce()
+            self._before_change()
             self._host.made.append((resource, change))
             self._host.files.writable = True
             try:

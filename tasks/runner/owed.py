@@ -6,7 +6,7 @@ Format 1: `owed.json` is `{"version": 1, "owed": {RECEIVER: CAUSE}}`, both resou
 import contextlib
 import json
 import os
-from typing import Dict, Iterable
+from typing import Callable, Dict, Iterable, List
 
 from . import staging
 from .errors import Failure, describe
@@ -16,9 +16,14 @@ FORMAT_VERSION = 1
 
 
 class OwedRefreshes:
-    def __init__(self, state_folder: str) -> None:
+    def __init__(
+        self, state_folder: str, tell: Callable[[Dict[str, str], List[str]], None]
+    ) -> None:
+        """`tell` hears of debts that are new and of those that are settled."""
+        self._tell = tell
         self._path = os.path.join(state_folder, "owed.json")
         self.causes: Dict[str, str] = self._load()
+        tell(self.causes, [])
 
     def _load(self) -> Dict[str, str]:
         try:
@@ -35,16 +40,16 @@ class OwedRefreshes:
                 "make them by hand, then remove it."
             ) from None
 
-    def record(self, receivers: Iterable[str], cause: str) -> None:
-        self._save({**self.causes, **dict.fromkeys(receivers, cause)})
+    def record(self, receivers: List[str], cause: str) -> None:
+        if receivers:
+            self._save({**self.causes, **dict.fromkeys(receivers, cause)})
 
     def settle(self, receivers: Iterable[str]) -> None:
         settled = set(receivers)
-        self._save({ref: cause for ref, cause in self.causes.items() if ref not in settled})
+        if not self.causes.keys().isdisjoint(settled):
+            self._save({ref: cause for ref, cause in self.causes.items() if ref not in settled})
 
     def _save(self, causes: Dict[str, str]) -> None:
-        if causes == self.causes:
-            return
         try:
             if causes:
                 data = json.dumps({"version": FORMAT_VERSION, "owed": causes}).encode("ascii")
@@ -55,4 +60,6 @@ class OwedRefreshes:
                     os.unlink(self._path)
         except OSError as error:
             raise Failure(f"cannot record which refreshes are owed: {describe(error)}") from None
+        added = {ref: cause for ref, cause in causes.items() if ref not in self.causes}
+        self._tell(added, [ref for ref in self.causes if ref not in causes])
         self.causes = causes

@@ -13,7 +13,9 @@ from typing import Any, Optional
 from . import accounts
 from .errors import Failure
 
-_FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+# Some builds of Python lack the name, although Linux has the flag. It needs no right to read.
+_PATH_ONLY = getattr(os, "O_PATH", 0o10000000 if os.uname().sysname == "Linux" else os.O_RDONLY)
+_FOLDER = _PATH_ONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _MAX_LINKS = 40
 
 

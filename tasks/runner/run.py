@@ -1,6 +1,6 @@
 """One `apply` request, from taking the lock to the last report."""
 
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 from . import state
 from .backups import Backups
@@ -29,8 +29,11 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
     def report(index: int, outcome: Report) -> None:
         channel.send({"event": "step", "step": index, **outcome}, outcome["status"] != "unchanged")
 
+    def tell_debts(added: Dict[str, str], settled: List[str]) -> None:
+        channel.send({"event": "owed", "added": added, "settled": settled}, urgent=False)
+
     with state.locked(folder, noop, request["lock_timeout"], wait_for_lock):
-        owed = OwedRefreshes(folder)
+        owed = OwedRefreshes(folder, tell_debts)
         files = FileStore(Backups(folder, request["backup_limit"], warn))
         host = Host(facts, files, Contents(channel, request["contents"]))
         harness = Harness(host, request["diff"], before_change=channel.flush)
@@ -44,4 +47,4 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
         finally:
             for clean_up in reversed(host.cleanups):
                 clean_up()
-    channel.send({"event": "done", "owed": owed.causes})
+    channel.send({"event": "done"})

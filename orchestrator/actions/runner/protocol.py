@@ -71,8 +71,13 @@ class StepDone(_Message, tag="step"):
     refreshed: bool = False
 
 
+class Owed(_Message, tag="owed"):
+    added: dict[str, str]
+    settled: list[str]
+
+
 class Done(_Message, tag="done"):
-    owed: dict[str, str]
+    pass
 
 
 class Aborted(_Message, tag="error"):
@@ -80,7 +85,7 @@ class Aborted(_Message, tag="error"):
     message: str
 
 
-Message = Hello | Facts | Need | Notice | StepDone | Done | Aborted
+Message = Hello | Facts | Need | Notice | StepDone | Owed | Done | Aborted
 
 
 class MessageReader:

@@ -1,4 +1,4 @@
-"""The Python runner's code. It is read as files, since a project's own `tasks` may shadow it."""
+"""The Python runner's code: only the modules that a run needs are sent."""
 
 import functools
 import json
@@ -7,11 +7,12 @@ import re
 import shlex
 import zlib
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-TASKS = Path(__file__).resolve().parents[3] / "tasks"
-_RUNNER = TASKS / "runner"
-_RELATIVE_IMPORT = re.compile(r"^\s*from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+from orchestrator.shipped import RUNNER, TASKS
+
+_RUNNER_IMPORT = re.compile(
+    r"^\s*from (\.+|orch_runner\.?)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE
+)
 # Not needed to gather facts, so it travels with the steps.
 _APPLY_ENTRY = "run.py"
 
@@ -39,10 +40,17 @@ def _first_sources() -> dict[str, str]:
 
 
 @functools.cache
-def apply_sources(providers: frozenset[str]) -> dict[str, str]:
-    """The engine and these providers, named as modules: `providers.file`."""
+def apply_sources(
+    providers: frozenset[str], single_files: tuple[tuple[str, str], ...]
+) -> dict[str, str]:
+    """The engine and these providers, named as modules: `providers.file`.
+
+    `single_files` pairs the names of those that are not part of the runner with their source.
+    """
     paths = [path for name in providers for path in _files_of(name.replace(".", "/"))]
-    return _with_imports([_APPLY_ENTRY, *paths], leave_out=_first_sources())
+    own = {f"{name.replace('.', '/')}.py": source for name, source in single_files}
+    paths += [imported for path, source in own.items() for imported in _imported(path, source)]
+    return _with_imports([_APPLY_ENTRY, *paths], leave_out=_first_sources()) | own
 
 
 def _with_imports(paths: list[str], leave_out: Iterable[str]) -> dict[str, str]:
@@ -51,14 +59,15 @@ def _with_imports(paths: list[str], leave_out: Iterable[str]) -> dict[str, str]:
         path = paths.pop()
         if path not in seen:
             seen.add(path)
-            sources[path] = (_RUNNER / path).read_text(encoding="utf-8")
+            sources[path] = (RUNNER / path).read_text(encoding="utf-8")
             paths += _imported(path, sources[path])
     return sources
 
 
 def _imported(path: str, source: str) -> Iterator[str]:
-    for dots, module, names in _RELATIVE_IMPORT.findall(source):
-        base = posixpath.normpath(posixpath.join(path, *[".."] * len(dots), *module.split(".")))
+    for origin, module, names in _RUNNER_IMPORT.findall(source):
+        start = posixpath.join(path, *[".."] * len(origin)) if origin[0] == "." else "."
+        base = posixpath.normpath(posixpath.join(start, *module.split(".")))
         for name in ("", *re.findall(r"\w+", names)):
             yield from _files_of(posixpath.normpath(posixpath.join(base, name)))
 
@@ -73,4 +82,4 @@ def _files_of(module: str) -> Iterator[str]:
 
 @functools.cache
 def _all_files() -> frozenset[str]:
-    return frozenset(path.relative_to(_RUNNER).as_posix() for path in _RUNNER.rglob("*.py"))
+    return frozenset(path.relative_to(RUNNER).as_posix() for path in RUNNER.rglob("*.py"))

@@ -21,10 +21,10 @@ class Service(ResourceType):
     waited for; one that should be stopped and does not exist is left alone.
 
     ```puppet
-    service { 'nginx':
-      ensure    => running,
-      enable    => true,
-      subscribe => File['/etc/nginx/nginx.conf'],
+    file { '/etc/nginx/conf.d/gzip.conf': content => "gzip on;\\n" }
+    ~> service { 'nginx':
+      ensure => running,
+      enable => true,
     }
     ```
     """

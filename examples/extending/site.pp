@@ -1,0 +1,3 @@
+git_config { 'init.defaultBranch':
+  value => 'main',
+}
