@@ -2,7 +2,7 @@
 
 import platform
 
-from tests.converge import apply, snapshot
+from tests.runs import apply, snapshot
 
 CLASS = """
 class gitlab_runner (String $ensure = 'latest') {

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.converge import apply, converge
+from tests.runs import apply, converge
 
 INSTALL = "[Install]\nWantedBy=multi-user.target\n"
 UNIT = "[Service]\nExecStart=/bin/sleep infinity\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.converge import apply, converge
+from tests.runs import apply, converge
 
 VENDOR = """\
 # Written by the vendor

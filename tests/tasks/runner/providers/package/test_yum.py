@@ -4,7 +4,7 @@ import platform
 
 import pytest
 
-from tests.converge import apply, converge, snapshot
+from tests.runs import apply, converge, snapshot
 
 WATCHED = ("/etc/yum.repos.d", "/var/cache/dnf", "/var/lib/dnf", "/var/lib/rpm", "/var/log/dnf*")
 ARCH = platform.machine()

@@ -9,7 +9,7 @@ from tasks.runner.host import Host
 from tasks.runner.owed import OwedRefreshes
 from tasks.runner.store import FileStore
 from tests.catalog.sites import steps_of
-from tests.runner.model import Case, Expected
+from tests.tasks.runner.model import Case, Expected
 
 
 def run(steps, folder, noop=False):
