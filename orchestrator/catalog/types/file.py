@@ -158,7 +158,6 @@ def _claimed_paths(index: ResourceIndex) -> list[str]:
         for resource in index.resources
         for path in resource.type.claimed_paths(resource)
     }
-    paths.update(f"/etc/yum.repos.d/{one.params['name']}.repo" for one in index.of_type("yumrepo"))
     return sorted(paths)
 
 

@@ -148,5 +148,9 @@ def _written(value: str, check: checks.Check) -> str | None:
         return None
     return value.capitalize() if check is _BOOLEAN else value.strip()
 
+    def claimed_paths(self, resource: Declared) -> list[str]:
+        default = f"/etc/yum.repos.d/{resource.params['name']}.repo"
+        return [*super().claimed_paths(resource), default]
+
 
 TYPES = [Yumrepo()]
