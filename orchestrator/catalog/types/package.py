@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -6,7 +7,9 @@ from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 
-PROVIDERS = ("dnf", "yum", "rpm")
+_DEBIAN = ("apt", "dpkg")
+_PIP = ("pip", "pip2", "pip3")
+PROVIDERS = ("dnf", "yum", "rpm", "zypper", *_DEBIAN, *_PIP)
 
 
 def _options(value: Any) -> list[str] | None:
@@ -25,7 +28,9 @@ _STATE = checks.one_of(
     "present", "latest", "absent", "purged", installed="present", true="present", false="absent"
 )
 _VERSION = checks.matching(
-    "a version", r"(?!held$|disabled$)[\w*][\w.:+~^*!-]*|(([<>]=?|=) *\w[\w.:+~^-]* *)+"
+    "a version",
+    r"(?!held$|disabled$)[\w*][\w.:+~^*!-]*"
+    r"|(([<>]=?|[!~=]?=) *\w[\w.:+~^*!-]*(, *| +)?)+",
 )
 
 
@@ -37,25 +42,37 @@ class Package(ResourceType):
     Another process's lock is waited for: 300 seconds, or `ORCH_PACKAGE_LOCK_TIMEOUT` in the
     target's environment.
 
+    Repositories are refreshed before the first package that needs them, and again after anything
+    may have changed them. A preview fetches metadata into a scratch folder, and defers a `latest`
+    that depends on a previewed change. No package manager gets to ask a question.
+
     ```puppet
     package { 'nginx':
       ensure          => latest,
       install_options => [{ '--enablerepo' => 'epel' }],
     }
+
+    package { 'requests':
+      ensure   => '>=2.31, <3',
+      provider => pip,
+      command  => '/opt/app/venv/bin/pip',
+    }
     ```
     """
 
     name = "package"
-    namevars = ("name", "provider")
+    namevars = ("name", "provider", "command")
     attributes = {
         "name": Attribute(
-            "The package, as `name` or `name.arch`.",
+            "The package: `name`, or `name.arch` (RPM), `name:arch` (Debian), `name[extra]` (pip).",
             checks.matching("a package's name", r"[^-\s\0][^\n\r\0]*"),
         ),
         "ensure": Attribute(
             "A version may leave out its epoch and release, and may be a pattern (`1.2.*`) or "
-            "bounds (`>=1.2 <2`). On RPM systems `absent` fails if other packages need this one, "
-            "and `purged` removes them too.",
+            "bounds (`>=1.2 <2`); pip also takes `~=`, `!=` and commas. On RPM systems `absent` "
+            "fails if other packages need this one, and `purged` removes them too. apt removes "
+            "them in both cases, and `purged` also removes configuration files. apt's `latest` "
+            "follows the host's pins.",
             checks.either(_STATE, _VERSION),
             default="present",
         ),
@@ -64,10 +81,14 @@ class Package(ResourceType):
             checks.one_of(*PROVIDERS),
         ),
         "source": Attribute(
-            "A package file to install, in place of the repositories.",
+            "A package file to install, in place of the repositories. apt and dpkg take only a "
+            "path. pip also takes a URL such as `git+https://host/repo@tag`.",
             checks.either(
                 checks.absolute_path,
-                checks.matching("an http, https, ftp or file URL", r"(https?|ftp|file)://\S+"),
+                checks.matching(
+                    "an http, https, ftp or file URL",
+                    r"(https?|ftp|file|(git|hg|svn|bzr)\+\w+)://\S+",
+                ),
             ),
         ),
         "install_options": Attribute(
@@ -75,9 +96,10 @@ class Package(ResourceType):
         ),
         "uninstall_options": Attribute("More arguments for removing.", _OPTIONS),
         "allow_virtual": Attribute(
-            "Whether a package that provides the name counts as it, for removal too.",
+            "Whether a package that provides the name counts as it, for removal too. By default "
+            "it does on RPM systems; with apt it does only for `present` and `latest`, and only "
+            "if no real package has the name.",
             checks.boolean,
-            default=True,
         ),
         "install_only": Attribute(
             "Whether versions are installed side by side, as kernels are.",
@@ -85,7 +107,27 @@ class Package(ResourceType):
             default=False,
         ),
         "reinstall_on_refresh": Attribute(
-            "A refresh never reinstalls a package.", checks.one_of("false")
+            "Whether a refresh installs the installed version again.", checks.boolean, default=False
+        ),
+        "command": Attribute(
+            "The pip to use, such as a virtual environment's. It may arrive in the same run. By "
+            "default it is the provider's name on the `PATH`; `pip` falls back to `pip3`.",
+            checks.absolute_path,
+        ),
+        "mark": Attribute(
+            "Holds or releases a package, with apt and dpkg. A hold stops other upgrades, not "
+            "this resource's `ensure`. Without `mark`, a hold stays as it is.",
+            checks.one_of("hold", "none"),
+        ),
+        "configfiles": Attribute(
+            "Whether apt and dpkg `keep` edited configuration files, as they do by default, or "
+            "`replace` them when a new version brings others.",
+            checks.one_of("keep", "replace"),
+        ),
+        "responsefile": Attribute(
+            "A file of debconf answers on the target, loaded before apt or dpkg changes the "
+            "package. A missing file gives a warning.",
+            checks.absolute_path,
         ),
     }
     unsupported = {
@@ -97,13 +139,9 @@ class Package(ResourceType):
             [
                 "adminfile",
                 "allowcdrom",
-                "command",
-                "configfiles",
                 "enable_only",
                 "flavor",
-                "mark",
                 "package_settings",
-                "responsefile",
             ],
             "It belongs to a package manager that orch does not drive.",
         ),
@@ -113,10 +151,28 @@ class Package(ResourceType):
         params = resource.params
         if params.get("source", "").startswith("file://"):
             params["source"] = unquote(urlsplit(params["source"]).path)
+        provider = params.get("provider")
+        if params.get("mark") == "hold" and params["ensure"] in ("absent", "purged"):
+            raise resource.error(f"a package that is {params['ensure']} cannot be held", "mark")
+        for name, harmless in (("mark", "none"), ("configfiles", "keep"), ("responsefile", None)):
+            if params.get(name, harmless) != harmless and provider not in (None, *_DEBIAN):
+                raise resource.error(f"`{name}` is for apt and dpkg, not {provider}", name)
+        if provider not in _PIP:
+            for name, is_for_pip in (
+                ("command", "command" in params),
+                ("ensure", re.search(r"[!~=]=|,|^[<>=].*\*", params["ensure"])),
+                ("source", re.match(r"\w+\+", params.get("source", ""))),
+            ):
+                if is_for_pip:
+                    raise resource.error(f"this `{name}` needs `provider => pip`", name)
+
+    def is_refreshable(self, resource: Declared) -> bool:
+        wanted = resource.params["ensure"] not in ("absent", "purged")
+        return wanted and bool(resource.params["reinstall_on_refresh"])
 
     def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
-        source = resource.params.get("source", "")
-        return [index.find("file", source)] if source.startswith("/") else []
+        paths = (resource.params.get(name, "") for name in ("source", "responsefile", "command"))
+        return [index.find("file", path) for path in paths if path.startswith("/")]
 
 
 TYPES = [Package()]

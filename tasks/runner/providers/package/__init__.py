@@ -1,6 +1,6 @@
 """What `ensure` means for a package, whichever manager does the work."""
 
-from typing import Callable, Iterable, Optional
+from typing import Callable, Iterable, Optional, Sequence
 
 from ...errors import Failure
 from ...provider import Change, Provider
@@ -10,8 +10,14 @@ from .manager import Manager
 
 class Package(Provider):
     def changes(self) -> Iterable[Change]:
-        change = self._change(choose(self.resource, self.host), self.resource["ensure"])
-        return [change] if change else []
+        manager = choose(self.resource, self.host)
+        changes = self._change(manager, self.resource["ensure"]), manager.marking()
+        return [change for change in changes if change]
+
+    def refresh(self, made: Sequence[Change]) -> Optional[Change]:
+        if any(change.attribute == "ensure" for change in made):
+            return None
+        return Change("ensure", choose(self.resource, self.host).reinstall, note="reinstalled")
 
     def _change(self, manager: Manager, ensure: str) -> Optional[Change]:
         installed = manager.installed()
@@ -28,14 +34,16 @@ class Package(Provider):
                         f"manager reported no error: {manager.last_output}"
                     )
 
-            return Change("ensure", apply, ", ".join(installed) or "absent", after)
+            # Only what is half installed can be without a version and still not absent.
+            missing = "absent" if manager.is_absent() else "broken"
+            return Change("ensure", apply, ", ".join(installed) or missing, after)
 
         def has(wanted: str) -> bool:
             return any(manager.satisfies(version, wanted) for version in manager.installed())
 
         if ensure == "absent":
-            gone = change(ensure, manager.remove, lambda: not manager.installed())
-            return gone if installed else None
+            gone = change(ensure, manager.remove, manager.is_absent)
+            return None if manager.is_absent() else gone
         if ensure == "purged":
             return None if manager.is_purged() else change(ensure, manager.purge, manager.is_purged)
         if ensure not in ("present", "latest"):

@@ -5,7 +5,7 @@ from typing import Callable, Dict
 from ...errors import Failure
 from ...host import Host
 from ...provider import Resource
-from . import rpm, yum
+from . import apt, dpkg, pip, rpm, yum, zypper
 from .manager import Manager
 
 # By the `provider` attribute. Each raises Unusable while its programs are missing.
@@ -13,10 +13,14 @@ MANAGERS: Dict[str, Callable[[Resource, Host], Manager]] = {
     "dnf": yum.dnf,
     "yum": yum.yum_or_dnf,
     "rpm": rpm.Rpm,
+    "apt": apt.Apt,
+    "dpkg": dpkg.Dpkg,
+    "zypper": zypper.Zypper,
+    **dict.fromkeys(["pip", "pip2", "pip3"], pip.Pip),
 }
 # The family comes first because a host may carry another system's tools, to build images say.
 BY_FAMILY = {"RedHat": "yum", "Debian": "apt", "Suse": "zypper"}
-BY_PROGRAM = {"dnf": "dnf", "dnf5": "dnf", "yum": "yum"}
+BY_PROGRAM = {"dnf": "dnf", "dnf5": "dnf", "yum": "yum", "zypper": "zypper", "apt-get": "apt"}
 
 
 def choose(resource: Resource, host: Host) -> Manager:
@@ -28,4 +32,8 @@ def choose(resource: Resource, host: Host) -> Manager:
             f"the package manager of this {family} host is not supported; "
             f"`provider` can be {', '.join(MANAGERS)}"
         )
-    return MANAGERS[name](resource, host)
+    manager = MANAGERS[name](resource, host)
+    for attribute, harmless in (("mark", "none"), ("configfiles", "keep"), ("responsefile", None)):
+        if resource.get(attribute, harmless) != harmless and not manager.debian_attributes:
+            raise Failure(f"`{attribute}` is for apt and dpkg, and this host uses {name}")
+    return manager

@@ -3,12 +3,14 @@
 import os
 import time
 from abc import ABC, abstractmethod
-from typing import List, Mapping, Optional, Sequence
+from typing import Callable, List, Mapping, Optional, Sequence
 
 from ...commands import Completed
-from ...errors import Failure
+from ...errors import Failure, Unusable
 from ...host import Host
-from ...provider import Resource
+from ...provider import Change, Resource
+from ...yumconfig import without_logins
+from . import sources
 
 LOCK_TIMEOUT_VARIABLE = "ORCH_PACKAGE_LOCK_TIMEOUT"
 DEFAULT_LOCK_TIMEOUT = 300.0
@@ -16,6 +18,9 @@ DEFAULT_LOCK_TIMEOUT = 300.0
 
 class Manager(ABC):
     """Serves one resource. Reads that serve many go through `host.cached`."""
+
+    # Whether it honours `mark`, `responsefile` and `configfiles`.
+    debian_attributes = False
 
     def __init__(self, resource: Resource, host: Host) -> None:
         self.resource = resource
@@ -48,10 +53,21 @@ class Manager(ABC):
         self.install(version)
 
     @abstractmethod
+    def reinstall(self) -> None:
+        """Install the installed version again."""
+
+    @abstractmethod
     def remove(self) -> None: ...
 
     def purge(self) -> None:
         self.remove()
+
+    def marking(self) -> Optional[Change]:
+        """The change that `mark` asks for, which is made after that of `ensure`."""
+        return None
+
+    def is_absent(self) -> bool:
+        return not self.installed()
 
     def is_purged(self) -> bool:
         return not self.installed()
@@ -60,10 +76,55 @@ class Manager(ABC):
     def was_locked_out(self, done: Completed) -> bool:
         """Whether a command failed only because another process holds the manager's lock."""
 
-    def run(self, argv: Sequence[str], env: Optional[Mapping[str, str]] = None) -> Completed:
+    def defer_for(self, matters: Callable[[Resource, Change], bool]) -> None:
+        for resource, change in self.host.previewed if self.resource.noop else ():
+            if matters(resource, change):
+                raise Unusable(
+                    f"the newest version is not known until {reference(resource)} has been applied"
+                )
+
+    def newest_unless_deferred(self, find: Callable[[], Optional[str]]) -> Optional[str]:
+        """A preview says neither "newest" nor "failed" if a command may yet change the answer."""
+
+        def may_matter(resource: Resource, change: Change) -> bool:
+            upgrade = resource.type == "package" and change.before != "absent"
+            return not upgrade and sources.is_opaque(resource, change)
+
+        self.defer_if_sources_will_change()
+        try:
+            newer = find()
+        except Failure:
+            self.defer_for(may_matter)
+            raise
+        if newer is None:
+            self.defer_for(may_matter)
+        return newer
+
+    def scratch(self) -> str:
+        """A folder for a preview's metadata, which goes when the run ends."""
+        if "package.scratch" not in self.host.notes:
+            import shutil
+            import tempfile
+
+            # Metadata can be too large for a /tmp in memory.
+            parent = "/var/tmp" if os.access("/var/tmp", os.W_OK) else None
+            folder = tempfile.mkdtemp(prefix="orch-", dir=parent)
+            self.host.notes["package.scratch"] = folder
+            self.host.cleanups.append(lambda: shutil.rmtree(folder, ignore_errors=True))
+        return str(self.host.notes["package.scratch"])
+
+    def check(self, done: Completed) -> Completed:
+        if done.code:
+            raise Failure(without_logins(str(done.failure())))
+        self.last_output = without_logins((done.stdout + done.stderr).strip()[-1000:])
+        return done
+
+    def run(
+        self, argv: Sequence[str], env: Optional[Mapping[str, str]] = None, stdin: bytes = b""
+    ) -> Completed:
         """Run a command, again and again while it is locked out. The caller checks its code."""
         while True:
-            done = self.host.commands.run(argv, check=False, env=env)
+            done = self.host.commands.run(argv, check=False, env=env, stdin=stdin)
             if not (done.code and self.was_locked_out(done)):
                 self.host.notes.pop("package.locked_since", None)
                 return done
@@ -76,6 +137,10 @@ class Manager(ABC):
                     f"({done.failure()})"
                 )
             time.sleep(min(0.5 + waited / 4, 5, limit - waited))
+
+
+def reference(resource: Resource) -> str:
+    return f"{resource.type.capitalize()}[{resource.title}]"
 
 
 def _lock_timeout() -> float:

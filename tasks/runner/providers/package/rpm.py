@@ -10,7 +10,7 @@ from ...host import Host
 from ...provider import Resource
 from ...yumconfig import without_logins
 from . import rpm_versions
-from .manager import Manager
+from .manager import Manager, reference
 
 _FIELDS = r"%{NAME}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\t%{ARCH}"
 _LOCKED = re.compile(r"transaction lock.*temporarily unavailable")
@@ -43,7 +43,7 @@ class Rpm(Manager):
     def builds(self) -> List[Build]:
         """What is installed under the name, or else provides it; oldest first."""
         found = self.host.cached("rpm.names", self._by_name).get(self.name, [])
-        if not found and self.resource["allow_virtual"]:
+        if not found and self.resource.get("allow_virtual", True):
             if self.name.startswith("/"):
                 found = self.owners([self.name])
             else:
@@ -78,6 +78,11 @@ class Rpm(Manager):
         options = self.resource.get("install_options", [])
         self.check(self.run(["rpm", verb, *older, *options, self.checked_source(version)]))
 
+    def reinstall(self) -> None:
+        options = self.resource.get("install_options", [])
+        source = self.checked_source(self.installed()[-1])
+        self.check(self.run(["rpm", "--upgrade", "--replacepkgs", *options, source]))
+
     def remove(self) -> None:
         """Unlike yum and dnf, rpm refuses to take along the packages that depend on this one."""
         labels = [re.sub(r"\.\(none\)$", "", build.label) for build in self.builds()]
@@ -86,12 +91,6 @@ class Rpm(Manager):
 
     def was_locked_out(self, done: Completed) -> bool:
         return bool(_LOCKED.search(done.stdout + done.stderr))
-
-    def check(self, done: Completed) -> Completed:
-        if done.code:
-            raise Failure(without_logins(str(done.failure())))
-        self.last_output = without_logins((done.stdout + done.stderr).strip()[-1000:])
-        return done
 
     def checked_source(self, version: Optional[str]) -> str:
         """The source, unless installing it would bring a version other than the one wanted."""
@@ -138,10 +137,6 @@ class Rpm(Manager):
             for capability in row[3:]:
                 table.setdefault(capability, []).append(build)
         return table
-
-
-def reference(resource: Resource) -> str:
-    return f"{resource.type.capitalize()}[{resource.title}]"
 
 
 def _rows(done: Completed) -> List[List[str]]:

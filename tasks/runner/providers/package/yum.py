@@ -8,15 +8,15 @@ an interrupted run could lose. A run that needs no repository never starts dnf.
 import glob
 import os
 import re
-from typing import Any, Callable, List, Optional, Sequence, Tuple
+from typing import Any, List, Optional, Sequence, Tuple
 
 from ... import yumconfig
 from ...commands import Completed
-from ...errors import Failure, Unusable
+from ...errors import Failure
 from ...host import Host
 from ...provider import Change, Resource
 from . import rpm_versions, sources
-from .rpm import Build, Rpm, reference
+from .rpm import Build, Rpm
 
 _SETTINGS_FOLDERS = ("/etc/dnf", "/etc/yum")
 _SETTINGS_FILES = ("/etc/dnf/*/*", "/etc/dnf/versionlock.toml", "/etc/yum/*/*")
@@ -48,7 +48,7 @@ class Dnf(Rpm):
         elif self.resource.noop and self.host.previewed:
             places = [*_SETTINGS_FOLDERS, *yumconfig.repository_folders(self.host.files)]
             places = [os.path.realpath(path) for path in places + self._configuration_files()]
-            self._defer_for(lambda resource, change: sources.touches(resource, change, places))
+            self.defer_for(lambda resource, change: sources.touches(resource, change, places))
 
     def newer_version(self) -> Optional[str]:
         if self.source:
@@ -57,10 +57,10 @@ class Dnf(Rpm):
         try:
             newer = self._newer_version()
         except Failure:
-            self._defer_for(self._may_alter_repositories)
+            self.defer_for(self._may_alter_repositories)
             raise
         if newer is None:
-            self._defer_for(self._may_alter_repositories)
+            self.defer_for(self._may_alter_repositories)
         return newer
 
     def install(self, version: Optional[str]) -> None:
@@ -78,6 +78,11 @@ class Dnf(Rpm):
             return
         build, arch = self.builds()[-1], rpm_versions.split_arch(self.name)[1]
         self._transact("upgrade", self._spec(build.name + (f".{arch}" if arch else ""), version))
+
+    def reinstall(self) -> None:
+        build = self.builds()[-1]
+        wanted = self.checked_source(build.version) if self.source else build.label
+        self._transact("reinstall", wanted)
 
     def purge(self) -> None:
         labels = [build.label for build in self.builds()]
@@ -187,31 +192,13 @@ class Dnf(Rpm):
         needed = path.startswith("/etc/pki/") or "/repodata" in path
         return needed or sources.is_opaque(resource, change)
 
-    def _defer_for(self, matters: Callable[[Resource, Change], bool]) -> None:
-        for resource, change in self.host.previewed if self.resource.noop else ():
-            if matters(resource, change):
-                raise Unusable(
-                    f"the newest version is not known until {reference(resource)} has been applied"
-                )
-
     def _command(self) -> List[str]:
         command = [self._program, "-y", "--setopt=exit_on_lock=1", "--setopt=color=never"]
-        return command + (self._preview_options(self._scratch()) if self.resource.noop else [])
+        return command + (self._preview_options(self.scratch()) if self.resource.noop else [])
 
     def _preview_options(self, scratch: str) -> List[str]:
         # These plugins rewrite a repository file and certificates whenever they are loaded.
         return [*_folders(scratch), "--disableplugin=subscription-manager,product-id"]
-
-    def _scratch(self) -> str:
-        if "yum.scratch" not in self.host.notes:
-            import shutil
-            import tempfile
-
-            # Metadata can be too large for a /tmp in memory.
-            parent = "/var/tmp" if os.access("/var/tmp", os.W_OK) else None
-            folder = self.host.notes["yum.scratch"] = tempfile.mkdtemp(prefix="orch-", dir=parent)
-            self.host.cleanups.append(lambda: shutil.rmtree(folder, ignore_errors=True))
-        return str(self.host.notes["yum.scratch"])
 
 
 class Dnf5(Dnf):

@@ -1,0 +1,142 @@
+"""zypper. As with dnf, the first resource of a run that needs the repositories refreshes them."""
+
+import os
+from typing import List, Optional, Sequence
+
+from ...commands import Completed
+from ...errors import Failure
+from ...host import Host
+from ...provider import Resource
+from ...yumconfig import without_logins
+from . import rpm_versions, sources
+from .rpm import Build, Rpm
+
+_PLACES = ("/etc/zypp",)
+# zypper takes these only before its verb.
+_IMPORT_KEYS = "--gpg-auto-import-keys"
+_GLOBAL_FLAGS = ("--no-gpg-checks", "--no-gpg-check", _IMPORT_KEYS)
+_LOCK_HELD, _NOT_FOUND = 7, 104
+# Done, but: a reboot is due, zypper itself was upgraded, a repository was skipped.
+_SUCCESSES = (0, 102, 103, 106)
+
+
+class Zypper(Rpm):
+    def __init__(self, resource: Resource, host: Host) -> None:
+        super().__init__(resource, host)
+        host.commands.require("zypper")
+
+    def defer_if_sources_will_change(self) -> None:
+        if self.source:
+            super().defer_if_sources_will_change()
+        else:
+            self.defer_for(lambda resource, change: sources.touches(resource, change, _PLACES))
+
+    def newer_version(self) -> Optional[str]:
+        if self.source:
+            return super().newer_version()
+        return self.newest_unless_deferred(self._update)
+
+    def install(self, version: Optional[str]) -> None:
+        self._install(self.name, version)
+
+    def upgrade(self, version: str) -> None:
+        self._install(self._installed_name(), version)
+
+    def reinstall(self) -> None:
+        self._install(self._installed_name(), self.installed()[-1], "--force")
+
+    def purge(self) -> None:
+        names = sorted({f"{build.name}.{build.arch}" for build in self.builds()})
+        self._change(["remove", *self.resource.get("uninstall_options", []), *names])
+
+    def was_locked_out(self, done: Completed) -> bool:
+        return done.code == _LOCK_HELD or super().was_locked_out(done)
+
+    def _install(self, name: str, version: Optional[str], *flags: str) -> None:
+        if self.resource["ensure"] == "latest" and not self.source:
+            self._require_fresh_metadata()
+        self._refresh()
+        arguments = ["install", "--auto-agree-with-licenses", *flags]
+        arguments += ["--oldpackage"] if version else []
+        arguments += ["--name"] if self.resource.get("allow_virtual") is False else []
+        options = self.resource.get("install_options", [])
+        arguments += [option for option in options if option not in _GLOBAL_FLAGS]
+        if self.source:
+            name = self.checked_source(version)
+        elif version:
+            name += "=" + self._newest_within(name, version)
+        self._change([*arguments, name])
+
+    def _change(self, arguments: Sequence[str]) -> None:
+        done = self._zypper(arguments)
+        if done.code in _SUCCESSES:
+            done.code = 0
+        elif done.stdout.strip():
+            # It explains a conflict on stdout, whatever it has said on stderr.
+            done.stderr = done.stdout + done.stderr
+        self.check(done)
+
+    def _installed_name(self) -> str:
+        arch = rpm_versions.split_arch(self.name)[1]
+        return self.builds()[-1].name + (f".{arch}" if arch else "")
+
+    def _update(self) -> Optional[str]:
+        self._require_fresh_metadata()
+        query = ["list-updates", *sources.options_among(self.resource, ("-r", "--repo"))]
+        updates = self.host.cached(
+            "zypper " + repr((self.resource.noop, query)),
+            lambda: [Build(row[2], row[4], row[5]) for row in self._table(query) if row[0] == "v"],
+        )
+        current = self.builds()[-1]
+        offers = [
+            update.version
+            for update in updates
+            if update.name == current.name
+            and (update.arch == current.arch or "noarch" in (update.arch, current.arch))
+        ]
+        return max(offers, key=rpm_versions.sort_key) if offers else None
+
+    def _newest_within(self, name: str, wanted: str) -> str:
+        name = rpm_versions.split_arch(name)[0]
+        rows = self._table(["search", "--details", "--match-exact", "--type", "package", name])
+        offers = list(dict.fromkeys(row[3] for row in rows if row[1] == name))
+        allowed = [version for version in offers if self.satisfies(version, wanted)]
+        if not allowed:
+            there = ", ".join(offers) or "none"
+            raise Failure(f"no version on offer is {wanted}; there are {there}")
+        return max(allowed, key=rpm_versions.sort_key)
+
+    def _table(self, query: Sequence[str]) -> List[List[str]]:
+        done = self._zypper(query)
+        if done.code not in (*_SUCCESSES, _NOT_FOUND):
+            self.check(done)
+        rows = ([cell.strip() for cell in line.split(" | ")] for line in done.stdout.splitlines())
+        return [row for row in rows if len(row) >= 6]
+
+    def _refresh(self) -> Optional[str]:
+        def refresh() -> Optional[str]:
+            # The cache goes by a repository's alias, and may hold what another URL offered.
+            done = self._zypper(["refresh", "--force"])
+            return without_logins(str(done.failure())) if done.code else None
+
+        key = "zypper.refreshed " + repr((self.resource.noop, self._global_flags()))
+        return sources.once_per_state(self.host, key, _PLACES, refresh)
+
+    def _require_fresh_metadata(self) -> None:
+        trouble = self._refresh()
+        if trouble:
+            raise Failure(f"cannot tell which version is the newest: {trouble}")
+
+    def _global_flags(self) -> List[str]:
+        flags = sources.options_among(self.resource, (), _GLOBAL_FLAGS)
+        # A preview imports no key, and reads what the run would come to trust.
+        preview = self.resource.noop
+        return ["--no-gpg-checks" if preview and flag == _IMPORT_KEYS else flag for flag in flags]
+
+    def _zypper(self, arguments: Sequence[str]) -> Completed:
+        command = ["zypper", "--non-interactive", "--no-refresh", *self._global_flags()]
+        env = {"ZYPP_LOCK_TIMEOUT": "0"}
+        if self.resource.noop:
+            command += ["--cache-dir", os.path.join(self.scratch(), "zypp")]
+            env["ZYPP_LOGFILE"] = os.path.join(self.scratch(), "zypper.log")
+        return self.run([*command, *arguments], env)
