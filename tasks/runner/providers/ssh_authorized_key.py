@@ -1,0 +1,69 @@
+import os
+from typing import Iterable, Optional
+
+from .. import accounts, key_files
+from ..errors import Failure, Unusable
+from ..provider import Change, Provider
+
+
+class AuthorizedKey(Provider):
+    def changes(self) -> Iterable[Change]:
+        present = self.resource["ensure"] == "present"
+        user, path = self.resource.get("user"), self.resource.get("target")
+        try:
+            account = accounts.user(os.geteuid() if user is None else user)
+        except Unusable:
+            if present:
+                raise
+            if path is None:
+                return
+            account = accounts.user(os.geteuid())
+        path = os.path.normpath(path or key_files.default_file(account.pw_dir))
+        key_files.refuse_planted_links(path)
+        home = os.path.normpath(account.pw_dir)
+        theirs = self.resource["drop_privileges"] or path.startswith(home + "/")
+        uid, gid = (account.pw_uid, account.pw_gid) if theirs else (os.geteuid(), os.getegid())
+        folder = os.path.dirname(path)
+        if present and not os.path.isdir(folder):
+            # A folder outside the home may come to hold other users' keys, so it is not given away.
+            inside = folder.startswith(home + "/")
+            needed = home if folder == home else os.path.dirname(folder)
+            if not os.path.isdir(needed):
+                raise Unusable(f"the directory {needed} does not exist")
+            settings = (0o700, uid, gid) if inside else (0o755, -1, -1)
+            yield Change(
+                "directory",
+                lambda: key_files.make_folder(folder, *settings),
+                note="created",
+                path=folder,
+            )
+        render = self._render if present else None
+        change = key_files.edit_entry(
+            self.host,
+            path,
+            self._is_mine,
+            render,
+            uid=uid,
+            gid=gid,
+            mode=0o600 if theirs else 0o644,
+        )
+        if change:
+            yield change
+
+    def _is_mine(self, line: str) -> bool:
+        key = self.resource["name"] in line and key_files.authorized_key(line)
+        return bool(key and key.group("name") == self.resource["name"])
+
+    def _render(self, line: Optional[str]) -> str:
+        match = key_files.authorized_key(line or "")
+        old = match.groupdict("") if match else {}
+        new = {name: self.resource.get(name, old.get(name)) for name in ("type", "key", "name")}
+        if None in new.values():
+            raise Failure("a new key needs a 'type' and a 'key'")
+        new["options"] = ",".join(self.resource.get("options", ()))
+        if line and new == old:
+            return line
+        return "{options} {type} {key} {name}".format(**new).lstrip()
+
+
+provider = AuthorizedKey

@@ -1,0 +1,38 @@
+import os
+from typing import Iterable, Optional
+
+from .. import key_files
+from ..errors import Failure, Unusable
+from ..provider import Change, Provider
+
+
+class HostKey(Provider):
+    def changes(self) -> Iterable[Change]:
+        path = self.resource["target"]
+        present = self.resource["ensure"] == "present"
+        folder = os.path.dirname(path)
+        if present and not os.path.isdir(folder):
+            raise Unusable(f"the directory {folder} does not exist")
+        render = self._render if present else None
+        change = key_files.edit_entry(self.host, path, self._is_mine, render, mode=0o644)
+        return [change] if change else []
+
+    def _is_mine(self, line: str) -> bool:
+        fields = line.split()
+        return (
+            len(fields) >= 3
+            and fields[0].split(",")[0] == self.resource["name"]
+            and self.resource.get("type") in (None, fields[1])
+        )
+
+    def _render(self, line: Optional[str]) -> str:
+        old = line.split(None, 3) if line else []
+        key = self.resource.get("key", old[2] if old else None)
+        if key is None:
+            raise Failure("a new host key needs a 'key'")
+        aliases = self.resource.get("host_aliases", old[0].split(",")[1:] if old else [])
+        new = [",".join([self.resource["name"], *aliases]), self.resource["type"], key, *old[3:]]
+        return line if line and new == old else " ".join(new)
+
+
+provider = HostKey
