@@ -1,9 +1,9 @@
 """Editing an INI file so that every line that is not meant stays as it is."""
 
 import re
-from typing import Dict, List, Optional
+from typing import Dict, List, Optional, Tuple
 
-_HEADER = re.compile(r"\ufeff?\s*\[([^\]]*)\]\s*(?:[#;].*)?$")
+from .textfile import ending_of, split_lines
 
 
 class _Setting:
@@ -17,6 +17,7 @@ class _Setting:
 class _Section:
     def __init__(self, header: Optional[int]) -> None:
         self.header = header
+        self.end = 0  # the number of the first line that is not its own
         self.settings: List[_Setting] = []
 
     def last_line(self) -> int:
@@ -29,11 +30,20 @@ class IniFile:
     """The section "" is what comes before the first header. Of repeated keys the last counts.
 
     `separator` is written in new settings. With `multiline`, a line that is indented deeper than
-    the key before it continues that key's value.
+    the key before it continues that key's value. `brackets` stand around a section's name.
     """
 
-    def __init__(self, text: str, separator: str = "=", multiline: bool = False) -> None:
-        self._lines: List[str] = re.findall(r"[^\n]*\n|[^\n]+", text)
+    def __init__(
+        self,
+        text: str,
+        separator: str = "=",
+        multiline: bool = False,
+        brackets: Tuple[str, str] = ("[", "]"),
+    ) -> None:
+        self._lines = split_lines(text)
+        self._brackets = brackets
+        opening, closing = (re.escape(bracket) for bracket in brackets)
+        self._header = re.compile(rf"\ufeff?\s*{opening}(.*?){closing}\s*(?:[#;].*)?$")
         self._newline = "\r\n" if self._lines and self._lines[0].endswith("\r\n") else "\n"
         self._separator = separator
         self._multiline = multiline
@@ -60,13 +70,54 @@ class IniFile:
         after = found[-1].numbers[0] if found else self._sections[section][-1].last_line()
         self._splice([number for old in found for number in old.numbers], after, lines)
 
+    def assign(
+        self,
+        section: str,
+        key: str,
+        value: str,
+        indent_char: str = " ",
+        indent_width: Optional[int] = None,
+    ) -> None:
+        """Set a value of one line, wherever the key is repeated.
+
+        A new key goes below its commented-out example, or else below the section's last text. It
+        is indented like its neighbours unless `indent_width` is given.
+        """
+        self.add_section(section)
+        found = self._find(section, key)
+        for setting in found:
+            number = setting.numbers[0]
+            if setting.values != [value]:
+                self._lines[number] = setting.start + value + ending_of(self._lines[number])
+                setting.values = [value]
+        if not found:
+            part = self._sections[section][-1]
+            if indent_width is None:
+                indent_width = min((_indent(one.start) for one in part.settings), default=0)
+            line = indent_char * indent_width + key + self._separator + value
+            self._splice([], self._place_for(part, key), [line])
+
+    def _place_for(self, part: _Section, key: str) -> int:
+        written = [n for n in range(part.header or 0, part.end) if self._lines[n].strip()]
+        for number in written:
+            line = self._lines[number].lstrip()
+            example = self._setting.match(line.lstrip("#;")) if line[0] in "#;" else None
+            if example and example.group(2) == key:
+                return number
+        return written[-1] if written else -1
+
+    def remove_bare_header(self, section: str) -> None:
+        """Drop a section that has not one line, not even a comment or an empty one."""
+        parts = self._sections.get(section, ())
+        self._splice([part.end - 1 for part in parts if part.header == part.end - 1])
+
     def remove(self, section: str, key: str) -> None:
         self._splice([number for old in self._find(section, key) for number in old.numbers])
 
     def add_section(self, section: str) -> None:
         if section not in self._sections:
             gap = [""] if self._lines and self._lines[-1].strip() else []
-            self._splice([], len(self._lines) - 1, [*gap, f"[{section}]"])
+            self._splice([], len(self._lines) - 1, [*gap, section.join(self._brackets)])
 
     def remove_section(self, section: str) -> None:
         """Comments below its last setting stay: they usually introduce the next section."""
@@ -100,16 +151,18 @@ class IniFile:
             if line.strip()[:1] in ("", "#", ";"):
                 continue
             last = current.settings[-1] if current.settings else None
-            header, setting = _HEADER.match(line), self._setting.match(line)
+            header, setting = self._header.match(line), self._setting.match(line)
             if self._multiline and last and _indent(line) > _indent(last.start):
                 last.values.append(line.strip())
                 last.numbers.append(number)
             elif header:
+                current.end = number
                 current = _Section(number)
                 sections.setdefault(header.group(1).strip(), []).append(current)
             elif setting:
                 start, key, value = setting.groups()
                 current.settings.append(_Setting(key, start, value.rstrip(), number))
+        current.end = len(self._lines)
         return sections
 
 

@@ -1,0 +1,93 @@
+"""The `concat_fragment` type. Its step is empty, or has a `warning` to report."""
+
+from collections import defaultdict
+from typing import Any
+
+from orchestrator.catalog import checks
+from orchestrator.catalog.index import ResourceIndex
+from orchestrator.catalog.payload import Payload
+from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.types.file_attributes import ATTRIBUTES
+from orchestrator.catalog.types.file_sources import check_sources
+
+
+def _tags(resource: Declared) -> tuple[str, ...]:
+    return tuple(map(str, checks.flatten(resource.source.parameters.get("tag"))))
+
+
+def _files_by_tags(index: ResourceIndex) -> dict[tuple[str, ...], list[Declared]]:
+    files = defaultdict(list)
+    for file in index.of_type("concat_file"):
+        if tags := _tags(file):
+            files[tags].append(file)
+    return files
+
+
+def _files_of(fragment: Declared, index: ResourceIndex) -> list[Declared]:
+    # The concat module's tags are lossy: /etc/a_b and /etc/a/b share one. So a target comes first.
+    if named := index.find("concat_file", fragment.params.get("target")):
+        return [named]
+    return list(index.derived(_files_by_tags).get(_tags(fragment), ()))
+
+
+def fragments_by_file(index: ResourceIndex) -> dict[Declared, list[Declared]]:
+    fragments = defaultdict(list)
+    for fragment in index.of_type("concat_fragment"):
+        for file in _files_of(fragment, index):
+            fragments[file].append(fragment)
+    return fragments
+
+
+class ConcatFragment(ResourceType):
+    """A part of a `concat_file`: the one that `target` names, or else those with the same `tag`.
+
+    A fragment without a file gives a warning. It is the file that changes, so put relationships on
+    the file.
+
+    ```puppet
+    concat_file { '/etc/motd': }
+    concat_fragment { 'greeting':
+      target  => '/etc/motd',
+      content => "Welcome\\n",
+      order   => '01',
+    }
+    ```
+    """
+
+    name = "concat_fragment"
+    platforms = ("posix", "windows")
+    attributes = {
+        "name": Attribute("Sorts fragments of equal `order`. The title by default.", checks.text),
+        "target": Attribute("The title or path of the `concat_file`.", checks.text),
+        "content": Attribute("The fragment's content.", ATTRIBUTES["content"].check),
+        "source": ATTRIBUTES["source"],
+        "order": Attribute(
+            "Its place in the file.",
+            checks.matching("a string or an integer without `/`, `:` or a newline", r"[^/:\n]*"),
+            "10",
+        ),
+    }
+
+    def validate(self, resource: Declared) -> None:
+        params = resource.params
+        if "target" not in params and not _tags(resource):
+            raise resource.error("'target' or 'tag' is required")
+        if ("content" in params) == bool(params.get("source")):
+            raise resource.error("exactly one of 'content' and 'source' must be set")
+        check_sources(resource)
+
+    def claimed_paths(self, resource: Declared) -> list[str]:
+        return []
+
+    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+        if _files_of(resource, index):
+            return {}
+        sought = [f"tag '{', '.join(_tags(resource))}'"] if _tags(resource) else []
+        if "target" in resource.params:
+            sought.insert(0, f"path or title '{resource.params['target']}'")
+        return {
+            "warning": f"Target Concat_file with {' or '.join(sought)} not found in the catalog"
+        }
+
+
+TYPES = [ConcatFragment()]

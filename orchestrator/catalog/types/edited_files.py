@@ -1,0 +1,13 @@
+"""What the types that edit part of a file have in common."""
+
+from orchestrator.catalog.spec import Declared
+from orchestrator.catalog.types.file import normal_path
+
+
+def settle_path(resource: Declared) -> None:
+    """Normalise `path`, which must be absolute on the target's own system."""
+    path = resource.params["path"]
+    is_posix = path.startswith("/") and not (resource.platform == "windows" and path[1:2] == "/")
+    if is_posix != (resource.platform == "posix"):
+        raise resource.error("path must be an absolute path on this target's system", "path")
+    resource.params["path"] = normal_path(path, resource.platform)

@@ -1,0 +1,118 @@
+"""The `file_line` type. Its step has the attributes, with `match` and `after` translated."""
+
+import codecs
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from orchestrator.catalog import checks
+from orchestrator.catalog.checks import BadValueError, Check
+from orchestrator.catalog.index import ResourceIndex
+from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.target_patterns import for_target
+from orchestrator.catalog.types.edited_files import settle_path
+
+_PATTERN = Check("a Ruby regular expression, as a string", checks.text.normalise)
+_RUBY_ENCODINGS = {"binary": "utf-8", "ascii-8bit": "utf-8", "utf-16": "utf-16-le"}
+
+
+def _encoding(value: Any) -> str | None:
+    name = str(value).lower().removeprefix("bom|")
+    try:
+        name = codecs.lookup(_RUBY_ENCODINGS.get(name, name)).name
+        "\n".encode(name)
+    except (LookupError, ValueError):
+        return None
+    return name
+
+
+class FileLine(ResourceType):
+    """One line in a file that is otherwise left as it is.
+
+    The file is never created: the resource runs after the `file` at its path, and waits if
+    something else in the run has yet to bring it. Line endings, a byte order mark and bytes that
+    are not valid in the encoding are kept.
+
+    In `match` and `after`, atomic groups, possessive quantifiers, subexpression calls, `\\G`,
+    `\\K`, `\\R`, `\\X` and a look-behind of varying length are refused.
+
+    ```puppet
+    file { '/etc/app.conf': ensure => file }
+    file_line { 'port':
+      path  => '/etc/app.conf',
+      line  => 'Port 2222',
+      match => '^#?Port\\s',
+    }
+    ```
+    """
+
+    name = "file_line"
+    platforms = ("posix", "windows")
+    attributes = {
+        "name": Attribute("Any name. The title by default.", checks.text),
+        "ensure": Attribute(
+            "Whether the line is there.", checks.one_of("present", "absent"), "present"
+        ),
+        "path": Attribute("The file.", checks.absolute_path, required=True),
+        "line": Attribute(
+            "The whole line. Several lines are kept together as a block.", checks.text
+        ),
+        "match": Attribute("If `line` is missing, it replaces the line that matches.", _PATTERN),
+        "after": Attribute(
+            "A new line goes below the line that matches, or else at the end.", _PATTERN
+        ),
+        "multiple": Attribute(
+            "Lets `match` or `after` act on several lines. Otherwise that is a failure.",
+            checks.boolean,
+        ),
+        "match_for_absence": Attribute(
+            "With `ensure => absent`, removes what `match` matches rather than `line`.",
+            checks.boolean,
+            False,
+        ),
+        "replace": Attribute(
+            "If false, nothing is done when `match` matches a line.", checks.boolean, True
+        ),
+        "replace_all_matches_not_matching_line": Attribute(
+            "Replaces what `match` matches even if `line` is in the file already.",
+            checks.boolean,
+            False,
+        ),
+        "append_on_no_match": Attribute(
+            "If false, nothing is done when `match` matches no line.", checks.boolean, True
+        ),
+        "encoding": Attribute(
+            "The file's encoding, unless it has a byte order mark.",
+            Check("the name of an encoding, such as `iso-8859-1`", _encoding),
+            "utf-8",
+        ),
+        "provider": Attribute("Has no effect: there is only one.", checks.one_of("ruby")),
+    }
+
+    def validate(self, resource: Declared) -> None:
+        params = resource.params
+        settle_path(resource)
+        by_match = (
+            params["ensure"] == "absent" and params["match_for_absence"] and "match" in params
+        )
+        if "line" in params:
+            params["line"] = re.sub(r"\r*(\n|\Z)", r"\1", params["line"]).removesuffix("\n")
+        elif not by_match:
+            raise resource.error("'line' is required")
+        for name in ("multiple", "replace"):
+            if params["replace_all_matches_not_matching_line"] and params.get(name) is False:
+                raise resource.error(
+                    f"replace_all_matches_not_matching_line needs {name} to be true", name
+                )
+        for name in ("match", "after"):
+            try:
+                if name in params:
+                    params[name] = for_target(params[name])
+            except BadValueError as bad:
+                raise resource.error(f"'{name}' {bad}", name) from None
+
+    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+        return [index.find("file", resource.params["path"])]
+
+
+TYPES = [FileLine()]

@@ -1,0 +1,87 @@
+"""One setting, or one section's header, in an INI file."""
+
+import os
+from typing import Iterable, Optional, Sequence
+
+from ..errors import Failure, Unusable
+from ..ini import IniFile
+from ..provider import Change, Provider
+from ..store import bytes_of
+from ..textfile import as_text
+
+
+class IniSetting(Provider):
+    def changes(self) -> Iterable[Change]:
+        change = None if self.resource.get("refreshonly") else self._change()
+        return [change] if change else []
+
+    def refresh(self, made: Sequence[Change]) -> Optional[Change]:
+        return self._change()
+
+    def current(self, file: IniFile) -> Optional[str]:
+        """The value that the resource manages; None if it is absent."""
+        section, setting = self.resource["section"], self.resource.get("setting")
+        if setting is None:
+            return "" if file.has_section(section) else None
+        return file.get(section, setting)
+
+    def write(self, file: IniFile) -> None:
+        resource, section = self.resource, self.resource["section"]
+        if "setting" not in resource.params:
+            file.add_section(section)
+        elif file.has_section(section) or resource["force_new_section_creation"]:
+            indent = resource["indent_char"], resource.get("indent_width")
+            file.assign(section, resource["setting"], resource.get("value", ""), *indent)
+
+    def remove(self, file: IniFile) -> None:
+        file.remove(self.resource["section"], self.resource["setting"])
+        file.remove_bare_header(self.resource["section"])
+
+    def edited(self, text: str) -> str:
+        file = self._parse(text)
+        self._before = self.current(file)
+        if self.resource["ensure"] == "absent":
+            if self._before is not None:
+                self.remove(file)
+        elif not self._is_wanted(self._before):
+            self.write(file)
+            if file.text() != text and not self._is_wanted(self.current(self._parse(file.text()))):
+                raise Failure(f"written to {self.resource['path']}, it would not read the same")
+        return file.text()
+
+    def _is_wanted(self, value: Optional[str]) -> bool:
+        return value is not None and value == self.resource.get("value", value)
+
+    def _parse(self, text: str) -> IniFile:
+        resource = self.resource
+        brackets = resource.get("section_prefix", "["), resource.get("section_suffix", "]")
+        return IniFile(text, resource["key_val_separator"], brackets=brackets)
+
+    def _change(self) -> Optional[Change]:
+        resource, path = self.resource, self.resource["path"]
+        if not os.path.isdir(os.path.dirname(path)):
+            if resource["ensure"] == "absent":
+                return None
+            raise Unusable(f"the directory {os.path.dirname(path)} does not exist")
+        change = self.host.files.edit(path, as_text(path, self.edited), "ensure")
+        if change is None:
+            return None
+        if resource["ensure"] == "absent" or self._before is None:
+            change.before = "absent" if self._before is None else "present"
+            change.after = resource["ensure"]
+        else:
+            change.attribute = "value"
+            change.before, change.after = self._shown(self._before), self._shown(resource["value"])
+        if resource["show_diff"] == "md5":
+            change.diff = None
+        return change
+
+    def _shown(self, value: str) -> str:
+        if self.resource["show_diff"] == "md5":
+            import hashlib
+
+            return "{md5}" + hashlib.md5(bytes_of(value)).hexdigest()
+        return value if self.resource["show_diff"] else "[redacted]"
+
+
+provider = IniSetting

@@ -1,0 +1,44 @@
+"""Editing a file as text, and giving back its own encoding and byte order mark."""
+
+import codecs
+import re
+from typing import Callable, List, Optional
+
+from .errors import Failure
+from .store import Transform
+
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+def split_lines(text: str) -> List[str]:
+    """Lines with their endings. Unlike `splitlines`, only a line feed ends one."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def ending_of(line: str) -> str:
+    return "\r\n" if line.endswith("\r\n") else "\n" if line.endswith("\n") else ""
+
+
+def as_text(path: str, edit: Callable[[str], str], encoding: str = "utf-8") -> Transform:
+    """`edit` as a transform of bytes. A byte order mark in the file overrules `encoding`."""
+
+    def transform(data: Optional[bytes]) -> Optional[bytes]:
+        data = data or b""
+        mark, codec = next((one for one in _MARKS if data.startswith(one[0])), (b"", encoding))
+        errors = "surrogatepass" if codec.startswith("utf-16") else "surrogateescape"
+        try:
+            old = data[len(mark) :].decode(codec, errors)
+            new = edit(old)
+            if new == old:
+                return None
+            if mark + old.encode(codec, errors) == data:
+                return mark + new.encode(codec, errors)
+        except UnicodeError:
+            pass
+        raise Failure(f"{path} cannot be edited as {codec} without loss")
+
+    return transform
