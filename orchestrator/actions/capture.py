@@ -1,6 +1,7 @@
 """Keeping a process's output as text, in bounded memory."""
 
 import codecs
+import sys
 
 from orchestrator.fleet.action import Visit
 from orchestrator.fleet.events import EventKind
@@ -16,8 +17,8 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 def default_limit(target_count: int) -> int:
-    """Bytes to keep of each stream. A large fleet shares 512 MiB, as results stay to the end."""
-    return max(MIB // 16, min(16 * MIB, 512 * MIB // target_count))
+    """Bytes to keep of each stream. A large fleet shares 256 MiB, as results stay to the end."""
+    return max(MIB // 16, min(16 * MIB, 256 * MIB // target_count))
 
 
 async def capture_output(process: Process, visit: Visit, *, limit: int, live: bool) -> None:
@@ -41,7 +42,8 @@ async def capture_output(process: Process, visit: Visit, *, limit: int, live: bo
         texts = {name: excerpt.text() for name, excerpt in excerpts.items()}
         # Most commands use one stream, whose text then need not be held twice.
         texts["merged_output"] = merged.text() if all(texts.values()) else max(texts.values())
-        visit.value.update(texts)
+        # Targets mostly say the same, and interning keeps that once.
+        visit.value.update({name: sys.intern(text) for name, text in texts.items()})
         excerpts["merged_output"] = merged
         if cut := {name: excerpt.dropped for name, excerpt in excerpts.items() if excerpt.dropped}:
             visit.value["truncated"] = cut
