@@ -130,7 +130,9 @@ class Apt(Dpkg):
 
     def _policy(self, names: Sequence[str]) -> Dict[str, Offer]:
         options = [*_EXACT_NAMES, *apt_lists.location(self), *self._options(_SETTINGS + _RELEASE)]
-        output = self.check(self.run(["apt-cache", *options, "policy", *names])).stdout
+        # It takes no lock, so its success must not restart the wait for one.
+        done = self.host.commands.run(["apt-cache", *options, "policy", *names], check=False)
+        output = self.check(done).stdout
         offers = {}
         for name, block in re.findall(r"^(\S+):\n((?: .*\n)+)", output, re.MULTILINE):
             candidate = re.search(r"Candidate: ([^\s(]+)", block)

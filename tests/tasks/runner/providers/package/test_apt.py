@@ -21,6 +21,8 @@ def repo(shared_lab):
 @pytest.fixture
 def runs(orch, shared_lab, repo):
     host = shared_lab.host()
+    # Container images set force-confold here, which would hide its absence.
+    host.run("rm -f /etc/dpkg/dpkg.cfg.d/*")
     repo.enable(host)
     yield Runs(orch, host)
     host.stop()
@@ -106,3 +108,18 @@ def test_dpkg_installs_a_file_and_waits_for_the_lock(runs, repo):
     assert runs(manifest % "latest").having("changed") == ["Package[lab-tool]"]
     assert runs(manifest % "latest").having("changed") == []
     runs.converge(manifest % "purged", STATE)
+
+
+def test_a_key_that_arrives_after_a_failed_refresh_is_used(runs, shared_lab):
+    signed = shared_lab.apt_repo("signed", signed=True)
+    signed.add("lab-signed")
+    source = f"deb [signed-by=/opt/key.asc] {signed.url} stable main\n"
+    runs.host.write("/etc/apt/sources.list.d/signed.list", source)
+    manifest = f"""
+        package {{ 'lab-postman': }}
+        -> file {{ '/opt/key.asc': content => '{signed.key.public}' }}
+        -> package {{ 'lab-signed': ensure => latest }}
+    """
+    assert runs(manifest, "--noop").having("deferred") == ["Package[lab-signed]"]
+    runs(manifest)
+    assert status(runs, "lab-signed") == "1.0-1 install ok installed"
