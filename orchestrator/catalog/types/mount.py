@@ -63,10 +63,6 @@ class Mount(ResourceType):
     def canonical_name(self, name: str, platform: str) -> str:
         return name.rstrip("/") or "/"
 
-    def identity(self, resource: Declared) -> tuple[str, ...]:
-        name = resource.params["name"]
-        return (name,) if name.startswith("/") else (name, resource.params.get("device", ""))
-
     def validate(self, resource: Declared) -> None:
         params = resource.params
         params["name"] = self.canonical_name(params["name"], resource.platform)

@@ -6,6 +6,7 @@ import pytest
 
 from orchestrator.catalog.types import nagios
 from tests.lab import require
+from tests.runs import Runs
 
 
 def test_cron_takes_over_puppets_jobs(runs):
@@ -102,6 +103,22 @@ def test_mount_remount_and_remove(runs):
     runs("mount { '/srv/my disk': ensure => absent }")
     assert runs.host.read("/etc/fstab") == "# table\n"
     assert runs.host.output("ls -A '/srv/my disk'") == ""
+
+
+def test_they_run_on_the_oldest_python(orch, host):
+    require("crontab")
+    host.install_python("3.6")
+    report = Runs(orch, host)(
+        """
+        cron { 'a': command => '/bin/true', hour => 1 }
+        host { 'a': ip => '192.0.2.1' }
+        mailalias { 'a': recipient => '|/bin/cat' }
+        mount { '/mnt': ensure => mounted, device => 'tmpfs', fstype => 'tmpfs' }
+        nagios_host { 'a': alias => 'The first', target => '/etc/a.cfg' }
+        """
+    )
+    assert len(report.having("changed")) == 5
+    assert "The first" in host.read("/etc/a.cfg")
 
 
 @pytest.mark.parametrize(
