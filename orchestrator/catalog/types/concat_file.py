@@ -122,7 +122,7 @@ class ConcatFile(ResourceType):
 
 def _disagree(file: Declared, concat: Declared) -> bool:
     if concat.params["ensure"] == "absent":
-        return file.params.get("ensure", "absent") != "absent"
+        return bool(file.params.get("ensure", "absent") != "absent")
     has_content = not file.params.keys().isdisjoint({"content", "source"})
     is_file = file.params.get("ensure", "file") in ("file", "present")
     return not is_file or (has_content and bool(file.params["replace"]))
@@ -194,7 +194,7 @@ def _nodes(fragment: Declared, file: Declared, payload: Payload) -> list[Node]:
 
 
 def _parts(pieces: list[Any], path: str, payload: Payload) -> list[dict[str, Any]]:
-    parts = []
+    parts: list[dict[str, Any]] = []
     for is_known, run in itertools.groupby(pieces, lambda piece: isinstance(piece, bytes)):
         alike = list(run)
         parts += [{"content": payload.add(b"".join(alike), path)}] if is_known else alike

@@ -1,10 +1,12 @@
 """Merging the fragments of a `concat_file` that are YAML or JSON."""
 
 import json
+import re
 from typing import Any
 
 from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.spec import Declared
+from orchestrator.language.values import PuppetError
 
 
 def merged(file: Declared, fragments: list[tuple[Declared, bytes]]) -> bytes:
@@ -25,15 +27,14 @@ def merged(file: Declared, fragments: list[tuple[Declared, bytes]]) -> bytes:
 
 
 def _parse(content: bytes, form: str) -> Any:
-    import yaml
+    from orchestrator.language.ruby_yaml import load
 
     try:
-        return yaml.safe_load(content) if form == "yaml" else json.loads(content)
-    except (yaml.YAMLError, ValueError) as error:
+        return load(content.decode()) if form == "yaml" else json.loads(content)
+    except (PuppetError, ValueError) as error:
         # The parsers' own messages quote the content, which may be a secret.
-        mark = getattr(error, "problem_mark", None)
-        line = mark.line + 1 if mark else getattr(error, "lineno", None)
-        where = f" at line {line}" if line else ""
+        line = re.search(r"\bline \d+", str(error))
+        where = f" at {line[0]}" if line else ""
         raise BadValueError(f"is not valid {form[:4].upper()}{where}") from None
 
 
@@ -65,9 +66,9 @@ def _identity(value: Any) -> str:
 
 def _dump(data: Any, form: str) -> str:
     if form == "yaml":
-        import yaml
+        from orchestrator.language.ruby_yaml import dump
 
-        return yaml.safe_dump(data, explicit_start=True, sort_keys=False, allow_unicode=True)
+        return dump(data)
     if form.endswith("pretty"):
         return json.dumps(data, ensure_ascii=False, indent=2)
     return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
