@@ -82,7 +82,8 @@ class Graph:
             self._starts.setdefault(resource, self.nodes[-1])
         self._ends[resource] = self.nodes[-1]
         self._by_title[_key(resource.type, resource.title)] = resource
-        other_names = flatten(resource.parameters.get("alias"))
+        # The index knows the other names of what is no container.
+        other_names = flatten(resource.parameters.get("alias")) if is_container(resource) else []
         if resource.kind == "defined_type":
             other_names += flatten(resource.parameters.get("name"))
         for name in other_names:

@@ -21,7 +21,10 @@ class ResourceIndex:
         identities: dict[tuple[Any, ...], Declared] = {}
         for resource in resources:
             kind = resource.type
-            names = [str(alias) for alias in flatten(resource.source.parameters.get("alias"))]
+            aliases = (
+                None if "alias" in kind.attributes else resource.source.parameters.get("alias")
+            )
+            names = [str(alias) for alias in flatten(aliases)]
             identity = kind.identity(resource)
             if identity is not None:
                 other = identities.setdefault((kind.name, *identity), resource)

@@ -102,3 +102,7 @@ def test_an_edge_between_large_classes_does_not_multiply():
     Class['a'] ~> Class['b']
     """
     assert sum(len(step.get("after", ())) for step in steps_of(code).steps) == 601
+
+
+def test_nagios_objects_may_share_their_alias():
+    assert order("nagios_host { ['a', 'b']: alias => 'Web server' }") == ["a", "b"]

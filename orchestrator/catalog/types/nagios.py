@@ -49,26 +49,6 @@ _DIRECTIVES = {
     "timeperiod": """timeperiod_name alias exclude
         sunday monday tuesday wednesday thursday friday saturday""",
 }
-_EXAMPLES = {
-    "command": "command_line => '$USER1$/check_ping -H $HOSTADDRESS$'",
-    "contact": "email => 'ops@example.com'",
-    "host": "address => '192.0.2.10'",
-    "hostextinfo": "notes => 'Rack 4'",
-    "timeperiod": "monday => '09:00-17:00'",
-}
-_DOC = """A `define {kind}` block in a Nagios object file, found by its `{key}`.
-
-Any types may share a file; comments, other objects and directives that are not named stay. The
-value `absent` removes a directive, an array is joined with commas, and `;` is escaped. `owner`,
-`group` and `mode` yield to a `file` resource for the target.
-
-```puppet
-nagios_{kind} {{ 'example':
-  {example},
-  target => '/etc/nagios_objects.cfg',
-}}
-```
-"""
 # A backslash at the end would join the next line to this one.
 _LINE = checks.matching("one line that does not end in a backslash", r"(?!.*\\\s*\Z)[^\n\r\0]*")
 _METADATA = ("owner", "group", "mode")
@@ -84,6 +64,20 @@ _NAME = checks.Check(_LINE.accepts, lambda value: _value(value) or None)
 
 
 class NagiosObject(ResourceType):
+    """A `define` block in a Nagios object file. Its attributes are Nagios's directives.
+
+    Any types may share a file; comments, other objects and directives that are not named stay. The
+    value `absent` removes a directive, an array is joined with commas, and `;` is escaped. `owner`,
+    `group` and `mode` yield to a `file` resource for the target.
+
+    ```puppet
+    nagios_host { 'web1':
+      address => '192.0.2.10',
+      target  => '/etc/nagios_objects.cfg',
+    }
+    ```
+    """
+
     def __init__(self, kind: str) -> None:
         key, *directives = _DIRECTIVES[kind].split()
         self.name = f"nagios_{kind}"
@@ -93,7 +87,9 @@ class NagiosObject(ResourceType):
             key: Attribute("The name by which it is found.", _NAME),
             "ensure": records.ENSURE,
             "target": Attribute(
-                "The file.", records.POSIX_PATH, default=f"/etc/nagios/{self.name}.cfg"
+                "The file, named after the type by default.",
+                records.POSIX_PATH,
+                default=f"/etc/nagios/{self.name}.cfg",
             ),
             "owner": Attribute("The file's owner.", records.TRIMMED_LINE),
             "group": Attribute("The file's group.", records.TRIMMED_LINE),
@@ -129,14 +125,4 @@ def _mode(value: Any) -> str | None:
     return value.zfill(4) if octal else None
 
 
-def _documented(kind: str) -> NagiosObject:
-    fallback = "members => 'web1'" if kind.endswith("group") else "host_name => 'web1'"
-    key = _DIRECTIVES[kind].split()[0]
-    doc = _DOC.format(kind=kind, key=key, example=_EXAMPLES.get(kind, fallback))
-    documented: type[NagiosObject] = type(
-        f"Nagios{kind.title()}", (NagiosObject,), {"__doc__": doc}
-    )
-    return documented(kind)
-
-
-TYPES = [_documented(kind) for kind in _DIRECTIVES]
+TYPES = [NagiosObject(kind) for kind in _DIRECTIVES]

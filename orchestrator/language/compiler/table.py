@@ -43,7 +43,11 @@ class ResourceTable:
         self._by_title[key] = resource
         if type_name != "Class":
             self._claim(resource, (title,))
-            for alias in flatten([resource.get("alias")]):
+            # A type's own attribute of that name, as Nagios objects have, names nothing.
+            own = (
+                isinstance(resource.schema, TypeSignature) and "alias" in resource.schema.attributes
+            )
+            for alias in [] if own else flatten([resource.get("alias")]):
                 if alias is not None:
                     self._claim(resource, (alias,))
             self._claim_name(resource)
