@@ -5,12 +5,11 @@ import stat
 from functools import partial
 from typing import Callable, Dict, Iterator, Optional, Tuple
 
-from .. import accounts
+from .. import accounts, staging
 from ..errors import Failure, Unusable
 from ..git import Git, without_logins
-from ..paths import locate
+from ..paths import Place, locate
 from ..provider import Change, Provider
-from ..staging import staged_name
 from ..store import bytes_of
 
 _HEADS = "refs/heads/"
@@ -33,6 +32,16 @@ def _remove(path: str) -> None:
         shutil.rmtree(path)
     elif os.path.lexists(path):
         os.unlink(path)
+
+
+def _own_a_copy(place: Place, uid: int, gid: int) -> None:
+    """Git hard-links the objects of a local submodule. Only what anyone may read is copied."""
+    status = place.status()
+    if status is None or not stat.S_ISREG(status.st_mode):
+        return
+    with open(place.open(), "rb") as file:
+        if os.fstat(file.fileno()).st_mode & stat.S_IROTH:
+            staging.replace(place, staging.read_chunks(file.fileno()), uid, gid)
 
 
 class Vcsrepo(Provider):
@@ -119,7 +128,7 @@ class Vcsrepo(Provider):
 
     def _replace(self, path: str) -> None:
         """What is there goes only once its replacement is complete."""
-        staged = os.path.join(os.path.dirname(path), staged_name(os.path.basename(path)))
+        staged = os.path.join(os.path.dirname(path), staging.staged_name(os.path.basename(path)))
         _remove(staged)
         try:
             self._create(Git(self.resource, self.host, staged))
@@ -277,6 +286,8 @@ class Vcsrepo(Provider):
                     # A hard link is also a file somewhere else, which is not ours to give.
                     if stat.S_ISDIR(status.st_mode) or status.st_nlink == 1:
                         os.chown(name, uid, gid, dir_fd=folder, follow_symlinks=False)
+                    else:
+                        _own_a_copy(Place(folder, name, path), uid, gid)
 
 
 provider = Vcsrepo

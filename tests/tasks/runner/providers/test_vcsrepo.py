@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.runs import Runs
@@ -82,3 +85,28 @@ def test_git_arrives_in_the_same_run(orch, host, edge):
     assert runs(manifest).having("changed") == ["File[/usr/bin/git]", "Vcsrepo[/srv/r]"]
     assert host.read("/srv/r/f") == "2\n"
     assert runs(manifest).having("changed") == []
+
+
+def test_a_login_and_an_identity_reach_the_source(runs, shared_lab):
+    host, server = runs.host, shared_lab.web_server()
+    host.run(
+        f"""set -e
+        git init -q -b main /srv/private; cd /srv/private; echo hi > f; git add f
+        git -c user.name=T -c user.email=t@example.com commit -qm 1; git update-server-info
+        ssh-keygen -q -t ed25519 -N '' -f '/root/deploy key'"""
+    )
+    host.write("/root/.ssh/known_hosts", Path(shared_lab.known_hosts).read_text())
+    shutil.copytree(host.path("/srv/private/.git"), server.folder / "r")
+    server.auth = ("me", "hunter@2")
+    url = server.url.replace("://", "://me:hunter%402@").rstrip("/")
+    key = host.read("/root/deploy key.pub").split()[1]
+    report = runs(
+        f"""
+        ssh_authorized_key {{ 'deploy': user => root, type => ed25519, key => '{key}' }}
+        vcsrepo {{ '/srv/web': ensure => latest, source => '{url}/r' }}
+        vcsrepo {{ '/srv/ssh': identity => '/root/deploy key',
+          source => 'ssh://root@{host.address}:{host.port}/srv/private' }}
+        """
+    )
+    assert host.output("cat /srv/web/f /srv/ssh/f") == "hi\nhi"
+    assert "hunter" not in report.outcome.stdout + host.read("/srv/web/.git/config")
