@@ -90,7 +90,7 @@ def test_git_arrives_in_the_same_run(orch, host, edge):
 def test_a_login_and_an_identity_reach_the_source(runs, shared_lab):
     host, server = runs.host, shared_lab.web_server()
     host.run(
-        f"""set -e
+        """set -e
         git init -q -b main /srv/private; cd /srv/private; echo hi > f; git add f
         git -c user.name=T -c user.email=t@example.com commit -qm 1; git update-server-info
         ssh-keygen -q -t ed25519 -N '' -f '/root/deploy key'"""
