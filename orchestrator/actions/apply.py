@@ -116,6 +116,7 @@ class Apply(Action):
                 "contents": steps.payload.expected,
                 "noop": settings.noop,
                 "diff": settings.diff,
+                "private_paths": steps.private_paths,
                 "lock_timeout": settings.lock_timeout,
                 "backup_limit": settings.backup_limit,
             }

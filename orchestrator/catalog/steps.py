@@ -20,6 +20,8 @@ class Steps:
     # The source of each single-file type in use, by the name of its module on the target.
     single_files: dict[str, str] = field(default_factory=dict)
     secrets: set[str] = field(default_factory=set)
+    # Files whose diff no resource may show, since one of those that share it keeps a secret there.
+    private_paths: list[str] = field(default_factory=list)
     # All that can be refreshed, whether or not they have a step.
     refreshable: set[str] = field(default_factory=set)
 
@@ -52,6 +54,8 @@ def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
     result.refreshable = {step["ref"] for step in steps.values() if step.get("refreshable")}
     for declared in checked.declared.values():
         result.secrets |= declared.secrets
+        if declared.sensitive or declared.params.get("show_diff") is False:
+            result.private_paths += declared.type.claimed_paths(declared)
     return result
 
 

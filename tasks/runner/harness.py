@@ -1,7 +1,8 @@
 """One resource's turn: bind, read, compare, change, refresh. Only here is a change ever made."""
 
 import importlib
-from typing import Any, Callable, Dict, List
+import os
+from typing import Any, Callable, Dict, List, Optional
 
 from .engine import Report, Turn
 from .errors import Failure, Unusable, describe
@@ -12,9 +13,16 @@ REDACTED = "[redacted]"
 
 
 class Harness:
-    def __init__(self, host: Host, show_diff: bool, before_change: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        host: Host,
+        show_diff: bool,
+        private_paths: List[str],
+        before_change: Callable[[], None],
+    ) -> None:
         self._host = host
         self._show_diff = show_diff
+        self._private_paths = private_paths if show_diff else []
         self._before_change = before_change
 
     def apply(self, turn: Turn) -> Report:
@@ -105,9 +113,19 @@ class Harness:
         if change.path is not None:
             description["path"] = change.path
         if self._show_diff and change.diff is not None:
-            hidden = resource.sensitive or resource.get("show_diff") is False
+            hidden = (
+                resource.sensitive
+                or resource.get("show_diff") is False
+                or self._is_private(change.path)
+            )
             description["diff"] = "[diff redacted]\n" if hidden else change.diff()
         return description
+
+    def _is_private(self, path: Optional[str]) -> bool:
+        real_paths = self._host.cached(
+            "private paths", lambda: set(map(os.path.realpath, self._private_paths))
+        )
+        return path is not None and os.path.realpath(path) in real_paths
 
 
 def _describe_bug(error: Exception, resource: Resource) -> str:

@@ -36,7 +36,9 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
         owed = OwedRefreshes(folder, tell_debts)
         files = FileStore(Backups(folder, request["backup_limit"], warn))
         host = Host(facts, files, Contents(channel, request["contents"]))
-        harness = Harness(host, request["diff"], before_change=channel.flush)
+        harness = Harness(
+            host, request["diff"], request["private_paths"], before_change=channel.flush
+        )
 
         def apply(turn: Turn) -> Report:
             channel.check_connected()

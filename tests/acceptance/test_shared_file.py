@@ -57,3 +57,15 @@ def test_any_mix_of_types_shares_a_file(runs):
     assert_has_everything(text)
     assert {"# by file_line", "x = 1", "192.0.2.9\tdb", "ops: root"} <= set(text.splitlines())
     assert runs.host.output(f"stat -c %a {path}") == "640"
+
+
+def test_a_file_that_one_resource_hides_is_shown_by_no_other(runs):
+    runs.host.write("/tmp/private.conf", "token=old-secret\n")
+    runs.host.run("ln -s private.conf /tmp/private.link")
+    manifest = """
+    file { '/tmp/private.conf': mode => '0600', show_diff => false }
+    file_line { 'token': path => '/tmp/private.link', line => 'token=', match => '^token=' }
+    """
+    report = runs(manifest, "--diff")
+    assert runs.host.read("/tmp/private.conf") == "token=\n"
+    assert "old-secret" not in repr(report)

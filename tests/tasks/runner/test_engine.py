@@ -17,7 +17,7 @@ def run(steps, folder, noop=False):
     owed, reports = OwedRefreshes(str(folder), lambda *_: None), {}
     host = Host({}, FileStore(Backups(str(folder), 0, print)), None)
     steps = [step | {"noop": True} if noop else step for step in steps.steps]
-    Engine(steps, owed, Harness(host, False, lambda: None).apply, reports.__setitem__).run()
+    Engine(steps, owed, Harness(host, False, [], lambda: None).apply, reports.__setitem__).run()
 
     def having(status):
         return {steps[at]["ref"] for at, report in reports.items() if report["status"] == status}
