@@ -51,11 +51,19 @@ class Shell(ABC):
 
     @abstractmethod
     def start(
-        self, script: str, *, env: Mapping[str, str] | None = None, run_as: str | None = None
+        self,
+        script: str,
+        *,
+        env: Mapping[str, str] | None = None,
+        run_as: str | None = None,
+        users_shell: bool = False,
     ) -> AbstractAsyncContextManager[Process]:
         """Run a script in this dialect, as `run_as` or else the target's configured user.
 
         Values in `env` appear on no command line. The process shows only the script's own
         output. Leaving the block before the script has ended, by cancellation too, ends it
         and its process group.
+
+        `users_shell` is for text that the user typed: it runs in their login shell, if that
+        speaks a superset of this dialect.
         """

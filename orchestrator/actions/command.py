@@ -20,7 +20,7 @@ class Command(Action):
     async def perform(self, visit: Visit) -> None:
         visit.may_change()
         try:
-            async with visit.shell.start(self._text, env=self._env) as process:
+            async with visit.shell.start(self._text, env=self._env, users_shell=True) as process:
                 await process.close_stdin()
                 await capture_output(process, visit, limit=self._limit, live=self._live)
                 exit_code = visit.value["exit_code"] = await process.wait()

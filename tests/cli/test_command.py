@@ -155,3 +155,7 @@ def test_the_window_fits_the_open_file_limit(orch, hard, narrowed):
     done = orch("command", "sleep 0.2", "-t", "all", preexec_fn=limit, code=0)
     assert "120 succeeded" in done.stdout
     assert ("open-file limit" in done.stderr) == narrowed
+
+
+def test_the_command_can_use_the_login_shells_syntax(orch):
+    assert value(orch, "source /dev/null && echo {1..3}")["stdout"] == "1 2 3\n"

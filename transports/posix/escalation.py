@@ -67,7 +67,9 @@ class Escalation:
         if self._password:
             said = said.replace(self._password, "<hidden>")
         # sudo quotes the command that it refuses, and the loader means nothing to a user.
-        said = re.sub(r" -c printf .*done", "", said.replace(self._prompt, ""), flags=re.DOTALL)
+        said = re.sub(
+            r" -c printf .*done( sh [^\s']*)?", "", said.replace(self._prompt, ""), flags=re.DOTALL
+        )
         return " ".join(said.split())
 
     def _error(self, cause: str, issue_code: str) -> EscalationError:

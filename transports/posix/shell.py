@@ -30,12 +30,19 @@ class PosixShell(Shell):
 
     @asynccontextmanager
     async def start(
-        self, script: str, *, env: Mapping[str, str] | None = None, run_as: str | None = None
+        self,
+        script: str,
+        *,
+        env: Mapping[str, str] | None = None,
+        run_as: str | None = None,
+        users_shell: bool = False,
     ) -> AsyncIterator[Process]:
         token = new_token()
         escalation = self._escalation(run_as or self._options.run_as)
         go_home = escalation is not None and isinstance(self._options, SshOptions)
-        program = supervisor.program(token, script, env or {}, go_home=go_home)
+        program = supervisor.program(
+            token, script, env or {}, go_home=go_home, users_shell=users_shell
+        )
         command_line = supervisor.command_line(token, escalation.argv if escalation else ())
         # A prompt would eat the program, and sudo discards what waits on a terminal.
         hold = self._connection.has_terminal or (escalation is not None and escalation.may_prompt)

@@ -1,7 +1,7 @@
 """The few lines of `sh` that stand between a login shell and a script.
 
 The login shell, which may be csh or fish, only ever sees `exec sh -c LOADER`. The loader reads
-the supervisor from stdin, and the supervisor starts a second `sh` that reads the script and its
+the supervisor from stdin, and the supervisor starts a second shell that reads the script and its
 environment the same way. `read` never takes more than its line, so the rest is the script's.
 
 Without a terminal, sshd tells a command nothing when its client goes away. Watching stdin for
@@ -40,10 +40,24 @@ orch_stopped=;
 ) </dev/null 3>&- &
 trap 'orch_stopped=1' TERM HUP;
 {change_directory}
-sh -c 'IFS= read -r orch_line && eval "${{orch_line#* }}"' sh "${{IFS#??}}" 3>&3;
+{choose_shell}
+"$@" -c 'IFS= read -r orch_line && eval "${{orch_line#* }}"' "${{1##*/}}" "${{IFS#??}}" 3>&3;
 orch_code=$?;
 printf '{exited}' $orch_code && printf '{drained}' >&3 && [ -z "$orch_stopped" ] && kill -s KILL $!;
 exit $orch_code
+"""
+
+# sudo replaces $SHELL, often with nologin, so the login's own arrives as $1.
+# The login has read the start-up files already. A second time, their noise would be output.
+_CHOOSE_USERS_SHELL = """
+set -- "${1:-$SHELL}";
+[ -x "$1" ] || set -- sh;
+case ${1##*/} in
+  bash) set -- "$1" --norc;;
+  zsh) set -- "$1" -f;;
+  ksh|ksh93|mksh|oksh|pdksh|ash|dash|yash) ;;
+  *) set -- sh;;
+esac;
 """
 
 
@@ -57,18 +71,21 @@ def command_line(token: str, escalation: Iterable[str]) -> str:
     )
     words = ["sh", "-c", loader]
     if prefix := list(escalation):
-        announce = f'printf "{printf_format(token, Mark.ESCALATING)}" >&2; exec "$@"'
+        announce = f'printf "{printf_format(token, Mark.ESCALATING)}" >&2; exec "$@" sh "$SHELL"'
         words = ["sh", "-c", announce, "sh", *prefix, *words]
     return "exec " + " ".join(map(quote_for_any_shell, words))
 
 
-def program(token: str, script: str, env: Mapping[str, str], *, go_home: bool) -> bytes:
+def program(
+    token: str, script: str, env: Mapping[str, str], *, go_home: bool, users_shell: bool
+) -> bytes:
     """The two lines for stdin. They look like comments, in case a profile swallows them."""
     supervisor = _SUPERVISOR.format(
         beat=printf_format(token, Mark.BEAT),
         exited=printf_format(token, Mark.EXITED, "%03d"),
         drained=printf_format(token, Mark.DRAINED),
         change_directory="cd;" if go_home else "",
+        choose_shell=_CHOOSE_USERS_SHELL if users_shell else "set -- sh;",
     )
     if "\0" in script:
         raise TransportError("A shell script cannot hold a NUL character")

@@ -151,3 +151,21 @@ async def test_a_host_that_dies_is_lost_not_failed(lab):
                 await process.receive()
         with pytest.raises(ConnectionLostError):
             await run(shell, "true")
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh", "mksh", "tcsh", "fish"])
+async def test_a_users_command_runs_in_a_bourne_like_login_shell(host, name):
+    require(name)
+    user = f"likes-{name}"
+    host.add_user(user, sudo="nopasswd", shell=find_program(name))
+    for profile in (".bashrc", ".zshenv"):
+        host.write(f"/home/{user}/{profile}", "echo noise\n")
+    bourne = name not in ("tcsh", "fish")
+    script = '[[ ab == a* ]] 2>/dev/null && echo yes\nprintf %s "$A"; cat >&2; exit 4'
+    plain = Ran("é\n'".encode(), b"in", 4)
+    expected = plain._replace(stdout=b"yes\n" + plain.stdout) if bourne else plain
+    async with open_shell(ssh_options(host, user=user)) as shell:
+        for run_as in (None, "root", "nobody"):
+            options = {"env": {"A": "é\n'"}, "run_as": run_as}
+            assert await run(shell, script, b"in", users_shell=True, **options) == expected
+            assert await run(shell, script, b"in", **options) == plain
