@@ -39,6 +39,8 @@ async def capture_output(process: Process, visit: Visit, *, limit: int, live: bo
         for stream in Stream:
             take(Output(stream, b""), last=True)
         excerpts = {stream.value: streams[stream].excerpt for stream in Stream}
+        for excerpt in (*excerpts.values(), merged):
+            excerpt.make_room_for_spelling()
         texts = {name: excerpt.text() for name, excerpt in excerpts.items()}
         # Most commands use one stream, whose text then need not be held twice.
         texts["merged_output"] = merged.text() if all(texts.values()) else max(texts.values())
@@ -54,6 +56,19 @@ def _decode(data: bytes | bytearray) -> str:
         return data.decode()
     except UnicodeDecodeError:
         return data.decode(errors="surrogateescape").translate(_SPELLED)
+
+
+def _spelled_size(data: bytearray) -> int:
+    """How long `data` is once each byte that is not UTF-8 takes four."""
+    if data.isascii():
+        return len(data)
+    # A character that the cut has broken is left out, not spelled.
+    inner = _from_whole_character(data[: _whole_characters(data)])
+    return len(data) + 3 * (len(inner) - len(inner.decode(errors="ignore").encode()))
+
+
+def _from_whole_character(data: bytearray) -> bytearray:
+    return data[:3].lstrip(_CONTINUATION_BYTES) + data[3:]
 
 
 def _whole_characters(data: bytes | bytearray) -> int:
@@ -79,11 +94,27 @@ class _Excerpt:
             del self._tail[:excess]
             self.dropped += excess
 
+    def make_room_for_spelling(self) -> None:
+        """Drop more from the middle if binary data would outgrow the limit as text."""
+        head, tail = self._head, self._tail
+        held = len(head) + len(tail)
+        if _spelled_size(head) + _spelled_size(tail) <= 2 * self._half:
+            return
+        if not self.dropped:
+            whole = head + tail
+            head, tail = whole[: held // 2], whole[held // 2 :]
+        while (size := _spelled_size(head)) > self._half:
+            del head[len(head) * self._half // size :]
+        while (size := _spelled_size(tail)) > self._half:
+            del tail[: len(tail) - len(tail) * self._half // size]
+        self._head, self._tail = head, tail
+        self.dropped += held - len(head) - len(tail)
+
     def text(self) -> str:
         if not self.dropped:
             return _decode(self._head + self._tail)
         head = self._head[: _whole_characters(self._head)]
-        tail = self._tail[:3].lstrip(_CONTINUATION_BYTES) + self._tail[3:]
+        tail = _from_whole_character(self._tail)
         return f"{_decode(head)}\n[orch cut {self.dropped} bytes here]\n{_decode(tail)}"
 
 

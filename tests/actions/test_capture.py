@@ -55,3 +55,13 @@ def test_an_endless_line_is_streamed_in_parts():
 
 def test_a_large_fleet_shares_the_memory():
     assert [default_limit(count) for count in (1, 256, 10**6)] == [16 * MIB, MIB, MIB // 16]
+
+
+def test_binary_output_is_bounded_as_text():
+    played = Playback(out(b"start" + b"\xff" * 900 + b"end"), limit=1000)
+    head, gap, tail = played.value["stdout"].split("\n")
+    assert (head[:9], tail[-7:]) == ("start\\xFF", "\\xFFend")
+    assert 900 < len(head + tail) < 1020
+    cut = 900 - (head + tail).count("\\xFF")
+    assert gap == f"[orch cut {cut} bytes here]"
+    assert played.value["truncated"] == {"stdout": cut, "merged_output": cut}
