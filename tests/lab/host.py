@@ -53,7 +53,6 @@ KbdInteractiveAuthentication no
 UsePAM no
 UseDNS no
 PrintMotd no
-MaxStartups 1000
 MaxSessions 200
 Subsystem sftp internal-sftp
 """
@@ -227,6 +226,8 @@ class Host:
         self.write("/etc/ssh/test.conf", f"{self._sshd_config}\n")
         self.write(
             "/etc/ssh/sshd_config",
+            # Of MaxStartups, unlike the others, sshd takes the last value.
+            "MaxStartups 1000\n"
             f"ListenAddress {self.address}:{self.port}\nHostKey /etc/ssh/ssh_host_key\n"
             f"Include /etc/ssh/test.conf\n{SSHD_DEFAULTS}",
         )

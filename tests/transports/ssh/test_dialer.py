@@ -4,7 +4,6 @@ import threading
 import pytest
 import trio
 
-from tests.lab import wait_until
 from tests.transports.running import Ran, open_shell, run_once, run_together, ssh_options
 from transports.errors import (
     ConnectionLostError,
@@ -104,11 +103,8 @@ async def test_algorithms(fleet):
         await run_once(ssh_options(fleet[0], mac_algorithms=["rot13"]))
 
 
-async def test_a_busy_sshd_is_tried_again(host):
-    host.stop_sshd()
-    # Of this setting, unlike the others, sshd takes the last value.
-    host.run("echo MaxStartups 4 >>/etc/ssh/sshd_config; /usr/sbin/sshd -E /var/log/sshd.log")
-    wait_until(lambda: host.exists("/run/sshd.pid"), "sshd")
+async def test_a_busy_sshd_is_tried_again(lab):
+    host = lab.host(sshd_config="MaxStartups 4")
     assert await run_together([ssh_options(host)] * 12) == ["root"] * 12
     assert "MaxStartups" in host.sshd_log
 
