@@ -22,12 +22,12 @@ def show_targets(
     ] = False,
 ) -> None:
     """List the targets that --targets selects, or all of them. Nothing is connected to."""
-    from orchestrator.cli.job import _connection_flags, open_project
+    from orchestrator.cli.job import connection_flags, open_project
     from orchestrator.inventory.listing import describe_targets
     from orchestrator.inventory.loading import load_inventory
 
     setting = open_project(options)
-    inventory = load_inventory(setting.project, options.inventoryfile, _connection_flags(options))
+    inventory = load_inventory(setting.project, options.inventoryfile, connection_flags(options))
     if options.targets or context.args:
         members = inventory.members(options.targets or (), context.args)
     else:

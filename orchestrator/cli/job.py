@@ -68,7 +68,7 @@ def select_targets(
     if not selectors:
         raise InputError("no targets were given", hint="Name some with --targets, as in -t 'web*'.")
     setting = open_project(options)
-    inventory = load_inventory(setting.project, options.inventoryfile, _connection_flags(options))
+    inventory = load_inventory(setting.project, options.inventoryfile, connection_flags(options))
     selection = inventory.select(selectors, stray_arguments)
     for warning in selection.warnings:
         setting.screen.warn(warning)
@@ -79,7 +79,7 @@ def _absolute(path: str | Path) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
 
 
-def _connection_flags(options: TargetOptions) -> dict[str, Any]:
+def connection_flags(options: TargetOptions) -> dict[str, Any]:
     if options.accept_new_host_keys and options.host_key_check is False:
         raise InputError("--accept-new-host-keys and --no-host-key-check exclude each other")
     return {
