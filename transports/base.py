@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Literal, NamedTuple
 
+from transports.options import PosixOptions, WinrmOptions
+
 
 class Stream(enum.StrEnum):
     STDOUT = "stdout"
@@ -33,7 +35,10 @@ class Process(ABC):
 
     @abstractmethod
     async def wait(self) -> int:
-        """Its exit code, once `receive` has returned None; 128 + N after signal N."""
+        """Its exit code, once `receive` has returned None; 128 + N after signal N.
+
+        A script on Windows has a signed 32-bit code.
+        """
 
 
 class Connection(ABC):
@@ -48,6 +53,7 @@ class Shell(ABC):
     """A connection together with the dialect that its host speaks."""
 
     dialect: Literal["posix", "powershell"]
+    options: PosixOptions | WinrmOptions
 
     @abstractmethod
     def start(

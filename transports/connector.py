@@ -5,10 +5,10 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from transports.base import Shell
-from transports.errors import TransportError
 from transports.local import LocalConnection
 from transports.options import LocalOptions, Options, SshOptions
 from transports.posix.shell import PosixShell
+from transports.powershell.shell import PowerShell
 
 if TYPE_CHECKING:
     from transports.ssh.client import SshClient
@@ -30,12 +30,17 @@ class Connector:
         if isinstance(options, LocalOptions):
             yield PosixShell(LocalConnection(), options)
         elif isinstance(options, SshOptions):
-            if options.login_shell == "powershell":
-                raise TransportError("The ssh option 'login-shell: powershell' is not supported")
             async with self._ssh_client().connect(options) as connection:
-                yield PosixShell(connection, options)
+                if options.login_shell == "powershell":
+                    yield PowerShell(connection, options)
+                else:
+                    yield PosixShell(connection, options)
         else:
-            raise TransportError("The transport 'winrm' is not supported")
+            # pywinrm is as slow to load as asyncssh.
+            from transports.winrm.connection import open_winrm
+
+            async with open_winrm(options) as winrm:
+                yield PowerShell(winrm, options)
 
     async def aclose(self) -> None:
         if self._ssh is not None:

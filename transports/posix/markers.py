@@ -9,8 +9,6 @@ import enum
 import secrets
 from typing import NamedTuple
 
-_TAIL_LENGTH = 4
-
 
 class Mark(enum.Enum):
     ESCALATING = b"S"
@@ -41,7 +39,8 @@ def printf_format(token: str, mark: Mark, number: str = "000") -> str:
 class MarkerScanner:
     """Splits one stream into data and markers."""
 
-    def __init__(self, token: str) -> None:
+    def __init__(self, token: str, digits: int = 3) -> None:
+        self._tail_length = 1 + digits
         self._lead = b"\xfe" + token.encode()
         self._held = b""
 
@@ -50,10 +49,10 @@ class MarkerScanner:
         pieces: list[bytes | Marker] = []
         position = 0
         while (start := data.find(self._lead, position)) >= 0:
-            end = start + len(self._lead) + _TAIL_LENGTH
+            end = start + len(self._lead) + self._tail_length
             if end > len(data):
                 break
-            tail = data[end - _TAIL_LENGTH : end]
+            tail = data[end - self._tail_length : end]
             if tail[:1] in _MARKS and tail[1:].isdigit():
                 pieces += [data[position:start], Marker(_MARKS[tail[:1]], int(tail[1:]))]
                 position = end

@@ -26,7 +26,7 @@ class PosixShell(Shell):
 
     def __init__(self, connection: PosixConnection, options: PosixOptions) -> None:
         self._connection = connection
-        self._options = options
+        self.options: PosixOptions = options
 
     @asynccontextmanager
     async def start(
@@ -38,8 +38,8 @@ class PosixShell(Shell):
         users_shell: bool = False,
     ) -> AsyncIterator[Process]:
         token = new_token()
-        escalation = self._escalation(run_as or self._options.run_as)
-        go_home = escalation is not None and isinstance(self._options, SshOptions)
+        escalation = self._escalation(run_as or self.options.run_as)
+        go_home = escalation is not None and isinstance(self.options, SshOptions)
         program = supervisor.program(
             token, script, env or {}, go_home=go_home, users_shell=users_shell
         )
@@ -61,10 +61,10 @@ class PosixShell(Shell):
     def _escalation(self, user: str | None) -> Escalation | None:
         if user is None or user == self._connection.login_user:
             return None
-        password = self._options.sudo_password
-        if password is None and isinstance(self._options, SshOptions):
-            password = self._options.password
-        return Escalation(user, self._options, password)
+        password = self.options.sudo_password
+        if password is None and isinstance(self.options, SshOptions):
+            password = self.options.password
+        return Escalation(user, self.options, password)
 
 
 class _Script(Process):

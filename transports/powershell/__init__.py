@@ -1,0 +1,1 @@
+"""The PowerShell dialect: running scripts on Windows, over WinRM or SSH."""
