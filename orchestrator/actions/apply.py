@@ -6,7 +6,6 @@ from typing import Any
 import trio
 
 from orchestrator.actions.run_report import RunReport
-from orchestrator.actions.runner import sources
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
 from orchestrator.catalog.site import Site
@@ -54,7 +53,12 @@ class Apply(Action):
         async with open_runner(visit.shell, visit.target) as runner:
             facts = await runner.facts()
             catalog, steps = await trio.to_thread.run_sync(
-                self._compile, visit, facts, limiter=self._compiler, abandon_on_cancel=True
+                self._compile,
+                visit,
+                facts,
+                runner.platform,
+                limiter=self._compiler,
+                abandon_on_cancel=True,
             )
             self._log_compiler_messages(visit, catalog)
             report = RunReport(visit.value, steps, list_unchanged=self._settings.list_unchanged)
@@ -75,9 +79,10 @@ class Apply(Action):
             lines = [f"{each['resource']}: {each.get('message')}" for each in failed]
             raise OrchError("\n".join(lines), kind=RESOURCE_FAILURE)
 
-    def _compile(self, visit: Visit, facts: dict[str, Any]) -> tuple[Catalog, Steps]:
+    def _compile(
+        self, visit: Visit, facts: dict[str, Any], platform: Platform
+    ) -> tuple[Catalog, Steps]:
         catalog = self._site.compile(visit.target.name, facts, visit.target.vars)
-        platform: Platform = "windows" if visit.shell.dialect == "powershell" else "posix"
         tags = self._settings.tags
         steps = self._site.steps(self._site.check(catalog, platform, tags))
         if tags.wanted or tags.skipped:
@@ -109,9 +114,7 @@ class Apply(Action):
         await runner.send(
             {
                 "op": "apply",
-                "modules": sources.apply_sources(
-                    steps.providers, tuple(steps.single_files.items())
-                ),
+                "modules": runner.sources_for(steps),
                 "steps": steps.steps,
                 "contents": steps.payload.expected,
                 "noop": settings.noop,

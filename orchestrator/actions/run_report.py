@@ -24,12 +24,14 @@ class RunReport:
         self.unreported = {at for at, step in enumerate(steps.steps) if step["role"] == "apply"}
         value["summary"] = {"total": len(self.unreported), **dict.fromkeys(STATUSES, 0)}
         value["resources"] = []
+        value["reboot_required"] = False
 
     def add(self, done: StepDone) -> Iterator[Event]:
         if done.step not in self.unreported:
             raise ProtocolError("the target reported on a step that it was not given, or twice")
         self.unreported.remove(done.step)
         self._value["summary"][done.status] += 1
+        self._value["reboot_required"] |= done.reboot_required
         if done.status == "unchanged" and not done.logs and not self._list_unchanged:
             return
         resource = self._steps.resources[done.step]

@@ -92,6 +92,8 @@ def _describe(result: "Result") -> list[Line]:
     if owed := result.value.get("owed_refreshes"):
         receivers = ", ".join(debt["resource"] for debt in owed)
         lines.append(Line(f"Still owed a refresh: {receivers}", "yellow"))
+    if result.value.get("reboot_required"):
+        lines.append(Line("A reboot is needed to finish.", "yellow"))
     return lines
 
 

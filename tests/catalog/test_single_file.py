@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.actions.runner.sources import apply_sources
+from orchestrator.actions.runner.python_sources import apply_sources
 from orchestrator.catalog.registry import builtin_types
 from orchestrator.errors import InputError
 from tests.catalog.sites import steps_of

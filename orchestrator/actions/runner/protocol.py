@@ -69,6 +69,7 @@ class StepDone(_Message, tag="step"):
     changes: list[Change] = []
     logs: list[Log] = []
     refreshed: bool = False
+    reboot_required: bool = False
 
 
 class Owed(_Message, tag="owed"):

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
-from orchestrator.actions.runner import sources
+from orchestrator.actions.runner import powershell_sources, python_sources
 from orchestrator.actions.runner.protocol import (
     PROTOCOL_VERSION,
     Aborted,
@@ -18,6 +18,8 @@ from orchestrator.actions.runner.protocol import (
     ProtocolError,
 )
 from orchestrator.catalog.site import merge_facts
+from orchestrator.catalog.spec import Platform
+from orchestrator.catalog.steps import Steps
 from orchestrator.errors import OrchError
 from orchestrator.inventory.target import Target
 from transports.base import Process, Shell, Stream
@@ -32,14 +34,15 @@ class RunnerLostError(OrchError):
 
 
 class RunnerSession:
-    def __init__(self, process: Process, target: Target) -> None:
+    def __init__(self, process: Process, target: Target, platform: Platform) -> None:
+        self.platform = platform
         self._process = process
         self._target = target
         self._reader = MessageReader()
         self._received: deque[Message] = deque()
         self._stderr = b""
         self._hello: Hello | None = None
-        self._outgoing = bytearray(sources.first_bundle())
+        self._outgoing = bytearray(python_sources.first_bundle() if platform == "posix" else b"")
 
     async def facts(self) -> dict[str, Any]:
         """The host's facts, over those that the inventory gives it."""
@@ -48,6 +51,12 @@ class RunnerSession:
         if not isinstance(reply, Facts):
             raise ProtocolError("the target did not answer with its facts")
         return merge_facts(self._target.facts, reply.facts)
+
+    def sources_for(self, steps: Steps) -> dict[str, str]:
+        """The code that these steps need and that the runner does not have yet."""
+        if self.platform == "windows":
+            return powershell_sources.apply_sources(steps.providers)
+        return python_sources.apply_sources(steps.providers, tuple(steps.single_files.items()))
 
     async def send(self, request: dict[str, Any]) -> None:
         self._outgoing += _line(request)
@@ -125,8 +134,12 @@ def _line(message: dict[str, Any]) -> bytes:
 async def open_runner(shell: Shell, target: Target) -> AsyncIterator[RunnerSession]:
     interpreters = target.options.interpreters
     python = interpreters.get(".py") or interpreters.get("py") or ""
-    script = sources.start_script(python if isinstance(python, str) else python[0])
+    platform: Platform = "windows" if shell.dialect == "powershell" else "posix"
+    if platform == "windows":
+        script = powershell_sources.start_script()
+    else:
+        script = python_sources.start_script(python if isinstance(python, str) else python[0])
     async with shell.start(script) as process:
-        session = RunnerSession(process, target)
+        session = RunnerSession(process, target, platform)
         yield session
         await session.close()

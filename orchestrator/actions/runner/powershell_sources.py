@@ -1,0 +1,37 @@
+"""The PowerShell runner's code: its core is the script, and providers travel with the steps."""
+
+import functools
+import re
+
+from orchestrator.shipped import TASKS
+
+_WINDOWS = TASKS / "windows"
+_USES = re.compile(r"^# uses: (.*)", re.MULTILINE)
+
+
+@functools.cache
+def start_script() -> str:
+    core = "\n".join(path.read_text() for path in sorted(_WINDOWS.glob("*.ps1")))
+    return f"$null = New-Module -Name OrchRunner -ScriptBlock {{\n{core}\n}}\nStart-Runner"
+
+
+@functools.cache
+def apply_sources(providers: frozenset[str]) -> dict[str, str]:
+    """Each provider, named as in a step, after the files that it uses."""
+    return {name: with_used_files(name.removeprefix("providers.")) for name in providers}
+
+
+def with_used_files(name: str) -> str:
+    sources: dict[str, str] = {}
+    seen = set()
+
+    def add(name: str) -> None:
+        if name not in seen:
+            seen.add(name)
+            source = (_WINDOWS / "providers" / f"{name}.ps1").read_text()
+            for used in re.findall(r"[\w/-]+", " ".join(_USES.findall(source))):
+                add(used)
+            sources[name] = source
+
+    add(name)
+    return "\n".join(sources.values())

@@ -1,0 +1,40 @@
+# The runner's life: greet, answer the controller's requests, and leave when it hangs up.
+# The controller joins the files of this folder into one module and calls Start-Runner.
+
+function Start-Runner {
+    # Global, because each provider is a module that inherits from there alone.
+    $global:ErrorActionPreference = 'Stop'
+    $global:ProgressPreference = 'SilentlyContinue'
+    $global:Orch = @{ Facts = @{} }
+    Send-Message @{ event = 'hello'; protocol = 1; binary = $false } -Later
+    while ($true) {
+        $request = Receive-Message
+        try {
+            if ($request.op -eq 'facts') {
+                $Orch.Facts = Get-Facts
+                Send-Message @{ event = 'facts'; facts = $Orch.Facts }
+            } else { Invoke-Request $request }
+        } catch {
+            $kind = if ($_.Exception -is [TimeoutException]) { 'locked' } else { 'runner-error' }
+            Send-Message @{ event = 'error'; kind = $kind; message = Format-Problem $_ }
+        }
+    }
+}
+
+function Invoke-Request($Request) {
+    if ($Request.noop) { foreach ($step in $Request.steps) { $step['noop'] = $true } }
+    $global:Orch = @{
+        Facts = $Orch.Facts; StateFolder = Get-StateFolder; BackupLimit = $Request.backup_limit
+        Sources = $Request.modules; Providers = @{}; Reads = @{}
+        ShowDiff = $Request.diff; PrivatePaths = $Request.private_paths
+        Expected = [Collections.Queue]::new($Request.contents); Held = @{}
+        # Changes that were only previewed so far. What depends on one cannot be known yet.
+        Previewed = [Collections.ArrayList]::new()
+    }
+    $lock = Lock-Host $Orch.StateFolder $Request.noop $Request.lock_timeout
+    try {
+        Import-Owed
+        $null = Invoke-Steps $Request.steps
+    } finally { if ($lock) { $lock.Dispose() } }
+    Send-Message @{ event = 'done' }
+}

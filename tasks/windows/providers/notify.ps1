@@ -1,0 +1,3 @@
+function Get-Changes($Resource) {
+    New-Change 'message' {} -Note $Resource.Params.message
+}

@@ -1,0 +1,90 @@
+# The folder in which the runner keeps its records, the lock on it, and the refreshes that are owed.
+# The formats are those of the Python runner.
+
+$AdministratorsSid = 'S-1-5-32-544'
+$SystemSid = 'S-1-5-18'
+$OwedFormat = 1
+
+function Test-Elevated {
+    $me = [Security.Principal.WindowsPrincipal][Security.Principal.WindowsIdentity]::GetCurrent()
+    $me.IsInRole([Security.Principal.WindowsBuiltInRole]::Administrator)
+}
+
+function Get-StateFolder {
+    if ($env:ORCH_STATE_DIR) { return $env:ORCH_STATE_DIR }
+    $base = if (Test-Elevated) { 'CommonApplicationData' } else { 'LocalApplicationData' }
+    [IO.Path]::Combine([Environment]::GetFolderPath($base), 'orch')
+}
+
+function Initialize-StateFolder([string]$Folder) {
+    # Any user may create and read folders in ProgramData, and backups hold secrets.
+    $me = [Security.Principal.WindowsIdentity]::GetCurrent().User.Value
+    $owner = if (Test-Elevated) { $AdministratorsSid } else { $me }
+    if (-not [IO.Directory]::Exists($Folder)) {
+        [void][IO.Directory]::CreateDirectory($Folder)
+        $acl = [Security.AccessControl.DirectorySecurity]::new()
+        $acl.SetSecurityDescriptorSddlForm("O:${owner}D:P(A;OICI;FA;;;$owner)(A;OICI;FA;;;$SystemSid)", 'Owner, Access')
+        Set-Acl -LiteralPath $Folder -AclObject $acl
+    }
+    $found = (Get-Acl -LiteralPath $Folder).GetOwner([Security.Principal.SecurityIdentifier]).Value
+    if ($found -notin $AdministratorsSid, $SystemSid, $me) {
+        throw "the state folder $Folder belongs to another user ($found): remove it"
+    }
+}
+
+function Lock-Host([string]$Folder, [bool]$Noop, [double]$Timeout) {
+    # Outputs the open lock file, which Windows closes if this process dies.
+    $path = [IO.Path]::Combine($Folder, 'lock')
+    if (-not $Noop) { Initialize-StateFolder $Folder }
+    # No run has been here, and a preview creates nothing.
+    elseif (-not [IO.File]::Exists($path)) { return }
+    $waited = [Diagnostics.Stopwatch]::StartNew()
+    $announced = $false
+    while ($true) {
+        try {
+            if ($Noop) { return [IO.FileStream]::new($path, 'Open', 'Read', 'Read') }
+            return [IO.FileStream]::new($path, 'OpenOrCreate', 'ReadWrite', 'None')
+        } catch [IO.IOException] {
+            $sharingViolation = 32
+            if (($_.Exception.GetBaseException().HResult -band 0xFFFF) -ne $sharingViolation) { throw }
+        }
+        if ($waited.Elapsed.TotalSeconds -ge $Timeout) {
+            throw [TimeoutException]::new("another orch run held the lock on $Folder for $Timeout s")
+        }
+        if ($waited.Elapsed.TotalSeconds -ge 2 -and -not $announced) {
+            Send-Warning 'waiting for another orch run on this host to finish'
+            $announced = $true
+        }
+        [Threading.Thread]::Sleep(50)
+    }
+}
+
+function Import-Owed {
+    $Orch.OwedPath = [IO.Path]::Combine($Orch.StateFolder, 'owed.json')
+    $Orch.Owed = New-Map
+    if ([IO.File]::Exists($Orch.OwedPath)) {
+        $record = try { Read-Json ([IO.File]::ReadAllText($Orch.OwedPath)) } catch { @{} }
+        if ($record.version -gt $OwedFormat) { throw "$($Orch.OwedPath) was written by a newer orch: upgrade this one" }
+        if ($record.owed -isnot [Collections.IDictionary]) {
+            throw "$($Orch.OwedPath) is damaged. It lists refreshes that are still owed: make them by hand, then remove it."
+        }
+        $Orch.Owed = $record.owed
+    }
+    Send-Message @{ event = 'owed'; added = $Orch.Owed; settled = @() } -Later
+}
+
+function Update-Owed([string[]]$Add = @(), [string]$Cause, [string[]]$Settle = @()) {
+    $settled = @($Settle | Where-Object { $Orch.Owed.Contains($_) })
+    if (-not $Add -and -not $settled) { return }
+    $added, $owed = (New-Map), (New-Map)
+    foreach ($pair in $Orch.Owed.GetEnumerator()) { $owed[$pair.Key] = $pair.Value }
+    foreach ($receiver in $Add) { $added[$receiver] = $owed[$receiver] = $Cause }
+    foreach ($receiver in $settled) { $owed.Remove($receiver) }
+    try {
+        $json = Format-Json ([ordered]@{ version = $OwedFormat; owed = $owed })
+        if ($owed.Count) { Set-FileWhole $Orch.OwedPath ([Text.Encoding]::ASCII.GetBytes("$json`n")) }
+        else { [IO.File]::Delete($Orch.OwedPath) }
+    } catch { throw "cannot record which refreshes are owed: $(Format-Problem $_)" }
+    $Orch.Owed = $owed
+    Send-Message @{ event = 'owed'; added = $added; settled = $settled } -Later
+}

@@ -1,0 +1,92 @@
+# The one writer of files: every type reads, edits and replaces them here.
+
+function Open-Shared([string]$Path) {
+    # Programs on Windows keep their files open, and would be in the way of a stricter reader.
+    [IO.FileStream]::new($Path, 'Open', 'Read', 'ReadWrite, Delete')
+}
+
+function Resolve-Link([string]$Path) {
+    # The full path of what a file's symbolic link leads to.
+    foreach ($depth in 1..40) {
+        $file = [IO.FileInfo]::new($Path)
+        $isLink = $file.Exists -and ($file.Attributes -band [IO.FileAttributes]::ReparsePoint)
+        $target = if ($isLink) { @((Get-Item -LiteralPath $file.FullName -Force).Target)[0] }
+        if (-not $target) { return $file.FullName }
+        $Path = [IO.Path]::Combine($file.DirectoryName, $target)
+    }
+    throw "$Path is a loop of symbolic links"
+}
+
+function Read-File([string]$Path) {
+    # A file's bytes as they are now; $null if it is missing.
+    if ([IO.Directory]::Exists($Path)) { throw "$Path is a directory, not a file" }
+    try { $stream = Open-Shared $Path }
+    catch [IO.FileNotFoundException], [IO.DirectoryNotFoundException] { return $null }
+    try {
+        $buffer = [IO.MemoryStream]::new()
+        $stream.CopyTo($buffer)
+        , $buffer.ToArray()
+    } finally { $stream.Dispose() }
+}
+
+function Test-SameBytes([byte[]]$One, [byte[]]$Other) {
+    if ($null -eq $One -or $null -eq $Other) { return $null -eq $One -and $null -eq $Other }
+    [string]::Equals([Convert]::ToBase64String($One), [Convert]::ToBase64String($Other))
+}
+
+function Set-FileWhole {
+    # Stage, flush, approve and swap. The old file's ACL, attributes and streams are kept.
+    # $Source is bytes, a content reference or a stream. `& $Approve $Staged` throws to refuse.
+    param([string]$Destination, $Source, [scriptblock]$Approve)
+    $file = [IO.FileInfo]::new($Destination)
+    # Always the same name, so that the next write clears what a killed runner left.
+    $staged = [IO.Path]::Combine($file.DirectoryName, ".orch-new.$($file.Name)")
+    [IO.File]::Delete($staged)
+    try {
+        $stream = [IO.FileStream]::new($staged, 'CreateNew', 'ReadWrite', 'None')
+        try {
+            if ($Source -is [Collections.IDictionary]) { Write-Content $Source $stream }
+            elseif ($Source -is [IO.Stream]) { $Source.CopyTo($stream) }
+            else { $stream.Write([byte[]]$Source, 0, $Source.Length) }
+            $stream.Flush($true)
+        } finally { $stream.Dispose() }
+        if ($Approve) { $null = & $Approve $staged }
+        if ($file.Exists) {
+            $attributes = $file.Attributes
+            if ($file.IsReadOnly) { $file.IsReadOnly = $false }
+            try { [IO.File]::Replace($staged, $file.FullName, [NullString]::Value) }
+            finally { [IO.File]::SetAttributes($file.FullName, $attributes) }
+        } else { [IO.File]::Move($staged, $file.FullName) }
+    } finally { [IO.File]::Delete($staged) }
+}
+
+function Write-File {
+    # Replace a file as a provider must. `& $Validate $Staged $Data` throws to refuse the content.
+    param([string]$Path, $Source, [scriptblock]$Validate, $Data, [switch]$NoBackup)
+    if (-not $Orch.Writable) { throw 'the provider tried to write while it may only read' }
+    $real = Resolve-Link $Path
+    Set-FileWhole $real $Source {
+        param($staged)
+        if ($Validate) { & $Validate $staged $Data }
+        if (-not $NoBackup) { Backup-File $real }
+    }
+}
+
+function Edit-File {
+    # The change that `& $Transform $OldBytes $Data` makes to a file, if any. It gets $null for a
+    # missing file, and outputs `, $bytes`, or nothing to leave the file alone.
+    param([string]$Path, [scriptblock]$Transform, $Data, [string]$Attribute, $Before, $After, $Note)
+    $old = Read-File $Path
+    $new = & $Transform $old $Data
+    if ($null -eq $new -or (Test-SameBytes $old $new)) { return }
+    $edit = @{ Path = $Path; Transform = $Transform; Data = $Data; Old = $old; New = $new }
+    $apply = {
+        param($edit)
+        $current = Read-File $edit.Path
+        $wanted = & $edit.Transform $current $edit.Data
+        if ($null -ne $wanted) { Write-File $edit.Path $wanted }
+    }
+    # No context: the lines around may be another resource's secret.
+    $diff = { param($edit) Format-Diff $edit.Path $edit.Old $edit.New -Context 0 }
+    New-Change $Attribute $apply $edit -Before $Before -After $After -Note $Note -Diff $diff -Path $Path
+}
