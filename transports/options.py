@@ -101,6 +101,7 @@ class WinrmOptions(_CommonOptions, frozen=True):
     cacert: Word | None = None
     realm: Word | None = None
     basic_auth_only: bool = False
+    credssp: bool = False
     connect_timeout: Seconds = 10
 
 
@@ -206,11 +207,8 @@ def _fits(transport: str, key: str, value: object) -> bool:
 
 
 def _check_combination(options: Options) -> None:
-    if isinstance(options, WinrmOptions) and options.basic_auth_only and not options.ssl:
-        raise OptionError(
-            "The winrm option 'basic-auth-only' needs 'ssl', or the password would travel in clear",
-            "basic-auth-only",
-        )
+    if isinstance(options, WinrmOptions):
+        _check_winrm_login(options)
     if not isinstance(options, SshOptions):
         return
     if isinstance(options.private_key, str) and "PRIVATE KEY-----" in options.private_key:
@@ -224,3 +222,22 @@ def _check_combination(options: Options) -> None:
                 raise OptionError(
                     f"The ssh option '{key}' does not work with 'login-shell: powershell'", key
                 )
+
+
+def _check_winrm_login(options: WinrmOptions) -> None:
+    if options.basic_auth_only and not options.ssl:
+        raise OptionError(
+            "The winrm option 'basic-auth-only' needs 'ssl', or the password would travel in clear",
+            "basic-auth-only",
+        )
+    methods = {
+        "realm": options.realm,
+        "basic-auth-only": options.basic_auth_only,
+        "credssp": options.credssp,
+    }
+    chosen = [key for key, value in methods.items() if value]
+    if len(chosen) > 1:
+        raise OptionError(
+            f"The winrm options '{chosen[0]}' and '{chosen[1]}' choose different logins; set one",
+            chosen[1],
+        )

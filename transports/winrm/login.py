@@ -1,0 +1,180 @@
+"""Logging in on a fresh socket, with NTLM, Kerberos, CredSSP or Basic."""
+
+import base64
+import hashlib
+import importlib.util
+import re
+import struct
+from collections.abc import Callable
+
+import spnego
+import trio
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from spnego.channel_bindings import GssChannelBindings
+from spnego.exceptions import SpnegoError
+
+from transports.errors import AuthenticationError, TransportError
+from transports.options import WinrmOptions
+from transports.winrm.endpoint import Endpoint
+from transports.winrm.http import HttpSocket, Response
+from transports.winrm.sealing import Seal
+
+_MAX_LEGS = 10
+# What a malformed token makes pyspnego's parsers raise, besides its own errors.
+_TOKEN_ERRORS = (SpnegoError, ValueError, LookupError, TypeError, OSError, struct.error)
+
+
+class Login:
+    def __init__(self, options: WinrmOptions, endpoint: Endpoint) -> None:
+        self._options = options
+        self._endpoint = endpoint
+        self._user = options.user
+        self.headers: dict[str, str] = {}
+        """What every request carries."""
+        if options.realm:
+            self._method, self._scheme = "Kerberos", "Negotiate"
+            if not all(map(importlib.util.find_spec, ("gssapi", "krb5"))):
+                raise AuthenticationError(
+                    "The winrm option 'realm' needs orch's Kerberos extra: install 'orch[kerberos]'"
+                )
+            if self._user and "@" not in self._user:
+                name = self._user.rpartition("\\")[2]
+                self._user = f"{name}@{options.realm}"
+        elif not options.user or not options.password:
+            raise AuthenticationError(
+                f"The winrm option '{'password' if options.user else 'user'}' is not set. "
+                "WinRM needs 'user' and 'password', or 'realm' for Kerberos"
+            )
+        elif options.basic_auth_only:
+            if not options.ssl:
+                raise AuthenticationError("The winrm option 'basic-auth-only' needs 'ssl'")
+            self._method = self._scheme = "Basic"
+            secret = f"{options.user}:{options.password}".encode()
+            self.headers["Authorization"] = f"Basic {base64.b64encode(secret).decode()}"
+        elif options.credssp:
+            self._method = self._scheme = "CredSSP"
+        else:
+            self._method, self._scheme = "NTLM", "Negotiate"
+
+    async def perform(self, socket: HttpSocket, answered: Callable[[], None]) -> Seal | None:
+        """Log in with empty requests. The result is None only if TLS protects the socket.
+
+        `answered` is called at each reply from the host.
+        """
+        if self._method == "Basic":
+            return None
+        try:
+            context = await self._negotiate(socket, answered)
+        except _TOKEN_ERRORS as error:
+            hint = ". Check the ticket with klist" if self._method == "Kerberos" else ""
+            raise AuthenticationError(
+                f"The {self._method} login to {self._endpoint.authority} failed: {error}{hint}"
+            ) from None
+        if self._options.ssl:
+            return None
+        if self._method != "CredSSP" and not (
+            context.context_attr & spnego.ContextReq.confidentiality
+        ):
+            raise AuthenticationError(
+                f"{self._endpoint.authority} did not agree to encrypt messages; use 'ssl: true'"
+            )
+        return Seal(context)
+
+    async def _negotiate(
+        self, socket: HttpSocket, answered: Callable[[], None]
+    ) -> spnego.ContextProxy:
+        bindings = _channel_bindings(socket.certificate())
+        context: spnego.ContextProxy | None = None
+
+        def step(challenge: bytes | None) -> tuple[spnego.ContextProxy, bytes | None]:
+            current = context or self._new_context(bindings)
+            return current, current.step(challenge)
+
+        challenge = None
+        accepted = False
+        for _ in range(_MAX_LEGS):
+            if self._method == "NTLM":
+                context, token = step(challenge)
+            else:  # It may wait for a KDC, and must not queue behind other targets.
+                context, token = await trio.to_thread.run_sync(
+                    step, challenge, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1)
+                )
+            if not token:
+                if accepted and context.complete:
+                    return context
+                break
+            response = await socket.post(
+                {"Authorization": f"{self._scheme} {base64.b64encode(token).decode()}"}
+            )
+            answered()
+            if response.status not in (200, 401):
+                raise self.refusal(response)
+            accepted = response.status == 200
+            if accepted and context.complete:
+                return context
+            offer = response.headers.get("www-authenticate", "")
+            found = re.search(rf"(?i)\b{self._scheme} +([A-Za-z0-9+/]+=*)", offer)
+            if found is None and accepted:
+                break
+            if found is None or context.complete:
+                raise self.refusal(response)
+            challenge = base64.b64decode(found[1])
+        raise AuthenticationError(
+            f"{self._endpoint.authority} did not complete the {self._method} login"
+        )
+
+    def _new_context(self, bindings: GssChannelBindings | None) -> spnego.ContextProxy:
+        flags = {
+            "NTLM": spnego.NegotiateOptions.use_ntlm,
+            "Kerberos": spnego.NegotiateOptions.none
+            if self._options.ssl
+            else spnego.NegotiateOptions.wrapping_winrm,
+            "CredSSP": spnego.NegotiateOptions.use_negotiate,
+        }
+        return spnego.client(
+            self._user,
+            self._options.password if self._user else None,
+            hostname=self._endpoint.host,
+            service="HTTP",
+            channel_bindings=None if self._method == "CredSSP" else bindings,
+            protocol=self._method.lower(),
+            options=flags[self._method],
+        )
+
+    def refusal(self, response: Response) -> TransportError:
+        """The error for an HTTP status that comes in place of a WS-Management reply."""
+        where = self._endpoint.authority
+        if response.status == 401:
+            offer = response.headers.get("www-authenticate", "")
+            offered = re.findall(r"(?i)\b(?:Negotiate|Kerberos|CredSSP|Basic)\b", offer)[:4]
+            if offered and self._scheme.lower() not in map(str.lower, offered):
+                return AuthenticationError(
+                    f"{where} does not allow {self._method} logins; it offers {', '.join(offered)}"
+                )
+            return AuthenticationError(
+                f"{where} refused the {self._method} login of {self._user or 'the cached ticket'}: "
+                "the user or password is wrong, or the account may not use WinRM"
+            )
+        if response.status == 403:
+            return AuthenticationError(f"{where} forbids this client to use WinRM (HTTP 403)")
+        if 300 <= response.status < 400:
+            problem = "a redirect, which orch does not follow"
+        elif response.status == 413:
+            problem = "the request exceeds its MaxEnvelopeSizekb"
+        else:
+            problem = "check that WinRM is running on that port"
+        return TransportError(f"{where} answered HTTP {response.status}: {problem}")
+
+
+def _channel_bindings(certificate: bytes | None) -> GssChannelBindings | None:
+    """Ties the login to the TLS certificate (RFC 5929), so that it cannot be relayed."""
+    if certificate is None:
+        return None
+    try:
+        algorithm = x509.load_der_x509_certificate(certificate).signature_hash_algorithm
+    except (UnsupportedAlgorithm, ValueError):
+        algorithm = None
+    name = "sha256" if algorithm is None or algorithm.name in ("md5", "sha1") else algorithm.name
+    digest = hashlib.new(name, certificate).digest()
+    return GssChannelBindings(application_data=b"tls-server-end-point:" + digest)
