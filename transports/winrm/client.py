@@ -43,7 +43,7 @@ class Client:
         self._login = Login(options, self._endpoint)
         self._connect_timeout = options.connect_timeout
         self._idle: list[_Link] = []
-        self._envelope_sizes = _ENVELOPE_SIZES
+        self._envelope_sizes: tuple[int, ...] = _ENVELOPE_SIZES
 
     @property
     def stdin_size(self) -> int:

@@ -5,8 +5,8 @@ shell each, and a shell is used again only after its process has ended by itself
 """
 
 import uuid
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import trio
 
@@ -19,6 +19,7 @@ from transports.winrm.faults import QuotaError, ShellGoneError
 from transports.winrm.process import WinrmProcess
 
 _CLEANUP_SECONDS = 5
+_LAST_TRY_SECONDS = 1
 
 
 class WinrmConnection(Connection):
@@ -26,6 +27,7 @@ class WinrmConnection(Connection):
         self._client = client
         self._spare_shells: list[str] = []
         self._open_shells: set[str] = set()
+        self._patience = _CLEANUP_SECONDS
 
     async def open(self) -> None:
         await self._client.connect()
@@ -33,7 +35,7 @@ class WinrmConnection(Connection):
 
     async def aclose(self) -> None:
         try:
-            with trio.move_on_after(_CLEANUP_SECONDS, shield=True):
+            with self._cleaning_up():
                 for shell_id in list(self._open_shells):
                     await self._delete_shell(shell_id)
         finally:
@@ -48,11 +50,19 @@ class WinrmConnection(Connection):
                 nursery.start_soon(process.run)
                 yield process
         finally:
-            with trio.move_on_after(_CLEANUP_SECONDS, shield=True):
+            with self._cleaning_up():
                 if process.exit_code is None:
                     await self._delete_shell(shell_id)
                 else:
                     await self._release(shell_id, command_id)
+
+    @contextmanager
+    def _cleaning_up(self) -> Iterator[None]:
+        """Goes on after Ctrl-C, but a silent host is given its full time only once."""
+        with trio.move_on_after(self._patience, shield=True) as scope:
+            yield
+        if scope.cancelled_caught:
+            self._patience = _LAST_TRY_SECONDS
 
     async def _launch(self, command_line: str) -> tuple[str, str]:
         while self._spare_shells:
@@ -65,7 +75,7 @@ class WinrmConnection(Connection):
             reply = await self._client.call(requests.command(shell_id, command_line))
             return shell_id, replies.command_id(reply)
         except BaseException:
-            with trio.move_on_after(_CLEANUP_SECONDS, shield=True):
+            with self._cleaning_up():
                 await self._delete_shell(shell_id)
             raise
 

@@ -32,7 +32,8 @@ class HttpSocket:
 
     def certificate(self) -> bytes | None:
         if isinstance(self._wire, trio.SSLStream):
-            return self._wire.getpeercert(binary_form=True)
+            certificate: bytes | None = self._wire.getpeercert(binary_form=True)
+            return certificate
         return None
 
     def is_open(self) -> bool:
@@ -71,7 +72,7 @@ class HttpSocket:
         body = bytearray()
         while not isinstance(event := self._http.next_event(), h11.EndOfMessage):
             if event is h11.NEED_DATA:
-                self._http.receive_data(await self._wire.receive_some(1 << 18))
+                self._http.receive_data(bytes(await self._wire.receive_some(1 << 18)))
             elif isinstance(event, h11.Response):
                 status = event.status_code
                 for raw_name, raw_value in event.headers:

@@ -35,7 +35,6 @@ class WinrmProcess(Process):
                 break
             self._stdin += data[at : at + _STDIN_BUFFER]
             self._announce_stdin()
-        self._raise_failure()
 
     async def close_stdin(self) -> None:
         self._stdin_closed = True
@@ -57,7 +56,7 @@ class WinrmProcess(Process):
         return self.exit_code
 
     async def run(self) -> None:
-        """Move data until the command ends. A failure is kept for the methods above to raise."""
+        """Move data until the command ends. A failure is kept for `receive` and `wait`."""
         with self._to_reader:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._feed, nursery.cancel_scope)
