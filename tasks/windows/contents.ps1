@@ -4,7 +4,7 @@
 $StreamedFrom = 4MB
 $BatchBytes = 32MB
 
-function Format-Hex([byte[]]$Bytes) {
+function ConvertTo-Hex([byte[]]$Bytes) {
     [BitConverter]::ToString($Bytes).Replace('-', '').ToLowerInvariant()
 }
 
@@ -12,7 +12,7 @@ function New-Sha256 { [Security.Cryptography.SHA256CryptoServiceProvider]::new()
 
 function Get-FileDigest([string]$Path) {
     $stream = Open-Shared $Path
-    try { Format-Hex (New-Sha256).ComputeHash($stream) } finally { $stream.Dispose() }
+    try { ConvertTo-Hex (New-Sha256).ComputeHash($stream) } finally { $stream.Dispose() }
 }
 
 function Test-Content($Content, [string]$Path) {
@@ -31,7 +31,7 @@ function Write-Content($Content, [IO.Stream]$Into) {
         $Orch.Held[$Content.sha256].WriteTo($Into)
     }
     $Into.Position = 0
-    if ((Format-Hex (New-Sha256).ComputeHash($Into)) -ne $Content.sha256) {
+    if ((ConvertTo-Hex (New-Sha256).ComputeHash($Into)) -ne $Content.sha256) {
         throw 'its source changed on the controller during the run'
     }
 }
