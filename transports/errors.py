@@ -35,3 +35,13 @@ class EscalationError(TransportError):
     def __init__(self, message: str, issue_code: str) -> None:
         super().__init__(message)
         self.issue_code = issue_code
+
+
+class FileError(TransportError):
+    """A file or folder could not be read, written or removed."""
+
+    kind = "puppetlabs.tasks/task_file_error"
+
+    def __init__(self, message: str, issue_code: str) -> None:
+        super().__init__(message)
+        self.issue_code = issue_code

@@ -25,8 +25,9 @@ if ($orch.Style = $ExecutionContext.SessionState.PSVariable.GetValue('PSStyle'))
 # What a script hands straight to $Host.UI cannot be redirected. The host writes it as CLIXML
 # because of -EncodedCommand, and 5.1 has no switch against that.
 try {
-    $orch.Host = $Host.GetType().GetProperty('ExternalHost', 'Instance,NonPublic').GetValue($Host)
-    $orch.Host.GetType().GetFields('Instance,NonPublic').Where{
+    [Reflection.BindingFlags] $private = 'Instance, NonPublic'
+    $orch.Host = $Host.GetType().GetProperty('ExternalHost', $private).GetValue($Host)
+    $orch.Host.GetType().GetFields($private).Where{
         $_.Name -like '*wasInitialCommandEncoded'
     }[0].SetValue($orch.Host, $false)
 } catch { }
