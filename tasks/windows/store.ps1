@@ -37,7 +37,8 @@ function Test-SameBytes([byte[]]$One, [byte[]]$Other) {
 function Set-FileWhole {
     # Stage, flush, approve and swap. The old file's ACL, attributes and streams are kept.
     # $Source is bytes, a content reference or a stream. `& $Approve $Staged` throws to refuse.
-    param([string]$Destination, $Source, [scriptblock]$Approve)
+    # `& $Prepare $Staged` comes while the staged file is still empty.
+    param([string]$Destination, $Source, [scriptblock]$Approve, [scriptblock]$Prepare)
     $file = [IO.FileInfo]::new($Destination)
     # Always the same name, so that the next write clears what a killed runner left.
     $staged = [IO.Path]::Combine($file.DirectoryName, ".orch-new.$($file.Name)")
@@ -45,6 +46,7 @@ function Set-FileWhole {
     try {
         $stream = [IO.FileStream]::new($staged, 'CreateNew', 'ReadWrite', 'None')
         try {
+            if ($Prepare) { $null = & $Prepare $staged }
             if ($Source -is [Collections.IDictionary]) { Write-Content $Source $stream }
             elseif ($Source -is [IO.Stream]) { $Source.CopyTo($stream) }
             else { $stream.Write([byte[]]$Source, 0, $Source.Length) }
@@ -62,10 +64,11 @@ function Set-FileWhole {
 
 function Write-File {
     # Replace a file as a provider must. `& $Validate $Staged $Data` throws to refuse the content.
-    param([string]$Path, $Source, [scriptblock]$Validate, $Data, [switch]$NoBackup)
+    # `& $Protect $Staged $Data` sets permissions before there is any content to read.
+    param([string]$Path, $Source, [scriptblock]$Validate, $Data, [switch]$NoBackup, [scriptblock]$Protect)
     if (-not $Orch.Writable) { throw 'the provider tried to write while it may only read' }
     $real = Resolve-Link $Path
-    Set-FileWhole $real $Source {
+    Set-FileWhole $real $Source -Prepare { param($staged) if ($Protect) { & $Protect $staged $Data } } -Approve {
         param($staged)
         if ($Validate) { & $Validate $staged $Data }
         if (-not $NoBackup) { Backup-File $real }
