@@ -53,6 +53,7 @@ function Set-FileWhole {
             $stream.Flush($true)
         } finally { $stream.Dispose() }
         if ($Approve) { $null = & $Approve $staged }
+        $file.Refresh()
         if ($file.Exists) {
             $attributes = $file.Attributes
             if ($file.IsReadOnly) { $file.IsReadOnly = $false }
@@ -65,9 +66,9 @@ function Set-FileWhole {
 function Write-File {
     # Replace a file as a provider must. `& $Validate $Staged $Data` throws to refuse the content.
     # `& $Protect $Staged $Data` sets permissions before there is any content to read.
-    param([string]$Path, $Source, [scriptblock]$Validate, $Data, [switch]$NoBackup, [scriptblock]$Protect)
+    param([string]$Path, $Source, [scriptblock]$Validate, $Data, [switch]$NoBackup, [scriptblock]$Protect, [switch]$NoFollow)
     if (-not $Orch.Writable) { throw 'the provider tried to write while it may only read' }
-    $real = Resolve-Link $Path
+    $real = if ($NoFollow) { $Path } else { Resolve-Link $Path }
     Set-FileWhole $real $Source -Prepare { param($staged) if ($Protect) { & $Protect $staged $Data } } -Approve {
         param($staged)
         if ($Validate) { & $Validate $staged $Data }
