@@ -25,8 +25,11 @@ class Payload:
         # Each content with the path that it is meant for, so that the runner can ask in one batch.
         self.expected: list[dict[str, Any]] = []
 
-    def add(self, content: bytes | Path, destination: str) -> dict[str, Any]:
-        """Offer bytes, or a file on the controller. The result names it in a step."""
+    def add(self, content: bytes | Path, destination: str | None = None) -> dict[str, Any]:
+        """Offer bytes, or a file on the controller. The result names it in a step.
+
+        Without a destination it is never fetched ahead of its step.
+        """
         if isinstance(content, Path):
             status = content.stat()
             size = status.st_size
@@ -35,7 +38,8 @@ class Payload:
             size, digest = len(content), hashlib.sha256(content).hexdigest()
         self._contents[digest] = content
         reference = {"sha256": digest, "size": size}
-        self.expected.append({**reference, "path": destination})
+        if destination is not None:
+            self.expected.append({**reference, "path": destination})
         return reference
 
     def __contains__(self, digest: object) -> bool:

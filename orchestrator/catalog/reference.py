@@ -70,7 +70,10 @@ def _row(kind: ResourceType, name: str, attribute: Attribute) -> str:
         notes.append(f"Default: `{default if isinstance(default, str) else json.dumps(default)}`.")
     if set(kind.platforms) - set(attribute.platforms):
         notes.append(f"{_PLATFORMS[attribute.platforms[0]]} only.")
-    cells = (f"`{name}`", attribute.check.accepts, " ".join(notes))
+    values = attribute.check.accepts
+    if attribute.on_windows and attribute.on_windows.accepts != values:
+        values += f". On Windows: {attribute.on_windows.accepts}"
+    cells = (f"`{name}`", values, " ".join(notes))
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 

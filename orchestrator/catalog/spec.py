@@ -38,6 +38,7 @@ class Attribute:
     default: Any = None
     required: bool = False
     platforms: tuple[Platform, ...] = ("posix", "windows")
+    on_windows: Check | None = None  # in place of `check`, where Windows takes other values
 
 
 @dataclass(eq=False)

@@ -93,12 +93,14 @@ def _checked(declared: Declared, name: str, value: Any) -> Any:
         where = _PLATFORM_NAMES[declared.platform]
         raise declared.error(f"orch does not support '{name}' on {where}", name)
     plain = _plain(value, declared, name, secret=False)
+    own_check = attribute.on_windows if declared.platform == "windows" else None
     try:
-        return attribute.check(plain)
+        return (own_check or attribute.check)(plain)
     except BadValueError as bad:
         shown = "" if name in declared.sensitive or len(repr(plain)) > 80 else _found(plain)
         hint = None if name in declared.source.parameters else "It was taken from the title."
-        raise declared.error(f"'{name}' {bad}{shown}", name, hint) from None
+        where = "on Windows, " if own_check else ""
+        raise declared.error(f"{where}'{name}' {bad}{shown}", name, hint) from None
 
 
 def _found(value: Any) -> str:
