@@ -61,11 +61,16 @@ def _rewrite(match: Any) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _ranges(members: str) -> str:
+def runs_of(members: str) -> list[tuple[int, int]]:
+    """The first and last code point of each run of characters in a set."""
     import regex
 
     runs = regex.finditer(f"(?V1){members}+", _every_character())
-    ranges = "".join(f"{_escaped(run.start())}-{_escaped(run.end() - 1)}" for run in runs)
+    return [(run.start(), run.end() - 1) for run in runs]
+
+
+def _ranges(members: str) -> str:
+    ranges = "".join(f"{_escaped(first)}-{_escaped(last)}" for first, last in runs_of(members))
     if not ranges:
         raise BadValueError("must do without a set that holds no character")
     return ranges

@@ -18,6 +18,7 @@ from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.spec import Attribute, Declared, Platform, ResourceType
+from orchestrator.catalog.types import windows_files
 from orchestrator.catalog.types.concat_formats import merged
 from orchestrator.catalog.types.concat_fragment import fragments_by_file
 from orchestrator.catalog.types.edited_files import settle_path
@@ -87,6 +88,8 @@ class ConcatFile(ResourceType):
 
     def validate(self, resource: Declared) -> None:
         settle_path(resource)
+        if resource.platform == "windows":
+            windows_files.check_permissions(resource)
 
     def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
         same = index.find("file", resource.params["path"])

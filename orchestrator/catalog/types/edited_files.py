@@ -1,6 +1,7 @@
 """What the types that edit part of a file have in common."""
 
 from orchestrator.catalog.spec import Declared
+from orchestrator.catalog.types import windows_files
 from orchestrator.catalog.types.file import normal_path
 
 
@@ -11,3 +12,5 @@ def settle_path(resource: Declared) -> None:
     if is_posix != (resource.platform == "posix"):
         raise resource.error("path must be an absolute path on this target's system", "path")
     resource.params["path"] = normal_path(path, resource.platform)
+    if resource.platform == "windows":
+        windows_files.check_path(resource)

@@ -12,7 +12,8 @@ is always there: another type can use the provider with just `path`, `ensure` an
     recurse   true, false or "remote"
     ignore    a list of glob patterns for names
     managed   with `recurse`: relative paths that other `file` resources manage, to be passed over
-    spared    with `purge`: paths that other resources manage or edit; `~user` may begin one
+    spared    with `purge`: paths that other resources manage or edit; `~user` may begin one,
+              or on Windows `%SystemRoot%`
 
 A node is one of these. The last three may have "permissions": [uid, gid, mode].
 
@@ -35,6 +36,7 @@ from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.spec import Declared, Platform, ResourceType
+from orchestrator.catalog.types import windows_files
 from orchestrator.catalog.types.file_attributes import ATTRIBUTES, DIGESTS
 from orchestrator.catalog.types.file_sources import check_sources, source_nodes
 
@@ -55,6 +57,13 @@ class File(ResourceType):
     New content is staged beside the file with its final owner and mode, validated, and renamed
     into place. A file waits for its directory, owner, group and local source if the run has yet
     to make them. It runs after its nearest managed directory, link target, owner and group.
+
+    On Windows, a path has a drive or a share, either slash and any letter case. A read-only file is
+    replaced and stays read-only. Links are not made; removing a link or a junction never touches
+    what it leads to. `owner` and `group` are names or SIDs. A `mode` is three
+    digits, and replaces the access list with one that inherits nothing: the owner, the group and
+    Everyone get their digit, and SYSTEM and Administrators keep full control, as root does. Without
+    `mode`, the access list is left alone. `validate_cmd` runs in `cmd.exe`.
 
     ```puppet
     file { '/etc/app':
@@ -98,6 +107,8 @@ class File(ResourceType):
             raise resource.error("`recurse => remote` needs a source", "recurse")
         check_sources(resource)
         _check_checksum(resource)
+        if resource.platform == "windows":
+            _check_for_windows(resource)
 
     def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
         params = resource.params
@@ -128,6 +139,8 @@ class File(ResourceType):
             step["content"] = payload.add(data, step["path"])
         if sources:
             step["sources"] = source_nodes(resource, payload)
+            for node in step["sources"] if resource.platform == "windows" else ():
+                windows_files.check_node(resource, node)
         if step["recurse"]:
             step["managed"] = self._managed_below(resource, index)
         if step["recurse"] is True and step["purge"]:
@@ -187,6 +200,18 @@ def _settle_ensure(resource: Declared) -> None:
         params["ensure"] = "link"
     elif ensure == "link":
         raise resource.error("a link needs a target", "ensure")
+
+
+def _check_for_windows(resource: Declared) -> None:
+    params = resource.params
+    windows_files.check_path(resource)
+    windows_files.check_permissions(resource)
+    if params.get("ensure") == "link":
+        raise resource.error("orch does not support 'ensure => link' on Windows targets", "ensure")
+    if params["checksum"] == "sha224" and "checksum_value" in params:
+        raise resource.error("orch does not support 'sha224' on Windows targets", "checksum")
+    if params.get("provider") == "posix":
+        raise resource.error("the provider 'posix' is not for Windows targets", "provider")
 
 
 def _check_checksum(resource: Declared) -> None:

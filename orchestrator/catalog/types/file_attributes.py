@@ -133,17 +133,26 @@ ATTRIBUTES = {
     "show_diff": Attribute(
         "If false, no diff, hash or validator's output shows the content.", checks.boolean, True
     ),
-    "seluser": Attribute("The SELinux user, where SELinux is on.", _LABEL_PART),
-    "selrole": Attribute("The SELinux role, where SELinux is on.", _LABEL_PART),
-    "seltype": Attribute("The SELinux type, where SELinux is on.", _LABEL_PART),
+    "seluser": Attribute(
+        "The SELinux user, where SELinux is on.", _LABEL_PART, platforms=("posix",)
+    ),
+    "selrole": Attribute(
+        "The SELinux role, where SELinux is on.", _LABEL_PART, platforms=("posix",)
+    ),
+    "seltype": Attribute(
+        "The SELinux type, where SELinux is on.", _LABEL_PART, platforms=("posix",)
+    ),
     "selrange": Attribute(
-        "The SELinux range, where SELinux is on.", checks.matching("a range", r"[\w.,:-]+")
+        "The SELinux range, where SELinux is on.",
+        checks.matching("a range", r"[\w.,:-]+"),
+        platforms=("posix",),
     ),
     "selinux_ignore_defaults": Attribute(
         "If true, the parts of the label that are not set are left alone rather than given the "
         "policy's default for the path.",
         checks.boolean,
         False,
+        platforms=("posix",),
     ),
     "provider": Attribute("The target's system decides.", checks.one_of("posix", "windows")),
 }

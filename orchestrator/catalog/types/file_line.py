@@ -1,4 +1,7 @@
-"""The `file_line` type. Its step has the attributes, with `match` and `after` translated."""
+"""The `file_line` type. Its step has the attributes, with `match` and `after` translated.
+
+On Windows, `code_page` takes the place of `encoding`.
+"""
 
 import codecs
 import re
@@ -7,6 +10,7 @@ from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError, Check
+from orchestrator.catalog.dotnet_patterns import for_dotnet
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 from orchestrator.catalog.target_patterns import for_target
@@ -14,6 +18,12 @@ from orchestrator.catalog.types.edited_files import settle_path
 
 _PATTERN = Check("a Ruby regular expression, as a string", checks.text.normalise)
 _RUBY_ENCODINGS = {"binary": "utf-8", "ascii-8bit": "utf-8", "utf-16": "utf-16-le"}
+_CODE_PAGES = {
+    **{"utf-8": 65001, "utf-16-le": 1200, "utf-16-be": 1201, "ascii": 20127, "koi8-r": 20866},
+    **{"shift_jis": 932, "gbk": 936, "gb2312": 936, "big5": 950, "euc_jp": 51932, "euc_kr": 51949},
+    **{f"iso8859-{part}": 28590 + part for part in (*range(1, 10), 13, 15)},
+    **{f"cp{page}": page for page in (437, 850, 852, 866, 874, 932, 949, 950, *range(1250, 1259))},
+}
 
 
 def _encoding(value: Any) -> str | None:
@@ -31,7 +41,9 @@ class FileLine(ResourceType):
 
     The file is never created: the resource runs after the `file` at its path, and waits if
     something else in the run has yet to bring it. Line endings, a byte order mark and bytes that
-    are not valid in the encoding are kept.
+    are not valid in the encoding are kept. On Windows, a file that is not valid UTF-8 is edited in
+    the system's ANSI code page, and one that has no line ending yet gets CRLF; so too with
+    `ini_setting` and `host`.
 
     In `match` and `after`, atomic groups, possessive quantifiers, subexpression calls, `\\G`,
     `\\K`, `\\R`, `\\X` and a look-behind of varying length are refused.
@@ -104,10 +116,17 @@ class FileLine(ResourceType):
                 raise resource.error(
                     f"replace_all_matches_not_matching_line needs {name} to be true", name
                 )
+        translate = for_target
+        if resource.platform == "windows":
+            translate, encoding = for_dotnet, params.pop("encoding")
+            if encoding not in _CODE_PAGES:
+                problem = f"orch does not support the encoding '{encoding}' on Windows targets"
+                raise resource.error(problem, "encoding")
+            params["code_page"] = _CODE_PAGES[encoding]
         for name in ("match", "after"):
             try:
                 if name in params:
-                    params[name] = for_target(params[name])
+                    params[name] = translate(params[name])
             except BadValueError as bad:
                 raise resource.error(f"'{name}' {bad}", name) from None
 

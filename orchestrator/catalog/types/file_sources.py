@@ -22,6 +22,9 @@ def check_sources(resource: Declared) -> None:
                 "source must be an absolute path, or a puppet:, file:, http: or https: URL",
                 "source",
             )
+        path = (_on_target(source) or {}).get("path", "")
+        if resource.platform == "windows" and re.match(r"/(?![/\\])", path):
+            raise resource.error("a source on Windows must have a drive or a share", "source")
 
 
 def _on_target(source: str) -> Node | None:

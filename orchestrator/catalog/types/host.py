@@ -1,9 +1,11 @@
 import ipaddress
+from collections.abc import Iterable
 from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
-from orchestrator.catalog.types import records
+from orchestrator.catalog.types import records, windows_files
+from orchestrator.catalog.types.file import normal_path
 
 _ADDRESS = checks.matching("an IPv4 or IPv6 address", r"[0-9A-Fa-f:.]+(%[\w.-]+)?")
 
@@ -61,6 +63,12 @@ class Host(ResourceType):
         # Only a Windows target knows where its system folder is.
         if resource.platform == "posix" and params.setdefault("target", "/etc/hosts")[0] != "/":
             raise resource.error("'target' must be an absolute path", "target")
+        if resource.platform == "windows" and "target" in params:
+            params["target"] = normal_path(params["target"], "windows")
+            windows_files.check_path(resource, "target")
+
+    def claimed_paths(self, resource: Declared) -> Iterable[str]:
+        return [resource.params.get("target", "%SystemRoot%/System32/drivers/etc/hosts")]
 
 
 TYPES = [Host()]
