@@ -22,6 +22,7 @@ def test_takes_quoted_numbers_nulls_and_harmless_bolt_options():
         ("ssh", {"native-ssh": True}, "'native-ssh' is not supported"),
         ("ssh", {"login-shell": "powershell", "tty": True}, "'tty' does not work"),
         ("winrm", {"basic-auth-only": True, "ssl": False}, "needs 'ssl'"),
+        ("winrm", {"realm": "A", "credssp": True}, "choose different logins"),
         ("local", {"run-as-command": "su"}, "a list of strings"),
         ("docker", {}, "'docker' is not supported"),
     ],

@@ -27,7 +27,7 @@ _REPLY_MARGIN_SECONDS = 15
 _MAX_IDLE_SECONDS = 50
 # Windows' default today, its default before 2012, and the least that it can be set to.
 _ENVELOPE_SIZES = (500 * 1024, 150 * 1024, 32 * 1024)
-_ENVELOPE_OVERHEAD = 8192
+_ENVELOPE_OVERHEAD = 12 * 1024  # The SOAP header, and the framing of each CredSSP record.
 
 
 @dataclass

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import importlib.util
 import re
-import struct
 from collections.abc import Callable
 
 import spnego
@@ -12,7 +11,6 @@ import trio
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from spnego.channel_bindings import GssChannelBindings
-from spnego.exceptions import SpnegoError
 
 from transports.errors import AuthenticationError, TransportError
 from transports.options import WinrmOptions
@@ -21,8 +19,6 @@ from transports.winrm.http import HttpSocket, Response
 from transports.winrm.sealing import Seal
 
 _MAX_LEGS = 10
-# What a malformed token makes pyspnego's parsers raise, besides its own errors.
-_TOKEN_ERRORS = (SpnegoError, ValueError, LookupError, TypeError, OSError, struct.error)
 
 
 class Login:
@@ -66,8 +62,13 @@ class Login:
             return None
         try:
             context = await self._negotiate(socket, answered)
-        except _TOKEN_ERRORS as error:
-            hint = ". Check the ticket with klist" if self._method == "Kerberos" else ""
+        except TransportError:
+            raise
+        except Exception as error:  # pyspnego lets through what its parsers and libkrb5 raise.
+            hint = ""
+            if self._method == "Kerberos":
+                hint = f". Check the {'password' if self._options.password else 'ticket (klist)'}"
+                hint += f", and that HTTP/{self._endpoint.host} is the host's principal"
             raise AuthenticationError(
                 f"The {self._method} login to {self._endpoint.authority} failed: {error}{hint}"
             ) from None
