@@ -12,7 +12,9 @@ _USES = re.compile(r"^# uses: (.*)", re.MULTILINE)
 @functools.cache
 def start_script() -> str:
     core = "\n".join(path.read_text() for path in sorted(_WINDOWS.glob("*.ps1")))
-    return f"$null = New-Module -Name OrchRunner -ScriptBlock {{\n{core}\n}}\nStart-Runner"
+    # Global, or the providers' own modules would not see its functions.
+    module = f"New-Module -Name OrchRunner -ScriptBlock {{\n{core}\n}}"
+    return f"{module} | Import-Module -Global -DisableNameChecking\nStart-Runner"
 
 
 @functools.cache
