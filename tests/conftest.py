@@ -52,6 +52,18 @@ def systemd_host(lab):
     return lab.systemd_host()
 
 
+@pytest.fixture
+def windows_host(lab):
+    """A fresh Windows host named win1, behind WinRM."""
+    return lab.windows_host()
+
+
+@pytest.fixture(scope="module")
+def shared_windows_host(shared_lab):
+    """One Windows host named win1 for all the tests of a module."""
+    return shared_lab.windows_host()
+
+
 @pytest.fixture(scope="session")
 def puppet_modules():
     """A modulepath with stdlib, concat, apt, ntp and other public modules. Do not write to it."""

@@ -81,8 +81,8 @@ class Orch:
         file.write_bytes(content.encode() if isinstance(content, str) else content)
         return file
 
-    def use(self, *hosts, ssh=None):
-        """Make lab hosts the project's inventory and trust their keys. `ssh` adds settings."""
+    def use(self, *hosts, ssh=None, winrm=None):
+        """Make lab hosts the project's inventory and trust their keys. Options add settings."""
         lab = hosts[0].lab
         (self.home / ".ssh/known_hosts").write_text(lab.known_hosts.read_text())
-        return lab.write_inventory(self.project / "inventory.yaml", hosts, ssh)
+        return lab.write_inventory(self.project / "inventory.yaml", hosts, ssh, winrm)

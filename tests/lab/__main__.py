@@ -11,6 +11,7 @@ import yaml
 from tests.lab import Lab, LabError, cache
 from tests.lab.parts import why_missing
 from tests.lab.systems import SYSTEMS
+from tests.lab.windows.prefix import prefix
 
 
 def prepare():
@@ -20,6 +21,7 @@ def prepare():
         ("apt-get", "public Puppet modules", cache.puppet_modules),
         ("micromamba", "Python 3.6", lambda: cache.python("3.6")),
         ("micromamba", "the newest Python", lambda: cache.python("newest")),
+        ("wine", "Wine with PowerShell", prefix),
     ]
     for part, what, fetch in downloads:
         if reason := why_missing(part):
@@ -31,6 +33,7 @@ def prepare():
 
 def serve(options):
     parts = ["hosts", "rpm", *(["systemd"] if options.systemd else [])]
+    parts += ["wine"] if options.windows else []
     for reason in filter(None, map(why_missing, parts)):
         raise LabError(reason)
     with Lab() as lab, contextlib.suppress(KeyboardInterrupt):
@@ -45,6 +48,7 @@ def serve(options):
             repo.enable(host)
         ssh_config = lab.folder / "ssh_config"
         ssh_config.write_text(lab.ssh_config(hosts))
+        hosts += [lab.windows_host(f"win{number + 1}") for number in range(options.windows)]
         inventory = lab.folder / "inventory.yaml"
         # The hosts' keys are new each time, and do not belong in the user's known_hosts.
         inventory.write_text(yaml.safe_dump(lab.inventory(hosts, {"host-key-check": False})))
@@ -65,6 +69,7 @@ def main():
     parser.add_argument("--hosts", type=int, default=3, metavar="N", help="how many (default: 3)")
     parser.add_argument("--os", choices=SYSTEMS, default="rocky9", help="what they pose as")
     parser.add_argument("--systemd", action="store_true", help="boot systemd in each")
+    parser.add_argument("--windows", type=int, default=0, metavar="N", help="add win1 to winN")
     parser.add_argument("--prepare", action="store_true", help="only fill the download cache")
     options = parser.parse_args()
     try:

@@ -63,13 +63,26 @@ def cached(folder, recipe, build):
     return folder
 
 
+def _conda_create(folder, package, *options):
+    places = ["--root-prefix", CACHE / "mamba", "--prefix", folder]
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    call("micromamba", "create", "--yes", *places, *channel, *options, package, umask=0o022)
+
+
+def conda_package(package, platform):
+    """The folder of `name=version` from conda-forge, as built for a platform such as win-64."""
+    return cached(
+        CACHE / f"{package.partition('=')[0]}-{platform}",
+        package,
+        lambda folder: _conda_create(folder, package, "--platform", platform),
+    )
+
+
 def python(version):
     """The interpreter of a key of PYTHONS, from conda-forge."""
 
     def build(folder):
-        options = ["--yes", "--root-prefix", CACHE / "mamba", "--prefix", folder]
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        call("micromamba", "create", *options, *channel, PYTHONS[version], umask=0o022)
+        _conda_create(folder, PYTHONS[version])
 
     return cached(SHARED / f"python-{version}", PYTHONS[version], build) / "bin/python3"
 

@@ -307,8 +307,9 @@ class Host:
             raise LabError(f"{self.name} did not start: {line}")
         self._holder = int(line)
 
-    def _boot(self):
-        self._spawn(["-muipf", "--kill-child"], "boot.sh", *EMPTIED, *REMOVED)
+    def _boot(self, own_network=False):
+        namespaces = "-muipfn" if own_network else "-muipf"
+        self._spawn([namespaces, "--kill-child"], "boot.sh", *EMPTIED, *REMOVED)
         self.pid = self._holder
         for path, mode in EMPTIED.items():
             self.path(path).mkdir()

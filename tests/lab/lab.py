@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.lab.host import Host
@@ -19,6 +20,11 @@ from tests.lab.repositories import AptRepository, RpmRepository
 from tests.lab.signing import SigningKey
 from tests.lab.systemd import SystemdHost
 from tests.lab.web import WebServer
+from tests.lab.windows.certificates import Authority
+from tests.lab.windows.host import SshWindowsHost, WindowsHost, WinrmHost
+from tests.lab.windows.machine import Machine, StandIn, Wine
+from tests.lab.windows.real import RealHost, real_windows_uri
+from tests.lab.windows.server import WinrmServer
 
 
 def claim_block():
@@ -37,6 +43,10 @@ def claim_block():
             return claim, IPv4Address(f"127.{block}.0.1")
     claim.close()
     raise LabError("too many labs are running")
+
+
+def _without_none(settings):
+    return {key: value for key, value in settings.items() if value is not None}
 
 
 class Lab:
@@ -116,10 +126,48 @@ class Lab:
         require("systemd")
         host = self._enrol(SystemdHost(self, name, self.new_address(), hostname))
         host.start(**options)
-        for server in self._started:
-            if isinstance(server, WebServer):
-                host.reach(server)
-        return host
+        return self._connect(host)
+
+    def windows_host(self, name="win1", **options):
+        """Start a Windows host behind WinRM. Options are as for `windows_hosts`.
+
+        Without options, ORCH_TEST_WINDOWS puts a real machine in its place.
+        """
+        if not options and (uri := real_windows_uri()):
+            return RealHost(self, name, uri)
+        return self.windows_hosts([name], **options)[0]
+
+    def windows_hosts(self, names, *, https=False, stand_in=None, behind=None, **settings):
+        """Start WinRM listeners in front of ONE Wine, from names or a count (win1, win2, ...).
+
+        `https` is True or a kind of bad certificate. `stand_in` is a shell script that answers
+        in Wine's place; `behind` is a host whose Wine to use. The rest are fields of Settings.
+        """
+        if isinstance(names, int):
+            names = [f"win{number}" for number in range(1, names + 1)]
+        if isinstance(behind, RealHost):
+            pytest.skip("this test needs the lab's own WinRM server")
+        machine = behind.machine if behind else self._machine(names[0], stand_in)
+        hosts = []
+        for name in names:
+            address = self.new_address()
+            kind = "valid" if https is True else https
+            certificate = self.authority.issue(address, kind) if https else None
+            server = WinrmServer(machine, address, self.port, certificate, **settings)
+            server.start()
+            self._started.append(server)
+            hosts.append(WinrmHost(name, machine, server))
+        return hosts
+
+    def windows_ssh_host(self, name="win1", *, shell="cmd", sshd_config=""):
+        """Start a Windows host behind sshd. `shell` is its DefaultShell: cmd or powershell."""
+        machine = self._machine(name)
+        machine.serve_ssh(shell, sshd_config)
+        return SshWindowsHost(name, machine)
+
+    @functools.cached_property
+    def authority(self):
+        return Authority(self.folder)
 
     def rpm_repo(self, name="lab", **options):
         """Serve an empty RPM repository. Options: `path`, `signed` and `auth`."""
@@ -162,23 +210,43 @@ class Lab:
         }
         return ["-F", "/dev/null", *(f"-o{key}={value}" for key, value in settings.items())]
 
-    def inventory(self, hosts, ssh=None):
-        """A Bolt inventory of `hosts`, as data. `ssh` adds settings, or drops those set to None."""
+    def inventory(self, hosts, ssh=None, winrm=None):
+        """A Bolt inventory of `hosts`, as data. `ssh` and `winrm` add settings; None drops one."""
         settings = {"user": "root", "private-key": str(self.key), **(ssh or {})}
-        return {
-            "config": {"ssh": {key: value for key, value in settings.items() if value is not None}},
-            "targets": [{"name": host.name, "uri": host.uri} for host in hosts],
-        }
+        targets = [{"name": host.name, "uri": host.uri} for host in hosts]
+        for host, target in zip(hosts, targets, strict=True):
+            if isinstance(host, WindowsHost):
+                added = {"ssh": ssh, "winrm": winrm}[host.transport] or {}
+                target["config"] = {host.transport: _without_none({**host.options, **added})}
+        return {"config": {"ssh": _without_none(settings)}, "targets": targets}
 
-    def write_inventory(self, path, hosts, ssh=None):
-        Path(path).write_text(yaml.safe_dump(self.inventory(hosts, ssh), sort_keys=False))
+    def write_inventory(self, path, hosts, ssh=None, winrm=None):
+        Path(path).write_text(yaml.safe_dump(self.inventory(hosts, ssh, winrm), sort_keys=False))
         return path
+
+    def _machine(self, name, stand_in=None):
+        if stand_in is None:
+            require("wine")
+            machine = self._enrol(Wine(self, name, self.new_address()))
+            machine.start()
+        else:
+            require("ip")
+            machine = self._enrol(StandIn(self, name, self.new_address()))
+            machine.start(stand_in)
+        return self._connect(machine)
+
+    def _connect(self, host):
+        """Let a host with a network of its own reach the servers started so far."""
+        for server in self._started:
+            if isinstance(server, WebServer):
+                host.reach(server)
+        return host
 
     def _serve(self, server):
         server.start()
         self._started.append(server)
         for host in self._started:
-            if isinstance(host, SystemdHost) and host.pid:
+            if isinstance(host, SystemdHost | Machine) and host.pid:
                 host.reach(server)
         return server
 

@@ -14,6 +14,8 @@ PROGRAMS = {
     "rpm": ["rpm", "rpmbuild", "rpmsign", "createrepo_c", "dnf", "gpg"],
     "apt": ["apt-get", "dpkg-deb", "apt-ftparchive", "gpg"],
     "systemd": ["debootstrap", "systemd-nspawn", "ip"],
+    "wine": ["wine", "wineserver", "x86_64-w64-mingw32-gcc", "micromamba", "ip"],
+    "msi": ["wixl", "msibuild", "x86_64-w64-mingw32-gcc"],
 }
 
 
@@ -32,14 +34,14 @@ def find_program(name):
 @functools.cache
 def why_missing(part):
     """Say why `part` cannot be used here, or return None if it can."""
-    if part in ("root", "hosts", "systemd") and os.geteuid() != 0:
+    if part in ("root", "hosts", "systemd", "wine") and os.geteuid() != 0:
         return "the lab needs root"
     if part == "root":
         return None
     for program in PROGRAMS.get(part, [part]):
         if not find_program(program):
             return f"{program} is not installed"
-    if part in ("hosts", "systemd"):
+    if part in ("hosts", "systemd", "wine"):
         probe = subprocess.run(["unshare", "-mupf", "true"], capture_output=True, text=True)
         if probe.returncode:
             return f"the lab cannot make namespaces: {probe.stderr.strip()}"
