@@ -1,0 +1,81 @@
+import pytest
+
+from orchestrator.errors import InputError
+from tests.catalog.sites import steps_of
+
+
+def applied(code, **options):
+    return [step for step in steps_of(code, platform="windows", **options).steps if "type" in step]
+
+
+@pytest.mark.parametrize(
+    ("platform", "code", "message"),
+    [
+        ("posix", "service { a: enable => delayed }", "not 'delayed'"),
+        ("posix", "service { a: timeout => 5 }", "'timeout' on Linux"),
+        ("posix", "package { a: provider => windows }", "not 'windows'"),
+        ("posix", "package { a: source => 'puppet:///modules/a/a.msi' }", "'source' must be"),
+        ("posix", r"registry_key { 'HKLM\a': }", "'registry_key' on Linux"),
+        ("windows", "service { a: enable => mask }", "on Windows, 'enable' .* not 'mask'"),
+        ("windows", "service { a: start => 'x' }", "'start' on Windows"),
+        ("windows", "service { ['a', 'A']: }", "the same thing"),
+        ("windows", "package { a: ensure => latest }", "not 'latest'"),
+        ("windows", "package { a: ensure => '>=1' }", "exact version"),
+        ("windows", "package { a: provider => chocolatey }", "not 'chocolatey'"),
+        ("windows", "package { a: mark => hold }", "'mark' on Windows"),
+        ("windows", "package { a: reinstall_on_refresh => true }", "must be `false`"),
+        ("windows", "package { a: source => 'C:/a.zip' }", "'source' must be"),
+        ("windows", "package { a: source => 'puppet:///modules/a/a.msi' }", "not found"),
+        ("windows", "package { a: install_options => {'REBOOT' => 'F'} }", "a reboot"),
+        ("windows", "package { a: uninstall_options => '/forcerestart' }", "a reboot"),
+        ("windows", r"registry_key { 'HKCU\a': }", "under `HKLM`"),
+        ("windows", "registry_key { 'HKLM': ensure => absent }", "root key"),
+        ("windows", r"registry_key { ['HKLM\a', 'hkey_local_machine\A']: }", "the same thing"),
+        ("windows", r"registry_value { ['HKLM\a\b', 'HKLM\A\\\B']: }", "the same thing"),
+        ("windows", r"registry_value { 'HKLM\a\b': type => dword }", "32 bits"),
+        ("windows", r"registry_value { 'HKLM\a\b': type => dword, data => 1 << 32 }", "32 bits"),
+        ("windows", r"registry_value { 'HKLM\a\b': type => binary, data => 'abc' }", "pairs"),
+        ("windows", r"registry_value { 'HKLM\a\b': type => array, data => [''] }", "not empty"),
+        ("windows", r"registry_value { 'HKLM\a\b': data => [a, b] }", "one string"),
+        (
+            "windows",
+            r"registry_key { 'HKLM\a': ensure => absent } registry_value { 'HKLM\a\b\c': }",
+            "which is absent",
+        ),
+    ],
+)
+def test_what_a_platform_lacks_is_refused(platform, code, message):
+    with pytest.raises(InputError, match=message):
+        steps_of(code, platform=platform)
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "sent"),
+    [
+        ("dword", "-1", "4294967295"),
+        ("dword", "'010'", "8"),
+        ("qword", "['0x10']", "16"),
+        ("binary", "1", "01"),
+        ("binary", "Binary('yv4=')", "ca fe"),
+        ("string", "5", "5"),
+    ],
+)
+def test_registry_data_has_one_form(kind, data, sent):
+    [step] = applied(rf"registry_value {{ 'HKLM\a\b': type => {kind}, data => {data} }}")
+    assert step["params"]["data"] == sent
+
+
+def test_a_package_comes_after_the_file_that_is_its_source():
+    steps = applied(r"package { a: source => 'c:\A.msi' } file { 'C:/a.msi': content => '' }")
+    assert [step["type"] for step in steps] == ["file", "package"]
+
+
+def test_an_installer_is_not_fetched_ahead_and_its_secrets_are_known(tmp_path):
+    (tmp_path / "a/files").mkdir(parents=True)
+    (tmp_path / "a/files/a.msi").write_text("installer")
+    code = """package { a:
+      source => 'puppet:///modules/a/a.msi', install_options => [Sensitive('KEY=hunter22'), 'A=b'],
+    }"""
+    steps = steps_of(code, platform="windows", modules=tmp_path)
+    assert steps.payload.expected == []
+    assert steps.secrets == {"KEY=hunter22", "hunter22"}
