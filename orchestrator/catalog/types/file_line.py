@@ -19,8 +19,17 @@ from orchestrator.catalog.types.edited_files import settle_path
 _PATTERN = Check("a Ruby regular expression, as a string", checks.text.normalise)
 _RUBY_ENCODINGS = {"binary": "utf-8", "ascii-8bit": "utf-8", "utf-16": "utf-16-le"}
 _CODE_PAGES = {
-    **{"utf-8": 65001, "utf-16-le": 1200, "utf-16-be": 1201, "ascii": 20127, "koi8-r": 20866},
-    **{"shift_jis": 932, "gbk": 936, "gb2312": 936, "big5": 950, "euc_jp": 51932, "euc_kr": 51949},
+    "utf-8": 65001,
+    "utf-16-le": 1200,
+    "utf-16-be": 1201,
+    "ascii": 20127,
+    "koi8-r": 20866,
+    "shift_jis": 932,
+    "gbk": 936,
+    "gb2312": 936,
+    "big5": 950,
+    "euc_jp": 51932,
+    "euc_kr": 51949,
     **{f"iso8859-{part}": 28590 + part for part in (*range(1, 10), 13, 15)},
     **{f"cp{page}": page for page in (437, 850, 852, 866, 874, 932, 949, 950, *range(1250, 1259))},
 }

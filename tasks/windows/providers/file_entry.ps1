@@ -5,7 +5,7 @@ function Test-Secret($Resource) { return $Resource.Sensitive.Length -or $Resourc
 function Get-Checksum([string]$Path, [string]$Algorithm) {
     $hash = New-Object "Security.Cryptography.${Algorithm}CryptoServiceProvider"
     $stream = Open-Shared $Path
-    try { return Format-Hex $hash.ComputeHash($stream) } finally { $stream.Dispose() }
+    try { return ConvertTo-Hex $hash.ComputeHash($stream) } finally { $stream.Dispose() }
 }
 
 # Whether that is known without the source, which may be far away or gone.

@@ -117,7 +117,13 @@ function Get-PermissionDifferences([string]$Path, $Wanted) {
     $goal = [Security.AccessControl.RawSecurityDescriptor]::new("O:$($accounts.owner)G:$($accounts.group)$list")
     $before = Get-EffectiveMode $security
     $security.Owner, $security.Group = $goal.Owner, $goal.Group
-    if ((Get-EffectiveMode $security) -ne (Get-EffectiveMode $goal)) {
+    $found, $pattern = (Get-EffectiveMode $security), (Get-EffectiveMode $goal)
+    # A file system that makes its lists up from Unix modes grants reading and running as one right.
+    # Such a list is never protected from inheritance, as one that was stored here would be.
+    if (-not $security.ControlFlags.HasFlag([Security.AccessControl.ControlFlags]::DiscretionaryAclProtected)) {
+        $pattern = $pattern.Replace('4', '[45]').Replace('6', '[67]')
+    }
+    if ($found -notmatch "^$pattern$") {
         @{
             Attribute = 'mode'; Before = $before; After = '0' + -join (Get-ModeDigits $Wanted.Mode $isDirectory)
             Sddl = $list; Section = 'Access'

@@ -128,7 +128,7 @@ function Open-Source($Source) {
 # Nothing if it would take a download to know.
 function Get-SourceDigest($Source) {
     if ($Source.Content) { return $Source.Content['sha256'] }
-    if ($null -ne $Source.Bytes) { return Format-Hex (New-Sha256).ComputeHash($Source.Bytes) }
+    if ($null -ne $Source.Bytes) { return ConvertTo-Hex (New-Sha256).ComputeHash($Source.Bytes) }
     if ($Source.Found) { return Get-FileDigest $Source.Found.Path }
     if ($Source.Sha256) { return $Source.Sha256.ToLowerInvariant() }
 }
@@ -147,7 +147,7 @@ function Test-SourceMatches($Source, $Found, $Params) {
         $hashing = [Security.Cryptography.CryptoStream]::new([IO.Stream]::Null, $hash, 'Write')
         Copy-Source $Source $hashing
         $hashing.FlushFinalBlock()
-        $digest = Format-Hex $hash.Hash
+        $digest = ConvertTo-Hex $hash.Hash
     }
     return $digest -eq (Get-FileDigest $Found.Path)
 }

@@ -22,7 +22,7 @@ function Edit-Ini([string]$Text, $Params) {
 
 function Format-Value([string]$Value, $ShowDiff) {
     if ($ShowDiff -is [string]) {
-        return '{md5}' + (Format-Hex ([Security.Cryptography.MD5]::Create().ComputeHash([Text.Encoding]::UTF8.GetBytes($Value))))
+        return '{md5}' + (ConvertTo-Hex ([Security.Cryptography.MD5]::Create().ComputeHash([Text.Encoding]::UTF8.GetBytes($Value))))
     }
     if ($ShowDiff) { return $Value }
     return '[redacted]'
