@@ -11,7 +11,7 @@ import yaml
 from tests.lab import Lab, LabError, cache
 from tests.lab.parts import why_missing
 from tests.lab.systems import SYSTEMS
-from tests.lab.windows.prefix import prefix
+from tests.lab.windows.prefix import POWERSHELL, prefix
 
 
 def prepare():
@@ -22,6 +22,7 @@ def prepare():
         ("micromamba", "Python 3.6", lambda: cache.python("3.6")),
         ("micromamba", "the newest Python", lambda: cache.python("newest")),
         ("wine", "Wine with PowerShell", prefix),
+        ("micromamba", "PowerShell for Linux", lambda: cache.conda_package(POWERSHELL, "linux-64")),
     ]
     for part, what, fetch in downloads:
         if reason := why_missing(part):

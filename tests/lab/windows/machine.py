@@ -25,9 +25,10 @@ WINE_ENVIRONMENT = {**prefix.ENVIRONMENT, "WINEPREFIX": PREFIX, "LAB_FOLDER": PR
 LAUNCH = ["wine", r"C:\windows\launch.exe"]
 IN_DRIVE = ["env", f"--chdir={PREFIX}/drive_c"]
 # How Win32-OpenSSH hands a command to each DefaultShell.
+ESCAPED = r"""$(printf %s "$SSH_ORIGINAL_COMMAND" | sed 's/"/\\"/g')"""
 SSH_SHELLS = {
-    "cmd": r"""cmd.exe /c \"$SSH_ORIGINAL_COMMAND\"""",
-    "powershell": r"""powershell.exe -c \"$(printf %s "$SSH_ORIGINAL_COMMAND" | sed 's/"/\\"/g')\"""",
+    "cmd": r"cmd.exe /c \"$SSH_ORIGINAL_COMMAND\"",
+    "powershell": rf"powershell.exe -c \"{ESCAPED}\"",
 }
 
 

@@ -1,0 +1,52 @@
+"""Targets have Windows PowerShell 5.1, and the lab only version 7."""
+
+import os
+from pathlib import Path
+
+from tests.lab import cache, require
+from tests.lab.parts import call
+from tests.lab.windows.prefix import ENVIRONMENT, HERE, POWERSHELL
+
+ROOT = Path(__file__).parent.parent
+ONLY_7 = [
+    "$a ? 1 : 2",
+    "$a ?? 1",
+    "a && b",
+    "${a}?.b",
+    '"`e $a"',
+    "$IsWindows",
+    "ConvertFrom-Json -AsHashtable",
+    "ConvertFrom-Json -Depth 3",
+    "Remove-Service a",
+    "Set-Content a -Encoding utf8NoBOM",
+    "$p.Kill($true)",
+    "$p.StartInfo.ArgumentList.Add(1)",
+    "[IO.File]::Move($a, $b, $true)",
+    "[Convert]::ToHexString($a)",
+    "'snø'",
+    "if (",
+]
+BOTH = "$p.Kill(); [IO.File]::Move($a, $b); ConvertTo-Json -Depth 3; '`e ??'"
+
+
+def objections(files, home):
+    require("micromamba")
+    pwsh = cache.conda_package(POWERSHELL, "linux-64") / "bin/pwsh"
+    env = {**ENVIRONMENT, "HOME": str(home), "PATH": f"{pwsh.parent}:{os.environ['PATH']}"}
+    env["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1"
+    return call(pwsh, "-NoProfile", "-File", HERE / "version7.ps1", *files, env=env).splitlines()
+
+
+def test_every_script_keeps_to_version_5(tmp_path):
+    folders = [ROOT / name for name in ("tasks", "transports", "examples")]
+    scripts = [script for folder in folders for script in folder.rglob("*.ps1")]
+    assert scripts
+    assert objections(scripts, tmp_path) == []
+
+
+def test_the_check_catches_version_7_and_nothing_else(tmp_path):
+    samples = {tmp_path / f"{index}.ps1": code for index, code in enumerate([*ONLY_7, BOTH])}
+    for file, code in samples.items():
+        file.write_text(code)
+    caught = {samples[Path(line.partition(":")[0])] for line in objections(samples, tmp_path)}
+    assert caught == set(ONLY_7)
