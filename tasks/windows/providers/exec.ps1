@@ -96,7 +96,7 @@ function Invoke-Execution($Resource, [string]$Attribute, $Call) {
         if ($try -gt 1) { [Threading.Thread]::Sleep([int](1000 * $params.try_sleep)) }
         $done = Invoke-Call $Resource $Call
         # An exit code is written signed by some and unsigned by others.
-        if ($params.returns | Where-Object { ([long]$_ - $done.Code) % 4GB -eq 0 }) {
+        if (@($params.returns | Where-Object { ([long]$_ - $done.Code) % 4GB -eq 0 }).Length) {
             Write-ProgramOutput $Resource $done $false
             return
         }
