@@ -4,9 +4,10 @@ import pytest
 from requests.exceptions import SSLError
 from winrm import exceptions
 
+from tests.lab import wait_until
 from tests.lab.parts import call
 from tests.lab.windows import installers
-from tests.lab.windows.real import pywinrm_client
+from tests.lab.windows.real import RealHost, pywinrm_client
 
 
 def start(host, line, **changes):
@@ -71,3 +72,27 @@ def test_installers(shared_windows_host):
     found = host.cmd(r"C:\a.exe & sc query hi & reg query HKLM\Software\Hi").stdout
     assert "RUNNING" in found and "you" in found
     assert host.exists("C:/Program Files/Ho uninstall.exe")
+
+
+def test_closing_a_shell_ends_its_windows_processes(shared_windows_host):
+    machine = shared_windows_host.machine
+    client, *ids = start(shared_windows_host, "cmd /c pause")
+    wait_until(lambda: machine.succeeds("pgrep -x cmd.exe"), "cmd.exe")
+    client.close_shell(ids[0])
+    assert not machine.succeeds("pgrep -x -r R,S cmd.exe")
+
+
+def test_a_real_machine_is_reached_over_winrm_alone(shared_windows_host):
+    wine = shared_windows_host
+    assert wine.server  # skips when the machine is real already
+    uri = f"winrm://LAB%5Cadmin:{wine.password}@{wine.address}:{wine.port}?ssl=false"
+    real = RealHost(wine.lab, "real", uri)
+    real.write("C:/new/it's ☃", "snø")
+    assert real.read("C:/new/it's ☃") == wine.read("C:/new/it's ☃") == "snø"
+
+
+def test_wine_reaches_the_labs_web_servers(shared_windows_host):
+    site = shared_windows_host.lab.web_server()
+    (site.folder / "a").write_text("hi")
+    fetch = f"[Net.WebClient]::new().DownloadString('{site.url}/a')"
+    assert shared_windows_host.output(fetch) == "hi"
