@@ -56,7 +56,7 @@ function Read-MsiFailure([string]$Log) {
     # A byte order mark, which UTF-16 logs have, overrides the code page.
     $reader = [IO.StreamReader]::new($stream, [Text.Encoding]::GetEncoding([cultureinfo]::CurrentCulture.TextInfo.ANSICodePage), $true)
     try { $text = $reader.ReadToEnd() } finally { $reader.Dispose() }
-    $failed = [regex]::Match($text, 'Return value (3|1603)\b')
+    $failed = [regex]::Match($text, 'Return value (3|1603)\b\.?')
     if ($failed.Success) { $text = $text.Substring(0, $failed.Index + $failed.Length) }
     $private = 'Command ?Line|PROPERTY CHANGE|\AProperty\(|CustomActionData|Executing op:|passw'
     $lines = @($text -split '\r?\n' -match '\S' -notmatch $private | Select-Object -Last 40)

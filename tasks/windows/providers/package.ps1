@@ -119,7 +119,8 @@ function Format-ExeOption([string]$Name, [string]$Value) {
 function Confirm-Result($Job, [string]$Program, $Result) {
     if ($Result.Code -in $RebootCodes) {
         $Job.Resource.RebootNeeded = $true
-        if ($Result.Code -eq 1641) { Write-ResourceLog $Job.Resource 'the installer says that it has begun a reboot' 'warning' }
+        $news = if ($Result.Code -eq 1641) { 'the installer says that it has begun a reboot' } else { 'the installer needs a reboot to finish' }
+        Write-ResourceLog $Job.Resource $news 'warning'
     } elseif ($Result.Code -ne 0) {
         $said = ([string]$Result.Output).Trim()
         if ($said.Length -gt 4000) { $said = $said.Substring($said.Length - 4000) }

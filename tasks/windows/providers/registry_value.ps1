@@ -48,7 +48,7 @@ function Write-Value($Params) {
         'array' { $data = [string[]]$Params.data }
         'dword' { $data = [BitConverter]::ToInt32([BitConverter]::GetBytes([uint32]::Parse($Params.data)), 0) }
         'qword' { $data = [BitConverter]::ToInt64([BitConverter]::GetBytes([uint64]::Parse($Params.data)), 0) }
-        'binary' { $data = [byte[]]@(foreach ($pair in -split $Params.data) { [Convert]::ToByte($pair, 16) }) }
+        'binary' { $data = [byte[]]@(foreach ($pair in $Params.data.Split(' ') -ne '') { [Convert]::ToByte($pair, 16) }) }
         default { $data = [string]$Params.data }
     }
     $key = Open-RegistryKey $Params -Create
