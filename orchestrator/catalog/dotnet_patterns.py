@@ -14,6 +14,8 @@ _TOKEN = re.compile(
     r"(?s)\[[^\]]*\]|\\U[0-9a-f]{8}|\\.|\(\?P<|\(\?P=\w+\)|\{,|[.\U00010000-\U0010ffff]"
 )
 _ASTRAL = re.compile(r"\\U(?!0000)|[\U00010000-\U0010ffff]")
+_CODE = r"\\[uU]((?<=u)\w{4}|(?<=U)\w{8})"
+_RANGE = re.compile(f"{_CODE}-{_CODE}")
 _ANY_PAIR = r"[\ud800-\udbff][\udc00-\udfff]"
 _NO_HALF = r"(?![\ud800-\udfff])"
 _SPELLINGS = {r"\Z": r"\z", "(?P<": "(?<", "{,": "{0,", ".": f"(?:{_NO_HALF}.|{_ANY_PAIR})"}
@@ -42,13 +44,20 @@ def _set(members: str) -> str:
     if not _ASTRAL.search(members):
         return members.replace(r"\U0000", r"\u")
     single, choices = "", []
-    for first, last in runs_of(members):
+    for first, last in _runs(members):
         for low, high in ((first, min(last, 0xD7FF)), (max(first, 0xE000), min(last, 0xFFFF))):
             single += _range(low, high) if low <= high else ""
         if last > 0xFFFF:
             choices += _pairs(max(first, 0x10000), last)
     pairs = [rf"(?={_ANY_PAIR})(?:{'|'.join(choices)})"]
     return f"(?:{'|'.join([f'[{single}]', *pairs] if single else pairs)})"
+
+
+def _runs(members: str) -> list[tuple[int, int]]:
+    # A class that has been spelled out has hundreds of ranges, and would take seconds to run.
+    if _RANGE.sub("", members) == "[]":
+        return [(int(first, 16), int(last, 16)) for first, last in _RANGE.findall(members)]
+    return runs_of(members)
 
 
 def _pairs(first: int, last: int) -> list[str]:
