@@ -51,10 +51,14 @@ def test_two_spellings_of_a_path_are_duplicates(platform, one, other):
 
 
 @pytest.mark.parametrize(("platform", "root"), [("posix", "/"), ("windows", "C:\\")])
-def test_a_link_runs_after_its_nearest_directory_and_its_target(platform, root):
-    top, near, target = (file(root + path, platform) for path in ("", "a", "b"))
-    link = file(root + "a/x/link", platform, target="../../b")
-    index = ResourceIndex([top, near, target, link])
-    assert list(FILE.runs_after(link, index)) == [near, target]
+def test_a_file_runs_after_its_nearest_directory(platform, root):
+    top, near, deep = (file(root + path, platform) for path in ("", "a", "a/x/y"))
+    index = ResourceIndex([top, near, deep])
+    assert list(FILE.runs_after(deep, index)) == [near]
     assert list(FILE.runs_after(near, index)) == [top]
     assert not any(FILE.runs_after(top, index))
+
+
+def test_a_link_runs_after_its_target():
+    near, target, link = file("/a"), file("/b"), file("/a/x/link", target="../../b")
+    assert list(FILE.runs_after(link, ResourceIndex([near, target, link]))) == [near, target]
