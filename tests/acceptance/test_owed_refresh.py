@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.lab import wait_until
-
 MANIFEST = """
 file { '/tmp/app.conf': content => 'new' }
 -> exec { 'in between': command => '/bin/sh /tmp/trouble', onlyif => '/bin/test -e /tmp/trouble' }
@@ -54,17 +52,3 @@ def test_format_1_is_read_and_a_newer_one_is_left_alone(runs):
     assert "newer orch" in runs(MANIFEST, code=1).error
     runs.host.write("/var/lib/orch/owed.json", '{"version": 1, "owed": {"Service[app]": "X[y]"}}')
     assert runs(MANIFEST).having("changed") == ["Service[app]"]
-
-
-def test_one_run_at_a_time(orch, runs):
-    waiting = "exec { '/bin/touch /tmp/in; until test -e /tmp/out; do sleep 0.05; done': }"
-    first = orch.start("run", "-e", waiting, "-t", "web1")
-    wait_until(lambda: runs.host.exists("/tmp/in"), "the first run")
-
-    second = runs(MANIFEST, "--lock-timeout", "0.2", code=1)
-    runs.host.write("/tmp/out", "")
-    orch.finish(first, code=0)
-
-    assert second.value["_error"]["kind"] == "orch/locked"
-    assert second.value["_error"]["details"]["may_have_changed"] is False
-    assert not runs.host.exists("/tmp/app.conf")

@@ -41,7 +41,8 @@ class Expected:
 class Case:
     def __init__(self, seed):
         self._random = random.Random(seed)
-        self._numbers = itertools.count()
+        # Cases with different seeds can share one manifest.
+        self._numbers = itertools.count(seed * 100)
         self.top = [self._item(0) for _ in range(self._random.randint(2, 6))]
         self.edges = self._edges()
         self.tags = self._random.choice([[], [], ["red"], ["red", "blue"]])

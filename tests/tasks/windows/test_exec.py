@@ -1,0 +1,38 @@
+from tests.runs import Runs
+
+MANIFEST = r"""
+Exec { cwd => 'C:/exec' }
+exec { 'script':
+  command     => '[IO.File]::WriteAllText("C:\exec\said", "$env:GREETING ☃"); "snø"; exit 3010',
+  provider    => powershell,
+  environment => 'GREETING=a=b',
+  returns     => 3010,
+  logoutput   => true,
+  unless      => 'if (-not (Test-Path said)) { exit 1 }',
+}
+exec { 'cmd /c mkdir "a b"': path => 'C:/x;C:/Windows/System32', creates => 'c:\EXEC\a b' }
+"""
+FAILING = r"""
+exec { 'throws': command => 'throw "no good"', provider => powershell }
+exec { 'native': command => 'cmd /c exit 7', provider => powershell }
+exec { 'slow': command => 'Start-Sleep 100', provider => powershell, timeout => 0.5 }
+exec { 'secret': command => Sensitive('C:/Windows/System32/cmd.exe /c "echo hunter22 & exit 1"') }
+"""
+
+
+def test_commands_guards_and_failures(orch, shared_windows_host):
+    host, run = shared_windows_host, Runs(orch, shared_windows_host)
+    host.write("C:/exec/.keep", "")
+
+    first = run(MANIFEST)
+    assert host.read("C:/exec/said") == "a=b ☃"
+    assert host.exists("C:/exec/a b")
+    assert first.resources["Exec[script]"]["logs"][0]["message"] == "snø"
+
+    second = run(MANIFEST + FAILING, code=1)
+    assert second.having("changed") == []
+    assert second.resources["Exec[throws]"]["logs"][0]["message"] == "no good"
+    assert "exited with 7" in second.message("Exec[native]")
+    assert "timeout of 0.5 seconds" in second.message("Exec[slow]")
+    assert second.statuses["Exec[secret]"] == "failed"
+    assert "hunter22" not in repr(second)
