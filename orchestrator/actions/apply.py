@@ -35,6 +35,7 @@ class Apply(Action):
 
     def __init__(self, site: Site, manifest: str | None, settings: ApplySettings) -> None:
         self.object = manifest
+        self.is_preview = settings.noop
         self._site = site
         self._settings = settings
         # Compiling is all CPU. One thread keeps the event loop free, and more would only contend.

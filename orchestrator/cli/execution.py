@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import trio
 
+from orchestrator.actions.health import HealthChecked
 from orchestrator.cli import exits
 from orchestrator.cli.job import Job
 from orchestrator.cli.live import LiveDisplay
@@ -19,6 +20,7 @@ from orchestrator.cli.stopping import Stopper
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.fanout import FanOut
 from orchestrator.fleet.result import Result
+from orchestrator.fleet.rollout import Rollout, Share
 from orchestrator.fleet.window import DEFAULT_CONCURRENCY, fit_window
 from transports.connector import open_connector
 
@@ -85,8 +87,16 @@ async def _execute(
         describe=describe,
         on_reader_gone=lambda: stopper.stop(signal.SIGPIPE),
     )
+    rollout = _rollout(options, action)
+    if options.health_check and not action.is_preview:
+        action = HealthChecked(action, options.health_check, options.health_check_wait)
     fan_out = FanOut(
-        action, job.targets, display, concurrency=_window(job), timeout=options.timeout
+        action,
+        job.targets,
+        display,
+        concurrency=_window(job),
+        timeout=options.timeout,
+        rollout=rollout,
     )
     work = trio.CancelScope()
 
@@ -122,6 +132,15 @@ async def _execute(
                         await fan_out.run(lambda target: connector.connect(target.options))
                 nursery.cancel_scope.cancel()
         return finish()
+
+
+def _rollout(options: FleetOptions, action: Action) -> Rollout:
+    def share(text: str | None) -> Share | None:
+        return None if text is None else Share(float(text.removesuffix("%")), text.endswith("%"))
+
+    default_canary = 0 if action.is_preview else action.default_canary
+    canary = default_canary if options.canary is None else options.canary
+    return Rollout(canary, share(options.batch_size), share(options.max_failures))
 
 
 def _window(job: Job) -> int:

@@ -13,6 +13,7 @@ import dataclasses
 import enum
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,7 @@ def _in_panel(panel: str) -> Callable[..., Any]:
 _project = _in_panel("Project")
 _output = _in_panel("Output")
 _targets = _in_panel("Targets")
+_rolling = _in_panel("Rolling")
 _connection = _in_panel("Connection (the inventory's settings win)")
 
 
@@ -136,6 +138,23 @@ def _positive(number: float | None) -> float | None:
     return number
 
 
+def _share(text: str | None) -> str | None:
+    if text is not None and not re.fullmatch(r"[0-9]{1,9}|(100|[0-9]{1,2}(\.[0-9]+)?)%", text):
+        raise typer.BadParameter("it must be a whole number, or a percentage such as 10%.")
+    return text
+
+
+def _positive_share(text: str | None) -> str | None:
+    _positive(None if (share := _share(text)) is None else float(share.removesuffix("%")))
+    return text
+
+
+def _not_blank(text: str | None) -> str | None:
+    if text is not None and not text.strip():
+        raise typer.BadParameter("it is empty.")
+    return text
+
+
 @dataclass(frozen=True, kw_only=True)
 class FleetOptions(TargetOptions):
     """For commands that act on targets."""
@@ -157,6 +176,26 @@ class FleetOptions(TargetOptions):
     stream: Annotated[
         bool | None, _output("--stream/--no-stream", help="Print output lines as they come.")
     ] = None
+    canary: Annotated[
+        int | None, _rolling(metavar="N", min=0, help="Try N targets first; stop if any fails.")
+    ] = None
+    batch_size: Annotated[
+        str | None,
+        _rolling(metavar="N|P%", callback=_positive_share, help="Finish so many before the next."),
+    ] = None
+    max_failures: Annotated[
+        str | None,
+        _rolling(metavar="N|P%", callback=_share, help="Start no more once more have failed."),
+    ] = None
+    health_check: Annotated[
+        str | None,
+        _rolling(
+            metavar="COMMAND", callback=_not_blank, help="Must pass afterwards on each target."
+        ),
+    ] = None
+    health_check_wait: Annotated[
+        float, _rolling(metavar="SECONDS", min=0, help="Repeat a failing check for this long.")
+    ] = 0
 
 
 def with_options(command: Callable[..., int | None]) -> Callable[..., int | None]:

@@ -66,6 +66,12 @@ class Action(ABC):
     object: str | None = None
     """The result's `object`, such as the command's text."""
 
+    is_preview = False
+    """A preview changes nothing, so it gets no health check and no canary unless asked."""
+
+    default_canary = 0
+    """How many targets go first when `--canary` is not given."""
+
     @abstractmethod
     async def perform(self, visit: Visit) -> None:
         """Return for success; raise OrchError or let a TransportError pass to fail the target."""

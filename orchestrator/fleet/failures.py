@@ -15,7 +15,6 @@ from transports.errors import (
 )
 
 INTERRUPTED = Failure(Outcome.INTERRUPTED, "orch/interrupted", "Stopped before it had finished")
-NOT_STARTED = Failure(Outcome.NOT_STARTED, "orch/not-started", "Stopped before its turn came")
 
 _BUG = "puppetlabs.tasks/exception-error"
 _TRANSPORT_OUTCOMES = (
@@ -23,6 +22,11 @@ _TRANSPORT_OUTCOMES = (
     ((AuthenticationError, HostIdentityError, EscalationError), Outcome.REFUSED),
     (ConnectionLostError, Outcome.LOST),
 )
+
+
+def not_started(reason: str | None) -> Failure:
+    message = f"Not started, because {reason}" if reason else "Stopped before its turn came"
+    return Failure(Outcome.NOT_STARTED, "orch/not-started", message)
 
 
 def timed_out(seconds: float, *, connected: bool) -> Failure:

@@ -10,6 +10,7 @@ from orchestrator.fleet import failures
 from orchestrator.fleet.action import Action, Findings, Visit
 from orchestrator.fleet.events import Observer
 from orchestrator.fleet.result import Failure, Result
+from orchestrator.fleet.rollout import Rollout
 from orchestrator.inventory.target import Target
 from transports.base import Shell
 
@@ -28,32 +29,40 @@ class FanOut:
         *,
         concurrency: int,
         timeout: float | None = None,
+        rollout: Rollout | None = None,
     ) -> None:
         self._action = action
         self._targets = targets
         self._observer = observer
         self._concurrency = concurrency
         self._timeout = math.inf if timeout is None else timeout
+        self._rollout = rollout or Rollout()
+        self._failed = 0
+        self._halted_because: str | None = None
         self._findings: dict[Target, Findings] = {}
         self._results: dict[Target, Result] = {}
 
     async def run(self, open_shell: OpenShell) -> None:
         """Cancel this to interrupt the fan-out; `conclude` then tells how far it came."""
-        waiting = iter(self._targets)
-        async with trio.open_nursery() as nursery:
-            for _ in range(min(self._concurrency, len(self._targets))):
-                nursery.start_soon(self._work_through, waiting, open_shell)
+        for stage in self._rollout.stages(self._targets):
+            waiting = iter(stage)
+            async with trio.open_nursery() as nursery:
+                for _ in range(min(self._concurrency, len(stage))):
+                    nursery.start_soon(self._work_through, waiting, open_shell)
 
     def conclude(self) -> list[Result]:
         """All results, in the targets' order. Targets without one count as interrupted."""
+        not_started = failures.not_started(self._halted_because)
         for target in self._targets:
             started = target in self._findings
-            self._finish(target, failures.INTERRUPTED if started else failures.NOT_STARTED)
+            self._finish(target, failures.INTERRUPTED if started else not_started)
         return [self._results[target] for target in self._targets]
 
     async def _work_through(self, waiting: Iterator[Target], open_shell: OpenShell) -> None:
         for target in waiting:
             await trio.lowlevel.checkpoint()
+            if self._halted_because:
+                return
             await self._visit(target, open_shell)
 
     async def _visit(self, target: Target, open_shell: OpenShell) -> None:
@@ -96,4 +105,9 @@ class FanOut:
             failure,
             findings.may_have_changed,
         )
+        if failure:
+            self._failed += 1
+            self._halted_because = self._halted_because or self._rollout.reason_to_stop(
+                failed=self._failed, finished=len(self._results), total=len(self._targets)
+            )
         self._observer.finished(result)
