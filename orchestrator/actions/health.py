@@ -21,9 +21,10 @@ class HealthChecked(Action):
     async def perform(self, visit: Visit) -> None:
         await self._action.perform(visit)
         deadline = trio.current_time() + self._wait
-        while (result := await self._check(visit))[0] and trio.current_time() < deadline:
+        exit_code, output = await self._check(visit)
+        while exit_code and trio.current_time() < deadline:
             await trio.sleep(_PAUSE_SECONDS)
-        exit_code, output = result
+            exit_code, output = await self._check(visit)
         if exit_code:
             raise OrchError(
                 f"The health check failed with exit code {exit_code}" + (output and f": {output}"),
