@@ -63,13 +63,25 @@ function Set-FileWhole {
     } finally { [IO.File]::Delete($staged) }
 }
 
+function Copy-AccessRules([string]$From, [string]$To) {
+    # The swap keeps the old ACL anyway. This covers the moment before it, where it can.
+    try {
+        $acl = [Security.AccessControl.FileSecurity]::new()
+        $acl.SetSecurityDescriptorSddlForm((Get-Acl -LiteralPath $From).GetSecurityDescriptorSddlForm('Access'), 'Access')
+        Set-Acl -LiteralPath $To -AclObject $acl
+    } catch { Write-Debug "The staged file keeps its folder's ACL: $_" }
+}
+
 function Write-File {
     # Replace a file as a provider must. `& $Validate $Staged $Data` throws to refuse the content.
     # `& $Protect $Staged $Data` sets permissions before there is any content to read.
     param([string]$Path, $Source, [scriptblock]$Validate, $Data, [switch]$NoBackup, [scriptblock]$Protect, [switch]$NoFollow)
     if (-not $Orch.Writable) { throw 'the provider tried to write while it may only read' }
     $real = if ($NoFollow) { $Path } else { Resolve-Link $Path }
-    Set-FileWhole $real $Source -Prepare { param($staged) if ($Protect) { & $Protect $staged $Data } } -Approve {
+    Set-FileWhole $real $Source -Prepare {
+        param($staged)
+        if ($Protect) { & $Protect $staged $Data } elseif ([IO.File]::Exists($real)) { Copy-AccessRules $real $staged }
+    } -Approve {
         param($staged)
         if ($Validate) { & $Validate $staged $Data }
         if (-not $NoBackup) { Backup-File $real }
