@@ -1,0 +1,1 @@
+"""Upgrading an agent: profiles, settings, and the work on Linux and Windows."""
