@@ -1,0 +1,61 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# What the controller is told: lines of "@ KIND TEXT", added to the file $events.
+
+NL='
+'
+
+say() {
+    printf '%s\n' "$2" | while IFS= read -r _said; do printf '@ %s %s\n' "$1" "$_said"; done \
+        >>"$events"
+}
+
+warn() { say warning "$1"; }
+
+# problem KIND MESSAGE: the upgrade has failed, but there is more to put back.
+problem() {
+    say error "$1"
+    say reason "$2"
+}
+
+# Inside $(...) this ends only the subshell, so such callers add `|| exit`.
+fail() {
+    problem "$@"
+    exit 1
+}
+
+# Runs a command with its output in $output, and in the log. A file, unlike a pipe, is not held
+# open by a daemon that a package starts.
+logged() {
+    _status=0
+    rm -f "$run/output"
+    "$@" </dev/null >"$run/output" 2>&1 || _status=$?
+    output=$(cat "$run/output")
+    printf '%s\n' "$output" | without_secrets >>"$run/log"
+    return "$_status"
+}
+
+without_secrets() {
+    while IFS= read -r _line; do
+        while [ -n "$repo_password" ]; do
+            case $_line in *"$repo_password"*) ;; *) break ;; esac
+            printf '%s[redacted]' "${_line%%"$repo_password"*}"
+            _line=${_line#*"$repo_password"}
+        done
+        printf '%s\n' "$_line"
+    done
+}
+
+last_words() { printf '%s\n' "$output" | without_secrets | grep . | tail -n 12; }
+
+# matches WORD PATTERNS: whether one of the shell patterns, one to a line, fits.
+matches() {
+    for _pattern in $2; do
+        # shellcheck disable=SC2254 # it is meant as a pattern
+        case $1 in $_pattern) return 0 ;; esac
+    done
+    return 1
+}
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+now() { cut -d . -f 1 /proc/uptime; }

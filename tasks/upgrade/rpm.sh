@@ -1,0 +1,91 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# What yum, dnf and zypper share: the rpm database, keys and .repo files.
+
+KEY_FOLDER=/etc/pki/rpm-gpg
+
+pm_installed() {
+    _builds=$(rpm -q --qf '%{EPOCH}:%{VERSION}-%{RELEASE}\n' -- "$1" 2>/dev/null) || return 0
+    printf '%s\n' "$_builds" | sed 's/^(none)://; s/^0://' | tail -n 1
+}
+
+pm_newer() {
+    # Before 4.16, rpm compares only one part of a build at a time.
+    [ "$(A=$1 B=$2 rpm --eval '%{lua:
+        local function parts(build)
+            local epoch, rest = string.match(build, "^([0-9]+):(.*)$")
+            local version, release = string.match(rest or build, "^(.*)[-]([^-]*)$")
+            return {epoch or "0", version, release}
+        end
+        local a, b, order = parts(os.getenv("A")), parts(os.getenv("B")), 0
+        for i = 1, 3 do if order == 0 then order = rpm.vercmp(a[i], b[i]) end end
+        print(order)}')" = 1 ]
+}
+
+# is_locked FILE: whether a process holds a lock on it.
+is_locked() {
+    _inode=$(stat -Lc %i "$1" 2>/dev/null) || return 1
+    for _pid in $(awk -v inode="$_inode" '$6 ~ ":" inode "$" { print $5 }' /proc/locks); do
+        [ -z "$(find -L "/proc/$_pid/fd" -maxdepth 1 -samefile "$1" 2>/dev/null)" ] || return 0
+    done
+    return 1
+}
+
+# names_live_process FILE: whether a pid file's process is there.
+names_live_process() { identity "$(tr -cd 0-9 2>/dev/null <"$1" | grep . || echo none)" >/dev/null; }
+
+rpm_is_busy() { is_locked "$(rpm --eval '%{_dbpath}')/.rpm.lock"; }
+
+# Writes $key_1 to $key_N, and lists their paths in $key_files.
+put_keys() {
+    key_files=
+    _number=0
+    while [ "$_number" -lt "$key_count" ]; do
+        _number=$((_number + 1))
+        eval "_key=\$key_$_number"
+        put_file "$KEY_FOLDER/orch-$repo_id-$_number" 644 "$_key"
+        key_files="$key_files$NL$KEY_FOLDER/orch-$repo_id-$_number"
+    done
+}
+
+# rpm passes over a key whose id it knows, even a renewed one; so the old copy has to go first.
+import_keys() {
+    for _id in $key_ids; do
+        ! rpm -q "gpg-pubkey-$_id" >/dev/null 2>&1 || logged rpm -e --allmatches "gpg-pubkey-$_id"
+    done
+    for _file in $key_files; do logged rpm --import "$_file" || return; done
+}
+
+# Prints "ID URL" for each enabled repository in a file.
+enabled_sections() {
+    awk 'function flush() { if (id != "" && on) print id, url }
+        { sub(/\r$/, "") }
+        /^\[/ { flush(); id = $0; gsub(/^\[|\].*$/, "", id); url = ""; on = 1 }
+        /^(baseurl|mirrorlist|metalink)[ \t]*=/ { url = $0; sub(/^[^=]*=[ \t]*/, "", url) }
+        tolower($0) ~ /^enabled[ \t]*=[ \t]*(0|false|no|off)/ { on = 0 }
+        END { flush() }' "$1"
+}
+
+# retire_sections FOLDER OWN_FILE: turns off old repositories, and leaves their neighbours on.
+retire_sections() {
+    for _repo_file in $(files_in "$1" '*.repo'); do
+        [ "$_repo_file" != "$2" ] || continue
+        _ids=
+        for _section in $(enabled_sections "$root$_repo_file"); do
+            ! is_retired "${_section%% *}" "$_repo_file" "${_section#* }" ||
+                _ids="$_ids [${_section%% *}]"
+        done
+        [ -n "$_ids" ] || grep -qF "[$repo_id]" "$root$_repo_file" || continue
+        # Even a repository that is off would hide the new one, if it had the same id.
+        _text=$(IDS=$_ids OWN=$repo_id awk '
+            /^\[/ {
+                head = $0; sub(/\].*/, "]", head)
+                own = head == "[" ENVIRON["OWN"] "]"
+                off = own || index(ENVIRON["IDS"], head)
+                print (own ? "[" ENVIRON["OWN"] "-retired]" : $0)
+                if (off) print "enabled=0"
+                next
+            }
+            !(off && /^enabled[ \t]*=/)' "$root$_repo_file")
+        put_file "$_repo_file" "$(stat -Lc %a "$root$_repo_file")" "$_text" retire
+    done
+}

@@ -1,0 +1,95 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# The upgrade itself, in a process that outlives the connection.
+#
+# All that has to be put back is recorded in $run first, so that `put_everything_back` can also
+# finish for a worker that was killed.
+
+# Until the install begins, Ctrl-C or a lost connection means that it should not.
+stop_if_abandoned() {
+    [ -n "$noop" ] || caller_is_present || fail abandoned "The caller left before the install began"
+}
+
+agent_has_changed() {
+    [ -e "$run/installing" ] && [ "$(installed_agent)" != "$(cat "$run/before")" ]
+}
+
+put_everything_back() {
+    restore_configuration
+    if agent_has_changed; then
+        restore_services restart
+    else
+        undo_repository
+        restore_services start
+    fi
+    resume_agent
+}
+
+finish() {
+    put_everything_back
+    installed_agent >"$run/after"
+    say after "$(cat "$run/after")"
+    rm -f "$run/output"
+    : >"$run/finished"
+}
+
+install_packages() {
+    for setting in $install_environment; do export "${setting?}"; done
+    say notice "Installing $package $target"
+    : >"$run/installing"
+    sync "$run/installing" 2>/dev/null
+    complaint=
+    pm_install || complaint="$manager reported a failure:$NL"
+    found=$(installed_agent)
+    [ "$found" = "$package $target" ] || fail not-installed \
+        "After the install the host has ${found:-no agent}, not $package $target. $complaint$(last_words)"
+    [ -z "$complaint" ] || warn "$package $target is installed, but $complaint$(last_words)"
+    for name in $replaces; do
+        [ -z "$(pm_installed "$name")" ] || warn "$name is still installed"
+    done
+}
+
+# The package database can be right about a program that does not start.
+check_program() {
+    [ -n "$version_command" ] || return 0
+    logged sh -c "$version_command" ||
+        fail broken "$package $target is installed, but does not run:$NL$(last_words)"
+    number=${target#*:}
+    number=${number%%[!0-9.]*}
+    printf '%s\n' "$output" | grep -qwF -e "${number%.}" ||
+        fail broken "$package $target is installed, but its program says:$NL$(last_words)"
+}
+
+run_hook() {
+    [ -n "$post_install" ] || return 0
+    restore_configuration
+    # The hook may hold secrets, so it is on no command line.
+    logged hook || fail hook "The post-install hook failed:$NL$(last_words)"
+}
+
+hook() {
+    # shellcheck disable=SC2016 # for the inner shell
+    printf '%s\n' "$post_install" | sh -c 'eval "$(cat)"'
+}
+
+work() {
+    events=$run/events
+    trap finish EXIT
+    trap 'fail interrupted "The upgrade was told to stop"' TERM
+    plan
+    pm_download || fail download "Could not fetch $package $target:$NL$(last_words)"
+    stop_if_abandoned
+    record_services
+    pause_agent
+    wait_for_manager
+    keep_configuration
+    stop_if_abandoned
+    install_packages
+    run_hook
+    check_program
+    if [ -z "$current" ]; then
+        conclude installed
+    elif [ -n "$downgrade" ]; then
+        conclude downgraded
+    fi
+    conclude upgraded
+}
