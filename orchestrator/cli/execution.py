@@ -43,10 +43,11 @@ def run_action(
     describe: Describe,
     *,
     status: Callable[[list[Result]], int] = plain_status,
+    overview: Callable[[list[Result]], list[Line]] | None = None,
 ) -> int:
     """Perform the action, print its results and give the exit status.
 
-    `status` decides that for a run that was not interrupted.
+    `status` decides that for a run that was not interrupted. `overview` precedes the summary.
     """
     out = job.screen.out
 
@@ -57,6 +58,8 @@ def run_action(
         else:
             if out.is_terminal:
                 out.print(*folded_blocks(report.results, describe))
+            if overview:
+                out.print(*overview(report.results))
             out.print(*summary(report.results, report.seconds, fold=out.is_terminal))
         return status(report.results)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli import catalogs, command, facts, inventory, run
+from orchestrator.cli import catalogs, command, facts, inventory, run, upgrade
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.help import use_sections
 from orchestrator.cli.screen import Line, Screen
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("apply", hidden=True)(run.run)
 app.command("command")(command.command)
+app.command("upgrade-agent")(upgrade.upgrade_agent)
 app.command("compile")(catalogs.compile_catalog)
 app.command("validate")(catalogs.validate)
 app.command("graph")(catalogs.graph)
