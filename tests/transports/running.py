@@ -29,6 +29,14 @@ def ssh_options(host, /, **overrides):
     return parse_options("ssh", {key.replace("_", "-"): value for key, value in settings.items()})
 
 
+def windows_options(host, /, **overrides):
+    """Options that reach a Windows lab host over its transport."""
+    if host.transport == "ssh":
+        return ssh_options(host, **host.options, **overrides)
+    settings = {"host": host.address, "port": host.port, **host.options, **overrides}
+    return parse_options("winrm", settings)
+
+
 @asynccontextmanager
 async def open_shell(options, **connector_options):
     async with (

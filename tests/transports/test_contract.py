@@ -3,13 +3,19 @@
 A transport joins with an entry in TARGETS, and a dialect with one in SCRIPTS.
 """
 
+import functools
+import hashlib
 import random
 from types import SimpleNamespace
 
 import pytest
 import trio
 
-from tests.transports.running import Ran, open_shell, read_line, run, ssh_options
+from tests.lab.windows.machine import PROFILE
+from tests.lab.windows.prefix import compile_program
+from tests.transports.running import Ran, open_shell, read_line, run, ssh_options, windows_options
+from transports.errors import FileError
+from transports.files import Content, temporary_folder, upload
 from transports.options import LocalOptions
 
 SCRIPTS = {
@@ -24,7 +30,22 @@ SCRIPTS = {
         print_daemon="sleep 300 & echo $!",
         is_alive="grep -qs '^State:.[^Z]' /proc/{pid}/status",
         end="kill {pid}",
-    )
+        list_hashes='cd "$FOLDER" && ls -A | while read -r f; do sha256sum <"$f"; done | cut -c-64',
+    ),
+    "powershell": SimpleNamespace(
+        out_err_exit="[Console]::Out.Write('out'); [Console]::Error.Write('err'); exit 3",
+        copy_stdin="[Console]::OpenStandardInput().CopyTo([Console]::OpenStandardOutput())",
+        print_value="Write-Host -NoNewline $env:VALUE",
+        comment_then_print="#{padding}\nWrite-Host -NoNewline done",
+        nothing="",
+        flood="while ($true) { 'y' }",
+        print_child_then_wait=(
+            "$child = Start-Process ping.exe '-n 300 127.0.0.1' -PassThru -WindowStyle Hidden\n"
+            "$child.Id; $child.WaitForExit()"
+        ),
+        is_alive="$null = [Diagnostics.Process]::GetProcessById({pid})",
+        list_hashes="(Get-ChildItem -Force -LiteralPath $env:FOLDER | Get-FileHash).Hash",
+    ),
 }
 
 
@@ -35,11 +56,44 @@ def ssh(request, **options):
     return ssh_options(host, **options)
 
 
-TARGETS = {
+def windows_over_ssh(request, default_shell):
+    return windows_options(request.getfixturevalue("windows_ssh_hosts")(default_shell))
+
+
+@pytest.fixture(scope="module")
+def windows_ssh_hosts(shared_lab, tmp_path_factory):
+    taskkill = tmp_path_factory.mktemp("taskkill") / "taskkill.exe"
+    compile_program("taskkill.c", taskkill)
+
+    @functools.cache
+    def host(default_shell):
+        host = shared_lab.windows_ssh_host(f"win-{default_shell}", shell=default_shell)
+        host.write(rf"{PROFILE}\taskkill.exe", taskkill.read_bytes())
+        return host
+
+    return host
+
+
+POSIX_TARGETS = {
     "local": lambda request: LocalOptions(),
     "ssh": ssh,
     "ssh-sudo": lambda request: ssh(request, user="admin", run_as="root", sudo_password="s3cret"),
 }
+TARGETS = {
+    **POSIX_TARGETS,
+    "winrm": lambda request: windows_options(request.getfixturevalue("shared_windows_host")),
+    "ssh-cmd": lambda request: windows_over_ssh(request, "cmd"),
+    "ssh-powershell": lambda request: windows_over_ssh(request, "powershell"),
+}
+
+
+def on(*targets):
+    """PowerShell is slow to start, so a test runs only where its outcome could differ."""
+    return pytest.mark.parametrize("options", targets, indirect=True)
+
+
+once_per_dialect = on(*POSIX_TARGETS, "winrm")
+once_per_transport = on(*POSIX_TARGETS, "winrm", "ssh-cmd")
 
 
 @pytest.fixture(params=TARGETS)
@@ -77,6 +131,7 @@ async def test_stdin_arrives_byte_for_byte(shell, scripts):
     assert await run(shell, scripts.copy_stdin, data) == Ran(data)
 
 
+@once_per_transport
 async def test_converses_line_by_line(shell, scripts):
     async with shell.start(scripts.copy_stdin) as process:
         for word in ("one", "two"):
@@ -84,20 +139,24 @@ async def test_converses_line_by_line(shell, scripts):
             assert await read_line(process) == word
 
 
+@once_per_dialect
 async def test_environment_values_stay_text(shell, scripts):
     value = " a'b\"c $(id) `id` \\n !x %s\n\té☃\r\n\n"
     assert await run(shell, scripts.print_value, env={"VALUE": value}) == Ran(value.encode())
 
 
+@once_per_dialect
 async def test_a_script_can_be_longer_than_any_command_line(shell, scripts):
     script = scripts.comment_then_print.format(padding="x" * 300_000)
     assert await run(shell, script) == Ran(b"done")
 
 
+@once_per_dialect
 async def test_input_that_nobody_reads_is_dropped(shell, scripts):
     assert await run(shell, scripts.nothing, bytes(10_000_000)) == Ran(b"")
 
 
+@once_per_dialect
 async def test_a_reader_that_stalls_holds_back_the_sender(shell, scripts):
     async with shell.start(scripts.copy_stdin) as process:
         sent = 0
@@ -110,12 +169,14 @@ async def test_a_reader_that_stalls_holds_back_the_sender(shell, scripts):
     assert sent < 30
 
 
+@once_per_dialect
 async def test_leaving_in_a_flood_keeps_the_connection_usable(shell, scripts):
     async with shell.start(scripts.flood) as process:
         assert await process.receive()
     assert (await run(shell, scripts.out_err_exit)).code == 3
 
 
+@once_per_transport
 async def test_cancellation_ends_the_children_too(shell, scripts):
     with trio.CancelScope() as scope:
         async with shell.start(scripts.print_child_then_wait) as process:
@@ -127,8 +188,49 @@ async def test_cancellation_ends_the_children_too(shell, scripts):
     await wait_for_end(shell, pid)
 
 
+@on(*POSIX_TARGETS)
 async def test_a_daemon_survives_and_is_not_waited_for(shell, scripts):
     pid = int((await run(shell, scripts.print_daemon)).stdout)
     await trio.sleep(1.2)  # Longer than a heartbeat.
     assert await is_alive(shell, pid)
     await run(shell, scripts.end.format(pid=pid))
+
+
+async def hashes_in(shell, folder):
+    ran = await run(shell, SCRIPTS[shell.dialect].list_hashes, env={"FOLDER": folder})
+    return None if ran.code and ran.stderr else ran.stdout.decode().lower().split()
+
+
+@once_per_dialect
+async def test_uploads_a_large_file_once_and_cleans_up(shell, tmp_path):
+    data = random.Random(2).randbytes(20_000_000)
+    (tmp_path / "source").write_bytes(data)
+    content = Content.of_file(tmp_path / "source")
+    seen = []
+    async with temporary_folder(shell) as folder:
+        path = f"{folder}/-snø [1] '$x.bin"
+        assert await upload(shell, content, path, progress=lambda *step: seen.append(step))
+        assert len(seen) > 10
+        assert seen[-1] == (len(data), len(data))
+        assert not await upload(shell, content, path, progress=pytest.fail)
+        assert await hashes_in(shell, folder) == [hashlib.sha256(data).hexdigest()]
+    assert await hashes_in(shell, folder) is None
+
+
+@once_per_dialect
+async def test_an_upload_that_fails_leaves_the_old_file_and_nothing_else(shell):
+    old = Content.of_bytes(b"old")
+    async with temporary_folder(shell) as folder:
+        path = f"{folder}/file"
+        await upload(shell, old, path)
+        with pytest.raises(FileError, match="differs from the source"):
+            await upload(shell, Content(b"bad", 3, Content.of_bytes(b"new").sha256), path)
+        with trio.CancelScope() as scope:
+
+            def cut(sent, total):
+                if sent > total / 2:
+                    scope.cancel()
+
+            await upload(shell, Content.of_bytes(bytes(8_000_000)), path, progress=cut)
+        assert scope.cancelled_caught
+        assert await hashes_in(shell, folder) == [old.sha256]
