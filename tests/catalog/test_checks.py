@@ -106,3 +106,13 @@ def test_an_edge_between_large_classes_does_not_multiply():
 
 def test_nagios_objects_may_share_their_alias():
     assert order("nagios_host { ['a', 'b']: alias => 'Web server' }") == ["a", "b"]
+
+
+def test_purge_spares_the_files_that_other_types_write():
+    code = """
+    file { '/etc': ensure => directory, recurse => true, purge => true }
+    yumrepo { 'mine': baseurl => 'http://mirror.example.com' }
+    host { 'db': ip => '192.0.2.1' }
+    """
+    spared = steps_of(code).steps[0]["params"]["spared"]
+    assert spared == ["/etc/hosts", "/etc/yum.repos.d/mine.repo"]

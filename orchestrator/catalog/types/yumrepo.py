@@ -142,15 +142,15 @@ class Yumrepo(ResourceType):
             "lists": [name for name, check in given.items() if check in (_URLS, _PACKAGES)],
         }
 
+    def claimed_paths(self, resource: Declared) -> list[str]:
+        default = f"/etc/yum.repos.d/{resource.params['name']}.repo"
+        return [*super().claimed_paths(resource), default]
+
 
 def _written(value: str, check: checks.Check) -> str | None:
     if value == "absent":
         return None
     return value.capitalize() if check is _BOOLEAN else value.strip()
-
-    def claimed_paths(self, resource: Declared) -> list[str]:
-        default = f"/etc/yum.repos.d/{resource.params['name']}.repo"
-        return [*super().claimed_paths(resource), default]
 
 
 TYPES = [Yumrepo()]
