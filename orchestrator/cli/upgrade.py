@@ -16,7 +16,6 @@ _waiting = functools.partial(typer.Option, rich_help_panel="Waiting", metavar="S
 @with_options
 def upgrade_agent(
     options: FleetOptions,
-    stray: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     agent: Annotated[
         str | None,
         typer.Option(
@@ -127,7 +126,7 @@ def upgrade_agent(
         "install_timeout": install_timeout,
     }
     settings = from_flags(flags, os.environ)
-    job = select_targets(options, stray or ())
+    job = select_targets(options)
     plans, warnings = plan_upgrades(job.targets, settings, job.project.directory, noop=noop)
     for warning, names in warnings.items():
         job.screen.warn(f"{warning} for {', '.join(fold_names(names))}")
