@@ -35,7 +35,7 @@ start_worker() {
     fi
     # shellcheck disable=SC2016 # for the inner shell; a pipe keeps secrets off the disk
     printf '%s\n' "$program" 'set_up_shell; work' |
-        setsid "$@" sh -c '. /dev/stdin' orch-upgrade >/dev/null 2>>"$run/log" &
+        setsid "$@" sh -c 'eval "$(cat)"' orch-upgrade >/dev/null 2>>"$run/log" &
     identity $! >"$run/worker"
 }
 
@@ -99,7 +99,7 @@ preview_only() {
     run=$scratch
     root=$scratch/root
     mkdir "$root"
-    (plan && conclude planned)
+    (plan && conclude changed)
     say after "$(installed_agent)"
     say end ''
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2013,SC2034,SC2154
 # The agent's configuration and certificates come out as they went in.
 
 keep_configuration() {

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2013,SC2034,SC2154
 # The backend for yum 3, dnf 4 and dnf 5: $manager is yum, dnf or dnf5. See plan.sh.
 
 REPO_FOLDER=/etc/yum.repos.d

@@ -41,10 +41,10 @@ installed_agent() {
 }
 
 wait_for_manager() {
-    _until=$(($(now) + wait_seconds))
+    _until=$(($(now) + lock_timeout))
     while pm_is_busy; do
         [ "$(now)" -lt "$_until" ] ||
-            fail manager-locked "$manager was still locked by another process after $wait_seconds s"
+            fail manager-locked "$manager was still locked by another process after $lock_timeout s"
         stop_if_abandoned
         sleep 1
     done
@@ -112,7 +112,6 @@ check_holds() {
 # New dependencies are welcome. Anything else that goes, or changes, must be in the profile.
 check_transaction() {
     steps=$(pm_preview) || exit
-    say transaction "$steps"
     surprises=
     for step in $steps; do
         matches "${step#* }" "$package$NL$replaces$NL$companions$NL$allowed" && continue
@@ -143,6 +142,7 @@ plan() {
     say target "$package $target"
     [ "$before" != "$package $target" ] || conclude unchanged
     check_direction
+    [ -z "$downgrade" ] || say downgrade yes
     choose_packages
     check_holds
     check_transaction

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2013,SC2034,SC2154
 # Changes to repository files, each of which can be undone.
 #
 # Under --noop the changes go to copies below $root, so that the package manager can be asked
@@ -52,12 +52,15 @@ retire_file() {
 
 # is_retired ID FILE URL: whether the profile retires this repository. Any of them may be empty.
 is_retired() {
-    if [ "$1" = pc_repo ] || matches "${2##*/}" 'pc_repo.*'; then
+    _stem=${2##*/}
+    _stem=${_stem%.*}
+    if [ "$1" = pc_repo ] || [ "$_stem" = pc_repo ]; then
         warn "pc_repo is managed by Puppet's puppet_agent module, which may undo this upgrade"
     fi
     { [ -n "$1" ] && matches "$1" "$repo_id$NL$retire_ids"; } ||
-        { [ -n "$2" ] && matches "${2##*/}" "$retire_files"; } ||
-        { [ -n "$3" ] && matches "$3" "$retire_urls"; }
+        { [ -n "$2" ] && matches "$_stem" "$retire_files"; } ||
+        { [ -n "$3" ] && matches "$3" "$retire_urls"; } || return 1
+    say retiring "${3%% *} $2"
 }
 
 undo_repository() {

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2013,SC2034,SC2154
 # What yum, dnf and zypper share: the rpm database, keys and .repo files.
 
 KEY_FOLDER=/etc/pki/rpm-gpg

@@ -16,6 +16,7 @@ agent_has_changed() {
 put_everything_back() {
     restore_configuration
     if agent_has_changed; then
+        rm -f "$run/touched"
         restore_services restart
     else
         undo_repository
@@ -34,7 +35,7 @@ finish() {
 
 install_packages() {
     for setting in $install_environment; do export "${setting?}"; done
-    say notice "Installing $package $target"
+    say installing "$package $target"
     : >"$run/installing"
     sync "$run/installing" 2>/dev/null
     complaint=
@@ -81,15 +82,16 @@ work() {
     record_services
     pause_agent
     wait_for_manager
+    # The run that was waited for may have upgraded the agent itself.
+    [ "$(installed_agent)" = "$before" ] || fail busy "The agent changed while orch waited; try again"
     keep_configuration
     stop_if_abandoned
     install_packages
     run_hook
     check_program
-    if [ -z "$current" ]; then
-        conclude installed
-    elif [ -n "$downgrade" ]; then
-        conclude downgraded
+    if [ -n "$verify_run" ]; then
+        put_everything_back
+        verify_with_a_run
     fi
-    conclude upgraded
+    conclude changed
 }

@@ -1,0 +1,135 @@
+"""Upgrading an agent on Linux. The work is done by tasks/upgrade/*.sh; this reads their account."""
+
+import re
+from collections import defaultdict
+
+import trio
+
+from orchestrator.actions.redaction import Redactor
+from orchestrator.actions.upgrade.linux_host import examine
+from orchestrator.actions.upgrade.linux_scripts import Messages, upgrade_script
+from orchestrator.actions.upgrade.linux_settings import shell_settings
+from orchestrator.actions.upgrade.record import Agent, Outcome, Record
+from orchestrator.actions.upgrade.request import Request
+from orchestrator.errors import OrchError
+from orchestrator.fleet.action import Visit
+
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
+_SOURCE_FILES = (".repo", ".list", ".sources")
+
+
+async def upgrade(visit: Visit, request: Request) -> None:
+    linux = request.profile.linux
+    if linux is None:
+        raise OrchError(
+            f"The profile {request.profile.name} has no linux section",
+            kind="orch/upgrade-unsupported",
+        )
+    host = await examine(visit.shell, request)
+    settings = shell_settings(request, linux, host)
+    account = _Account(Record(visit), request, str(settings["repo_url"]))
+    if not request.noop:
+        visit.may_change()
+    with trio.CancelScope() as installing:
+        async with visit.shell.start(upgrade_script(host.manager, settings)) as process:
+            messages = Messages(process)
+            async for kind, text in messages:
+                account.take(kind, text)
+                if kind == "installing":
+                    installing.relative_deadline = request.install_timeout
+                elif kind == "end":
+                    await process.send(b"received\n")
+            await process.wait()
+    if installing.cancelled_caught:
+        raise OrchError(
+            f"The install is still going after {request.install_timeout:g} s. "
+            "Run the same command again to pick up its result",
+            kind="orch/upgrade-timeout",
+        )
+    if not account.began_install:
+        visit.changed_nothing()
+    account.close(messages.stderr)
+
+
+class _Account:
+    def __init__(self, record: Record, request: Request, url: str) -> None:
+        self._record = record
+        self._noop = request.noop
+        self._redactor = Redactor(request.secrets)
+        self._url = self._clean(url)
+        self._said: defaultdict[str, list[str]] = defaultdict(list)
+
+    @property
+    def began_install(self) -> bool:
+        return "installing" in self._said
+
+    def take(self, kind: str, text: str) -> None:
+        text = self._clean(text)
+        is_new = text not in self._said[kind]
+        self._said[kind].append(text)
+        match kind:
+            case "before":
+                self._record.before(_agent(text))
+            case "after":
+                self._record.after(_agent(text))
+            case "target" if wanted := _agent(text):
+                self._record.wanted(wanted)
+            case "notice":
+                self._record.progress(text)
+            case "installing" if "resumed" not in self._said:
+                self._record.progress(f"Installing {text}")
+            case "warning" if is_new:
+                self._record.warn(text)
+            case "restored" if is_new:
+                self._record.drift_undone(text)
+            case "resumed":
+                self._record.resumed()
+
+    def close(self, stderr: str) -> None:
+        said = self._said
+        changed = said["outcome"] == ["changed"]
+        if "undone" not in said and (changed or self.began_install):
+            self._report_repositories()
+        if said["error"]:
+            kind = re.sub(r"[^a-z-]", "", said["error"][0])
+            raise OrchError("\n".join(said["reason"]), kind=f"orch/upgrade-{kind}")
+        if not (said["outcome"] and said["end"]):
+            raise OrchError(
+                f"The upgrade ended without a result. {self._clean(stderr)}".strip(),
+                kind="orch/upgrade-failed",
+            )
+        if not changed and said["repository"]:
+            self._record.warn("Already at the target, so its repositories were left as they are")
+        self._record.outcome(self._change() if changed else Outcome.UNCHANGED)
+
+    def _change(self) -> Outcome:
+        if not any(self._said["before"]):
+            return Outcome.WOULD_INSTALL if self._noop else Outcome.INSTALLED
+        if self._said["downgrade"]:
+            return Outcome.WOULD_DOWNGRADE if self._noop else Outcome.DOWNGRADED
+        return Outcome.WOULD_UPGRADE if self._noop else Outcome.UPGRADED
+
+    def _report_repositories(self) -> None:
+        old_urls = {
+            file: url for url, _, file in (x.partition(" ") for x in self._said["retiring"])
+        }
+        seen = set()
+        for line in self._said["repository"]:
+            change, _, file = line.partition(" ")
+            if file in seen:
+                continue
+            seen.add(file)
+            if change == "retire":
+                self._record.repository("retire", file, old_urls.get(file, ""))
+            elif file.endswith(_SOURCE_FILES):
+                self._record.repository("add" if change == "add" else "update", file, self._url)
+
+    def _clean(self, text: str) -> str:
+        return _LOGIN_IN_URL.sub("", self._redactor.text(text))
+
+
+def _agent(text: str) -> Agent | None:
+    name, _, build = text.partition(" ")
+    if not build:
+        return None
+    return Agent(name, build.split(":", 1)[-1].rsplit("-", 1)[0], build)

@@ -1,0 +1,101 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# Keeping the agent from working while it is replaced, without cutting short what it is doing.
+
+PUPPET=/opt/puppetlabs/bin/puppet
+PAUSE='{"disabled_message":"orch upgrade-agent is upgrading this agent"}'
+
+# puppet_path NAME DEFAULT
+puppet_path() {
+    printf '%s\n' "$output" | sed -n "s|^$1 = /|/|p" | grep . || echo "$2"
+}
+
+find_puppets_files() {
+    # Old agents fail if their own environment has no folder on this host.
+    logged "$PUPPET" config print --section agent --environment production \
+        config ssldir agent_disabled_lockfile agent_catalog_run_lockfile
+    _state=/opt/puppetlabs/puppet/cache/state
+    pause_file=$(puppet_path agent_disabled_lockfile "$_state/agent_disabled.lock")
+    run_lock=$(puppet_path agent_catalog_run_lockfile "$_state/agent_catalog_run.lock")
+    preserve="$preserve$NL$(puppet_path config '')$NL$(puppet_path ssldir '')"
+}
+
+puppet_is_running() {
+    _pid=$(tr -cd 0-9 2>/dev/null <"$run_lock")
+    [ -n "$_pid" ] && grep -qs -e puppet -e ruby "/proc/$_pid/cmdline"
+}
+
+# wait_while WHAT COMMAND...
+wait_while() {
+    _what=$1
+    shift
+    "$@" || return 0
+    say notice "Waiting for $_what"
+    _until=$(($(now) + run_timeout))
+    while "$@"; do
+        [ "$(now)" -lt "$_until" ] || fail busy "Gave up waiting for $_what after $run_timeout s"
+        stop_if_abandoned
+        sleep 1
+    done
+}
+
+pause_puppet() {
+    find_puppets_files
+    # Somebody else's pause is theirs to lift.
+    if [ ! -e "$pause_file" ]; then
+        printf '%s\n' "$pause_file" >"$run/paused"
+        { mkdir -p "${pause_file%/*}" && printf %s "$PAUSE" >"$pause_file"; } ||
+            fail failed "Could not pause the agent with $pause_file"
+    fi
+    wait_while "the Puppet run in progress" puppet_is_running
+}
+
+drain() {
+    service_exists "$1" && service_runs "$1" || return 0
+    if has_systemd; then
+        _pid=$(service_pid "$1")
+    else
+        _pid=$(cat "/var/run/$1.pid" 2>/dev/null)
+    fi
+    if ! _draining=$(identity "${_pid:-none}"); then
+        warn "Found no process of $1 to drain"
+        return 0
+    fi
+    logged kill -s "${drain_signal#SIG}" "$_pid" || fail failed "Could not drain $1: $output"
+    wait_while "$1 to finish its jobs (it takes no new ones until it starts again)" \
+        is_alive "$_draining"
+    # Or systemd would start it again in the middle of the install.
+    service_do stop "$1"
+}
+
+pause_agent() {
+    [ -n "$current" ] || return 0
+    [ "$family" != puppet ] || pause_puppet
+    [ -z "$drain_signal" ] || drain "${services%%"$NL"*}"
+}
+
+resume_agent() {
+    [ -f "$run/paused" ] || return 0
+    _file=$(cat "$run/paused")
+    [ "$(cat "$_file" 2>/dev/null)" != "$PAUSE" ] || rm -f "$_file"
+    rm -f "$run/paused"
+}
+
+# Puppet code that still manages the old repository or version would undo the upgrade.
+verify_with_a_run() {
+    [ "$family" = puppet ] || return 0
+    find_puppets_files
+    if [ -e "$pause_file" ]; then
+        warn "No run was made after the upgrade, since the agent is disabled"
+        return 0
+    fi
+    wait_while "the Puppet run in progress" puppet_is_running
+    say notice "Running the agent"
+    logged "$PUPPET" agent --onetime --no-daemonize --no-splay --no-usecacheonfailure \
+        --detailed-exitcodes --logdest console --color false
+    _code=$?
+    found=$(installed_agent)
+    [ "$found" = "$package $target" ] ||
+        fail undone "The agent's run undid the upgrade: the host has ${found:-no agent}"
+    [ "$_code" = 0 ] || [ "$_code" = 2 ] ||
+        fail run "The run after the upgrade ended with $_code:$NL$(last_words)"
+}
