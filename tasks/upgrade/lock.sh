@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2013,SC2034,SC2154
 # One upgrade at a time. The lock is a link that names its holder: a lock on an open file would
 # be inherited by any daemon that a package starts.
 
@@ -34,3 +34,12 @@ take_lock() {
 }
 
 release_lock() { [ "$(readlink "$state/lock")" != "$me" ] || rm -f "$state/lock"; }
+
+# is_locked FILE: whether a process holds a lock on it.
+is_locked() {
+    _inode=$(stat -Lc %i "$1" 2>/dev/null) || return 1
+    for _pid in $(awk -v inode="$_inode" '$6 ~ ":" inode "$" { print $5 }' /proc/locks); do
+        [ -z "$(find -L "/proc/$_pid/fd" -maxdepth 1 -samefile "$1" 2>/dev/null)" ] || return 0
+    done
+    return 1
+}

@@ -21,15 +21,6 @@ pm_newer() {
         print(order)}')" = 1 ]
 }
 
-# is_locked FILE: whether a process holds a lock on it.
-is_locked() {
-    _inode=$(stat -Lc %i "$1" 2>/dev/null) || return 1
-    for _pid in $(awk -v inode="$_inode" '$6 ~ ":" inode "$" { print $5 }' /proc/locks); do
-        [ -z "$(find -L "/proc/$_pid/fd" -maxdepth 1 -samefile "$1" 2>/dev/null)" ] || return 0
-    done
-    return 1
-}
-
 # names_live_process FILE: whether a pid file's process is there.
 names_live_process() { identity "$(tr -cd 0-9 2>/dev/null <"$1" | grep . || echo none)" >/dev/null; }
 

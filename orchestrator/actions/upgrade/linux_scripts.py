@@ -21,7 +21,7 @@ BACKENDS = {
     "dnf": ("rpm", "dnf"),
     "dnf5": ("rpm", "dnf"),
     "zypper": ("rpm", "zypper"),
-    "apt": ("apt",),
+    "apt": ("apt_sources", "apt"),
 }
 
 _MOST_OUTPUT = 8 * 1024 * 1024

@@ -1,0 +1,164 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# The backend for apt. See plan.sh, and apt_sources.sh for its files.
+
+# apt_do PROGRAM ARGUMENT...
+apt_do() {
+    _program=$1
+    shift
+    # apt's own account cannot enter the scratch folder.
+    [ -z "$root" ] || set -- -o "Dir::Etc::sourcelist=$root/etc/apt/sources.list" \
+        -o "Dir::Etc::sourceparts=$root$SOURCE_FOLDER" -o "Dir::State::lists=$root/lists" \
+        -o "Dir::Etc::netrcparts=$root/etc/apt/auth.conf.d" -o "Dir::Cache=$root/cache" \
+        -o "Dir::Log=$root/log" -o APT::Sandbox::User=root "$@"
+    logged env DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none \
+        APT_LISTBUGS_FRONTEND=none NEEDRESTART_SUSPEND=1 UCF_FORCE_CONFFOLD=1 "$_program" "$@"
+}
+
+# With the new repository as the only one, and the cache of all of them left as it is.
+apt_alone() {
+    source_line "$root" >"$run/new.list"
+    apt_do "$@" -o "Dir::Etc::sourcelist=$run/new.list" -o Dir::Etc::sourceparts=- \
+        -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o APT::Default-Release=
+}
+
+pm_installed() {
+    # shellcheck disable=SC2016 # dpkg's own variables
+    dpkg-query -W -f '${Status} ${Version}\n' -- "$1" 2>/dev/null |
+        awk '$3 == "installed" || $3 ~ /^triggers-/ { print $4; exit }'
+}
+
+pm_newer() { dpkg --compare-versions "$1" gt "$2"; }
+
+pm_is_busy() {
+    is_locked /var/lib/dpkg/lock-frontend || is_locked /var/lib/dpkg/lock ||
+        is_locked /var/lib/apt/lists/lock || is_locked /var/cache/apt/archives/lock
+}
+
+apt_update() {
+    # Under --noop, hooks would write outside the scratch folder.
+    printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$run/apt.conf"
+    apt_alone apt-get update -c "$run/apt.conf" -o APT::Get::List-Cleanup=0 \
+        -o APT::Update::Error-Mode=any -o Acquire::Retries=1 -o Acquire::Languages=none \
+        -o Acquire::AllowInsecureRepositories=0 -o Acquire::AllowReleaseInfoChange=1 \
+        -o Acquire::http::No-Cache=1 || return
+    # Before 2.1.16 a dead repository is only a warning.
+    ! printf '%s\n' "$output" | grep -qE '^W: (Failed to fetch|Some index files)'
+}
+
+# A mirror that was given by its URL alone need not be laid out as the vendor's is.
+find_layout() {
+    _first="$repo_suite $repo_component" _answered=
+    for _layout in $(printf '%s\n' "$_first" "$codename $repo_component" "$repo_suite main" \
+        "$codename main" "stable $repo_component" 'stable main' './ ' |
+        awk '/^[^ ]/ && (NF == 2) != ($1 ~ /\/$/) && !seen[$0]++'); do
+        repo_suite=${_layout%% *} repo_component=${_layout#* }
+        if apt_update; then
+            [ -z "$(pm_candidates "$package")" ] || return 0
+            _answered=${_answered:-$_layout}
+        else
+            case $output in
+            *' 404 '* | *' 403 '* | *'File not found'*) ;;
+            *) return 0 ;;
+            esac
+        fi
+    done
+    _layout=${_answered:-$_first}
+    repo_suite=${_layout%% *} repo_component=${_layout#* }
+}
+
+pm_set_repository() {
+    stage /etc/apt/sources.list "$SOURCE_FOLDER" /etc/apt/keyrings /etc/apt/auth.conf.d
+    [ -z "$root" ] || mkdir -p "$root/lists/partial" "$root/cache/archives/partial" "$root/log"
+    case $repo_suite in */) repo_component= ;; esac
+    put_keyring
+    put_apt_login
+    [ -z "$guess_layout" ] || find_layout
+    retire_sources "$SOURCE_FOLDER/$repo_id.list"
+    put_source "$SOURCE_FOLDER/$repo_id.list"
+}
+
+pm_refresh() {
+    apt_update || return
+    [ -n "$root" ] || return 0
+    # The preview needs the other repositories' lists too, for dependencies.
+    for _list in $(root='' && files_in /var/lib/apt/lists '*_*'); do
+        [ -e "$root/lists/${_list##*/}" ] || ln -s "$_list" "$root/lists/"
+    done
+}
+
+pm_candidates() {
+    apt_alone apt-cache madison "$1" || fail repository "Could not read $repo_id:$NL$(last_words)"
+    printf '%s\n' "$output" | NAME=$1 awk '$1 == ENVIRON["NAME"] && $NF == "Packages" { print $3 }'
+}
+
+held_packages() { apt-mark -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= showhold "$@"; }
+
+# An exact version overrules any pin, so apt would not refuse by itself. A pin is a hold if it
+# forbids the wanted build, prefers the installed one, or would force another one back.
+pinned_build() {
+    apt_do apt-cache policy "$1" ||
+        fail repository "apt cannot read its sources:$NL$(last_words)"
+    printf '%s\n' "$output" | WANTED=$2 awk '
+        $1 == "***" { installed = $2; priority[$2] = $3 + 0 }
+        /^     [^ ]/ && NF == 2 { priority[$1] = $2 + 0 }
+        END {
+            wanted = ENVIRON["WANTED"]
+            own = wanted in priority ? priority[wanted] : 500
+            if (own < 0) { print wanted, "has priority", own; exit }
+            for (build in priority) {
+                other = priority[build]
+                if (other <= own || other <= 500 || other == 990) continue
+                if (build == installed || (wanted != "" && other >= 1000)) {
+                    print build, "has priority", other
+                    exit
+                }
+            }
+        }'
+}
+
+pm_holds() {
+    for _name in $(held_packages "$@"); do echo "$_name is on hold (apt-mark)"; done
+    for _name; do
+        _build=$(printf '%s\n' "$wanted" | NAME=$_name awk '$1 == ENVIRON["NAME"] { print $2 }')
+        [ -n "$_build$(pm_installed "$_name")" ] || continue
+        _pin=$(pinned_build "$_name" "$_build") || exit
+        [ -z "$_pin" ] || echo "$_name is pinned in apt's preferences: $_pin"
+    done
+}
+
+# apt_transaction OPTION...
+apt_transaction() {
+    set -- "$@" -y --no-install-recommends -o APT::Install-Suggests=0 -o APT::Get::Purge=0 \
+        -o APT::Get::AutomaticRemove=0 -o APT::Get::AllowUnauthenticated=0 \
+        -o "DPkg::Lock::Timeout=$lock_timeout" -o Dpkg::Use-Pty=0 \
+        -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold
+    [ -z "$allow_downgrade" ] || set -- "$@" --allow-downgrades
+    [ -z "$override_holds" ] || set -- "$@" --allow-change-held-packages
+    for _wanted in $wanted; do set -- "$@" "${_wanted%% *}=${_wanted#* }"; done
+    [ -z "$current" ] || [ "$current" = "$package" ] || set -- "$@" "$current-"
+    apt_do apt-get install "$@"
+}
+
+pm_preview() {
+    apt_transaction --simulate ||
+        fail transaction "apt cannot install $package $target:$NL$(last_words)"
+    # A package that an earlier install left half done is only configured.
+    printf '%s\n' "$output" | awk '
+        $1 == "Inst" || $1 == "Conf" { print "install", $2 }
+        $1 == "Remv" || $1 == "Purg" { print "remove", $2 }' | sort -u
+}
+
+pm_download() { apt_transaction --download-only; }
+
+pm_install() {
+    # shellcheck disable=SC2086 # one argument for each name
+    _held=$(held_packages $package $replaces $companions $allowed)
+    _installed=0
+    apt_transaction || _installed=$?
+    # apt lifts a hold that it overrides. One on the other vendor's agent passes to this one.
+    for _name in $_held; do
+        [ "$_name" != "$current" ] || [ -n "$(pm_installed "$_name")" ] || _name=$package
+        apt-mark hold "$_name" >>"$run/log" 2>&1 || warn "Could not put $_name on hold again"
+    done
+    return "$_installed"
+}
