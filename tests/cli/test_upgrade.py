@@ -1,4 +1,4 @@
-"""The command's input and output. tests/tasks has what it does to hosts."""
+"""The command's input and output."""
 
 import select
 import socket
