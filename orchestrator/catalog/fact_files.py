@@ -47,17 +47,16 @@ def read_facts(path: Path) -> tuple[dict[str, Any], str]:
         data = json.loads(text)
     except (ValueError, RecursionError):
         data = plain(parse_yaml(text, str(path)))
-    name = None
     match data:
-        case {"items": [{"target": str(name), "value": dict(data)}], "target_count": 1}:
-            pass
+        case {"items": [{"target": str(name), "value": dict(facts)}], "target_count": 1}:
+            return facts, name
         case {"items": list(), "target_count": int(count)}:
             raise InputError(f"this holds the facts of {count} targets", Position(str(path)))
-        case {"name": str(name), "values": dict(data)}:
-            pass
-    if not isinstance(data, dict):
-        raise InputError("facts must be a map from names to values", Position(str(path)))
-    return data, name or node_name(data)
+        case {"name": str(name), "values": dict(facts)}:
+            return facts, name
+        case dict():
+            return data, node_name(data)
+    raise InputError("facts must be a map from names to values", Position(str(path)))
 
 
 def node_name(facts: dict[str, Any]) -> str:
