@@ -81,9 +81,9 @@ pm_refresh() {
     apt_update || return
     [ -n "$root" ] || return 0
     # The preview needs the other repositories' lists too, for dependencies.
-    for _list in $(root='' && files_in /var/lib/apt/lists '*_*'); do
-        [ -e "$root/lists/${_list##*/}" ] || ln -s "$_list" "$root/lists/"
-    done
+    # ln passes over those that are there already.
+    find /var/lib/apt/lists/ -maxdepth 1 -name '*_*' -exec ln -s -t "$root/lists" {} + 2>/dev/null
+    return 0
 }
 
 pm_candidates() {
