@@ -22,12 +22,12 @@ FORCED_OUTCOMES = [
 
 
 def service_exe():
-    return _program("service.c")
+    return program("service.c")
 
 
 def exe_installer(name, version):
     """setup.c says what it does."""
-    return _program("setup.c", f"-DNAME={json.dumps(name)}", f"-DVERSION={json.dumps(version)}")
+    return program("setup.c", f"-DNAME={json.dumps(name)}", f"-DVERSION={json.dumps(version)}")
 
 
 def product_code(name, version):
@@ -94,7 +94,7 @@ def _guid(*names):
 
 
 @functools.cache
-def _program(source, *flags):
+def program(source, *flags):
     require("msi")
     with tempfile.TemporaryDirectory(prefix="orch-lab-") as folder:
         compile_program(source, Path(folder, "a.exe"), *flags)
