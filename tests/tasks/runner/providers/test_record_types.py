@@ -1,7 +1,5 @@
 """cron, host, mount, mailalias and nagios_* on a real host."""
 
-import re
-
 import pytest
 
 from orchestrator.catalog.types import nagios
@@ -74,9 +72,10 @@ def test_hosts_aliases_and_nagios_objects(runs):
     assert runs.host.read("/etc/objects.cfg") == "# HEADER\n"
 
 
-def test_the_example_of_every_nagios_type_works(runs):
-    examples = [re.search(r"```puppet(.*)```", kind.__doc__, re.S)[1] for kind in nagios.TYPES]
-    runs.converge("".join(examples), "cat /etc/nagios_objects.cfg")
+def test_every_nagios_type_works(runs):
+    attributes = "use => 'generic', target => '/etc/nagios_objects.cfg'"
+    manifest = "".join(f"{kind.name} {{ 'one': {attributes} }}\n" for kind in nagios.TYPES)
+    runs.converge(manifest, "cat /etc/nagios_objects.cfg")
     assert runs.host.read("/etc/nagios_objects.cfg").count("define ") == 14
 
 
