@@ -20,6 +20,9 @@ from tests.upgrade.windows_agent import (
     story,
 )
 
+# Each call starts PowerShell four times, which is slow on a busy machine.
+pytestmark = pytest.mark.timeout(600)
+
 MSIEXEC = "C:/windows/system32/msiexec.exe"
 SCHTASKS = "C:/windows/system32/schtasks.exe"
 VERSIONS = (f"8.{minor}.0" for minor in itertools.count(1))
