@@ -41,9 +41,10 @@ put_keys() {
 # rpm passes over a key whose id it knows, even a renewed one; so the old copy has to go first.
 import_keys() {
     for _id in $key_ids; do
-        ! rpm -q "gpg-pubkey-$_id" >/dev/null 2>&1 || logged rpm -e --allmatches "gpg-pubkey-$_id"
+        ! rpm --root "${root:-/}" -q "gpg-pubkey-$_id" >/dev/null 2>&1 ||
+            logged rpm --root "${root:-/}" -e --allmatches "gpg-pubkey-$_id"
     done
-    for _file in $key_files; do logged rpm --import "$_file" || return; done
+    for _file in $key_files; do logged rpm --root "${root:-/}" --import "$root$_file" || return; done
 }
 
 # Prints "ID URL" for each enabled repository in a file.

@@ -46,8 +46,14 @@ pm_set_repository() {
 }
 
 pm_refresh() {
-    [ -z "$metadata_check" ] || import_keys || return
-    zypper_do refresh --force "$repo_id"
+    if [ -z "$gpg_check" ]; then
+        zypper_do --no-gpg-checks refresh --force "$repo_id"
+        return
+    fi
+    zypper_do refresh --force "$repo_id" && return
+    # zypper checks any signature that it finds, and takes its keys from rpm.
+    case $output in *[Ss]ignature*) ;; *) return 1 ;; esac
+    import_keys && zypper_do refresh --force "$repo_id"
 }
 
 # zypper_search NAME OPTION...: prints "STATUS BUILD", where an "l" in the status is a lock.
