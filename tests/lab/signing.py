@@ -14,6 +14,14 @@ class SigningKey:
         listing = self._gpg("--with-colons", "--list-keys").splitlines()
         self.fingerprint = next(line.split(":")[9] for line in listing if line.startswith("fpr:"))
 
+    def lapse(self):
+        """Let the key expire and renew it under the same fingerprint. Returns the expired copy."""
+        self._gpg("--quick-set-expire", self.fingerprint, "seconds=1")
+        expired = self._gpg("--armor", "--export")
+        self._gpg("--quick-set-expire", self.fingerprint, "never")
+        self.public = self._gpg("--armor", "--export")
+        return expired
+
     def sign_rpm(self, package):
         macros = {"_gpg_name": SIGNER, "_gpg_path": self._home, "__gpg": find_program("gpg")}
         macros["_dbpath"] = self._home / "rpmdb"
