@@ -56,6 +56,9 @@ def stand_in(site):
             site.host.path(f"{path}.new").replace(site.host.path(path))
 
         write(program)
+        # Or Wine would run its own, whatever the file holds.
+        name = path.rpartition("/")[2]
+        site.host.cmd(rf"reg add HKCU\Software\Wine\DllOverrides /v {name} /d native,builtin /f")
         undo.append(lambda: write(real))
         return undo[-1]
 
