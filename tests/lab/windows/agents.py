@@ -31,7 +31,7 @@ def agent_msi(version, name=PUPPET):
         f"UPDATE Property SET Value='{UPGRADE_CODE}' WHERE Property='UpgradeCode'",
         "DELETE FROM Upgrade",
         "INSERT INTO Upgrade (UpgradeCode,VersionMin,VersionMax,Attributes,ActionProperty)"
-        f" VALUES ('{UPGRADE_CODE}','0.0.0','255.0.0',256,'WIX_UPGRADE_DETECTED')",
+        f" VALUES ('{UPGRADE_CODE}','0.0.0','127.0.0',256,'WIX_UPGRADE_DETECTED')",
         "INSERT INTO CustomAction (Action,Type,Source,Target)"
         f" VALUES ('Configure',{DEFERRED_PROGRAM},'INSTALLDIR','{CONFIGURE}')",
         "INSERT INTO InstallExecuteSequence (Action,Condition,Sequence)"
