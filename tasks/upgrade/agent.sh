@@ -19,6 +19,13 @@ find_puppets_files() {
     preserve="$preserve$NL$(puppet_path config '')$NL$(puppet_path ssldir '')"
 }
 
+warn_of_implicit_server() {
+    case "$package ${target#*:}" in 'openvox-agent 9.'*) ;; *) return 0 ;; esac
+    grep -qsE '^[[:space:]]*(server|server_list|srv_domain)[[:space:]]*=' \
+        /etc/puppetlabs/puppet/puppet.conf ||
+        warn "puppet.conf names no server, and OpenVox 9 deprecates the default one"
+}
+
 puppet_is_running() {
     _pid=$(tr -cd 0-9 2>/dev/null <"$run_lock")
     [ -n "$_pid" ] && grep -qs -e puppet -e ruby "/proc/$_pid/cmdline"

@@ -58,6 +58,7 @@ follow() {
 hand_over() {
     if [ ! -e "$run/finished" ]; then
         problem interrupted "The upgrade was killed. Its log is $run/log"
+        wait_for_manager
         finish
     fi
     cat "$events"
@@ -78,6 +79,7 @@ settle_earlier_upgrade() {
     done
     if [ ! -e "$run/finished" ]; then
         warn "An earlier upgrade was killed; putting back what it left"
+        wait_for_manager
         put_everything_back
         ! agent_has_changed || warn "It had changed the agent, and may not have run the hook"
     elif [ -e "$run/installing" ]; then

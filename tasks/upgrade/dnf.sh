@@ -6,7 +6,8 @@ REPO_FOLDER=/etc/yum.repos.d
 # Other repositories stay on for dependencies, but a dead one does not stand in the way.
 dnf_do() {
     if [ "$manager" = yum ]; then
-        set -- --setopt=exit_on_lock=1 --setopt=skip_missing_names_on_install=0 "$@"
+        set -- --setopt=exit_on_lock=1 --setopt=autosavets=0 \
+            --setopt=skip_missing_names_on_install=0 "$@"
     elif [ -n "$root" ]; then
         set -- "--setopt=logdir=$root/log" "--setopt=persistdir=$root/persist" "$@"
     fi
@@ -177,6 +178,10 @@ pm_preview() {
         verb && /^ [^ ]/ { last = $1; print verb, $1 }'
 }
 
-pm_download() { import_keys && dnf_transaction -y --downloadonly; }
+pm_download() {
+    import_keys || return
+    # Some builds of yum count stopping there as a failure.
+    dnf_transaction -y --downloadonly || case $output in *'exiting because'*) ;; *) return 1 ;; esac
+}
 
 pm_install() { dnf_transaction -y; }

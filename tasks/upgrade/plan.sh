@@ -146,6 +146,7 @@ plan() {
     choose_packages
     check_holds
     check_transaction
+    warn_of_implicit_server
 }
 
 conclude() {
