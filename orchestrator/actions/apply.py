@@ -5,9 +5,11 @@ from typing import Any
 
 import trio
 
+from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.run_report import RunReport
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
+from orchestrator.catalog.external_facts import read_module_facts
 from orchestrator.catalog.site import Site
 from orchestrator.catalog.spec import Platform
 from orchestrator.catalog.steps import Steps
@@ -37,6 +39,7 @@ class Apply(Action):
         self.object = manifest
         self.is_preview = settings.noop
         self._site = site
+        self._module_facts = read_module_facts(site.environment.module_folders())
         self._settings = settings
         # Compiling is all CPU. One thread keeps the event loop free, and more would only contend.
         self._compiler = trio.CapacityLimiter(1)
@@ -52,7 +55,7 @@ class Apply(Action):
     async def perform(self, visit: Visit) -> None:
         visit.value["noop"] = self._settings.noop
         async with open_runner(visit.shell, visit.target) as runner:
-            facts = await runner.facts()
+            facts = await ask_for_facts(runner, visit, self._module_facts)
             catalog, steps = await trio.to_thread.run_sync(
                 self._compile,
                 visit,

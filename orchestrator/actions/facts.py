@@ -1,24 +1,61 @@
 """Gathering a target's facts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from orchestrator.actions.runner.session import open_runner
+from orchestrator.actions.runner.protocol import Facts, Notice, ProtocolError
+from orchestrator.actions.runner.session import RunnerSession, open_runner
+from orchestrator.catalog.external_facts import ModuleFacts, parse_external
+from orchestrator.catalog.fact_files import VERSION_FACTS
 from orchestrator.catalog.legacy_facts import with_legacy_facts
 from orchestrator.fleet.action import Action, Visit
+from orchestrator.fleet.events import EventKind
+
+_MOST_WARNINGS = 1000
 
 
 class GatherFacts(Action):
     name = "facts"
 
-    def __init__(self, names: Sequence[str] = ()) -> None:
+    def __init__(self, modules: ModuleFacts, names: Sequence[str] = ()) -> None:
         """With `names`, which may be dotted paths, the result holds only those."""
+        self._modules = modules
         self._names = names
 
     async def perform(self, visit: Visit) -> None:
         async with open_runner(visit.shell, visit.target) as runner:
-            facts = with_legacy_facts(await runner.facts())
+            facts = with_legacy_facts(await ask_for_facts(runner, visit, self._modules))
         visit.value.update({name: _dig(facts, name) for name in self._names} or facts)
+
+
+async def ask_for_facts(
+    runner: RunnerSession, visit: Visit, modules: ModuleFacts
+) -> dict[str, Any]:
+    """External facts win over the host's own, and those over the inventory's."""
+
+    def warn(message: str) -> None:
+        visit.emit(EventKind.WARNING, message)
+
+    programs = modules.programs[runner.platform]
+    await runner.send({"op": "facts", "programs": programs, "slow": modules.slow})
+    for _ in range(_MOST_WARNINGS):
+        match await runner.receive():
+            case Notice(message=message):
+                warn(message)
+            case Facts(facts=gathered, external=texts):
+                known = VERSION_FACTS | merge_facts(visit.target.facts, gathered)
+                return known | parse_external([*modules.texts, *texts], warn)
+            case _:
+                break
+    raise ProtocolError("the target did not answer with its facts")
+
+
+def merge_facts(weaker: Mapping[str, Any], stronger: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(weaker)
+    for name, value in stronger.items():
+        both = isinstance(value, dict) and isinstance(merged.get(name), dict)
+        merged[name] = merge_facts(merged[name], value) if both else value
+    return merged
 
 
 def _dig(value: Any, path: str) -> Any:

@@ -5,11 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position
+from orchestrator.language.version import LANGUAGE_VERSION
 from orchestrator.textfiles import read_text
 from orchestrator.yamlfiles import parse_yaml, plain
 
+# Modules ask these to learn which language and which facts they can count on.
+VERSION_FACTS: dict[str, Any] = {"puppetversion": LANGUAGE_VERSION, "facterversion": "4.3.0"}
 _RELEASE = {"full": "9.4", "major": "9", "minor": "4"}
 STAND_IN_FACTS: dict[str, Any] = {
+    **VERSION_FACTS,
+    "service_provider": "systemd",
+    "package_provider": "dnf",
+    "systemd": True,
+    "root_home": "/root",
     "kernel": "Linux",
     "kernelrelease": "5.14.0",
     "kernelversion": "5.14.0",

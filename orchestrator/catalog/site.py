@@ -19,14 +19,6 @@ def platform_of(facts: Mapping[str, Any]) -> Platform:
     return "windows" if str(facts.get("kernel")).lower() == "windows" else "posix"
 
 
-def merge_facts(weaker: Mapping[str, Any], stronger: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(weaker)
-    for name, value in stronger.items():
-        both = isinstance(value, dict) and isinstance(merged.get(name), dict)
-        merged[name] = merge_facts(merged[name], value) if both else value
-    return merged
-
-
 class Site:
     def __init__(
         self,

@@ -51,6 +51,7 @@ class Declared:
     params: dict[str, Any]  # JSON data, with `Sensitive` unwrapped; `Binary` is bytes
     sensitive: set[str] = field(default_factory=set)  # attributes that held a `Sensitive`
     secrets: set[str] = field(default_factory=set)  # their text, which no output may show
+    deferred: dict[str, Any] = field(default_factory=dict)  # by attribute, calls for the runner
 
     def error(
         self, message: str, attribute: str | None = None, hint: str | None = None

@@ -76,6 +76,10 @@ def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict
         package = "types" if isinstance(declared.type, SingleFileType) else "providers"
         step["provider"] = f"{package}.{provider}"
         step["params"] = declared.type.to_step(declared, checked.index, payload)
+        if calls := {
+            name: call for name, call in declared.deferred.items() if name in step["params"]
+        }:
+            step["deferred"] = calls
         if declared.sensitive:
             step["sensitive"] = sorted(declared.sensitive)
     return step

@@ -4,6 +4,7 @@ from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
+from orchestrator.catalog.deferred import STAND_IN, defer, is_deferred
 from orchestrator.catalog.spec import CatalogError, Declared, Platform, ResourceType, error_at
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import Resource
@@ -78,6 +79,7 @@ def declare(resource: Resource, kind: ResourceType, platform: Platform) -> Decla
     kind.validate(declared)
     marked = (declared.params.get(name) for name in declared.sensitive - wrapped)
     declared.secrets.update(value for value in marked if isinstance(value, str))
+    declared.secrets.discard(STAND_IN)
     return declared
 
 
@@ -92,6 +94,8 @@ def _checked(declared: Declared, name: str, value: Any) -> Any:
     if declared.platform not in attribute.platforms:
         where = _PLATFORM_NAMES[declared.platform]
         raise declared.error(f"orch does not support '{name}' on {where}", name)
+    if is_deferred(value):
+        value = defer(declared, name, value)
     plain = _plain(value, declared, name, secret=False)
     own_check = attribute.on_windows if declared.platform == "windows" else None
     try:
@@ -123,7 +127,7 @@ def _plain(value: Any, declared: Declared, attribute: str, secret: bool) -> Any:
         case Binary():
             return value.data
         case Deferred():
-            raise declared.error(f"orch does not support Deferred('{value.name}')", attribute)
+            raise declared.error(f"only the whole of '{attribute}' can be Deferred", attribute)
         case None | bool():
             return value
     if secret:

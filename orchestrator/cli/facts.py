@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from orchestrator.cli.manifests import all_module_facts
 from orchestrator.cli.options import FleetOptions, with_options
 from orchestrator.cli.screen import Line
 
@@ -29,7 +30,9 @@ def facts(
     from orchestrator.cli.execution import run_action
     from orchestrator.cli.job import select_targets
 
-    return run_action(select_targets(options), options, GatherFacts(names or ()), _describe)
+    job = select_targets(options)
+    action = GatherFacts(all_module_facts(job.project), names or ())
+    return run_action(job, options, action, _describe)
 
 
 def _describe(result: "Result") -> list[Line]:

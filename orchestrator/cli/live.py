@@ -10,6 +10,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 from orchestrator.cli.folding import fold_names
@@ -48,6 +49,7 @@ class LiveDisplay(Observer):
         self._owns_stdout = owns_stdout
         self._stream = job.project.stream
         self._describe = describe
+        self._first_with: dict[str, str] = {}
         self._on_reader_gone = on_reader_gone
         self._name_width = max(len(target.name) for target in job.targets)
         # A program that reads stdout may be writing to the same terminal, across the bar.
@@ -116,7 +118,18 @@ class LiveDisplay(Observer):
         if self._progress:
             self._progress.count(result)
         if self._describe:
-            self._queue(self._out, self._out.format(block(result, self._describe)))
+            lines = block(self._without_repetition(result), self._describe)
+            self._queue(self._out, self._out.format(lines))
+
+    def _without_repetition(self, result: Result) -> Result:
+        """An error in the user's code is spelled out for the first target that meets it."""
+        failure = result.failure
+        if failure is None or "file" not in failure.details:
+            return result
+        first = self._first_with.setdefault(failure.message, result.target.name)
+        if first == result.target.name:
+            return result
+        return replace(result, failure=replace(failure, message=f"The same error as on {first}."))
 
     def _queue(self, outlet: Outlet, text: str) -> None:
         with self._changed:

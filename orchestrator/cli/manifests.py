@@ -8,6 +8,7 @@ import typer
 from orchestrator.errors import InputError, Position
 
 if TYPE_CHECKING:
+    from orchestrator.catalog.external_facts import ModuleFacts
     from orchestrator.catalog.site import Site
     from orchestrator.inventory.project import Project
 
@@ -69,3 +70,14 @@ def load_site(project: "Project", manifest: Path | None, code: str | None) -> "S
         project_module=(project.name, project.directory) if project.name else None,
         hiera_config=project.hiera_config if project.hiera_config.exists() else None,
     )
+
+
+def all_module_facts(project: "Project") -> "ModuleFacts":
+    """For showing or saving facts, when it is not known which of them a manifest will read."""
+    from orchestrator.catalog.external_facts import read_module_facts
+    from orchestrator.language.modules import Modules
+
+    own = (project.name, project.directory) if project.name else None
+    facts = read_module_facts(Modules(project.modulepath, own).paths.values())
+    facts.slow = True
+    return facts

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from orchestrator.cli.manifests import all_module_facts
 from orchestrator.cli.options import FleetOptions
 from orchestrator.errors import InputError, OrchError
 
@@ -71,7 +72,7 @@ def _gather_facts(job: "Job", options: SubjectOptions) -> dict[str, Any]:
         reports.append(report)
         return 0
 
-    gather(job, options, GatherFacts(), keep)
+    gather(job, options, GatherFacts(all_module_facts(job.project)), keep)
     (result,) = reports[0].results
     if reports[0].stopped_by:
         raise KeyboardInterrupt

@@ -227,7 +227,7 @@ def hash_key(value: Any) -> Any:
         return _FloatKey(value)
     if kind is list:
         return _ArrayKey(value)
-    return _HashKey(value) if kind is dict else value
+    return _HashKey(value) if isinstance(value, dict) else value
 
 
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}

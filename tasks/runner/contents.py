@@ -50,11 +50,18 @@ class Contents:
         self._expected = iter(expected)
         self._held: Dict[str, Optional[bytes]] = {}
 
+    def hold(self, data: bytes) -> Content:
+        """Content that was made on this host."""
+        return {"sha256": hashlib.sha256(data).hexdigest(), "size": len(data), "data": data}
+
     def read(self, content: Content) -> bytes:
         return b"".join(self.chunks(content))
 
     def chunks(self, content: Content) -> Iterator[bytes]:
         """The content, piece by piece. It raises before its end if the hash does not match."""
+        if "data" in content:
+            yield content["data"]
+            return
         wanted = content["sha256"]
         digest = hashlib.sha256()
         if content["size"] >= STREAMED_FROM:

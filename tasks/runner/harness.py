@@ -54,6 +54,10 @@ class Harness:
         return report
 
     def _converge(self, turn: Turn, resource: Resource, shown: List[Dict[str, Any]]) -> None:
+        if "deferred" in turn.step:
+            from .deferred import resolve
+
+            resolve(resource, turn.step["deferred"], self._host)
         module = importlib.import_module("." + turn.step["provider"], __package__)
         provider: Provider = module.provider(resource, self._host)
         for command in provider.commands:

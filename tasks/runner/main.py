@@ -2,11 +2,12 @@
 
 import os
 import signal
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 from .channel import PROTOCOL_VERSION, Channel
 from .errors import Failure, Stopped, describe
 from .facts import collect
+from .facts.external import gather_external
 
 
 def _stop(number: int, frame: object) -> None:
@@ -30,7 +31,11 @@ def serve(sources: Dict[str, str]) -> None:
             try:
                 if request["op"] == "facts":
                     facts = collect(request)
-                    channel.send({"event": "facts", "facts": facts})
+                    warnings: List[str] = []
+                    external = gather_external(request["programs"], warnings.append)
+                    for warning in warnings:
+                        channel.send({"event": "warning", "message": warning}, urgent=False)
+                    channel.send({"event": "facts", "facts": facts, "external": external})
                 else:
                     from .run import apply_steps
 

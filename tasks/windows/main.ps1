@@ -12,7 +12,7 @@ function Start-Runner {
         try {
             if ($request.op -eq 'facts') {
                 $Orch.Facts = Get-Facts
-                Send-Message @{ event = 'facts'; facts = $Orch.Facts }
+                Send-Message @{ event = 'facts'; facts = $Orch.Facts; external = @(Get-ExternalFacts $request.programs) }
             } else { Invoke-Request $request }
         } catch {
             $kind = if ($_.Exception -is [TimeoutException]) { 'locked' } else { 'runner-error' }

@@ -10,6 +10,11 @@ function Test-Elevated {
     $me.IsInRole([Security.Principal.WindowsBuiltInRole]::Administrator)
 }
 
+function Test-TrustedOwner([string]$Path) {
+    $owner = (Get-Acl -LiteralPath $Path).GetOwner([Security.Principal.SecurityIdentifier]).Value
+    $owner -in $AdministratorsSid, $SystemSid, [Security.Principal.WindowsIdentity]::GetCurrent().User.Value
+}
+
 function Get-StateFolder {
     if ($env:ORCH_STATE_DIR) { return $env:ORCH_STATE_DIR }
     $base = if (Test-Elevated) { 'CommonApplicationData' } else { 'LocalApplicationData' }
@@ -26,10 +31,7 @@ function Initialize-StateFolder([string]$Folder) {
         $acl.SetSecurityDescriptorSddlForm("O:${owner}D:P(A;OICI;FA;;;$owner)(A;OICI;FA;;;$SystemSid)", 'Owner, Access')
         Set-Acl -LiteralPath $Folder -AclObject $acl
     }
-    $found = (Get-Acl -LiteralPath $Folder).GetOwner([Security.Principal.SecurityIdentifier]).Value
-    if ($found -notin $AdministratorsSid, $SystemSid, $me) {
-        throw "the state folder $Folder belongs to another user ($found): remove it"
-    }
+    if (-not (Test-TrustedOwner $Folder)) { throw "the state folder $Folder belongs to another user: remove it" }
 }
 
 function Lock-Host([string]$Folder, [bool]$Noop, [double]$Timeout) {

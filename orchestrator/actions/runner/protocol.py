@@ -37,6 +37,7 @@ class Hello(_Message, tag="hello"):
 
 class Facts(_Message, tag="facts"):
     facts: dict[str, Any]
+    external: list[tuple[str, str]] = []  # the name and text of each file or program in facts.d
 
 
 class Need(_Message, tag="need"):

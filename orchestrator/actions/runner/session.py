@@ -11,13 +11,11 @@ from orchestrator.actions.runner import powershell_sources, python_sources
 from orchestrator.actions.runner.protocol import (
     PROTOCOL_VERSION,
     Aborted,
-    Facts,
     Hello,
     Message,
     MessageReader,
     ProtocolError,
 )
-from orchestrator.catalog.site import merge_facts
 from orchestrator.catalog.spec import Platform
 from orchestrator.catalog.steps import Steps
 from orchestrator.errors import OrchError
@@ -34,23 +32,14 @@ class RunnerLostError(OrchError):
 
 
 class RunnerSession:
-    def __init__(self, process: Process, target: Target, platform: Platform) -> None:
+    def __init__(self, process: Process, platform: Platform) -> None:
         self.platform = platform
         self._process = process
-        self._target = target
         self._reader = MessageReader()
         self._received: deque[Message] = deque()
         self._stderr = b""
         self._hello: Hello | None = None
         self._outgoing = bytearray(python_sources.first_bundle() if platform == "posix" else b"")
-
-    async def facts(self) -> dict[str, Any]:
-        """The host's facts, over those that the inventory gives it."""
-        await self.send({"op": "facts"})
-        reply = await self.receive()
-        if not isinstance(reply, Facts):
-            raise ProtocolError("the target did not answer with its facts")
-        return merge_facts(self._target.facts, reply.facts)
 
     def sources_for(self, steps: Steps) -> dict[str, str]:
         """The code that these steps need and that the runner does not have yet."""
@@ -140,6 +129,6 @@ async def open_runner(shell: Shell, target: Target) -> AsyncIterator[RunnerSessi
     else:
         script = python_sources.start_script(python if isinstance(python, str) else python[0])
     async with shell.start(script) as process:
-        session = RunnerSession(process, target, platform)
+        session = RunnerSession(process, platform)
         yield session
         await session.close()

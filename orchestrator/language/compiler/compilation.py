@@ -12,7 +12,7 @@ from typing import Any
 from orchestrator.language import types
 from orchestrator.language.class_data import ClassData
 from orchestrator.language.compiled import Catalog, Message, TypeSignature
-from orchestrator.language.compiler import containers, finishing
+from orchestrator.language.compiler import containers, finishing, missing_facts
 from orchestrator.language.compiler.collectors import Collector
 from orchestrator.language.compiler.declared import (
     Declared,
@@ -22,6 +22,7 @@ from orchestrator.language.compiler.declared import (
     expand_tag,
 )
 from orchestrator.language.compiler.loader import Loader, Origin
+from orchestrator.language.compiler.missing_facts import WatchedFacts
 from orchestrator.language.compiler.relationships import Arrow
 from orchestrator.language.compiler.table import ResourceTable
 from orchestrator.language.compiler.top_scope import settings_variables, top_variables
@@ -52,6 +53,8 @@ class Compilation:
         self.to_realize: list[tuple[Reference, Token | None]] = []
         self._classes = ["settings"]
         self.node_scope: Scope | None = None
+        # Facts and variables that were read and had no value.
+        self.unset_names: dict[str, None] = {}
         self._tags: dict[str, None] = {"settings": None}
         self._messages: list[Message] = []
         self._warned: set[tuple[str, Token | None]] = set()
@@ -72,7 +75,7 @@ class Compilation:
         self.class_scopes["settings"].variables = settings_variables(loader.modules.modulepath)
 
     def run(self, facts: dict[str, Any], variables: Mapping[str, Any]) -> Catalog:
-        self.top.variables = top_variables(self.node, facts)
+        self.top.variables = top_variables(self.node, WatchedFacts(facts, self.unset_names))
         for name, value in variables.items():
             if name in self.top.variables:
                 self.warn(f"The variable '{name}' is hidden by a fact or built-in variable", None)
@@ -85,6 +88,8 @@ class Compilation:
         for arrow in self.arrows:
             arrow.apply(self.resources)
         self._settle_leftovers()
+        for text in missing_facts.warnings(self.unset_names, self.loader.modules.paths):
+            self.warn(text, None)
         resources, edges = finishing.finish(self.resources, self.top.container.resource)
         return Catalog(self.node, resources, edges, self._classes, list(self._tags), self._messages)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-# The version of the language that manifests see, in `$clientversion` and `$serverversion`.
-LANGUAGE_VERSION = "7.23.0"
+from orchestrator.language.version import LANGUAGE_VERSION
+
 _ENVIRONMENT = "production"
 
 

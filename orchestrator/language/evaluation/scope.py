@@ -76,6 +76,7 @@ class Scope:
         if name.isdigit():
             captures = self.captures or []
             return captures[int(name)] if int(name) < len(captures) else None
+        self.compilation.unset_names[name] = None
         return None if name in ("module_name", "caller_module_name") else UNSET
 
     def _qualified(self, name: str) -> Any:
@@ -85,6 +86,7 @@ class Scope:
             if scope.variables.get(leaf, PENDING) is not PENDING:
                 return scope.variables[leaf]
             scope = scope.base
+        self.compilation.unset_names[name.removeprefix("::")] = None
         return UNSET
 
     def assign(self, name: str, value: Any) -> None:

@@ -6,7 +6,7 @@ together, and a question to the network can hang. The controller derives the leg
 
 from typing import Any, Dict
 
-from . import hardware, networking, operating_system, storage, system
+from . import hardware, modules, networking, operating_system, storage, system
 from .reading import Facts, gather
 
 
@@ -31,4 +31,7 @@ def collect(request: Dict[str, Any]) -> Facts:
         system.load_averages,
         system.fips,
         system.ssh_keys,
+        modules.stdlib,
+        modules.systemd_version,
+        modules.systemd_services if request.get("slow") else dict,
     )

@@ -1,0 +1,62 @@
+"""`Deferred` values: calls that the runner makes on the target, at their resource's turn."""
+
+from typing import Any
+
+from orchestrator.catalog.spec import Declared
+from orchestrator.language.formatting import to_string
+from orchestrator.language.values import Deferred, Sensitive
+
+# The runner's deferred.py has their code.
+FUNCTIONS = (
+    *("base64", "chomp", "downcase", "file", "find_file", "join", "md5", "sha1", "sha256"),
+    *("sprintf", "strip", "to_json", "unwrap", "upcase", "$facts"),
+)
+# The controller cannot check a value that it never sees, so only free text may be deferred.
+# True where that text must be one line.
+ATTRIBUTES = {
+    ("exec", "command"): False,
+    ("file", "content"): False,
+    ("file_line", "line"): True,
+    ("ini_setting", "value"): True,
+    ("notify", "message"): False,
+    ("user", "password"): True,
+}
+# Takes the value's place in the controller's checks.
+STAND_IN = "/deferred"
+_GUIDE = "docs/run.md lists what can be deferred."
+
+
+def is_deferred(value: Any) -> bool:
+    return isinstance(value.value if isinstance(value, Sensitive) else value, Deferred)
+
+
+def defer(declared: Declared, attribute: str, value: Any) -> str:
+    """Note the call that gives an attribute its value, and return what stands in for it."""
+    one_line = ATTRIBUTES.get((declared.type.name, attribute))
+    if one_line is None or declared.platform == "windows":
+        where = " on Windows" if one_line is not None else ""
+        raise declared.error(f"'{attribute}' cannot be Deferred{where}", attribute, _GUIDE)
+
+    def encode(value: Any, secret: bool) -> dict[str, Any]:
+        match value:
+            case Sensitive():
+                declared.sensitive.add(attribute)
+                return encode(value.value, secret=True)
+            case Deferred(name=name) if name.removeprefix("stdlib::") not in FUNCTIONS:
+                message = f"orch cannot call '{name}' on a target, as Deferred asks"
+                raise declared.error(message, attribute, f"It can call {', '.join(FUNCTIONS)}.")
+            case Deferred(name=name):
+                arguments = [encode(each, secret) for each in value.arguments]
+                return {"call": name.removeprefix("stdlib::"), "arguments": arguments}
+            case list():
+                return {"array": [encode(each, secret) for each in value]}
+            case dict():
+                return {"hash": {to_string(key): encode(value[key], secret) for key in value}}
+            case None | bool() | int() | float():
+                return {"value": value}
+        if secret:
+            declared.secrets.add(to_string(value))
+        return {"value": to_string(value)}
+
+    declared.deferred[attribute] = {**encode(value, secret=False), "one_line": one_line}
+    return STAND_IN
