@@ -14,23 +14,52 @@ SHARED = CACHE / "shared"
 PYTHONS = {"3.6": "python=3.6", "newest": "python"}
 
 PUPPET_MODULES = [
+    "aboe-chrony",
+    "antonlindstrom-powerdns",
+    "arioch-redis",
+    "asciiduck-sssd",
+    "camptocamp-kmod",
+    "camptocamp-openssl",
+    "camptocamp-postfix",
+    "camptocamp-systemd",
+    "cristifalcas-etcd",
+    "deric-zookeeper",
+    "duritong-sysctl",
+    "nanliu-staging",
+    "pcfens-filebeat",
+    "puppet-archive",
     "puppetlabs-apache",
     "puppetlabs-apt",
+    "puppetlabs-augeas-core",
     "puppetlabs-concat",
+    "puppetlabs-cron-core",
     "puppetlabs-firewall",
     "puppetlabs-haproxy",
+    "puppetlabs-host-core",
     "puppetlabs-inifile",
+    "puppetlabs-mailalias-core",
+    "puppetlabs-mongodb",
+    "puppetlabs-mount-core",
     "puppetlabs-mysql",
     "puppetlabs-ntp",
     "puppetlabs-postgresql",
+    "puppetlabs-rabbitmq",
     "puppetlabs-rsync",
+    "puppetlabs-selinux-core",
+    "puppetlabs-sshkeys-core",
     "puppetlabs-stdlib",
     "puppetlabs-tftp",
+    "puppetlabs-translate",
     "puppetlabs-vcsrepo",
     "puppetlabs-xinetd",
-    "camptocamp-systemd",
+    "rodjek-logrotate",
     "saz-memcached",
     "saz-ssh",
+    "theforeman-dns",
+    "voxpupuli-alternatives",
+    "voxpupuli-collectd",
+    "voxpupuli-corosync",
+    "voxpupuli-ssh-keygen",
 ]
 
 IMAGE_PACKAGES = [
@@ -98,7 +127,8 @@ def puppet_modules():
             call("dpkg", "-x", package, folder / "unpacked")
             package.unlink()
         for module in folder.glob("unpacked/usr/share/puppet/modules.available/*"):
-            (folder / "modules" / module.name.split("-", 1)[-1]).symlink_to(module)
+            name = module.name.split("-", 1)[-1].replace("-", "_")
+            (folder / "modules" / name).symlink_to(module)
 
     return cached(CACHE / "puppet", PUPPET_MODULES, build) / "modules"
 

@@ -4,7 +4,6 @@ To add a case, add a .pp file. One whose name starts with `fail_` must be refuse
 """
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ import pytest
 from orchestrator.errors import InputError
 from orchestrator.language.catalog_json import catalog_to_data
 from orchestrator.language.environment import Environment
-from tests.lab import require
+from tests.language.comparison import comparable, compile_with_puppet
 
 HERE = Path(__file__).parent
 CASES = sorted((HERE / "catalogs").glob("*.pp"))
@@ -21,13 +20,9 @@ FACTS = HERE / "oracle/facts/debian12.json"
 
 @pytest.fixture(scope="module")
 def puppet_results(tmp_path_factory, puppet_modules):
-    require("root", "puppet", "ruby", "unshare")
     results, modules = tmp_path_factory.mktemp("puppet"), tmp_path_factory.mktemp("modules")
     (modules / "stdlib").symlink_to(puppet_modules / "stdlib")
-    # Puppet gets no network: left alone, its fact gathering probes cloud metadata addresses.
-    command = ["unshare", "-n", "ruby", HERE / "oracle/oracle.rb", "--facts", FACTS]
-    command += ["--out", results, "--modulepath", f"{HERE / 'modules'}:{modules}", *CASES]
-    subprocess.run(command, check=True)
+    compile_with_puppet(CASES, FACTS, [HERE / "modules", modules], results)
     return results
 
 
@@ -37,20 +32,6 @@ def compile_case(case):
         manifest=case, modulepath=[HERE / "modules"], find_type=lambda name: None
     )
     return environment.compile(facts["networking"]["fqdn"], facts)
-
-
-def comparable(catalog):
-    resources = [
-        {**resource, "tags": sorted(resource["tags"]), "file": None, "line": None}
-        for resource in catalog["resources"]
-    ]
-    return {
-        # As text, because in Python 1, 1.0 and True are equal.
-        "resources": [json.dumps(resource, sort_keys=True) for resource in resources],
-        "edges": sorted((edge["source"], edge["target"]) for edge in catalog["edges"]),
-        "classes": catalog["classes"],
-        "tags": sorted(catalog["tags"]),
-    }
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
