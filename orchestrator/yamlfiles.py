@@ -9,7 +9,7 @@ limit, lets a later duplicate key win, and forgets positions.
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 from yaml.constructor import SafeConstructor
@@ -30,6 +30,7 @@ _QUOTE_IT = "If it is meant as text, put it in single quotes."
 # PyYAML built without libyaml has only the slower parser.
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_Dialect = TypeVar("_Dialect", bound="Reader")
 
 
 class Source(NamedTuple):
@@ -77,8 +78,14 @@ def parse_yaml(text: str, name: str) -> Any:
     An alias is the same object as its anchor, so copy (with `plain`) before changing anything.
     No message quotes a value, since it could be a secret.
     """
+    return parse_with(Reader, text, name)[0]
+
+
+def parse_with(dialect: type[_Dialect], text: str, name: str) -> tuple[Any, _Dialect]:
+    """As `parse_yaml`, by other rules. The reader comes back too, for what it has noted."""
     try:
-        return _Reader(text, name).document()
+        reader = dialect(text, name)
+        return reader.document(), reader
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, name) from None
     except (yaml.reader.ReaderError, UnicodeEncodeError):
@@ -152,7 +159,7 @@ class _Anchor(NamedTuple):
     height: int
 
 
-class _Reader:
+class Reader:
     def __init__(self, text: str, name: str) -> None:
         self._next: Any = _Parser(text).get_event
         self._name = name
@@ -218,7 +225,7 @@ class _Reader:
         self._written += 1
         if isinstance(event, yaml.ScalarEvent):
             self._written += len(event.value) // 64
-            return _scalar(event, position), Source(position, event.value, event.style or "")
+            return self._scalar(event, position), Source(position, event.value, event.style or "")
         if event.tag not in (None, _TAG + "map", _TAG + "seq"):
             raise _unsupported_tag(position)
         if isinstance(event, yaml.MappingStartEvent):
@@ -229,6 +236,9 @@ class _Reader:
             items.append(value)
             items.sources.append(source)
         return items, Source(position)
+
+    def _scalar(self, event: yaml.ScalarEvent, position: Position) -> Any:
+        return _scalar(event, position)
 
     def _map(self, position: Position, depth: int) -> YamlMap:
         result = YamlMap(position)

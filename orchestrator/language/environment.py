@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position
-from orchestrator.language.class_data import ClassData
 from orchestrator.language.compiled import Catalog, FindType
 from orchestrator.language.compiler.compilation import Compilation
 from orchestrator.language.compiler.loader import Loader
+from orchestrator.language.hiera.search import Search
+from orchestrator.language.hiera.store import Store
 from orchestrator.language.modules import Modules
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest
@@ -33,7 +34,7 @@ class Environment:
         """`manifest` is a file or a folder of them; `code` is evaluated after it."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self._modules = Modules(modulepath, project_module)
-        self._class_data = ClassData(hiera_config)
+        self._hiera = Store(hiera_config)
         self._find_type = find_type
         self._programs = [_parse(path) for path in _manifest_files(manifest)] if manifest else []
         if code is not None:
@@ -46,7 +47,7 @@ class Environment:
     def compile(
         self, node: str, facts: dict[str, Any], variables: Mapping[str, Any] | None = None
     ) -> Catalog:
-        compilation = Compilation(node, self._loader(), self._class_data)
+        compilation = Compilation(node, self._loader(), Search(self._hiera))
         return compilation.run(facts, variables or {})
 
     def node_names(self) -> tuple[list[str], list[str]]:

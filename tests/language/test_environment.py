@@ -82,16 +82,6 @@ def test_check_syntax_tells_templates_from_manifests(tmp_path):
         environment().check_syntax(tmp_path / "a.pp")
 
 
-def test_hiera_data_is_refused_rather_than_ignored(tmp_path):
-    files = {
-        "hiera.yaml": "",
-        "data/common.yaml": "m::a: 2",
-        "manifests/init.pp": "class m($a=1){}",
-    }
-    write(tmp_path / "m", files)
-    assert "Hiera is not supported" in refusal("include m", modulepath=[tmp_path])
-
-
 @pytest.mark.parametrize(
     ("code", "expected"),
     [

@@ -10,7 +10,6 @@ from importlib import import_module
 from typing import Any
 
 from orchestrator.language import types
-from orchestrator.language.class_data import ClassData
 from orchestrator.language.compiled import Catalog, Message, TypeSignature
 from orchestrator.language.compiler import containers, finishing, missing_facts
 from orchestrator.language.compiler.collectors import Collector
@@ -29,6 +28,7 @@ from orchestrator.language.compiler.top_scope import settings_variables, top_var
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.scope import Container, Scope
 from orchestrator.language.functions.registry import BreakSignal
+from orchestrator.language.hiera.search import Search
 from orchestrator.language.resource_types import CORE_TYPES
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
@@ -43,10 +43,10 @@ _MAX_RESOURCES = 200_000
 
 
 class Compilation:
-    def __init__(self, node: str, loader: Loader, class_data: ClassData) -> None:
+    def __init__(self, node: str, loader: Loader, hiera: Search) -> None:
         self.node = node
         self.loader = loader
-        self.class_data = class_data
+        self.hiera = hiera
         self.resources = ResourceTable()
         self.collectors: list[Collector] = []
         self.arrows: list[Arrow] = []

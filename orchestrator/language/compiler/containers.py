@@ -2,7 +2,6 @@
 
 import re
 
-from orchestrator.language.class_data import NOT_FOUND
 from orchestrator.language.compiler.declared import Declared, capitalise, reference_to
 from orchestrator.language.compiler.loader import Origin
 from orchestrator.language.evaluation.binding import bind_by_name
@@ -11,6 +10,8 @@ from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.scope import Container, Scope
 from orchestrator.language.formatting import to_string
 from orchestrator.language.functions.registry import BreakSignal
+from orchestrator.language.hiera.keys import NOT_FOUND
+from orchestrator.language.hiera.search import Request
 from orchestrator.language.resource_types import METAPARAMETERS
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
@@ -112,8 +113,9 @@ def _bind_parameters(resource: Declared, definition: nodes.Definition, scope: Sc
             raise error_at(parameter.token, message)
         if resource.type == "Class" and resource.get(parameter.name) is None:
             key = f"{definition.name}::{parameter.name}"
-            value = scope.compilation.class_data.lookup(key, CallSite(scope, parameter.token))
-            if value is not NOT_FOUND:
+            value = scope.compilation.hiera.find(key, Request(CallSite(scope, parameter.token)))
+            # A null in the data gives way to the parameter's default.
+            if value is not NOT_FOUND and (value is not None or parameter.default is None):
                 resource.set(parameter.name, value, parameter.token)
     arguments = {name: each.value for name, each in resource.settings.items() if name != "name"}
     defaulted = bind_by_name(resource.ref, definition.parameters, arguments, scope, METAPARAMETERS)

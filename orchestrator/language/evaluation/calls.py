@@ -23,10 +23,6 @@ from orchestrator.language.values import PuppetError, Type
 
 _UNSUPPORTED = {
     **dict.fromkeys(["template", "inline_template"], "orch does not render ERB. Use EPP."),
-    **dict.fromkeys(
-        ["lookup", "hiera", "hiera_array", "hiera_hash", "hiera_include"],
-        "orch does not read Hiera data.",
-    ),
     "generate": "orch runs no programs on the controller while it compiles.",
     "import": "Put the code in a module, or give orch a folder of manifests.",
 }

@@ -1,0 +1,157 @@
+"""Reads a hiera.yaml."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import InputError, Position, suggest
+from orchestrator.language.hiera.psych import PsychReader
+from orchestrator.textfiles import read_text
+from orchestrator.yamlfiles import YamlMap, parse_with, plain
+
+_BACKEND_KEYS = ("data_hash", "lookup_key", "data_dig", "hiera3_backend")
+_LOCATION_KEYS = ("path", "paths", "glob", "globs", "mapped_paths", "uri", "uris")
+_DEFAULT_KEYS = ("datadir", "options", *_BACKEND_KEYS)
+_TOP_KEYS = ("version", "defaults", "hierarchy", "default_hierarchy", "plan_hierarchy")
+_BACKENDS = {
+    ("data_hash", "yaml_data"): "yaml",
+    ("data_hash", "json_data"): "json",
+    ("lookup_key", "eyaml_lookup_key"): "eyaml",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    name: str
+    position: Position
+    backend: str
+    root: Path
+    datadir: str
+    options: dict[str, Any]
+    templates: tuple[str, ...]
+    is_glob: bool = False
+    # For mapped_paths: the variable to go through, and the name of its element.
+    mapping: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    hierarchy: tuple[Level, ...]
+    default_hierarchy: tuple[Level, ...]
+
+
+def read_config(path: Path, *, of_module: bool) -> Config:
+    top = parse_with(PsychReader, read_text(path), str(path))[0]
+    if not isinstance(top, YamlMap) or top.get("version") != 5:
+        written = isinstance(top, YamlMap) and "version" in top
+        raise InputError(
+            "only version 5 of hiera.yaml is supported",
+            top.sources["version"].position if written else Position(str(path), 1),
+            hint="Write 'version: 5', and a 'hierarchy' of levels with 'name' and 'path'.",
+        )
+    _check_keys(top, _TOP_KEYS)
+    if "default_hierarchy" in top and not of_module:
+        position = top.key_sources["default_hierarchy"].position
+        raise InputError("only a module can have a 'default_hierarchy'", position)
+    if top.get("defaults") is None:
+        defaults = YamlMap(top.position)
+        defaults["data_hash"] = "yaml_data"
+    else:
+        defaults = _expect(top, "defaults", YamlMap, "a map")
+        _check_keys(defaults, _DEFAULT_KEYS)
+    if top.get("hierarchy") is None:
+        common = YamlMap(top.position)
+        common.update(name="Common", path="common.yaml")
+        top["hierarchy"] = [common]
+    root = path.absolute().parent
+    return Config(
+        _levels(top, "hierarchy", defaults, root), _levels(top, "default_hierarchy", defaults, root)
+    )
+
+
+def _levels(top: YamlMap, key: str, defaults: YamlMap, root: Path) -> tuple[Level, ...]:
+    levels: dict[str, Level] = {}
+    for entry in _expect(top, key, list, "a list") if top.get(key) is not None else ():
+        if not isinstance(entry, YamlMap):
+            raise InputError(f"each level of '{key}' must be a map", top.sources[key].position)
+        level = _level(entry, defaults, root)
+        if levels.setdefault(level.name, level) is not level:
+            raise InputError(f"the level '{level.name}' is defined twice", entry.position)
+    return tuple(levels.values())
+
+
+def _level(entry: YamlMap, defaults: YamlMap, root: Path) -> Level:
+    _check_keys(entry, ("name", *_DEFAULT_KEYS, *_LOCATION_KEYS))
+    if "name" not in entry:
+        raise InputError("this level needs a 'name'", entry.position)
+    name = _expect(entry, "name", str, "text")
+    backend = _backend(entry if _one_of(entry, _BACKEND_KEYS) else defaults, entry.position)
+
+    def inherited(key: str, kind: type, what: str, fallback: Any) -> Any:
+        holder = entry if key in entry else defaults
+        return plain(_expect(holder, key, kind, what)) if key in holder else fallback
+
+    key = _one_of(entry, _LOCATION_KEYS)
+    if key is None or key.startswith("uri"):
+        raise InputError(
+            f"the level '{name}' needs one of {', '.join(_LOCATION_KEYS[:5])}", entry.position
+        )
+    if key.endswith("s"):
+        templates = _expect(entry, key, list, "a list")
+        if not all(isinstance(template, str) for template in templates):
+            raise InputError(f"'{key}' must be a list of text", entry.sources[key].position)
+    else:
+        templates = [_expect(entry, key, str, "text")]
+    mapping = None
+    if key == "mapped_paths":
+        if len(templates) != 3:
+            message = "'mapped_paths' takes a variable, a name for its elements and a path"
+            raise InputError(message, entry.sources[key].position)
+        mapping, templates = (templates[0], templates[1]), templates[2:]
+    return Level(
+        name,
+        entry.position,
+        backend,
+        root,
+        inherited("datadir", str, "text", "data"),
+        inherited("options", dict, "a map", {}),
+        tuple(templates),
+        key.startswith("glob"),
+        mapping,
+    )
+
+
+def _backend(holder: YamlMap, level: Position) -> str:
+    kind = _one_of(holder, _BACKEND_KEYS)
+    if kind is None:
+        raise InputError("this level has no backend", level, hint="Add 'data_hash: yaml_data'.")
+    name = _expect(holder, kind, str, "text")
+    if (kind, name) not in _BACKENDS:
+        known = ", ".join(f"'{key}: {function}'" for key, function in _BACKENDS)
+        raise InputError(
+            f"the Hiera backend '{kind}: {name}' is not supported",
+            holder.sources[kind].position,
+            hint=f"orch has {known}.",
+        )
+    return _BACKENDS[kind, name]
+
+
+def _one_of(holder: YamlMap, keys: tuple[str, ...]) -> str | None:
+    given = [key for key in keys if key in holder]
+    if len(given) > 1:
+        position = holder.key_sources[given[1]].position
+        raise InputError(f"give either '{given[0]}' or '{given[1]}', not both", position)
+    return given[0] if given else None
+
+
+def _expect(holder: YamlMap, key: str, kind: type, what: str) -> Any:
+    if not isinstance(holder[key], kind):
+        raise InputError(f"'{key}' must be {what}", holder.sources[key].position)
+    return holder[key]
+
+
+def _check_keys(holder: YamlMap, known: tuple[str, ...]) -> None:
+    for key in holder:
+        if key not in known:
+            position = holder.key_sources[key].position
+            raise InputError(f"unknown key '{key}'", position, hint=suggest(str(key), known))

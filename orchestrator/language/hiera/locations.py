@@ -1,0 +1,78 @@
+"""The files that a level of the hierarchy names for one host."""
+
+import glob
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+from orchestrator.language.hiera.config import Level
+from orchestrator.language.hiera.interpolation import TOKEN, Interpolator
+from orchestrator.language.values import PuppetError
+
+_ALTERNATIVES = re.compile(r"(?<!%)\{((?:%\{[^}]*\}|[^{}])*)\}")
+
+
+def locate(level: Level, interpolator: Interpolator) -> list[str]:
+    """Paths in order of priority. They need not exist."""
+    datadir = _fill(level.datadir, interpolator)
+    if datadir is None:
+        return []
+    folder = os.path.join(level.root, datadir)
+    if level.is_glob:
+        patterns = [
+            _fill(pattern, interpolator, is_glob=True)
+            for template in level.templates
+            for pattern in _alternatives(template)
+        ]
+        return [path for pattern in patterns if pattern for path in _matches(folder, pattern)]
+    scopes = _mapped(level.mapping, interpolator) if level.mapping else [interpolator]
+    paths = [_fill(template, scope) for scope in scopes for template in level.templates]
+    return [os.path.join(folder, path) for path in paths if path is not None]
+
+
+def _fill(template: str, interpolator: Interpolator, *, is_glob: bool = False) -> str | None:
+    """Only what the author wrote may lead upwards or to the root: facts come from the target."""
+    path = interpolator.text(template, glob.escape if is_glob else str)
+    if "\0" in path or path.split("/").count("..") > template.split("/").count(".."):
+        raise PuppetError(f"A variable in '{template}' leads out of the data folder")
+    if path.startswith("/") and not template.startswith("/"):
+        # An unset variable does this to '%{role}/common.yaml', which is no fault.
+        first = TOKEN.match(template)
+        if first and interpolator.text(first[0]):
+            interpolator.warn(f"'{template}' is left out: a variable makes it an absolute path")
+        return None
+    return path
+
+
+def _mapped(mapping: tuple[str, str], interpolator: Interpolator) -> list[Interpolator]:
+    collection, element = mapping
+    values = interpolator.dotted_variable(collection)
+    if values is None or isinstance(values, str):
+        values = [values] if values else []
+    elif isinstance(values, dict):
+        values = [list(pair) for pair in values.items()]
+    elif not isinstance(values, list):
+        raise PuppetError(f"mapped_paths needs '{collection}' to be an array or a string")
+
+    def with_element(value: Any) -> Interpolator:
+        outer = interpolator.variable
+        return replace(interpolator, variable=lambda n: value if n == element else outer(n))
+
+    return [with_element(value) for value in values]
+
+
+def _alternatives(pattern: str) -> list[str]:
+    braces = _ALTERNATIVES.search(pattern)
+    if braces is None:
+        return [pattern]
+    before, after = pattern[: braces.start()], pattern[braces.end() :]
+    return [each for one in braces[1].split(",") for each in _alternatives(before + one + after)]
+
+
+def _matches(folder: str, pattern: str) -> list[str]:
+    # In Ruby `**` descends only when a slash follows, and `[^a]` negates.
+    pattern = re.sub(r"\*\*$", "*", pattern).replace("[^", "[!")
+    found = glob.glob(pattern, root_dir=folder, recursive=True)
+    paths = (os.path.join(folder, name) for name in sorted(found, key=lambda n: n.split("/")))
+    return [path for path in paths if not os.path.isdir(path)]

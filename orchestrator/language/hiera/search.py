@@ -1,0 +1,225 @@
+"""One host's lookups: through the project's layer, the module's, and the module's defaults."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from orchestrator.errors import InputError, Position
+from orchestrator.language import types
+from orchestrator.language.functions.registry import Context
+from orchestrator.language.hiera.config import Level
+from orchestrator.language.hiera.interpolation import Interpolator
+from orchestrator.language.hiera.keys import NOT_FOUND, dig, split_key
+from orchestrator.language.hiera.locations import locate
+from orchestrator.language.hiera.merging import HASH, Merge, parse_merge
+from orchestrator.language.hiera.store import DataFile, Store
+from orchestrator.language.values import PuppetError, Regexp, Type
+
+_OPTIONS = "lookup_options"
+
+
+class Step(NamedTuple):
+    """A file that was consulted. It holds no value, so that it can always be shown."""
+
+    key: str
+    merge: str
+    layer: str
+    level: str
+    position: Position
+    outcome: str  # "found", "no key" or "no file"
+
+
+@dataclass(frozen=True)
+class Request:
+    context: Context
+    # These two stand in for keys and for variables alike.
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    # The keys whose values are being interpolated.
+    within: tuple[str, ...] = ()
+
+    def variable(self, name: str) -> Any:
+        if name in self.overrides:
+            return self.overrides[name]
+        value = self.context.variable(name)
+        return self.defaults.get(name) if value is None else value
+
+
+class _Layer(NamedTuple):
+    name: str
+    levels: tuple[Level, ...]
+    module: str | None = None
+
+
+class _Located(NamedTuple):
+    variables: dict[str, Any]
+    paths: list[str]
+
+
+class Search:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.secrets: set[str] = set()
+        # Set to a list to record what is consulted.
+        self.steps: list[Step] | None = None
+        self._located: dict[Level, _Located] = {}
+        self._options: dict[tuple[str, ...], dict[str, Any]] = {}
+        self._warned: set[str] = set()
+
+    def find(self, key: str, request: Request, merge: Any = None) -> Any:
+        """The value, or NOT_FOUND. `merge` takes the place of the one in lookup_options."""
+        root, segments = split_key(key)
+        if root == _OPTIONS:
+            return NOT_FOUND
+        if key in request.within:
+            raise PuppetError(f"Recursive lookup: {' -> '.join((*request.within, key))}")
+        request = replace(request, within=(*request.within, key))
+        layers, fallback = self._layers(root, request.context)
+        options = self._options_for(root, layers, request)
+        strategy = parse_merge(options.get("merge") if merge is None else merge)
+        value = dig(self._in_layers(root, layers, strategy, request), segments, key)
+        if value is NOT_FOUND and fallback:
+            strategy = parse_merge(self._options_for(root, fallback, request).get("merge"))
+            value = dig(self._in_layers(root, fallback, strategy, request), segments, key)
+        if value is NOT_FOUND or options.get("convert_to") is None:
+            return value
+        return _convert(key, value, options["convert_to"], request.context)
+
+    def _layers(self, key: str, context: Context) -> tuple[list[_Layer], list[_Layer]]:
+        """Those that are merged, and the one that is read when they have nothing."""
+        project = self.store.project()
+        layers = [_Layer("project", project.hierarchy if project else ())]
+        name, qualified, _ = key.partition("::")
+        folder = context.module_path(name) if qualified else None
+        config = self.store.module(folder) if folder else None
+        if config is None:
+            return [*layers, _Layer("module", ())], []
+        layers.append(_Layer(f"module {name}", config.hierarchy, name))
+        fallback = _Layer(f"defaults of module {name}", config.default_hierarchy, name)
+        return layers, [fallback] if fallback.levels else []
+
+    def _options_for(self, key: str, layers: list[_Layer], request: Request) -> dict[str, Any]:
+        names = tuple(layer.name for layer in layers)
+        if names not in self._options:
+            self._options[names] = {}  # For the lookups that the options themselves interpolate.
+            found = self._in_layers(_OPTIONS, layers, HASH, Request(request.context))
+            self._options[names] = {} if found is NOT_FOUND else found
+        table = self._options[names]
+        if table.get(key) is not None:
+            return dict(table[key])
+        patterns = (name for name in table if name.startswith("^"))
+        return next((table[name] or {} for name in patterns if Regexp(name).search(key)), {})
+
+    def _in_layers(self, key: str, layers: list[_Layer], merge: Merge, request: Request) -> Any:
+        sources: list[DataFile] = []
+
+        def in_file(layer: _Layer, level: Level, path: str) -> Any:
+            data = self.store.file(path, level.backend)
+            for warning in data.warnings if data else ():
+                self._warn(warning, request)
+            if self.steps is not None and key != _OPTIONS:
+                position, outcome = Position(path), "no key" if data else "no file"
+                if data and key in data.values:
+                    position, outcome = data.position(key), "found"
+                self.steps.append(
+                    Step(key, merge.strategy, layer.name, level.name, position, outcome)
+                )
+            if data is None or key not in data.values:
+                return NOT_FOUND
+            sources.append(data)
+            value = self._expand(data.values[key], level, request)
+            return _checked_options(value, layer.module) if key == _OPTIONS else value
+
+        def in_level(layer: _Layer, level: Level) -> Any:
+            return merge.over(self._paths(level, request), lambda path: in_file(layer, level, path))
+
+        def in_layer(layer: _Layer) -> Any:
+            return merge.over(layer.levels, lambda level: in_level(layer, level))
+
+        try:
+            return merge.over(layers, in_layer)
+        except PuppetError as error:
+            others = ", ".join(str(data.position(key)) for data in sources[:-1])
+            hint = f"It is also set in {others}." if others else None
+            position = sources[-1].position(key)
+            raise InputError(f"Lookup of '{key}' failed: {error}", position, hint=hint) from None
+
+    def _paths(self, level: Level, request: Request) -> list[str]:
+        # A path may hold a local variable, so it stands only while its variables do.
+        known = self._located.get(level)
+        if known and all(request.variable(n) is value for n, value in known.variables.items()):
+            return known.paths
+        used: dict[str, Any] = {}
+        interpolator = Interpolator(
+            lambda name: used.setdefault(name, request.variable(name)),
+            lambda text: self._warn(f"{level.position}: {text}", request),
+        )
+        with _blamed_on(level):
+            self._located[level] = _Located(used, locate(level, interpolator))
+        return self._located[level].paths
+
+    def _expand(self, value: Any, level: Level, request: Request) -> Any:
+        def lookup(key: str) -> Any:
+            if key in request.overrides:
+                return request.overrides[key]
+            found = self.find(key, request)
+            return request.defaults.get(key, "") if found is NOT_FOUND else found
+
+        interpolator = Interpolator(request.variable, lambda t: self._warn(t, request), lookup)
+        if level.backend != "eyaml":
+            return interpolator.value(value)
+        with _blamed_on(level):
+            options = replace(interpolator, lookup=None).value(level.options)
+
+        def decrypt(text: str) -> str:
+            plain = self.store.keyring.decrypt(text, options, level.root, self.secrets)
+            if plain != text and "%{" in plain:
+                # Both the expanded secret and a complaint about a part of it would give it away.
+                try:
+                    expanded = replace(interpolator, warn=lambda _: None).value(plain)
+                except PuppetError:
+                    raise PuppetError("The decrypted value holds a faulty %{...}") from None
+                if isinstance(expanded, str):
+                    self.secrets.add(expanded)
+            return plain
+
+        return interpolator.value(value, decrypt)
+
+    def _warn(self, text: str, request: Request) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            request.context.log("warning", text)
+
+
+@contextmanager
+def _blamed_on(level: Level) -> Iterator[None]:
+    try:
+        yield
+    except PuppetError as error:
+        raise InputError(f"In the level '{level.name}': {error}", level.position) from None
+
+
+def _checked_options(table: Any, module: str | None) -> Any:
+    if table is None:
+        return NOT_FOUND
+    if not isinstance(table, dict):
+        raise PuppetError("It must be a hash")
+    for name, options in table.items():
+        if not isinstance(name, str) or not isinstance(options, dict | None):
+            raise PuppetError(f"The options for '{name}' must be a hash, under a key's name")
+        if module and not name.removeprefix("^").startswith(f"{module}::"):
+            raise PuppetError(f"'{name}' must start with the module's name, '{module}::'")
+    return table
+
+
+def _convert(key: str, value: Any, convert_to: Any, context: Context) -> Any:
+    target, *arguments = convert_to if isinstance(convert_to, list) and convert_to else [convert_to]
+    try:
+        if isinstance(target, str):
+            target = context.find_type(target) or types.parse(target)
+        if not isinstance(target, Type):
+            raise PuppetError("it must name a type")
+        return context.call("new", target, value, *arguments)
+    except PuppetError as error:
+        raise PuppetError(f"The convert_to option for '{key}' failed: {error}") from None

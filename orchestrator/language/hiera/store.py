@@ -1,0 +1,93 @@
+"""Hiera's files. One store serves all hosts, so nothing in it depends on a host or is changed."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import InputError, Position
+from orchestrator.language.hiera.config import Config, read_config
+from orchestrator.language.hiera.eyaml import Keyring
+from orchestrator.language.hiera.psych import PsychReader
+from orchestrator.textfiles import read_text
+from orchestrator.yamlfiles import YamlMap, parse_with
+
+
+@dataclass(frozen=True, eq=False)
+class DataFile:
+    path: str
+    values: dict[Any, Any]
+    warnings: list[str] = field(default_factory=list)
+    json_text: str = ""
+
+    def position(self, key: str) -> Position:
+        if isinstance(self.values, YamlMap):
+            return Position(self.path, self.values.key_sources[key].position.line)
+        written = re.search(rf'"{re.escape(key)}"\s*:', self.json_text)
+        line = self.json_text.count("\n", 0, written.start()) + 1 if written else None
+        return Position(self.path, line)
+
+
+class Store:
+    def __init__(self, project_config: Path | None) -> None:
+        self.keyring = Keyring()
+        self._project_config = project_config
+        self._configs: dict[Path | None, Config | None] = {}
+        self._files: dict[tuple[str, bool], DataFile | None] = {}
+
+    def project(self) -> Config | None:
+        if None not in self._configs:
+            path = self._project_config
+            self._configs[None] = read_config(path, of_module=False) if path else None
+        return self._configs[None]
+
+    def module(self, folder: Path) -> Config | None:
+        if folder not in self._configs:
+            path = folder / "hiera.yaml"
+            # A project is a module too, but its hiera.yaml is the project's layer.
+            own = os.path.isfile(path) and not (
+                self._project_config and path.samefile(self._project_config)
+            )
+            self._configs[folder] = read_config(path, of_module=True) if own else None
+        return self._configs[folder]
+
+    def file(self, path: str, backend: str) -> DataFile | None:
+        key = (path, backend == "json")
+        if key not in self._files:
+            read = _read_json if backend == "json" else _read_yaml
+            self._files[key] = read(path) if _is_file(path) else None
+        return self._files[key]
+
+
+def _is_file(path: str) -> bool:
+    try:
+        os.stat(path)
+    except PermissionError as error:
+        # Taken for absent, it would silently give way to a lower level.
+        raise InputError(f"cannot read it: {error.strerror}", Position(path)) from None
+    except (OSError, ValueError):
+        return False
+    return os.path.isfile(path)
+
+
+def _read_yaml(path: str) -> DataFile:
+    values, reader = parse_with(PsychReader, read_text(Path(path)), path)
+    if isinstance(values, dict):
+        return DataFile(path, values, reader.warnings)
+    return DataFile(path, {}, [f"{path}: this holds no map, and is left out"] if values else [])
+
+
+def _read_json(path: str) -> DataFile:
+    text = read_text(Path(path))
+    try:
+        values = json.loads(text)
+    except json.JSONDecodeError as error:
+        position = Position(path, error.lineno, error.colno)
+        raise InputError(f"invalid JSON: {error.msg}", position) from None
+    except (RecursionError, ValueError):
+        raise InputError("this JSON is too deep, or a number too long", Position(path)) from None
+    if not isinstance(values, dict):
+        raise InputError("Hiera's data must be a JSON object", Position(path, 1))
+    return DataFile(path, values, json_text=text)
