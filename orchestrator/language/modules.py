@@ -23,6 +23,7 @@ class Modules:
         self._project = project
         self._programs: dict[Path, nodes.Program | None] = {}
         self._templates: dict[Path, nodes.Template] = {}
+        self._ruby_functions: dict[str, Path | None] = {}
         self._ruby_types: dict[str, TypeSignature | None] = {}
 
     @cached_property
@@ -77,8 +78,10 @@ class Modules:
         return self._ruby_types[name]
 
     def ruby_function(self, name: str) -> Path | None:
-        modern = self._ruby_file(f"functions/{name.replace('::', '/')}.rb")
-        return modern or self._ruby_file(f"parser/functions/{name}.rb")
+        if name not in self._ruby_functions:
+            modern = self._ruby_file(f"functions/{name.replace('::', '/')}.rb")
+            self._ruby_functions[name] = modern or self._ruby_file(f"parser/functions/{name}.rb")
+        return self._ruby_functions[name]
 
     def _ruby_file(self, relative: str) -> Path | None:
         candidates = (root / "lib/puppet" / relative for root in self.paths.values())

@@ -51,11 +51,11 @@ class Compilation:
         self.collectors: list[Collector] = []
         self.arrows: list[Arrow] = []
         self.to_realize: list[tuple[Reference, Token | None]] = []
-        self._classes = ["settings"]
+        self.classes = ["settings"]
         self.node_scope: Scope | None = None
         # Facts and variables that were read and had no value.
         self.unset_names: dict[str, None] = {}
-        self._tags: dict[str, None] = {"settings": None}
+        self.tags: dict[str, None] = {"settings": None}
         self._messages: list[Message] = []
         self._warned: set[tuple[str, Token | None]] = set()
         self._types: dict[str, Type] = {}
@@ -72,7 +72,9 @@ class Compilation:
         self.resources.children[stage] = {settings: None, main: None}
         self.top = Scope(self, Container(main, origin, None))
         self.class_scopes = {"": self.top, "settings": self.top.local()}
-        self.class_scopes["settings"].variables = settings_variables(loader.modules.modulepath)
+        self.class_scopes["settings"].variables = settings_variables(
+            node, loader.modules.modulepath
+        )
 
     def run(self, facts: dict[str, Any], variables: Mapping[str, Any]) -> Catalog:
         self.top.variables = top_variables(self.node, WatchedFacts(facts, self.unset_names))
@@ -91,7 +93,7 @@ class Compilation:
         for text in missing_facts.warnings(self.unset_names, self.loader.modules.paths):
             self.warn(text, None)
         resources, edges = finishing.finish(self.resources, self.top.container.resource)
-        return Catalog(self.node, resources, edges, self._classes, list(self._tags), self._messages)
+        return Catalog(self.node, resources, edges, self.classes, list(self.tags), self._messages)
 
     def log(self, level: str, text: str, token: Token | None) -> None:
         self._messages.append(Message(level, text, token.position if token else None))
@@ -103,11 +105,11 @@ class Compilation:
             self.log("warning", text, token)
 
     def add_class(self, name: str) -> None:
-        self._classes.append(name)
-        self._tags |= expand_tag(name)
+        self.classes.append(name)
+        self.tags |= expand_tag(name)
 
     def is_tagged(self, tag: str, scope: Scope) -> bool:
-        return tag in self._tags or scope.container.resource.is_tagged(tag)
+        return tag in self.tags or scope.container.resource.is_tagged(tag)
 
     def find_type(self, name: str) -> Type | None:
         if name not in self._types:
@@ -178,7 +180,7 @@ class Compilation:
             raise error_at(resource.token, message, "Does a defined type declare itself?")
         self.resources.add(resource)
         if resource.type in ("Class", "Node"):
-            self._tags |= resource.tags
+            self.tags |= resource.tags
         if resource.type == "Class":
             return
         if resource.get("stage") is not None:

@@ -22,8 +22,8 @@ from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import PuppetError, Type
 
 _UNSUPPORTED = {
-    **dict.fromkeys(["template", "inline_template"], "orch does not render ERB. Use EPP."),
     "generate": "orch runs no programs on the controller while it compiles.",
+    "annotate": "It needs Object types, which orch does not have.",
     "import": "Put the code in a module, or give orch a folder of manifests.",
 }
 
@@ -36,6 +36,12 @@ class Closure:
     @property
     def arity(self) -> int:
         return len(self.node.parameters)
+
+    def accepts(self, count: int) -> bool:
+        parameters = self.node.parameters
+        if count > len(parameters):
+            return bool(parameters) and parameters[-1].captures_rest
+        return all(each.default or each.captures_rest for each in parameters[count:])
 
     def __call__(self, *arguments: Any) -> Any:
         scope = self.scope.local()
@@ -66,6 +72,10 @@ class CallSite:
             return self._call_definition(definition, list(arguments))
         if function := find_function(name):
             return function(self, list(arguments), block)
+        if path := self.scope.compilation.loader.modules.ruby_function(name):
+            from orchestrator.language.ruby_bridge import functions
+
+            return functions.call(self, name, path, list(arguments), block)
         raise self._unknown(name)
 
     def log(self, level: str, text: str) -> None:
@@ -93,10 +103,9 @@ class CallSite:
         if name in _UNSUPPORTED:
             message = f"The function '{name}' is not supported"
             return error_at(self.token, message, _UNSUPPORTED[name])
-        if path := self.scope.compilation.loader.modules.ruby_function(name):
-            message = f"The function '{name}' is written in Ruby, which is not supported"
-            return error_at(self.token, message, f"It is in {path}.")
-        return error_at(self.token, f"Unknown function: '{name}'", suggest(name, function_names()))
+        own = self.scope.compilation.loader.function_names(name.partition("::")[0])
+        hint = suggest(name, [*own, *function_names()])
+        return error_at(self.token, f"Unknown function: '{name}'", hint)
 
 
 @evaluates(nodes.Call)

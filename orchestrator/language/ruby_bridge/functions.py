@@ -1,0 +1,94 @@
+"""Calls a module's Ruby function. Ruby tells its signatures, and the types are checked here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from orchestrator.language import types
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.functions.registry import Block
+from orchestrator.language.ruby_bridge.questions import Questions
+from orchestrator.language.ruby_bridge.session import Session, with_ruby
+from orchestrator.language.values import PuppetError, Type
+
+
+@dataclass
+class _Dispatch:
+    parameters: list[list[str]]  # each is a type's text and a name
+    least: int
+    most: int | None
+    block: str  # none, optional or required
+    returns: str | None
+
+    def complaint(
+        self, arguments: list[Any], block: Block | None, parse: Callable[[str], Type]
+    ) -> str | None:
+        count = len(arguments)
+        if count < self.least or (self.most is not None and count > self.most):
+            wanted = f"between {self.least} and {self.most}"
+            if self.most in (None, self.least):
+                wanted = f"at least {self.least}" if self.most is None else str(self.least)
+            return f"expects {wanted} argument(s), got {count or 'none'}"
+        for index, argument in enumerate(arguments):
+            text, name = self.parameters[min(index, len(self.parameters) - 1)]
+            if not parse(text).is_instance(argument):
+                return f"parameter '{name}' {types.mismatch(parse(text), argument)}"
+        if self.block == ("none" if block else "required"):
+            return "does not expect a block" if block else "expects a block"
+        return None
+
+
+class _Signatures:
+    def __init__(self, description: dict[str, Any]) -> None:
+        self._dispatches = [_Dispatch(**each) for each in description["dispatches"]]
+        pairs = (text.partition("=") for text in description["local_types"])
+        self._local_texts = {name.strip(): text.strip() for name, _, text in pairs}
+        self._parsed: dict[str, Type] = {}
+
+    def _find(self, site: CallSite, name: str) -> Type | None:
+        if name not in self._local_texts:
+            return site.find_type(name)
+        if name not in self._parsed:
+            self._parsed[name] = types.Alias(
+                name, lambda: self._parse(site, self._local_texts[name])
+            )
+        return self._parsed[name]
+
+    def _parse(self, site: CallSite, text: str) -> Type:
+        if text not in self._parsed:
+            self._parsed[text] = types.parse(text, partial(self._find, site))
+        return self._parsed[text]
+
+    def choose(self, site: CallSite, name: str, arguments: list[Any], block: Block | None) -> int:
+        complaints: dict[str, None] = {}
+        for index, dispatch in enumerate(self._dispatches):
+            complaint = dispatch.complaint(arguments, block, partial(self._parse, site))
+            if complaint is None:
+                return index
+            complaints[complaint] = None
+        raise PuppetError(f"'{name}' {'; or '.join(complaints)}")
+
+    def check_result(self, site: CallSite, name: str, index: int, value: Any) -> None:
+        text = self._dispatches[index].returns
+        if text and not (expected := self._parse(site, text)).is_instance(value):
+            raise PuppetError(f"value returned from '{name}' {types.mismatch(expected, value)}")
+
+
+def call(site: CallSite, name: str, path: Path, arguments: list[Any], block: Block | None) -> Any:
+    subject = f"The Ruby function '{name}'"
+
+    def work(session: Session) -> Any:
+        questions, wire, loaded = Questions(session, site), session.wire, session.process.functions
+        if path not in loaded:
+            loaded[path] = _Signatures(questions.request(subject, "load", name, str(path)))
+        index = loaded[path].choose(site, name, arguments, block)
+        held = [wire.hold(block), block.arity] if block else None
+        message = ["call", name, index, questions.scope, wire.encode(arguments), held]
+        value = questions.request(subject, *message)
+        loaded[path].check_result(site, name, index, value)
+        return value
+
+    compilation = site.scope.compilation
+    return with_ruby(subject, compilation, compilation.loader.modules, work)

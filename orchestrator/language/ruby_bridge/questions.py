@@ -1,0 +1,124 @@
+"""What Ruby code may ask of the scope that called it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.language import types
+from orchestrator.language.compiler.declared import capitalise, reference_to, to_reference
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
+from orchestrator.language.functions.registry import find_function
+from orchestrator.language.ruby_bridge.session import Session
+from orchestrator.language.values import PuppetError, Type
+
+
+def visible_variables(scope: Scope) -> dict[str, Any]:
+    """Every variable that has a value other than undef."""
+    outer = visible_variables(scope.outer) if scope.outer else {}
+    merged = outer | scope.variables
+    return {name: v for name, v in merged.items() if v is not None and v is not PENDING}
+
+
+@dataclass
+class _RubyBlock:
+    questions: "Questions"
+    number: int
+    arity: int
+
+    def __call__(self, *arguments: Any) -> Any:
+        wire = self.questions.session.wire
+        return self.questions.request("A block", "yield", self.number, wire.encode(list(arguments)))
+
+
+class Questions:
+    """Each `ask_` method answers one question. A `scope` is the number of a held call site."""
+
+    def __init__(self, session: Session, site: CallSite) -> None:
+        self.session = session
+        self._wire = session.wire
+        self._site = site
+        self._compilation = site.scope.compilation
+        self._modules = self._compilation.loader.modules
+        self.scope = self._wire.hold(site)
+
+    def request(self, subject: str, *message: Any) -> Any:
+        return self._wire.decode(self.session.request(subject, list(message), self._answer))
+
+    def _answer(self, name: str, arguments: list[Any]) -> Any:
+        return getattr(self, f"ask_{name}")(*self._wire.decode(arguments))
+
+    def _at(self, scope: int | None) -> CallSite:
+        """Without a number, top scope."""
+        if scope is None:
+            return CallSite(self._compilation.top, self._site.token)
+        site: CallSite = self._wire.held(scope)
+        return site
+
+    def ask_variable(self, scope: int | None, name: str) -> Any:
+        return self._wire.share(self._at(scope).variable(name))
+
+    def ask_exists(self, scope: int | None, name: str) -> bool:
+        return self._at(scope).scope.lookup(name) is not UNSET
+
+    def ask_variables(self, scope: int | None) -> list[Any]:
+        found = visible_variables(self._at(scope).scope)
+        return [[name, self._wire.share(value)] for name, value in found.items()]
+
+    def ask_assign(self, scope: int | None, name: str, value: Any) -> None:
+        self._at(scope).scope.assign(name, value)
+
+    def ask_call(
+        self, scope: int | None, name: str, arguments: list[Any], block: list[int] | None
+    ) -> Any:
+        given = _RubyBlock(self, *block) if block else None
+        return self._wire.encode(self._at(scope).call(name, *arguments, block=given))
+
+    def ask_yield(self, block: int, arguments: list[Any]) -> Any:
+        return self._wire.encode(self._wire.held(block)(*arguments))
+
+    def ask_has_function(self, name: str) -> bool:
+        loader = self._compilation.loader
+        return bool(
+            loader.function(name) or find_function(name) or self._modules.ruby_function(name)
+        )
+
+    def ask_log(self, level: str, text: str) -> None:
+        if level == "warning":
+            self._compilation.warn(text, self._site.token)
+        else:
+            self._site.log(level, text)
+
+    def ask_catalog(self) -> list[list[str]]:
+        return [self._compilation.classes, list(self._compilation.tags)]
+
+    def ask_container(self, scope: int | None) -> list[Any]:
+        container = self._at(scope).scope.container
+        resource = container.resource
+        return [container.origin.name, container.origin.module, resource.type, resource.title]
+
+    def ask_resource(self, kind: Any, title: str | None) -> Any:
+        reference = to_reference(kind) if title is None else reference_to(capitalise(kind), title)
+        found = self._compilation.resources.find(reference) if reference else None
+        if found is None:
+            return None
+        parameters = {name: setting.value for name, setting in found.settings.items()}
+        return self._wire.encode([found.type, found.title, parameters, list(found.tags)])
+
+    def ask_position(self) -> list[Any]:
+        return list(self._site.token.position[:2]) if self._site.token else []
+
+    def ask_module(self, name: str) -> str | None:
+        path = self._site.module_path(name)
+        return str(path) if path else None
+
+    def ask_file(self, folder: str, name: str) -> str | None:
+        path = self._modules.find_file(folder, name)
+        return str(path) if path else None
+
+    def ask_type(self, text: str) -> Any:
+        return self._wire.encode(types.parse(text, self._site.find_type))
+
+    def ask_mismatch(self, expected: Any, value: Any) -> str | None:
+        if not isinstance(expected, Type):
+            raise PuppetError(f"expected a type, got {types.label(expected)}")
+        return None if expected.is_instance(value) else types.mismatch(expected, value)

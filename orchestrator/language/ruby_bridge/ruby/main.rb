@@ -1,0 +1,40 @@
+# Serves orch's requests until orch closes the channel.
+
+require 'json'
+require 'erb'
+require 'set'
+%w[channel values wire libraries puppet scope templates functions isolation].each do |name|
+  require_relative name
+end
+
+module Orch
+  # Each public method is a request.
+  module Requests
+    module_function
+
+    def begin(libraries)
+      Libraries.folders = libraries
+      Isolation.forget_host
+      nil
+    end
+
+    def render(number, definition, scope, variables)
+      Templates.define(number, *definition) if definition
+      Templates.render(number, Scope.new(scope), variables)
+    end
+
+    def load(name, path)
+      Functions.load(name, path)
+    end
+
+    def call(name, dispatch, scope, arguments, block)
+      Functions.call(name, dispatch, Scope.new(scope), arguments, block && Functions.block(*block))
+    end
+
+    def yield(block, arguments)
+      Scope.blocks.fetch(block).call(*arguments)
+    end
+  end
+end
+
+Orch::Channel.serve

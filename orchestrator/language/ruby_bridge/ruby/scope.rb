@@ -1,0 +1,166 @@
+module Orch
+  class Resource
+    attr_reader :type, :title, :tags
+    alias name title
+
+    def self.find(type, title = nil)
+      found = Channel.ask('resource', title ? type.to_s : type, title)
+      found && new(*found)
+    end
+
+    def initialize(type, title, parameters, tags)
+      @type = type
+      @title = title
+      @parameters = parameters
+      @tags = tags
+    end
+
+    def [](name)
+      @parameters[name.to_s]
+    end
+
+    def to_hash
+      @parameters.transform_keys(&:to_sym)
+    end
+
+    def ref
+      "#{type}[#{title}]"
+    end
+    alias to_s ref
+  end
+
+  class Catalog
+    def classes
+      Channel.ask('catalog').first
+    end
+
+    def tags
+      Channel.ask('catalog').last
+    end
+
+    def resource(*reference)
+      Resource.find(*reference)
+    end
+  end
+
+  Environment = Struct.new(:name) do
+    def to_s
+      name.to_s
+    end
+
+    def module(name)
+      Puppet::Module.find(name)
+    end
+  end
+
+  # The scope of a call, or top scope if `number` is nil. Legacy functions are its methods.
+  class Scope
+    include Logging
+
+    Source = Struct.new(:name, :module_name, :type)
+    Node = Struct.new(:name, :parameters)
+    Compiler = Struct.new(:environment, :catalog, :topscope, :node) do
+      def findresource(*reference)
+        Resource.find(*reference)
+      end
+    end
+
+    @blocks = []
+
+    class << self
+      # The Ruby blocks that orch has been given for this host.
+      attr_reader :blocks
+    end
+
+    def initialize(number)
+      @__number = number
+    end
+
+    def lookupvar(name, _options = nil)
+      raise Puppet::ParseError, "Scope variable name #{name.inspect} is not a string" unless name.is_a?(String)
+
+      Channel.ask('variable', @__number, name)
+    end
+    alias [] lookupvar
+
+    def setvar(name, value, _options = nil)
+      Channel.ask('assign', @__number, name, value)
+    end
+    alias []= setvar
+
+    def exist?(name)
+      Channel.ask('exists', @__number, name)
+    end
+
+    def include?(name)
+      !lookupvar(name).nil?
+    end
+
+    def to_hash(*)
+      Channel.ask('variables', @__number).to_h
+    end
+
+    def call_function(name, arguments, &block)
+      held = block && [Scope.blocks.push(block).size - 1, block.arity.abs]
+      Channel.ask('call', @__number, name.to_s, arguments, held)
+    end
+
+    def method_missing(method, *arguments, &block)
+      return super unless method.to_s.start_with?('function_')
+      raise ArgumentError, "#{method} takes its arguments in one array" unless arguments.first.is_a?(Array)
+
+      call_function(method.to_s.delete_prefix('function_'), arguments.first, &block)
+    end
+
+    def respond_to_missing?(method, _private = false)
+      method.to_s.start_with?('function_') && Channel.ask('has_function', method.to_s.delete_prefix('function_'))
+    end
+
+    def findresource(*reference)
+      Resource.find(*reference)
+    end
+
+    def resource
+      Resource.find(*Channel.ask('container', @__number).last(2))
+    end
+
+    def tags
+      resource.tags
+    end
+
+    def source
+      name, module_name, type = Channel.ask('container', @__number)
+      Source.new(name, module_name, { 'Class' => :hostclass, 'Node' => :node }.fetch(type, :definition))
+    end
+
+    def catalog
+      Catalog.new
+    end
+
+    def environment
+      Environment.new(lookupvar('::environment').to_sym)
+    end
+
+    def find_global_scope
+      Scope.new(nil)
+    end
+
+    def compiler
+      Compiler.new(environment, catalog, find_global_scope, Node.new(self['trusted']['certname'], self['facts']))
+    end
+
+    def inspect
+      'scope'
+    end
+
+    private
+
+    def fail(*texts)
+      raise(*texts) unless texts.first.is_a?(String)
+
+      raise Puppet::ParseError, texts.join(' ')
+    end
+  end
+end
+
+Puppet::Parser::Scope = Orch::Scope

@@ -1,0 +1,74 @@
+# What `self` is in a template. It is outside Orch so that templates do not see Orch's constants.
+class OrchTemplate
+  include Orch::Logging
+
+  def initialize(scope, file, variables)
+    @__scope__ = scope
+    @__file__ = file
+    variables.each do |name, value|
+      name = name.gsub(/\W/, '_')
+      instance_variable_set("@#{name}", value) unless name.match?(/\A\d/)
+    end
+  end
+
+  def scope
+    @__scope__
+  end
+
+  def file
+    @__file__
+  end
+
+  def has_variable?(name)
+    scope.include?(name.to_s)
+  end
+
+  def classes
+    scope.catalog.classes
+  end
+
+  def tags
+    scope.tags
+  end
+
+  def all_tags
+    scope.catalog.tags
+  end
+
+  # Ruby would otherwise list every variable, secrets included, in the message of a NameError.
+  def inspect
+    'the template'
+  end
+
+  # Has no local variables for a template to see.
+  def self.empty_binding
+    class_eval('binding', __FILE__, __LINE__)
+  end
+end
+
+module Orch
+  module Templates
+    Template = Struct.new(:source, :path, :body)
+
+    @templates = {}
+
+    class << self
+      def define(number, source, path)
+        @templates[number] = Template.new(source, path)
+      end
+
+      def render(number, scope, variables)
+        template = @templates.fetch(number)
+        template.body ||= compile(template)
+        OrchTemplate.new(scope, template.path, variables).instance_exec(&template.body) || ''
+      end
+
+      private
+
+      def compile(template)
+        code = ERB.new(template.source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
+        OrchTemplate.empty_binding.eval("lambda do #{code}\nend", template.path || 'inline_template', 1)
+      end
+    end
+  end
+end

@@ -1,0 +1,90 @@
+"""Requests to Ruby, during which Ruby may ask back, and so on to any depth."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from orchestrator.errors import InputError
+from orchestrator.language.modules import Modules
+from orchestrator.language.ruby_bridge.process import RubyProcess, RubyUnavailable
+from orchestrator.language.ruby_bridge.wire import Wire
+from orchestrator.language.values import PuppetError
+
+# Takes the name and the encoded arguments of a question from Ruby; gives the encoded answer.
+Answer = Callable[[str, list[Any]], Any]
+
+
+class RubyFailure(PuppetError):
+    """Ruby code raised an exception."""
+
+
+class Session:
+    """Ruby's attention to one host. Starting another makes it forget this one."""
+
+    def __init__(self, process: RubyProcess, host: object, modules: Modules) -> None:
+        self.process = process
+        self.host = host
+        self.modules = modules
+        self.wire = Wire()
+        process.exchange(["begin", [str(path / "lib") for path in modules.paths.values()]])
+
+    def request(self, subject: str, message: list[Any], answer: Answer) -> Any:
+        reply = self.process.exchange(message)
+        while reply[0] not in ("return", "raise"):
+            reply = self.process.exchange(self._answer(reply, answer))
+        if reply[0] == "return":
+            return reply[1]
+        _, text, place, cause = reply
+        error = None if cause is None else self.wire.held(cause)
+        if error is not None and not isinstance(error, PuppetError):
+            raise error
+        raise RubyFailure(f"{subject} failed{f' at {place}' if place else ''}: {text}")
+
+    def _answer(self, question: list[Any], answer: Answer) -> list[Any]:
+        try:
+            return ["return", answer(question[0], question[1:])]
+        except Exception as error:
+            # Ruby may rescue a manifest's fault. The rest, `return()` for one, only passes through.
+            kind = "fault" if isinstance(error, (PuppetError, InputError)) else type(error).__name__
+            text = error.message if isinstance(error, InputError) else str(error)
+            return ["raise", kind, text, self.wire.hold(error)]
+        except BaseException:
+            self.process.close()
+            raise
+
+
+class _Bridge:
+    """Lends the session to one thread at a time, and starts Ruby when it is first needed."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._session: Session | None = None
+        self._depth = 0
+
+    def run(
+        self, subject: str, host: object, modules: Modules, work: Callable[[Session], Any]
+    ) -> Any:
+        with self._lock:
+            try:
+                # What Ruby asks for while it works for a host belongs to that host.
+                if not self._depth or self._session is None:
+                    self._session = self._session_for(host, modules)
+                self._depth += 1
+                try:
+                    return work(self._session)
+                finally:
+                    self._depth -= 1
+            except RubyUnavailable as error:
+                raise PuppetError(f"{subject} {error}") from None
+
+    def _session_for(self, host: object, modules: Modules) -> Session:
+        last = self._session
+        if last is not None:
+            # Ruby cannot unload the helpers of other modules.
+            if last.modules is modules and last.process.usable:
+                return last if host in (None, last.host) else Session(last.process, host, modules)
+            last.process.close()
+        return Session(RubyProcess(), host, modules)
+
+
+with_ruby = _Bridge().run

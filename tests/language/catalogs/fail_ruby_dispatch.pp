@@ -1,0 +1,1 @@
+rubyish::pick_apart([1, ['two']])
