@@ -183,13 +183,15 @@ def _settle_ensure(resource: Declared) -> None:
     if params.get("ensure") == "false":
         params["ensure"] = "absent"
     if params.get("ensure", "file") not in _KINDS:
-        if not re.search(r"[/\\.]", params["ensure"]):
+        # As in Puppet, `target` wins over such a word: modules write `ensure => symlink`.
+        if "target" not in params and not re.search(r"[/\\.]", params["ensure"]):
             raise resource.error(
                 f"ensure must be {', '.join(_KINDS)} or the path that a link points to",
                 "ensure",
                 hint="For a link to a bare name, use `ensure => link` and `target`.",
             )
-        params["target"], params["ensure"] = params["ensure"], "link"
+        params.setdefault("target", params["ensure"])
+        params["ensure"] = "link"
     given = [name for name in ("content", "source", "target") if name in params]
     if len(given) > 1:
         raise resource.error(f"{given[0]} and {given[1]} cannot both be set", given[1])

@@ -62,3 +62,9 @@ def test_a_file_runs_after_its_nearest_directory(platform, root):
 def test_a_link_runs_after_its_target():
     near, target, link = file("/a"), file("/b"), file("/a/x/link", target="../../b")
     assert list(FILE.runs_after(link, ResourceIndex([near, target, link]))) == [near, target]
+
+
+@pytest.mark.parametrize("ensure", ["symlink", "/c"])
+def test_target_wins_over_an_ensure_that_names_no_kind(ensure):
+    params = file("/a", ensure=ensure, target="/b").params
+    assert (params["ensure"], params["target"]) == ("link", "/b")
