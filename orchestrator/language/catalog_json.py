@@ -47,7 +47,7 @@ def _value(value: Any, reveal: bool) -> Any:
     if isinstance(value, list):
         return [_value(item, reveal) for item in value]
     if isinstance(value, dict):
-        if all(isinstance(key, str) for key in value):
+        if all(isinstance(key, str) and key not in ("__ptype", "__pvalue") for key in value):
             return {key: _value(item, reveal) for key, item in value.items()}
         return _rich("Hash", [_value(part, reveal) for pair in value.items() for part in pair])
     if isinstance(value, Sensitive):

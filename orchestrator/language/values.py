@@ -18,6 +18,10 @@ MAX_INTEGER = 2**63 - 1
 class PuppetError(Exception):
     """A fault in a manifest. The evaluator adds the position of the expression that raised it."""
 
+    def __init__(self, message: str, *, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.hint = hint
+
 
 class Default:
     """The class of the keyword `default`, whose one instance is DEFAULT."""

@@ -68,7 +68,7 @@ def evaluate_container(resource: Declared) -> None:
         if resource.type == "Class":
             _enter_stage(resource, scope)
     except PuppetError as error:
-        raise error_at(resource.token, str(error)) from None
+        raise error_at(resource.token, str(error), error.hint) from None
     _run(origin.definition.body, scope)
 
 
@@ -93,7 +93,8 @@ def _open_scope(resource: Declared, origin: Origin) -> Scope:
         parent = base
     container = Container(resource, origin, parent.container)
     scope = Scope(compilation, container, base or parent.global_scope(), base=base)
-    title, name = resource.title, resource.get("name")
+    title = resource.title if resource.typed_title is None else resource.typed_title
+    name = resource.get("name")
     if resource.type == "Class":
         title = title.lower()
         compilation.add_class(origin.name)
@@ -161,11 +162,7 @@ def _match_node(
                 return definition, name, None
         for definition in definitions:
             for regex in definition.patterns:
-                try:
-                    captures = Regexp(regex.source).captures(name)
-                except PuppetError as error:
-                    raise error_at(regex.token, str(error)) from None
-                if captures:
+                if captures := Regexp(regex.source).captures(name):
                     slug = re.sub(r"[^-\w:.]", "", regex.source.lower()).lstrip(".")
                     return definition, f"__node_regexp__{slug}", captures
     raise error_at(

@@ -71,6 +71,8 @@ class Declared:
     virtual: bool = False
     exported: bool = False
     evaluated: bool = False
+    # A title that is no String, as only `create_resources` can give.
+    typed_title: Any = None
     settings: dict[str, Setting] = field(default_factory=dict)
     tags: dict[str, None] = field(default_factory=dict)
 

@@ -89,7 +89,7 @@ def _freeze(resource: Declared) -> Resource:
             positions[name] = setting.token.position
     # Puppet spells out the names of Stage[main] and Class[main], and of nothing else.
     is_main = resource.scope is None and resource.title == "main"
-    if parameters[key] == resource.title and not is_main:
+    if parameters[key] == resource.title and not is_main and resource.typed_title is None:
         del parameters[key]
     return Resource(
         resource.type,
@@ -107,7 +107,9 @@ def _plain(value: Any) -> Any:
     """A copy in which references are text."""
     if isinstance(value, str):
         return value
-    if isinstance(value, list | ValueIterator):
+    if isinstance(value, ValueIterator):
+        raise PuppetError("an Iterator is not a value; make an Array of it with Array(...)")
+    if isinstance(value, list):
         return [_plain(item) for item in value]
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}

@@ -13,6 +13,8 @@ from orchestrator.language.modules import Modules
 from orchestrator.language.resource_types import CORE_TYPES
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
+from orchestrator.language.types.names import built_in_names
+from orchestrator.language.types.references import capitalize_segments
 
 
 @dataclass(slots=True, eq=False)
@@ -70,18 +72,38 @@ class Loader:
         lower = name.lower()
         module = lower.partition("::")[0]
         known = [*self._origins, *self._aliases, *(() if what == "class" else CORE_TYPES)]
-        if lower in self._origins:
+        known += self.names_in(module, "types" if what == "type" else "manifests")
+        known = [each for each in known if each != lower]
+        if what == "type" and (
+            close := suggest(name, [*built_in_names(), *map(capitalize_segments, known)])
+        ):
+            hint = close
+        elif lower in self._origins:
             hint = f"'{name}' is a {'defined type' if what == 'class' else 'class'}."
         elif what != "type" and (path := self.modules.code_path("manifests", lower)):
             hint = suggest(lower, known) or f"It should be defined in {path}."
         elif module in self.modules.paths:
-            hint = f"The module in {self.modules.paths[module]} does not define it."
+            hint = (
+                suggest(lower, known)
+                or f"The module in {self.modules.paths[module]} does not define it."
+            )
         else:
             folders = ", ".join(map(str, self.modules.modulepath)) or "empty"
             hint = suggest(lower, [*known, *self.modules.paths]) or (
                 f"No module on the module path ({folders}) provides it."
             )
         return error_at(token, f"Could not find {what} '{name}'", hint)
+
+    def names_in(self, module: str, folder: str) -> list[str]:
+        """What the files in a module's folder should define, for suggestions."""
+        if module not in self.modules.paths:
+            return []
+        root = self.modules.paths[module] / folder
+        files = (path.relative_to(root).with_suffix("") for path in root.rglob("*.pp"))
+        return ["::".join([module, *file.parts]).removesuffix("::init") for file in files]
+
+    def function_names(self, module: str) -> list[str]:
+        return [*self._functions, *self.names_in(module, "functions")]
 
     def _signature(self, name: str) -> TypeSignature | None:
         core, own = CORE_TYPES.get(name), self._find_type(name)

@@ -13,6 +13,8 @@ from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import flatten
 
 Operand = Reference | Collector
+# It is in every catalog, yet Puppet lets no relationship name it.
+_MAIN = "Class[main]"
 
 
 class Arrow(NamedTuple):
@@ -37,7 +39,7 @@ class Arrow(NamedTuple):
 
     def _find(self, reference: Reference, resources: ResourceTable) -> Declared:
         resource = resources.find(reference)
-        if resource is None:
+        if resource is None or reference.ref == _MAIN:
             raise _missing(reference, "for a relationship", resources, self.token)
         return resource
 
@@ -67,7 +69,7 @@ def check_relationships(resource: Declared, resources: ResourceTable) -> None:
             if reference is None:
                 message = f"'{to_string(value)}' in parameter '{name}' is not a resource reference"
                 raise error_at(token, message, "Write a reference such as Package['name'].")
-            if resources.find(reference) is None:
+            if resources.find(reference) is None or reference.ref == _MAIN:
                 raise _missing(reference, f"in parameter '{name}'", resources, token)
 
 
@@ -75,5 +77,5 @@ def _missing(
     reference: Reference, where: str, resources: ResourceTable, token: Token | None
 ) -> CompileError:
     same_type = resources.by_type[reference.ref.partition("[")[0]]
-    hint = suggest(reference.ref, [resource.ref for resource in same_type])
+    hint = suggest(reference.ref, [resource.ref for resource in same_type if resource.ref != _MAIN])
     return error_at(token, f"Could not find resource '{reference.ref}' {where}", hint)

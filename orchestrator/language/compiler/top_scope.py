@@ -34,11 +34,28 @@ def top_variables(node: str, facts: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def settings_variables(modulepath: Sequence[Path]) -> dict[str, Any]:
-    """`$settings::*`: those of Puppet's settings that mean something without a Puppet server."""
+def settings_variables(node: str, modulepath: Sequence[Path]) -> dict[str, Any]:
+    """`$settings::*`: the settings that manifests read, with the defaults of Puppet's packages."""
     settings = {
         "environment": _ENVIRONMENT,
         "modulepath": os.pathsep.join(map(str, modulepath)),
+        "certname": node,
+        "server": "puppet",
+        "ca_server": "puppet",
+        "serverport": 8140,
+        "masterport": 8140,
+        "user": "puppet",
+        "group": "puppet",
+        "confdir": "/etc/puppetlabs/puppet",
+        "config": "/etc/puppetlabs/puppet/puppet.conf",
+        "ssldir": "/etc/puppetlabs/puppet/ssl",
+        "codedir": "/etc/puppetlabs/code",
+        "environmentpath": "/etc/puppetlabs/code/environments",
+        "vardir": "/opt/puppetlabs/puppet/cache",
+        "logdir": "/var/log/puppetlabs/puppet",
+        "rundir": "/var/run/puppetlabs",
+        "noop": False,
+        "tasks": False,
         "storeconfigs": False,
         "strict": "warning",
         "strict_variables": False,

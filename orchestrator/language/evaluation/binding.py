@@ -62,7 +62,7 @@ def bind_by_name(
     for name, value in arguments.items():
         if name not in names and name not in also_allowed:
             hint = suggest(name, names)
-            raise PuppetError(f"{owner}: has no parameter named '{name}'. {hint or ''}".rstrip())
+            raise PuppetError(f"{owner}: has no parameter named '{name}'", hint=hint)
         scope.variables[name] = value
     defaulted = {}
     for parameter in parameters:
@@ -73,6 +73,9 @@ def bind_by_name(
             scope.variables[name] = value
             scope.captures = None
         elif value is UNSET:
-            raise PuppetError(f"{owner}: expects a value for parameter '{name}'")
+            raise PuppetError(
+                f"{owner}: expects a value for parameter '{name}'",
+                hint=f"Pass {name} => ..., or give the parameter a default.",
+            )
         check_type(f"{owner}: parameter '{name}'", parameter.type, value, scope)
     return defaulted

@@ -19,7 +19,10 @@ class CompileError(InputError):
 
 
 def error_at(token: Token | None, message: str, hint: str | None = None) -> CompileError:
-    return CompileError(message, token.position if token else None, hint=hint)
+    if token is None:
+        return CompileError(message, hint=hint)
+    advice = "\n".join(filter(None, [token.source.excerpt(token.offset), hint]))
+    return CompileError(message, token.position, hint=advice)
 
 
 class Jump(Exception):
@@ -54,7 +57,7 @@ def evaluate(node: nodes.Node, scope: Scope) -> Any:
     try:
         return _HANDLERS[type(node)](node, scope)
     except PuppetError as error:
-        raise error_at(node.token, str(error)) from None
+        raise error_at(node.token, str(error), error.hint) from None
     except RecursionError:
         raise error_at(
             node.token, "the code is nested too deeply", "Does a function call itself without end?"

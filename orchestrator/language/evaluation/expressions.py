@@ -7,6 +7,7 @@ from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluat
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.formatting import to_string
 from orchestrator.language.syntax import nodes
+from orchestrator.language.syntax.embedded import check_syntax
 from orchestrator.language.values import DEFAULT, PuppetError, Regexp, Type
 
 
@@ -40,16 +41,20 @@ def _type_name(node: nodes.TypeName, scope: Scope) -> Type:
 
 @evaluates(nodes.Interpolation)
 def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
-    return "".join(
+    text = "".join(
         [part if isinstance(part, str) else to_string(evaluate(part, scope)) for part in node.parts]
     )
+    if node.token.syntax:
+        check_syntax(text, node.token.syntax, node.token)
+    return text
 
 
 @evaluates(nodes.Variable)
 def _variable(node: nodes.Variable, scope: Scope) -> Any:
     value = scope.lookup(node.name)
     if value is UNSET:
-        scope.compilation.warn(f"Unknown variable: '{node.name}'.", node.token)
+        text = f"Unknown variable: '{node.name}'. {scope.suggest(node.name) or ''}"
+        scope.compilation.warn(text.rstrip(), node.token)
         return None
     return value
 
@@ -157,7 +162,8 @@ def _choice(node: nodes.Case | nodes.Selector, scope: Scope) -> Any:
                         return evaluate(body, scope)
         if fallback is None and isinstance(node, nodes.Selector):
             raise PuppetError(
-                f"No matching entry for selector parameter with value '{to_string(subject)}'"
+                f"No matching entry for selector parameter with value '{to_string(subject)}'",
+                hint="Add an entry for it, or one for 'default'.",
             )
         return evaluate(fallback, scope) if fallback else None
     finally:

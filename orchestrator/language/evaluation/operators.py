@@ -5,12 +5,14 @@ import operator
 import re
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urljoin
 
 from orchestrator.language import types, values
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluates
 from orchestrator.language.evaluation.expressions import note_match
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.syntax import nodes
+from orchestrator.language.uri import URI
 from orchestrator.language.values import PuppetError, is_true
 
 _NUMERIC_TEXT = re.compile(
@@ -64,6 +66,8 @@ def _binary(node: nodes.Binary, scope: Scope) -> Any:
         return _on_array(mark, left, right)
     if isinstance(left, dict) and mark in ("+", "-"):
         return _on_hash(mark, left, right)
+    if isinstance(left, URI) and mark == "+" and isinstance(right, URI | str):
+        return URI.parse(urljoin(str(left), str(right)))
     return _arithmetic(mark, _operand(left, node, scope), _operand(right, node, scope))
 
 

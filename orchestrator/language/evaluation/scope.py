@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from orchestrator.errors import suggest
 from orchestrator.language.values import PuppetError
 
 if TYPE_CHECKING:
@@ -89,9 +90,25 @@ class Scope:
         self.compilation.unset_names[name.removeprefix("::")] = None
         return UNSET
 
+    def suggest(self, name: str) -> str | None:
+        """A hint that names the variable which was probably meant."""
+        class_name, colons, leaf = name.rpartition("::")
+        scopes = self.compilation.class_scopes
+        scope = scopes.get(class_name.removeprefix("::")) if colons else self
+        if scope is None:
+            return f"The class '{class_name}' has not been evaluated yet."
+        known: list[str] = []
+        while scope:
+            known += scope.variables
+            scope = scope.base if colons else scope.outer
+        return suggest(leaf, known)
+
     def assign(self, name: str, value: Any) -> None:
         if name in RESERVED_VARIABLES:
             raise PuppetError(f"Attempt to assign to a reserved variable name: '${name}'")
         if name in self.variables:
-            raise PuppetError(f"Cannot reassign variable '${name}'")
+            raise PuppetError(
+                f"Cannot reassign variable '${name}'",
+                hint="A variable is set once in its scope. Choose another name.",
+            )
         self.variables[name] = value

@@ -15,7 +15,7 @@ from orchestrator.language.compiler.declared import (
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.formatting import to_string
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.functions.registry import find_function, function, stdlib_function
 from orchestrator.language.values import PuppetError, flatten, identical
 
 
@@ -125,6 +125,9 @@ def create_resources(
                 virtual=kind.startswith("@"),
                 exported=kind.startswith("@@"),
             )
+            if not isinstance(title, str):
+                resource.typed_title = title
+                resource.tags.pop(resource.title, None)
             declared.append(resource.reference)
     return declared
 
@@ -190,6 +193,20 @@ def getparam(site: CallSite, reference: Any, name: str) -> Any:
     resource = site.scope.compilation.resources.find(_reference(reference))
     value = resource.get(name) if resource else None
     return "" if value is None else value
+
+
+@function("stdlib::str2resource", "String", context=True)
+def str2resource(site: CallSite, text: str) -> Reference:
+    reference = _reference(text)
+    if site.scope.compilation.resources.find(reference) is None:
+        raise PuppetError(f"stdlib::str2resource(): could not find {reference.ref}")
+    return reference
+
+
+@function("is_function_available stdlib::has_function", "String", context=True)
+def has_function(site: CallSite, name: str) -> bool:
+    loader = site.scope.compilation.loader
+    return bool(loader.function(name) or find_function(name) or loader.modules.ruby_function(name))
 
 
 @stdlib_function("assert_private", "String?", context=True)

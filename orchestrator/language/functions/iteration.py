@@ -26,17 +26,20 @@ def keyed_items(iterable: Any) -> Iterable[tuple[Any, Any]]:
     return iterable.items() if isinstance(iterable, dict) else enumerate(items_of(iterable))
 
 
-def check_arity(name: str, block: Block, *allowed: int) -> None:
-    if block.arity not in allowed:
+def check_arity(name: str, block: Block, *allowed: int) -> int:
+    """The most arguments, of those allowed, that the block can take."""
+    count = max(filter(block.accepts, allowed), default=None)
+    if count is None:
         wanted = " or ".join(map(str, allowed))
         raise PuppetError(f"'{name}' expects a block with {wanted} parameter(s), got {block.arity}")
+    return count
 
 
 def _results(name: str, iterable: Any, block: Block) -> Iterator[tuple[Any, Any]]:
     """Each element and what the block makes of it, until the block breaks."""
-    check_arity(name, block, 1, 2)
+    count = check_arity(name, block, 1, 2)
     with suppress(BreakSignal):
-        if block.arity == 1:
+        if count == 1:
             yield from ((item, block(item)) for item in items_of(iterable))
         elif isinstance(iterable, dict):
             yield from (([key, item], block(key, item)) for key, item in iterable.items())
@@ -114,9 +117,9 @@ def index_of_value(iterable: Any, wanted: Any) -> Any:
 
 @function("index", "Iterable", block="required")
 def index_by_block(iterable: Any, block: Block) -> Any:
-    check_arity("index", block, 1, 2)
+    count = check_arity("index", block, 1, 2)
     entries = keyed_items(iterable)
-    return next((entry[0] for entry in entries if is_true(block(*entry[-block.arity :]))), None)
+    return next((entry[0] for entry in entries if is_true(block(*entry[-count:]))), None)
 
 
 @function("slice", "Iterable, Integer[1]", block="optional")
@@ -125,11 +128,11 @@ def slice_(iterable: Any, size: int, block: Block | None = None) -> Any:
     slices = [items[start : start + size] for start in range(0, len(items), size)]
     if block is None:
         return slices
-    check_arity("slice", block, 1, size)
+    count = check_arity("slice", block, 1, size)
     filler: Any = [] if isinstance(iterable, dict) else None
     with suppress(BreakSignal):
         for piece in slices:
-            block(*([piece] if block.arity == 1 else piece + [filler] * (size - len(piece))))
+            block(*([piece] if count == 1 else piece + [filler] * (size - len(piece))))
     return iterable
 
 
@@ -179,8 +182,8 @@ def tree_each(tree: Any, options: dict[str, Any] | None = None, block: Block | N
         visits.sort(key=lambda visit: len(visit[0]))
     if block is None:
         return ValueIterator(visits)
-    check_arity("tree_each", block, 1, 2)
+    count = check_arity("tree_each", block, 1, 2)
     with suppress(BreakSignal):
         for visit in visits:
-            block(*visit[-block.arity :])
+            block(*visit[-count:])
     return tree

@@ -32,6 +32,9 @@ class Block(Protocol):
     def arity(self) -> int:
         """The number of parameters that it declares."""
 
+    def accepts(self, count: int) -> bool:
+        """Whether it can be called with that many arguments."""
+
     def __call__(self, *arguments: Any) -> Any: ...
 
 

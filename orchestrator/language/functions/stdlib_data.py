@@ -38,7 +38,7 @@ def _json(value: Any, style: dict[str, str], depth: int = 0) -> str:
     return brackets[0] + start + body + end + brackets[1]
 
 
-def _keeping_secret(data: Any, render: Callable[[Any], str]) -> str | Sensitive:
+def keeping_secret(data: Any, render: Callable[[Any], str]) -> str | Sensitive:
     """Renders data with its secrets in clear; the result is then a secret itself."""
     secrets = []
 
@@ -56,7 +56,7 @@ def _keeping_secret(data: Any, render: Callable[[Any], str]) -> str | Sensitive:
 
 @stdlib_function("to_json", "Any")
 def to_json(data: Any) -> str | Sensitive:
-    return _keeping_secret(data, lambda plain: _json(plain, dict.fromkeys(_PRETTY, "")))
+    return keeping_secret(data, lambda plain: _json(plain, dict.fromkeys(_PRETTY, "")))
 
 
 @stdlib_function("to_json_pretty", "Collection, Optional[Boolean]?, Optional[Hash]?")
@@ -66,14 +66,14 @@ def to_json_pretty(data: Any, skip_undef: Any = False, options: Any = None) -> s
         raise PuppetError(f"to_json_pretty(): unrecognized option '{key}'")
     style = _PRETTY | {key: to_string(value) for key, value in given.items()}
     data = delete_undef_values(data) if skip_undef else data
-    return _keeping_secret(data, lambda plain: _json(plain, style) + "\n")
+    return keeping_secret(data, lambda plain: _json(plain, style) + "\n")
 
 
 @stdlib_function("to_yaml", "Any, Hash[Enum[indentation, line_width], Integer]?")
 def to_yaml(data: Any, options: dict[str, int] | None = None) -> str | Sensitive:
     from orchestrator.language.ruby_yaml import dump
 
-    return _keeping_secret(data, lambda plain: dump(plain, **options or {}))
+    return keeping_secret(data, lambda plain: dump(plain, **options or {}))
 
 
 def _literal(value: Any, colon: str, scalar: Callable[[Any], str]) -> str:
@@ -87,7 +87,7 @@ def _literal(value: Any, colon: str, scalar: Callable[[Any], str]) -> str:
 
 @stdlib_function("to_ruby", "Any")
 def to_ruby(data: Any) -> str | Sensitive:
-    return _keeping_secret(data, lambda plain: _literal(plain, " => ", ruby.inspect))
+    return keeping_secret(data, lambda plain: _literal(plain, " => ", ruby.inspect))
 
 
 @stdlib_function("to_python", "Any")
@@ -95,9 +95,10 @@ def to_python(data: Any) -> str | Sensitive:
     def scalar(value: Any) -> str:
         return str(value) if value is None or isinstance(value, bool) else ruby.inspect(value)
 
-    return _keeping_secret(data, lambda plain: _literal(plain, ": ", scalar))
+    return keeping_secret(data, lambda plain: _literal(plain, ": ", scalar))
 
 
+@stdlib_function("parsepson", "String[1], Any?")
 @stdlib_function("parsejson", "String, Any?", legacy=True)
 def parsejson(text: str, *default: Any) -> Any:
     import json

@@ -9,7 +9,7 @@ from orchestrator.language.functions.navigation import split_dotted
 from orchestrator.language.functions.registry import Context, function, stdlib_function
 from orchestrator.language.functions.stdlib_hashes import dig_leniently
 from orchestrator.language.functions.strings import versioncmp
-from orchestrator.language.values import PuppetError
+from orchestrator.language.values import PuppetError, flatten
 
 
 @stdlib_function("fact", "String", context=True)
@@ -49,6 +49,15 @@ def get_module_path(context: Context, module: str) -> str:
     if path is None:
         raise PuppetError(f"Could not find module {module}")
     return str(path)
+
+
+@stdlib_function("glob", "Variant[String, Array[String]]")
+def glob_(patterns: str | list[str]) -> list[str]:
+    from glob import glob
+
+    if any("{" in pattern for pattern in flatten([patterns])):
+        raise PuppetError("glob(): braces are not supported", hint="Give an Array of patterns.")
+    return [path for each in flatten([patterns]) for path in sorted(glob(each, recursive=True))]
 
 
 @stdlib_function("time", "String?")

@@ -37,9 +37,9 @@ def merge(*hashes: Any) -> dict[Any, Any]:
 
 @stdlib_function("merge", "Iterable", block="required")
 def merge_results(iterable: Any, block: Block) -> dict[Any, Any]:
-    check_arity("merge", block, 2, 3)
+    count = check_arity("merge", block, 2, 3)
     merged: dict[Any, Any] = {}
-    calls = keyed_items(iterable) if block.arity == 3 else ([item] for item in items_of(iterable))
+    calls = keyed_items(iterable) if count == 3 else ([item] for item in items_of(iterable))
     with suppress(BreakSignal):
         for arguments in calls:
             if isinstance(result := block(merged, *arguments), dict):

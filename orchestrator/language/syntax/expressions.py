@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 
 from orchestrator.language.syntax import nodes, validation
 from orchestrator.language.syntax.cursor import Cursor
+from orchestrator.language.syntax.embedded import check_syntax
 from orchestrator.language.syntax.nodes import Node
 from orchestrator.language.syntax.source import MAX_NESTING, Token
 
@@ -163,6 +164,8 @@ class ExpressionParser(Cursor, ABC):
             validation.check_variable(token)
             return nodes.Variable(self.advance(), token.value)
         if kind in ("STRING", "WORD"):
+            if token.syntax:
+                check_syntax(token.value, token.syntax, token)
             return nodes.Literal(self.advance(), token.value)
         if kind == "NAME":
             return self.definition() or nodes.Word(self.advance(), token.value)
@@ -189,6 +192,7 @@ class ExpressionParser(Cursor, ABC):
         if kind == "case":
             return self._case()
         if kind == "REGEX":
+            validation.check_regex(token)
             return nodes.Regex(self.advance(), token.value)
         if kind == "default":
             return nodes.Default(self.advance())

@@ -37,7 +37,7 @@ _SINGLE_QUOTED_ESCAPE = re.compile(r"\\([\\'])")
 _STRING_STOP = re.compile(r'[\\$"\n]')
 _BARE_VARIABLE = re.compile(r"(?:::)?(?:\w+::)*\w+", re.ASCII)
 _UNICODE = re.compile(r"u(?:([0-9a-fA-F]{4})|\{([0-9a-fA-F]{1,6})\})")
-_HEREDOC = re.compile(r"@\(([^:/\r\n)]+)(?::[ \t]*[a-z][\w+]+[ \t]*)?(?:/([\w$]*)[ \t]*)?\)")
+_HEREDOC = re.compile(r"@\(([^:/\r\n)]+)(?::[ \t]*([a-z][\w+]+)[ \t]*)?(?:/([\w$]*)[ \t]*)?\)")
 _TRIMMED = re.compile(r"[ \t]*\r?\n?")
 _COMMENT_END = re.compile(r"[^%]%>")
 
@@ -223,7 +223,7 @@ class Lexer:
             raise self._source.error(start, "this '${' is never closed", "Add the closing }.")
         first = tokens[0]
         is_word = first.kind in ("NAME", "WORD") or first.kind in KEYWORDS
-        is_capture = first.kind == "NUMBER" and first.value.isdigit()
+        is_capture = first.kind == "NUMBER"
         if (is_word or is_capture) and tokens[1].kind in ("END", ".", "["):
             first.kind = "VARIABLE"
         return tokens
@@ -238,8 +238,8 @@ class Lexer:
         if interpolate:
             tag = tag[1:-1].strip()
         escapes = {}
-        if header[2] is not None:
-            letters = header[2] or "trnsuL$"
+        if header[3] is not None:
+            letters = header[3] or "trnsuL$"
             if set(letters) - set("trnsuL$") or len(set(letters)) < len(letters):
                 raise error(start, "a heredoc's escapes are t, r, n, s, u, L and $, once each")
             escapes = {char: _ESCAPES[char] for char in "\\" + letters.replace("L", "\n")}
@@ -259,6 +259,7 @@ class Lexer:
         margin = closing[1] if closing[2] else ""
         token = self._string(start, end, escapes, interpolate=interpolate, margin=margin)
         self._offset, self._heredoc_gap = header.end(), (line_end, closing.end())
+        token.syntax = header[2]
         return token
 
     def _template_text(self, tokens: list[Token]) -> Token | None:

@@ -139,6 +139,10 @@ class _Parser(ExpressionParser):
         raise token.error("expected a resource type or reference before '{'")
 
     def _declaration(self, head: Node) -> Node:
+        if isinstance(head, nodes.Variable | nodes.Interpolation):
+            raise head.token.error(
+                "a resource's type cannot be a variable", "Write Resource[$type] { 'title': ... }."
+            )
         bodies = []
         while True:
             title = self.expression()
@@ -241,6 +245,7 @@ class _Parser(ExpressionParser):
         names, patterns = [], []
         while True:
             if regex := self.accept("REGEX"):
+                validation.check_regex(regex)
                 patterns.append(nodes.Regex(regex, regex.value))
             else:
                 names.append(self._host_name())

@@ -11,6 +11,8 @@ from orchestrator.errors import InputError, Position
 # Deeper than any real manifest, and shallow enough for Python's stack.
 MAX_NESTING = 100
 _EXCERPT_WIDTH = 120
+_MENTIONS_SECRET = re.compile("sensitive|passw|secret|token", re.IGNORECASE)
+_QUOTED = re.compile(r"""(['"])((?:\\.|(?!\1).)*)(\1?)""")
 
 
 class ParseError(InputError):
@@ -34,6 +36,9 @@ class Source:
         """The line that holds the offset, over a caret that points at it."""
         start = max(self.text.rfind("\n", 0, offset) + 1, offset - _EXCERPT_WIDTH)
         line = self.text[start : offset + _EXCERPT_WIDTH].partition("\n")[0]
+        if _MENTIONS_SECRET.search(line):
+            # Errors reach logs and the history, where a password must not.
+            line = _QUOTED.sub(lambda match: match[1] + "*" * len(match[2]) + match[3], line)
         shown = "".join(char if char.isprintable() else " " for char in line).rstrip()
         return f"    {shown}\n    {' ' * (offset - start)}^"
 
@@ -50,6 +55,8 @@ class Token:
     value: Any
     source: Source
     offset: int
+    # What a heredoc says that its text is written in.
+    syntax: str | None = None
 
     @property
     def position(self) -> Position:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from orchestrator.language.regexp import compile_pattern
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.nodes import Node
 from orchestrator.language.syntax.source import Token
+from orchestrator.language.values import PuppetError
 
 _VARIABLE = re.compile(r"(?:::)?(?:[a-z]\w*::)*[a-z_]\w*|0|[1-9]\d*")
 _PARAMETER = re.compile(r"[a-z_]\w*")
@@ -29,6 +31,13 @@ def check_variable(token: Token) -> None:
             f"'${token.value}' is not a valid variable name",
             "A name starts with a lower-case letter or an underscore.",
         )
+
+
+def check_regex(token: Token) -> None:
+    try:
+        compile_pattern(token.value)
+    except PuppetError as error:
+        raise token.error(str(error), "Put a backslash before a literal ( ) [ * + or ?.") from None
 
 
 def check_assignment(target: Node) -> None:

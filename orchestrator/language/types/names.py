@@ -84,6 +84,10 @@ def by_name(name: str) -> Type | None:
     return _BUILT_IN.get(name.lower().removeprefix("::"))
 
 
+def built_in_names() -> list[str]:
+    return [kind.name for kind in _BUILT_IN.values()]
+
+
 def parameterize(kind: Type, arguments: list[Any]) -> Any:
     if not arguments:
         raise PuppetError(f"{kind.name}[] needs at least one argument")

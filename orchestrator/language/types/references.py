@@ -23,7 +23,7 @@ class CatalogEntryType(Type):
 
 
 def _titles(owner: str, arguments: list[Any]) -> list[str]:
-    titles = flatten(arguments)
+    titles = [title for title in flatten(arguments) if title is not None]
     for title in titles:
         if not isinstance(title, str):
             raise bad_parameter(owner, "a String as the title", title)
@@ -32,7 +32,7 @@ def _titles(owner: str, arguments: list[Any]) -> list[str]:
 
 def _one_or_many(references: list[Type], arguments: list[Any]) -> Any:
     single = len(arguments) == 1 and not isinstance(arguments[0], list)
-    return references[0] if single else references
+    return next(iter(references), None) if single else references
 
 
 @dataclass(eq=False)
