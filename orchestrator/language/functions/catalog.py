@@ -152,8 +152,9 @@ def defined_with_params(site: CallSite, reference: Any, attributes: Any = None) 
 def ensure_resource(
     site: CallSite, kind: str, titles: Any, attributes: dict[Any, Any] | None = None
 ) -> None:
-    for title in map(to_string, flatten([titles])):
-        if not defined_with_params(site, reference_to(capitalise(kind), title), attributes):
+    for title in flatten([titles]):
+        reference = reference_to(capitalise(kind), to_string(title))
+        if not defined_with_params(site, reference, attributes):
             create_resources(site, kind, {title: attributes or {}})
 
 

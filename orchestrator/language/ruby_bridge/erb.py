@@ -31,6 +31,16 @@ def _variables(source: str, innermost: Scope) -> dict[str, Any]:
     return {name: v for name, v in found.items() if v is not None and v is not PENDING}
 
 
+def _rebind(scope: Scope, name: str, value: Any) -> None:
+    """Follows `@list << item` and its kin. The old value stays whole: other hosts may share it."""
+    while name not in scope.variables and scope.outer:
+        scope = scope.outer
+    old, scope.variables[name] = scope.variables[name], value
+    settings = scope.container.resource.settings
+    if name in settings and settings[name].value is old:
+        settings[name] = settings[name]._replace(value=value)
+
+
 def render(site: CallSite, source: str, path: str | None) -> str:
     """`path` is None for an inline template."""
     subject = f"The template {path}" if path else "The inline template"
@@ -46,7 +56,9 @@ def render(site: CallSite, source: str, path: str | None) -> str:
         return questions.request(subject, "render", number, definition, questions.scope, variables)
 
     compilation = site.scope.compilation
-    text = with_ruby(subject, compilation, compilation.loader.modules, work)
+    text, changed = with_ruby(subject, compilation, compilation.loader.modules, work)
     if not isinstance(text, str):
         raise PuppetError(f"{subject} did not produce UTF-8 text")
+    for name, value in changed:
+        _rebind(site.scope, name, value)
     return text

@@ -25,6 +25,9 @@ class _RubyBlock:
     number: int
     arity: int
 
+    def accepts(self, count: int) -> bool:
+        return count == self.arity
+
     def __call__(self, *arguments: Any) -> Any:
         wire = self.questions.session.wire
         return self.questions.request("A block", "yield", self.number, wire.encode(list(arguments)))
@@ -103,6 +106,10 @@ class Questions:
             return None
         parameters = {name: setting.value for name, setting in found.settings.items()}
         return self._wire.encode([found.type, found.title, parameters, list(found.tags)])
+
+    def ask_defaults(self, scope: int | None, kind: str) -> Any:
+        defaults = self._at(scope).scope.container.defaults_for(capitalise(kind))
+        return self._wire.encode({each.name: each.value for each in reversed(defaults)})
 
     def ask_position(self) -> list[Any]:
         return list(self._site.token.position[:2]) if self._site.token else []

@@ -58,6 +58,7 @@ module Orch
     include Logging
 
     Source = Struct.new(:name, :module_name, :type)
+    Parameter = Struct.new(:name, :value)
     Node = Struct.new(:name, :parameters)
     Compiler = Struct.new(:environment, :catalog, :topscope, :node) do
       def findresource(*reference)
@@ -118,6 +119,10 @@ module Orch
 
     def findresource(*reference)
       Resource.find(*reference)
+    end
+
+    def lookupdefaults(type)
+      Channel.ask('defaults', @__number, type.to_s).to_h { |name, value| [name.to_sym, Parameter.new(name.to_sym, value)] }
     end
 
     def resource

@@ -57,10 +57,13 @@ module Orch
         @templates[number] = Template.new(source, path)
       end
 
+      # Gives the text, and the variables that the template changed in place.
       def render(number, scope, variables)
         template = @templates.fetch(number)
         template.body ||= compile(template)
-        OrchTemplate.new(scope, template.path, variables).instance_exec(&template.body) || ''
+        before = variables.to_h.transform_values(&:hash)
+        text = OrchTemplate.new(scope, template.path, variables).instance_exec(&template.body) || ''
+        [text, variables.reject { |name, value| value.hash == before[name] }]
       end
 
       private
