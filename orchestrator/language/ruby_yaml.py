@@ -83,8 +83,22 @@ def _as_value(data: Any) -> Any:
     raise PuppetError(f"The YAML value {data} is not plain data; put it in quotes")
 
 
+class _Loader(yaml.CSafeLoader):
+    def number(self, node: yaml.ScalarNode) -> float:
+        """Ruby reads `1:30` as hours and minutes, and gives a sign to the hours only."""
+        is_float = node.tag.endswith("float")
+        if ":" not in node.value:
+            return self.construct_yaml_float(node) if is_float else self.construct_yaml_int(node)
+        parts = map(float if is_float else int, node.value.replace("_", "").split(":"))
+        return sum(part * seconds for part, seconds in zip(parts, (3600, 60, 1), strict=False))
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.number)
+
+
 def load(text: str) -> Any:
     try:
-        return _as_value(next(yaml.load_all(text, yaml.CSafeLoader), None))
+        return _as_value(next(yaml.load_all(text, _Loader), None))
     except (yaml.YAMLError, ValueError) as error:
         raise PuppetError(f"Not valid YAML: {error}") from None

@@ -65,6 +65,8 @@ def evaluate_container(resource: Declared) -> None:
     try:
         scope = _open_scope(resource, origin)
         _bind_parameters(resource, origin.definition, scope)
+        # As any variable, `$1` of the enclosing scope shows through.
+        scope.captures = scope.outer.captures if scope.outer else None
         if resource.type == "Class":
             _enter_stage(resource, scope)
     except PuppetError as error:

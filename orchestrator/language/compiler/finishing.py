@@ -9,7 +9,7 @@ from orchestrator.language.compiled import Resource
 from orchestrator.language.compiler.collectors import Collector
 from orchestrator.language.compiler.declared import Declared
 from orchestrator.language.compiler.relationships import check_relationships
-from orchestrator.language.compiler.table import ResourceTable, name_in_title, namevar
+from orchestrator.language.compiler.table import ResourceTable, implied_by_title, namevar
 from orchestrator.language.evaluation.dispatch import error_at
 from orchestrator.language.resource_types import (
     INHERITED_METAPARAMETERS,
@@ -69,7 +69,7 @@ def _pass_down_metaparameters(table: ResourceTable, main: Declared) -> None:
 
 def _freeze(resource: Declared) -> Resource:
     key = namevar(resource)
-    parameters: dict[str, Any] = {key: name_in_title(resource.type, resource.title)}
+    parameters = implied_by_title(resource)
     positions = {}
     for name, setting in resource.settings.items():
         value = setting.value
@@ -79,6 +79,8 @@ def _freeze(resource: Declared) -> Resource:
             name = key
         if name in RELATIONSHIPS and isinstance(value, list):
             value = [item for item in flatten(value) if item is not None]
+        elif isinstance(value, list) and any(map(_is_reference, flatten(value))):
+            value = flatten(value)
         try:
             parameters[name] = _plain(value)
         except (PuppetError, RecursionError) as error:
@@ -89,7 +91,7 @@ def _freeze(resource: Declared) -> Resource:
             positions[name] = setting.token.position
     # Puppet spells out the names of Stage[main] and Class[main], and of nothing else.
     is_main = resource.scope is None and resource.title == "main"
-    if parameters[key] == resource.title and not is_main and resource.typed_title is None:
+    if parameters.get(key) == resource.title and not is_main and resource.typed_title is None:
         del parameters[key]
     return Resource(
         resource.type,
@@ -101,6 +103,12 @@ def _freeze(resource: Declared) -> Resource:
         positions,
         resource.exported,
     )
+
+
+def _is_reference(value: Any) -> bool:
+    if isinstance(value, types.ResourceType):
+        return value.title is not None
+    return isinstance(value, types.ClassType) and value.class_name is not None
 
 
 def _plain(value: Any) -> Any:
@@ -115,9 +123,7 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, Sensitive):
         return Sensitive(_plain(value.value))
-    if isinstance(value, types.ResourceType) and value.title is not None:
-        return value.ref
-    if isinstance(value, types.ClassType) and value.class_name is not None:
+    if _is_reference(value):
         return value.ref
     if isinstance(value, Collector):
         raise PuppetError("a collector is not a value; chain it with an arrow instead")

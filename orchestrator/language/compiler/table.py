@@ -8,12 +8,12 @@ from orchestrator.language import types
 from orchestrator.language.compiled import TypeSignature
 from orchestrator.language.compiler.declared import Declared, Reference
 from orchestrator.language.evaluation.dispatch import error_at
-from orchestrator.language.values import fingerprint, flatten
+from orchestrator.language.values import PuppetError, fingerprint, flatten
 
 
 def name_in_title(type_name: str, title: str) -> str:
     """The name that a title implies: a path loses its trailing slashes."""
-    if type_name not in ("File", "Tidy") or not title.endswith("/"):
+    if type_name != "File" or not title.endswith("/"):
         return title
     stripped = title.rstrip("/")
     return f"{stripped}/" if not stripped or stripped.endswith(":") else stripped
@@ -24,6 +24,16 @@ def namevar(resource: Declared) -> str:
     if isinstance(schema, TypeSignature) and len(schema.namevars) == 1:
         return schema.namevars[0]
     return "name"
+
+
+def implied_by_title(resource: Declared) -> dict[str, Any]:
+    schema = resource.schema
+    if isinstance(schema, TypeSignature) and schema.parse_title:
+        try:
+            return dict(schema.parse_title(resource.title))
+        except PuppetError as error:
+            raise error_at(resource.token, str(error)) from None
+    return {namevar(resource): name_in_title(resource.type, resource.title)}
 
 
 class ResourceTable:
@@ -76,12 +86,13 @@ class ResourceTable:
         if not namevars or (isinstance(schema, TypeSignature) and not schema.unique_names):
             return
         given = resource.get(namevars[0]) or resource.get("name")
-        name = given or name_in_title(resource.type, resource.title)
+        implied = implied_by_title(resource)
+        name = given or implied.get(namevars[0]) or resource.title
         if len(namevars) == 1:
             self._claim(resource, (name,))
             return
         # Such a name is apart from the titles: a gem and an RPM may share one.
-        rest = [(key, resource.get(key)) for key in namevars[1:]]
+        rest = [(key, resource.get(key) or implied.get(key)) for key in namevars[1:]]
         qualifiers = tuple((key, fingerprint(value)) for key, value in rest if value is not None)
         self._claim(resource, (name, qualifiers))
 

@@ -8,7 +8,7 @@ from orchestrator.language import types
 from orchestrator.language.evaluation.dispatch import error_at, evaluate
 from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.syntax import nodes
-from orchestrator.language.values import PuppetError, Type
+from orchestrator.language.values import Deferred, PuppetError, Type
 
 
 def check_type(subject: str, declared: nodes.Node | None, value: Any, scope: Scope) -> None:
@@ -77,5 +77,7 @@ def bind_by_name(
                 f"{owner}: expects a value for parameter '{name}'",
                 hint=f"Pass {name} => ..., or give the parameter a default.",
             )
-        check_type(f"{owner}: parameter '{name}'", parameter.type, value, scope)
+        # What a Deferred gives is known only on the target.
+        if not isinstance(value, Deferred):
+            check_type(f"{owner}: parameter '{name}'", parameter.type, value, scope)
     return defaulted

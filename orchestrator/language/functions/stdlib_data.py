@@ -9,7 +9,7 @@ from orchestrator.language.formatting import to_string
 from orchestrator.language.functions.registry import Context, stdlib_function
 from orchestrator.language.functions.stdlib_arrays import delete_undef_values
 from orchestrator.language.functions.stdlib_facts import get_module_path
-from orchestrator.language.values import PuppetError, Sensitive
+from orchestrator.language.values import Deferred, PuppetError, Sensitive
 
 _PRETTY = {"indent": "  ", "space": " ", "space_before": "", "object_nl": "\n", "array_nl": "\n"}
 
@@ -140,6 +140,20 @@ def _declare_loader(name: str, parse: Callable[..., Any]) -> None:
 
 _declare_loader("loadjson", parsejson)
 _declare_loader("loadyaml", parseyaml)
+
+
+def _holds_deferred(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_deferred, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Deferred)
+
+
+@stdlib_function("deferrable_epp", "String, Hash", context=True)
+def deferrable_epp(context: Context, template: str, variables: dict[str, Any]) -> Any:
+    if not _holds_deferred(variables):
+        return context.call("epp", template, variables)
+    text = context.call("file", context.call("find_template", template))
+    return context.call("new", context.find_type("Deferred"), "inline_epp", [text, variables])
 
 
 @stdlib_function("load_module_metadata", "String, Boolean?", context=True)
