@@ -15,6 +15,8 @@ class TypeSignature(NamedTuple):
     namevars: tuple[str, ...]
     # Whether two resources with equal namevars are duplicates: true except for exec and the like.
     unique_names: bool = True
+    # The attributes that a title implies, for a module's type with title patterns.
+    parse_title: Callable[[str], dict[str, Any]] | None = None
 
 
 # Looks up a type by its lower-case name.

@@ -74,8 +74,13 @@ class Modules:
     def ruby_type(self, name: str) -> TypeSignature | None:
         if name not in self._ruby_types:
             path = self._ruby_file(f"type/{name}.rb") if _SEGMENT.fullmatch(name) else None
-            self._ruby_types[name] = ruby_signature(name, read_text(path)) if path else None
+            self._ruby_types[name] = self._ruby_signature(name, path) if path else None
         return self._ruby_types[name]
+
+    def _ruby_signature(self, name: str, path: Path) -> TypeSignature:
+        from orchestrator.language.ruby_bridge.resource_types import loaded_signature
+
+        return loaded_signature(self, name, path) or ruby_signature(name, read_text(path))
 
     def ruby_function(self, name: str) -> Path | None:
         if name not in self._ruby_functions:

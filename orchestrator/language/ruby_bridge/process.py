@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.language.values import PuppetError
+from orchestrator.language.version import LANGUAGE_VERSION
 
 _MAIN = Path(__file__).parent / "ruby/main.rb"
 _LAST_WORDS = 500
@@ -38,7 +39,7 @@ class RubyProcess:
         environment = {name: value for name, value in os.environ.items() if name != "RUBYOPT"}
         try:
             self._process = subprocess.Popen(
-                [ruby, "-W0", "-EUTF-8", _MAIN],
+                [ruby, "-W0", "-EUTF-8", "--disable=error_highlight", _MAIN, LANGUAGE_VERSION],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from orchestrator.errors import InputError
 from orchestrator.language import types
 from orchestrator.language.compiler.declared import capitalise, reference_to, to_reference
 from orchestrator.language.evaluation.calls import CallSite
@@ -58,7 +59,11 @@ class Questions:
         return site
 
     def ask_variable(self, scope: int | None, name: str) -> Any:
-        return self._wire.share(self._at(scope).variable(name))
+        value = self._at(scope).scope.lookup(name)
+        if value is UNSET:
+            self._compilation.warn(f"Unknown variable: '{name}'.", self._site.token)
+            return None
+        return self._wire.share(value)
 
     def ask_exists(self, scope: int | None, name: str) -> bool:
         return self._at(scope).scope.lookup(name) is not UNSET
@@ -74,7 +79,14 @@ class Questions:
         self, scope: int | None, name: str, arguments: list[Any], block: list[int] | None
     ) -> Any:
         given = _RubyBlock(self, *block) if block else None
-        return self._wire.encode(self._at(scope).call(name, *arguments, block=given))
+        site = self._at(scope)
+        try:
+            return self._wire.encode(site.call(name, *arguments, block=given))
+        except InputError as error:
+            if site.token is None or error.position != site.token.position:
+                raise
+            # Raised anew, it gains the line of Ruby that made the call.
+            raise PuppetError(f"{error.message}. {error.hint or ''}".rstrip(". ")) from None
 
     def ask_yield(self, block: int, arguments: list[Any]) -> Any:
         return self._wire.encode(self._wire.held(block)(*arguments))

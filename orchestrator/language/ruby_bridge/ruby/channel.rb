@@ -35,7 +35,7 @@ module Orch
         transmit(Wire.encode(question))
         while true # `loop` would swallow StopIteration
           name, *rest = receive
-          return rest.first if name == 'return'
+          return Wire.decode(rest.first) if name == 'return'
           relay(*rest) if name == 'raise'
           handle(name, *rest)
         end
@@ -59,7 +59,7 @@ module Orch
       end
 
       def handle(name, *arguments)
-        transmit(['return', Wire.encode(Requests.public_send(name, *arguments))])
+        transmit(['return', Wire.encode(Requests.public_send(name, *Wire.decode(arguments)))])
       rescue Exception => e # syntax errors, `exit` and endless recursion too
         transmit(['raise', describe(e), place(e), e.is_a?(Relayed) ? e.number : nil])
       end
@@ -82,7 +82,7 @@ module Orch
 
       def receive
         line = INPUT.gets or exit!(0)
-        Wire.decode(JSON.parse(line, allow_nan: true, max_nesting: false))
+        JSON.parse(line, allow_nan: true, max_nesting: false)
       end
     end
   end

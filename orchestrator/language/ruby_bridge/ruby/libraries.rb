@@ -8,6 +8,10 @@ module Orch
         @folders ||= folders.select { |folder| File.directory?(folder) }.each { |folder| $LOAD_PATH << folder }
       end
 
+      def folder?(name)
+        @folders.any? { |folder| File.directory?(File.join(folder, name)) }
+      end
+
       def in_module(name)
         file = name.end_with?('.rb') ? name : "#{name}.rb"
         @folders.map { |folder| File.join(folder, file) }.find { |path| File.file?(path) }

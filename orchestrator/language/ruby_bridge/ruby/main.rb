@@ -3,7 +3,7 @@
 require 'json'
 require 'erb'
 require 'set'
-%w[channel values wire libraries puppet scope templates functions isolation].each do |name|
+%w[channel values wire libraries puppet scope templates functions resource_types isolation].each do |name|
   require_relative name
 end
 
@@ -29,6 +29,14 @@ module Orch
 
     def call(name, dispatch, scope, arguments, block)
       Functions.call(name, dispatch, Scope.new(scope), arguments, block && Functions.block(*block))
+    end
+
+    def describe_type(name, path)
+      ResourceTypes.describe(name, path)
+    end
+
+    def parse_title(name, path, title)
+      ResourceTypes.parse_title(name, path, title)
     end
 
     def yield(block, arguments)

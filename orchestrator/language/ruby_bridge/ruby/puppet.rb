@@ -33,13 +33,15 @@ end
 module Puppet
   extend Orch::Logging
 
+  PUPPETVERSION = ARGV.shift.freeze
+
   class << self
     def version
-      Orch::Scope.new(nil)['serverversion']
+      PUPPETVERSION.dup
     end
 
     def [](setting)
-      Orch::Scope.new(nil)["settings::#{setting}"]
+      Orch::Scope.new(nil)['settings::all_local'][setting.to_s]
     end
 
     def settings
@@ -140,7 +142,7 @@ module Facter
     end
 
     def value(name)
-      facts = to_hash
+      facts = to_hash || {}
       facts.fetch(name.to_s) do
         name.to_s.split('.').reduce(facts) do |found, key|
           found.is_a?(Array) ? found[key.to_i] : (found[key] if found.is_a?(Hash))

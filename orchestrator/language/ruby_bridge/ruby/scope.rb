@@ -94,7 +94,7 @@ module Orch
     end
 
     def include?(name)
-      !lookupvar(name).nil?
+      exist?(name) && !lookupvar(name).nil?
     end
 
     def to_hash(*)

@@ -1,0 +1,1 @@
+rubyish_port { '53/tcp': on_limit => 3 }

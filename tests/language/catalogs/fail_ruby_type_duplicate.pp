@@ -1,0 +1,1 @@
+rubyish_port { '53/tcp': ; 'dns': port => '53', protocol => 'tcp' }
