@@ -45,7 +45,9 @@ class Site:
         return self.environment.compile(node, with_legacy_facts(facts), variables)
 
     def check(self, catalog: Catalog, platform: Platform, tags: TagFilter) -> CheckedCatalog:
-        return check_catalog(catalog, self.types, platform, tags)
+        with self.environment.hiding_secrets():
+            return check_catalog(catalog, self.types, platform, tags)
 
     def steps(self, checked: CheckedCatalog) -> Steps:
-        return flatten_catalog(checked, Payload(self.environment.module_path))
+        with self.environment.hiding_secrets():
+            return flatten_catalog(checked, Payload(self.environment.module_path))

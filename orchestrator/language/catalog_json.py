@@ -33,7 +33,7 @@ def _resource(resource: Resource, reveal: bool) -> dict[str, Any]:
         if isinstance(value, Sensitive):
             sensitive.append(name)
             value = value.value if reveal else _REDACTED
-        parameters[name] = _value(value, reveal)
+        parameters[name] = value_to_data(value, reveal)
     if parameters:
         data["parameters"] = parameters
     if sensitive:
@@ -41,19 +41,21 @@ def _resource(resource: Resource, reveal: bool) -> dict[str, Any]:
     return data
 
 
-def _value(value: Any, reveal: bool) -> Any:
+def value_to_data(value: Any, reveal: bool) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list):
-        return [_value(item, reveal) for item in value]
+        return [value_to_data(item, reveal) for item in value]
     if isinstance(value, dict):
         if all(isinstance(key, str) and key not in ("__ptype", "__pvalue") for key in value):
-            return {key: _value(item, reveal) for key, item in value.items()}
-        return _rich("Hash", [_value(part, reveal) for pair in value.items() for part in pair])
+            return {key: value_to_data(item, reveal) for key, item in value.items()}
+        return _rich(
+            "Hash", [value_to_data(part, reveal) for pair in value.items() for part in pair]
+        )
     if isinstance(value, Sensitive):
-        return _rich("Sensitive", _value(value.value, reveal) if reveal else _REDACTED)
+        return _rich("Sensitive", value_to_data(value.value, reveal) if reveal else _REDACTED)
     if isinstance(value, Deferred):
-        arguments = {"arguments": _value(value.arguments, reveal)} if value.arguments else {}
+        arguments = {"arguments": value_to_data(value.arguments, reveal)} if value.arguments else {}
         return {"__ptype": "Deferred", "name": value.name, **arguments}
     if isinstance(value, Regexp):
         return _rich("Regexp", value.source)

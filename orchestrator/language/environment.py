@@ -1,7 +1,8 @@
 """The compiler's public entry: a body of Puppet code, from which catalogs are compiled."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,15 @@ from orchestrator.errors import InputError, Position
 from orchestrator.language.compiled import Catalog, FindType
 from orchestrator.language.compiler.compilation import Compilation
 from orchestrator.language.compiler.loader import Loader
-from orchestrator.language.hiera.search import Search
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.hiera.answer import Answer
+from orchestrator.language.hiera.eyaml import redact
+from orchestrator.language.hiera.search import Request, Search
 from orchestrator.language.hiera.store import Store
 from orchestrator.language.modules import Modules
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest
+from orchestrator.language.values import PuppetError
 from orchestrator.textfiles import read_text
 
 # A call of a Puppet function takes about a dozen Python frames.
@@ -48,7 +53,35 @@ class Environment:
         self, node: str, facts: dict[str, Any], variables: Mapping[str, Any] | None = None
     ) -> Catalog:
         compilation = Compilation(node, self._loader(), Search(self._hiera))
-        return compilation.run(facts, variables or {})
+        with self.hiding_secrets():
+            return compilation.run(facts, variables or {})
+
+    def lookup(
+        self, key: str, merge: Any, node: str, facts: dict[str, Any], variables: Mapping[str, Any]
+    ) -> Answer:
+        """What Hiera has for a host before any manifest is evaluated."""
+        search = Search(self._hiera)
+        search.steps = []
+        compilation = Compilation(node, Loader([], self._modules, self._find_type), search)
+        messages = compilation.run(facts, variables).messages
+        with self.hiding_secrets():
+            try:
+                value = search.find(key, Request(CallSite(compilation.top, None)), merge)
+            except PuppetError as error:
+                raise InputError(str(error)) from None
+        return Answer(value, search.steps, messages, search.decrypted)
+
+    @contextmanager
+    def hiding_secrets(self) -> Iterator[None]:
+        """Takes what eyaml has decrypted out of any error that quotes it."""
+        try:
+            yield
+        except InputError as error:
+            secrets = self._hiera.keyring.secrets
+            error.message = redact(error.message, secrets)
+            error.hint = error.hint and redact(error.hint, secrets)
+            error.args = (error.message,)
+            raise
 
     def node_names(self) -> tuple[list[str], list[str]]:
         """The names, and the sources of the patterns, that node definitions match."""

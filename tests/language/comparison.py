@@ -9,11 +9,12 @@ from tests.lab import require
 ORACLE = Path(__file__).parent / "oracle"
 
 
-def compile_with_puppet(manifests, facts, modulepath, results):
+def compile_with_puppet(manifests, facts, modulepath, results, hiera=None):
     """Writes NAME.json, or NAME.error.json, into `results` for each NAME.pp."""
     require("root", "puppet", "ruby", "unshare")
     # Puppet gets no network: left alone, its fact gathering probes cloud metadata addresses.
     command = ["unshare", "-n", "ruby", ORACLE / "oracle.rb", "--facts", facts, "--out", results]
+    command += ["--hiera", hiera] if hiera else []
     command += ["--modulepath", ":".join(map(str, modulepath)), *manifests]
     subprocess.run(command, check=True)
 

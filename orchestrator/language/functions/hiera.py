@@ -1,5 +1,6 @@
 """`lookup`, and the older `hiera` functions."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -93,11 +94,12 @@ def _hiera_include(site: CallSite, key: Any, *rest: Any, block: Block | None = N
         site.call("include", classes)
 
 
-for _name, _body in {
+_OLDER: dict[str, Callable[..., Any]] = {
     "hiera": partial(_hiera, "first"),
     "hiera_array": partial(_hiera, "unique"),
     "hiera_hash": partial(_hiera, "hash"),
     "hiera_include": _hiera_include,
-}.items():
+}
+for _name, _body in _OLDER.items():
     function(_name, "String, Any?, Any?", context=True, block="optional")(_body)
     function(_name, "Tuple[String, Any, Any, 1, 3]", context=True)(_body)

@@ -19,11 +19,12 @@ class Keyring:
     """Each key is loaded, and each value decrypted, once for all hosts."""
 
     def __init__(self) -> None:
+        self.secrets: set[str] = set()
         self._pairs: dict[tuple[bytes, bytes], tuple[Any, Any]] = {}
         self._plain: dict[tuple[str, str, Path], str] = {}
 
-    def decrypt(self, text: str, options: dict[str, Any], root: Path, seen: set[str]) -> str:
-        """`text` with each ENC[...] replaced by its secret, which is added to `seen`."""
+    def decrypt(self, text: str, options: dict[str, Any], root: Path) -> str:
+        """`text` with each ENC[...] replaced by its secret."""
 
         def replace(match: re.Match[str]) -> str:
             method = match[1] or "PKCS7"
@@ -32,7 +33,7 @@ class Keyring:
             key = (match[2], repr(options), root)
             if key not in self._plain:
                 self._plain[key] = _decrypt(match[2], *self._pair(options, root))
-            seen.add(self._plain[key])
+            self.secrets.add(self._plain[key])
             return self._plain[key]
 
         result, count = _ENCRYPTED.subn(replace, text)

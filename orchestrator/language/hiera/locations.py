@@ -20,12 +20,7 @@ def locate(level: Level, interpolator: Interpolator) -> list[str]:
         return []
     folder = os.path.join(level.root, datadir)
     if level.is_glob:
-        patterns = [
-            _fill(pattern, interpolator, is_glob=True)
-            for template in level.templates
-            for pattern in _alternatives(template)
-        ]
-        return [path for pattern in patterns if pattern for path in _matches(folder, pattern)]
+        return [path for each in level.templates for path in _glob(folder, each, interpolator)]
     scopes = _mapped(level.mapping, interpolator) if level.mapping else [interpolator]
     paths = [_fill(template, scope) for scope in scopes for template in level.templates]
     return [os.path.join(folder, path) for path in paths if path is not None]
@@ -70,9 +65,21 @@ def _alternatives(pattern: str) -> list[str]:
     return [each for one in braces[1].split(",") for each in _alternatives(before + one + after)]
 
 
+def _glob(folder: str, template: str, interpolator: Interpolator) -> list[str]:
+    """In Ruby's order: `{a,b}` as written, except in a name after `**/`, which is sorted as one."""
+    tail = re.search(r"\*\*/[^/]*$", template)
+    cut = tail.start() if tail else len(template)
+    paths: list[str] = []
+    for start in _alternatives(template[:cut]):
+        patterns = (
+            _fill(start + end, interpolator, is_glob=True) for end in _alternatives(template[cut:])
+        )
+        names = {name for pattern in patterns if pattern for name in _matches(folder, pattern)}
+        paths += (os.path.join(folder, name) for name in sorted(names, key=lambda n: n.split("/")))
+    return [path for path in paths if not os.path.isdir(path)]
+
+
 def _matches(folder: str, pattern: str) -> list[str]:
     # In Ruby `**` descends only when a slash follows, and `[^a]` negates.
     pattern = re.sub(r"\*\*$", "*", pattern).replace("[^", "[!")
-    found = glob.glob(pattern, root_dir=folder, recursive=True)
-    paths = (os.path.join(folder, name) for name in sorted(found, key=lambda n: n.split("/")))
-    return [path for path in paths if not os.path.isdir(path)]
+    return glob.glob(pattern, root_dir=folder, recursive=True)

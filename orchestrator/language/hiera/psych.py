@@ -53,8 +53,8 @@ class PsychReader(Reader):
             if isinstance(event, yaml.DocumentStartEvent):
                 value, _ = self._value(self._next(), 0)
                 self._next()
-                if isinstance(event := self._next(), yaml.DocumentStartEvent):
-                    position = Position(self._name, event.start_mark.line + 1)
+                if isinstance(self._next(), yaml.DocumentStartEvent):
+                    position = Position(self._name, self._next().start_mark.line + 1)
                     self.warnings.append(f"{position}: only the first YAML document is read")
                 return value
         return None

@@ -60,7 +60,7 @@ class _Located(NamedTuple):
 class Search:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.secrets: set[str] = set()
+        self.decrypted = False
         # Set to a list to record what is consulted.
         self.steps: list[Step] | None = None
         self._located: dict[Level, _Located] = {}
@@ -173,7 +173,8 @@ class Search:
             options = replace(interpolator, lookup=None).value(level.options)
 
         def decrypt(text: str) -> str:
-            plain = self.store.keyring.decrypt(text, options, level.root, self.secrets)
+            plain = self.store.keyring.decrypt(text, options, level.root)
+            self.decrypted |= plain != text
             if plain != text and "%{" in plain:
                 # Both the expanded secret and a complaint about a part of it would give it away.
                 try:
@@ -181,7 +182,7 @@ class Search:
                 except PuppetError:
                     raise PuppetError("The decrypted value holds a faulty %{...}") from None
                 if isinstance(expanded, str):
-                    self.secrets.add(expanded)
+                    self.store.keyring.secrets.add(expanded)
             return plain
 
         return interpolator.value(value, decrypt)

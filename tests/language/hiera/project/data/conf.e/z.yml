@@ -1,0 +1,2 @@
+list: [late]
+sortable: [c, a]

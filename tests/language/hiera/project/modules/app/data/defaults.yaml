@@ -1,0 +1,2 @@
+app::fallback: default
+app::users: {never: {}}

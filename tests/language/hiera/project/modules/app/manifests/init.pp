@@ -1,0 +1,1 @@
+class app ($port, $users, $fallback, $required, $nulled = 'default', $undeffed = 'default') {}
