@@ -1,3 +1,4 @@
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from orchestrator.language.syntax.parser import parse_manifest, parse_template
 from orchestrator.language.syntax.source import ParseError
+from tests.lab import require
 
 MANIFESTS = [p.read_text() for p in sorted(Path(__file__).parents[1].glob("catalogs/*.pp"))]
 
@@ -74,12 +76,15 @@ def test_damaged_code_raises_nothing_but_a_parse_error(text, start, length, inse
         assert parse_template(f"<% {damaged} %>", "a.epp").body
 
 
-def test_public_modules_parse(puppet_modules):
-    parsed = []
-    for module in puppet_modules.iterdir():
-        for folder in ("manifests", "functions", "types"):
-            parsed += [
-                parse_manifest(p.read_text(), str(p)) for p in module.glob(f"{folder}/**/*.pp")
-            ]
-        parsed += [parse_template(p.read_text(), str(p)) for p in module.glob("templates/**/*.epp")]
-    assert len(parsed) > 200
+def test_public_modules_parse_wherever_puppet_parses_them(puppet_modules):
+    require("root", "puppet", "unshare")
+    modules = list(puppet_modules.iterdir())
+    for suffix, parse, face in (("pp", parse_manifest, "parser"), ("epp", parse_template, "epp")):
+        paths = [path for module in modules for path in module.rglob(f"*.{suffix}")]
+        assert len(paths) > 30
+        for path in paths:
+            try:
+                parse(path.read_text(), str(path))
+            except ParseError as error:
+                command = ["unshare", "-n", "puppet", face, "validate", path]
+                assert subprocess.run(command, capture_output=True, check=False).returncode, error
