@@ -19,6 +19,11 @@ def _named_variables(source: str) -> frozenset[str] | None:
     return None if _REFLECTION.search(source) else frozenset(re.findall(r"@(\w+)", source))
 
 
+@lru_cache(maxsize=4096)
+def _possible_facts(source: str) -> frozenset[str]:
+    return frozenset(re.findall(r"""facts['"\])]*\[['"](\w+)""", source))
+
+
 def _variables(source: str, innermost: Scope) -> dict[str, Any]:
     names = _named_variables(source)
     if names is None:
@@ -28,6 +33,7 @@ def _variables(source: str, innermost: Scope) -> dict[str, Any]:
     while scope:
         found = {name: scope.variables[name] for name in scope.variables.keys() & names} | found
         scope = scope.outer
+    innermost.compilation.unset_names.update(dict.fromkeys(sorted(names - found.keys())))
     return {name: v for name, v in found.items() if v is not None and v is not PENDING}
 
 

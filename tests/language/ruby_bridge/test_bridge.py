@@ -133,3 +133,13 @@ Environment(code={code!r}, find_type=lambda name: None).compile('host', {{}})"""
     with subprocess.Popen([sys.executable, "-c", script]) as orch, fifo.open() as alive:
         orch.kill()
         assert alive.read() == ""  # Returns only when Ruby's end has closed.
+
+
+@pytest.mark.parametrize(
+    "read", ["@rack", '@facts["rack"]', 'scope["::rack"]', "Facter.value(:rack)"]
+)
+def test_a_fact_that_only_ruby_would_supply_is_named(tmp_path, read):
+    (tmp_path / "racks/lib/facter").mkdir(parents=True)
+    (tmp_path / "racks/lib/facter/rack.rb").write_text("Facter.add(:rack) { setcode { 1 } }")
+    catalog = site(f"inline_template('<%= {read} %>')", tmp_path).compile("host", {})
+    assert any("The fact 'rack' is undef" in message.text for message in catalog.messages)

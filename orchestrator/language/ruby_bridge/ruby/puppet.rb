@@ -67,11 +67,11 @@ module Puppet
   module Parser
     module Files
       def self.find_template(name, _environment = nil)
-        Orch::Channel.ask('file', 'templates', name)
+        Orch::Channel.ask('file', 'templates', name.to_s)
       end
 
       def self.find_file(name, _environment = nil)
-        Orch::Channel.ask('file', 'files', name)
+        Orch::Channel.ask('file', 'files', name.to_s)
       end
     end
   end

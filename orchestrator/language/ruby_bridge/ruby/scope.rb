@@ -4,7 +4,7 @@ module Orch
     alias name title
 
     def self.find(type, title = nil)
-      found = Channel.ask('resource', title ? type.to_s : type, title)
+      found = Channel.ask('resource', title ? type.to_s : type, title&.to_s)
       found && new(*found)
     end
 
@@ -85,12 +85,12 @@ module Orch
     alias [] lookupvar
 
     def setvar(name, value, _options = nil)
-      Channel.ask('assign', @__number, name, value)
+      Channel.ask('assign', @__number, name.to_s, value)
     end
     alias []= setvar
 
     def exist?(name)
-      Channel.ask('exists', @__number, name)
+      Channel.ask('exists', @__number, name.to_s)
     end
 
     def include?(name)
@@ -102,13 +102,14 @@ module Orch
     end
 
     def call_function(name, arguments, &block)
+      raise ArgumentError, "the arguments of #{name} must be in one array" unless arguments.is_a?(Array)
+
       held = block && [Scope.blocks.push(block).size - 1, block.arity.abs]
       Channel.ask('call', @__number, name.to_s, arguments, held)
     end
 
     def method_missing(method, *arguments, &block)
       return super unless method.to_s.start_with?('function_')
-      raise ArgumentError, "#{method} takes its arguments in one array" unless arguments.first.is_a?(Array)
 
       call_function(method.to_s.delete_prefix('function_'), arguments.first, &block)
     end

@@ -130,7 +130,7 @@ module Puppet
         end
 
         def parse(text, _loader = nil)
-          Orch::Channel.ask('type', text)
+          Orch::Channel.ask('type', text.to_s)
         end
       end
 
