@@ -20,7 +20,7 @@ def _named_variables(source: str) -> frozenset[str] | None:
 
 
 @lru_cache(maxsize=4096)
-def _possible_facts(source: str) -> frozenset[str]:
+def _named_facts(source: str) -> frozenset[str]:
     return frozenset(re.findall(r"""facts['"\])]*\[['"](\w+)""", source))
 
 
@@ -62,6 +62,8 @@ def render(site: CallSite, source: str, path: str | None) -> str:
         return questions.request(subject, "render", number, definition, questions.scope, variables)
 
     compilation = site.scope.compilation
+    missing = (name for name in _named_facts(source) if name not in site.variable("facts"))
+    compilation.unset_names.update(dict.fromkeys(sorted(missing)))
     text, changed = with_ruby(subject, compilation, compilation.loader.modules, work)
     if not isinstance(text, str):
         raise PuppetError(f"{subject} did not produce UTF-8 text")

@@ -65,6 +65,9 @@ class Questions:
             return None
         return self._wire.share(value)
 
+    def ask_note_missing_fact(self, name: str) -> None:
+        self._compilation.unset_names[name] = None
+
     def ask_exists(self, scope: int | None, name: str) -> bool:
         return self._at(scope).scope.lookup(name) is not UNSET
 
