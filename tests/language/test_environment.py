@@ -90,7 +90,7 @@ def test_check_syntax_tells_templates_from_manifests(tmp_path):
         ("class web {}\ninclude wbe, webb", ["<code>:2:1", "Could not find class 'wbe'"]),
         ("notify { 'a': }\nnotify { 'a': }", ["<code>:2:10", "already declared at <code>:1:10"]),
         ("class c(Integer $n) {}\nclass { 'c': n => 'x' }", ["<code>:2:9", "parameter 'n'"]),
-        ("notice(template('m/a.erb'))", ["'template' is not supported"]),
+        ("notice(template('m/a.erb'))", ["Could not find template 'm/a.erb'"]),
         ("notise('a')", ["Did you mean 'notice'?"]),
         ("fail('no', 1)", ["<code>:1:1: no 1"]),
         ("class a inherits b {} class b inherits a {} include a", ["inherits from itself"]),

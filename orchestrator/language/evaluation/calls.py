@@ -23,6 +23,10 @@ from orchestrator.language.values import PuppetError, Type
 
 _UNSUPPORTED = {
     "generate": "orch runs no programs on the controller while it compiles.",
+    **dict.fromkeys(
+        ["yaml_data", "json_data", "eyaml_lookup_key"], "Name it in hiera.yaml, and call lookup()."
+    ),
+    "hocon_data": "Keep the data in YAML or JSON.",
     "annotate": "It needs Object types, which orch does not have.",
     "import": "Put the code in a module, or give orch a folder of manifests.",
 }
