@@ -1,0 +1,2 @@
+include powerdns
+powerdns::config { 'cache-ttl': value => 20 }
