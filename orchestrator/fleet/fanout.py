@@ -30,7 +30,10 @@ class FanOut:
         concurrency: int,
         timeout: float | None = None,
         rollout: Rollout | None = None,
+        places: trio.CapacityLimiter | None = None,
     ) -> None:
+        """Fan-outs that run side by side share one window through `places`."""
+        self._places = places or trio.CapacityLimiter(math.inf)
         self._action = action
         self._targets = targets
         self._observer = observer
@@ -60,10 +63,10 @@ class FanOut:
 
     async def _work_through(self, waiting: Iterator[Target], open_shell: OpenShell) -> None:
         for target in waiting:
-            await trio.lowlevel.checkpoint()
-            if self._halted_because:
-                return
-            await self._visit(target, open_shell)
+            async with self._places:
+                if self._halted_because:
+                    return
+                await self._visit(target, open_shell)
 
     async def _visit(self, target: Target, open_shell: OpenShell) -> None:
         findings = self._findings[target] = Findings({})

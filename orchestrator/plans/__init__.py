@@ -1,0 +1,1 @@
+"""Plans: programs that perform actions on targets, step after step."""
