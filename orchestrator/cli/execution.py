@@ -14,10 +14,12 @@ from orchestrator.cli.job import Job
 from orchestrator.cli.live import LiveDisplay
 from orchestrator.cli.options import FleetOptions
 from orchestrator.cli.prompts import has_terminal
+from orchestrator.cli.recording import Recording
 from orchestrator.cli.results import Describe, folded_blocks, json_document, summary
 from orchestrator.cli.screen import Line
 from orchestrator.cli.stopping import Stopper
 from orchestrator.fleet.action import Action
+from orchestrator.fleet.events import Observer, Observers
 from orchestrator.fleet.fanout import FanOut
 from orchestrator.fleet.result import Result
 from orchestrator.fleet.rollout import Rollout, Share
@@ -64,14 +66,18 @@ def run_action(
         return status(report.results)
 
     as_they_come = None if job.json or out.is_terminal else describe
-    return trio.run(_execute, job, options, action, present, not job.json, as_they_come)
+    with Recording(job, action.name, action.object, noop=action.is_preview) as recording:
+        recording.expect(job.targets)
+        return trio.run(
+            _execute, job, options, action, present, not job.json, as_they_come, recording
+        )
 
 
 def gather(
     job: Job, options: FleetOptions, action: Action, present: Callable[[Report], int]
 ) -> int:
     """Like `run_action`, but stdout is left to `present`, which also gives the exit status."""
-    return trio.run(_execute, job, options, action, present, False, None)
+    return trio.run(_execute, job, options, action, present, False, None, Observer())
 
 
 async def _execute(
@@ -81,6 +87,7 @@ async def _execute(
     present: Callable[[Report], int],
     owns_stdout: bool,
     describe: Describe | None,
+    recording: Observer,
 ) -> int:
     began = time.monotonic()
     stopper = Stopper()
@@ -96,7 +103,7 @@ async def _execute(
     fan_out = FanOut(
         action,
         job.targets,
-        display,
+        Observers(recording, display),
         concurrency=_window(job),
         timeout=options.timeout,
         rollout=rollout,

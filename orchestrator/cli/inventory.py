@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from orchestrator.cli.history import rerun_selector
 from orchestrator.cli.options import ProjectOptions, TargetOptions, with_options
 from orchestrator.cli.screen import Line
 
@@ -28,8 +29,9 @@ def show_targets(
 
     setting = open_project(options)
     inventory = load_inventory(setting.project, options.inventoryfile, connection_flags(options))
-    if options.targets or context.args:
-        members = inventory.members(options.targets or (), context.args)
+    selectors = [rerun_selector(setting, inventory, options.rerun)] if options.rerun else []
+    if options.targets or selectors or context.args:
+        members = inventory.members([*(options.targets or ()), *selectors], context.args)
     else:
         members = list(inventory.tree.members.values())
     described, problems = describe_targets(inventory, members, detail=detail)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from orchestrator.cli.history import rerun_selector
 from orchestrator.cli.options import Format, ProjectOptions, TargetOptions
 from orchestrator.cli.prompts import ask_secret, has_terminal
 from orchestrator.cli.screen import Screen
@@ -65,10 +66,14 @@ def select_targets(
     `stray_arguments` are positional arguments that the command has no use for. Any is an error.
     """
     selectors = options.targets or ([default] if default else [])
-    if not selectors:
+    if options.targets and options.rerun:
+        raise InputError("give either --targets or --rerun, not both")
+    if not selectors and not options.rerun:
         raise InputError("no targets were given", hint="Name some with --targets, as in -t 'web*'.")
     setting = open_project(options)
     inventory = load_inventory(setting.project, options.inventoryfile, connection_flags(options))
+    if options.rerun:
+        selectors = [rerun_selector(setting, inventory, options.rerun)]
     selection = inventory.select(selectors, stray_arguments)
     for warning in selection.warnings:
         setting.screen.warn(warning)

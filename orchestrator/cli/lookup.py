@@ -48,7 +48,7 @@ def lookup(
     from orchestrator.cli.execution import run_action
     from orchestrator.cli.job import open_project, select_targets
 
-    if bool(options.targets) == bool(options.facts):
+    if bool(options.targets or options.rerun) == bool(options.facts):
         raise InputError("give either --targets or --facts")
 
     def question(setting: "Setting") -> Question:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli import catalogs, command, facts, inventory, lookup, run, upgrade
+from orchestrator.cli import catalogs, command, facts, history, inventory, lookup, run, upgrade
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.help import use_sections
 from orchestrator.cli.screen import Line, Screen
@@ -26,6 +26,7 @@ app.command("compile")(catalogs.compile_catalog)
 app.command("validate")(catalogs.validate)
 app.command("graph")(catalogs.graph)
 app.command("facts")(facts.facts)
+app.command("history")(history.history)
 app.command("lookup")(lookup.lookup)
 app.add_typer(inventory.inventory_app, name="inventory")
 app.add_typer(inventory.group_app, name="group")

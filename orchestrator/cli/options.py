@@ -27,6 +27,12 @@ class Format(enum.StrEnum):
     JSON = "json"
 
 
+class Rerun(enum.StrEnum):
+    ALL = "all"
+    FAILURE = "failure"
+    SUCCESS = "success"
+
+
 def _in_panel(panel: str) -> Callable[..., Any]:
     return functools.partial(typer.Option, rich_help_panel=panel, show_default=False)
 
@@ -71,6 +77,7 @@ class TargetOptions(ProjectOptions):
             help="Names, groups, URIs, 'web*,!web3', 'web[01:40]', @FILE or -. Repeatable.",
         ),
     ] = None
+    rerun: Annotated[Rerun | None, _targets(help="Select from the last run instead.")] = None
     inventoryfile: Annotated[
         Path | None,
         _targets(

@@ -35,3 +35,20 @@ class Observer:
 
     def finished(self, result: "Result") -> None:
         """Called once for every target, started or not."""
+
+
+class Observers(Observer):
+    def __init__(self, *observers: Observer) -> None:
+        self._observers = observers
+
+    def started(self, target: "Target") -> None:
+        for observer in self._observers:
+            observer.started(target)
+
+    def happened(self, target: "Target", event: Event) -> None:
+        for observer in self._observers:
+            observer.happened(target, event)
+
+    def finished(self, result: "Result") -> None:
+        for observer in self._observers:
+            observer.finished(result)

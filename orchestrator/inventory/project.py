@@ -16,13 +16,21 @@ SYSTEM_DEFAULTS = Path("/etc/puppetlabs/bolt/bolt-defaults.yaml")
 _USER_DEFAULTS = "~/.puppetlabs/etc/bolt/bolt-defaults.yaml"
 _USER_PROJECT = "~/.puppetlabs/bolt"
 
-_SHARED_KEYS = {"concurrency", "format", "color", "spinner", "stream", "disable-warnings"}
+_SHARED_KEYS = {
+    "concurrency",
+    "format",
+    "color",
+    "spinner",
+    "stream",
+    "disable-warnings",
+    "save-rerun",
+}
 _PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config", "apply-settings"}
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
     *("analytics", "compile-concurrency", "future", "log", "module-install", "plans", "policies"),
     *("plugin-cache", "plugin-hooks", "plugins", "puppetdb", "puppetdb-instances", "rerunfile"),
-    *("save-rerun", "tasks", "trusted-external-command"),
+    *("tasks", "trusted-external-command"),
 }
 _UNSUPPORTED_APPLY_KEYS = {"evaltrace", "log_level", "trace"}
 
@@ -43,6 +51,7 @@ class Project:
     spinner: bool = True
     stream: bool = False
     show_diff: bool = False
+    save_rerun: bool = True
     # From bolt-defaults.yaml: the user's, then the system's.
     inventory_config: tuple[YamlMap, ...] = field(default=(), repr=False)
     warnings: tuple[str, ...] = ()
@@ -143,6 +152,7 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
         color=_switch(settings, "color", True),
         spinner=_switch(settings, "spinner", True),
         stream=_switch(settings, "stream", False),
+        save_rerun=_switch(settings, "save-rerun", True),
         show_diff=_switch(apply_settings, "show_diff", False),
         inventory_config=inventory_config,
         warnings=tuple(warnings),
