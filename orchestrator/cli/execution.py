@@ -3,14 +3,14 @@
 import os
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 import trio
 
 from orchestrator.actions.health import HealthChecked
 from orchestrator.cli import exits
-from orchestrator.cli.job import Job
+from orchestrator.cli.job import Job, Setting
 from orchestrator.cli.live import LiveDisplay
 from orchestrator.cli.options import FleetOptions
 from orchestrator.cli.prompts import has_terminal
@@ -20,7 +20,7 @@ from orchestrator.cli.screen import Line
 from orchestrator.cli.stopping import Stopper
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.events import Observer, Observers
-from orchestrator.fleet.fanout import FanOut
+from orchestrator.fleet.fanout import FanOut, OpenShell
 from orchestrator.fleet.result import Result
 from orchestrator.fleet.rollout import Rollout, Share
 from orchestrator.fleet.window import DEFAULT_CONCURRENCY, fit_window
@@ -97,9 +97,7 @@ async def _execute(
         describe=describe,
         on_reader_gone=lambda: stopper.stop(signal.SIGPIPE),
     )
-    rollout = _rollout(options, action)
-    if options.health_check and not action.is_preview:
-        action = HealthChecked(action, options.health_check, options.health_check_wait)
+    action, rollout = with_rolling_flags(options, action)
     fan_out = FanOut(
         action,
         job.targets,
@@ -108,13 +106,28 @@ async def _execute(
         timeout=options.timeout,
         rollout=rollout,
     )
+
+    def conclude() -> int:
+        results = fan_out.conclude()
+        display.close()
+        return present(Report(results, time.monotonic() - began, stopper.cause))
+
+    return await supervise(job, display, stopper, fan_out.run, conclude)
+
+
+async def supervise(
+    job: Setting,
+    display: LiveDisplay,
+    stopper: Stopper,
+    run: Callable[[OpenShell], Awaitable[None]],
+    conclude: Callable[[], int],
+) -> int:
+    """Await `run` until it ends or a signal cancels it. `conclude` reports how far it came."""
     work = trio.CancelScope()
 
     def finish() -> int:
-        results = fan_out.conclude()
         stopped_by = stopper.cause
-        display.close()
-        status = present(Report(results, time.monotonic() - began, stopped_by))
+        status = conclude()
         error = job.screen.out.error
         if error and not isinstance(error, BrokenPipeError):
             job.screen.err.print(Line(f"Error: cannot write the results: {error.strerror}", "red"))
@@ -139,9 +152,16 @@ async def _execute(
                     ask_secret=display.ask if has_terminal() else None
                 ) as connector:
                     with work:
-                        await fan_out.run(lambda target: connector.connect(target.options))
+                        await run(lambda target: connector.connect(target.options))
                 nursery.cancel_scope.cancel()
         return finish()
+
+
+def with_rolling_flags(options: FleetOptions, action: Action) -> tuple[Action, Rollout]:
+    rollout = _rollout(options, action)
+    if options.health_check and not action.is_preview:
+        action = HealthChecked(action, options.health_check, options.health_check_wait)
+    return action, rollout
 
 
 def _rollout(options: FleetOptions, action: Action) -> Rollout:

@@ -9,7 +9,7 @@ import itertools
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -51,7 +51,7 @@ class LiveDisplay(Observer):
         self._describe = describe
         self._first_with: dict[str, str] = {}
         self._on_reader_gone = on_reader_gone
-        self._name_width = max(len(target.name) for target in job.targets)
+        self._name_width = max((len(target.name) for target in job.targets), default=0)
         # A program that reads stdout may be writing to the same terminal, across the bar.
         alone = self._out.is_terminal or not owns_stdout or os.path.isfile("/dev/stdout")
         wants_bar = job.project.spinner and self._err.can_redraw and alone
@@ -90,6 +90,17 @@ class LiveDisplay(Observer):
 
     def say(self, line: Line) -> None:
         self._queue(self._err, self._err.format([line]))
+
+    def show(self, *lines: Line) -> None:
+        """On stdout, unless that is kept for a document."""
+        outlet = self._out if self._owns_stdout else self._err
+        self._queue(outlet, outlet.format(lines))
+
+    def expect(self, targets: Sequence[Target]) -> None:
+        """A plan's targets come step by step."""
+        self._name_width = max(self._name_width, *(len(target.name) for target in targets))
+        if self._progress:
+            self._progress.expect(len(targets))
 
     def started(self, target: Target) -> None:
         if self._progress:
@@ -179,6 +190,12 @@ class _Progress:
         self._failed = 0
         self._began = time.monotonic()
 
+    def expect(self, more: int) -> None:
+        if self._done == self._total:
+            self._total, self._done, self._failed = more, 0, 0
+        else:
+            self._total += more
+
     def count(self, result: Result) -> None:
         self.running.discard(result.target.name)
         self._done += 1
@@ -190,6 +207,8 @@ class _Progress:
         try:
             room = (os.get_terminal_size(outlet.descriptor).columns or 80) - 1
         except OSError:
+            return ""
+        if not self._total:
             return ""
         width = min(30, room // 4)
         filled = width * self._done // self._total

@@ -20,6 +20,7 @@ from transports.options import LocalOptions
 
 # sshd allows ten sessions on a connection, and a step may use two.
 _STEPS_PER_TARGET = 4
+_ANSWER_SECONDS = 10
 
 
 @dataclass(eq=False)
@@ -125,7 +126,8 @@ async def _responds(held: _Held) -> bool:
     options = held.target.options
     if isinstance(options, LocalOptions):
         return True
-    with trio.move_on_after(options.connect_timeout), contextlib.suppress(TransportError):
+    patience = options.connect_timeout or _ANSWER_SECONDS
+    with trio.move_on_after(patience), contextlib.suppress(TransportError):
         with contextlib.suppress(EscalationError):  # A refusal is an answer too.
             async with held.shell.start("exit 0") as process:
                 await process.close_stdin()

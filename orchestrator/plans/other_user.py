@@ -1,8 +1,9 @@
 """A step's `run_as`."""
 
-import dataclasses
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
+
+import msgspec
 
 from transports.base import Process, Shell
 from transports.options import PosixOptions
@@ -17,7 +18,7 @@ class OtherUser(Shell):
         self.dialect = shell.dialect
         self.options = shell.options
         if isinstance(shell.options, PosixOptions):
-            self.options = dataclasses.replace(shell.options, run_as=user)
+            self.options = msgspec.structs.replace(shell.options, run_as=user)
 
     def start(
         self,
