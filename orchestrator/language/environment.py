@@ -49,6 +49,11 @@ class Environment:
     def _loader(self) -> Loader:
         return Loader(self._programs, self._modules, self._find_type)
 
+    def parts(self, *programs: nodes.Program, in_plan: bool = False) -> tuple[Loader, Search]:
+        """What a compilation needs that sees the modules and Hiera, but not the manifest."""
+        loader = Loader(list(programs), self._modules, self._find_type)
+        return loader, Search(self._hiera, in_plan=in_plan)
+
     def compile(
         self, node: str, facts: dict[str, Any], variables: Mapping[str, Any] | None = None
     ) -> Catalog:

@@ -6,7 +6,7 @@ Values are never changed in place. Python differs from Puppet in two ways that m
 can be a key, so every key that may not be a string goes through `hash_key`.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -154,6 +154,21 @@ class ValueSet:
 
     def includes(self, value: Any) -> bool:
         raise NotImplementedError
+
+
+class ObjectValue:
+    """A value that is defined outside the language, such as a plan's Target."""
+
+    def own_type(self) -> Type:
+        raise NotImplementedError
+
+    def method(self, name: str) -> Callable[..., Any] | None:
+        """The function that `$value.name` calls, which comes before any other of that name."""
+        return None
+
+    def elements(self) -> list[Any] | None:
+        """What iterating over it yields, if it can be iterated over."""
+        return None
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,12 +27,13 @@ from orchestrator.language.compiler.table import ResourceTable
 from orchestrator.language.compiler.top_scope import settings_variables, top_variables
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.scope import Container, Scope
-from orchestrator.language.functions.registry import BreakSignal
+from orchestrator.language.functions import registry
+from orchestrator.language.functions.registry import BreakSignal, Function
 from orchestrator.language.hiera.search import Search
 from orchestrator.language.resource_types import CORE_TYPES
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
-from orchestrator.language.values import Type
+from orchestrator.language.values import PuppetError, Type
 
 # Importing these registers their handlers with `evaluate`.
 for _handlers in ("access", "calls", "expressions", "operators", "resources", "templates"):
@@ -103,6 +104,15 @@ class Compilation:
         if (text, token) not in self._warned:
             self._warned.add((text, token))
             self.log("warning", text, token)
+
+    def find_function(self, name: str) -> Function | None:
+        return registry.find_function(name)
+
+    def function_names(self) -> list[str]:
+        return registry.function_names()
+
+    def apply_block(self, node: nodes.Apply, scope: Scope) -> Any:
+        raise PuppetError("An apply() block works only in a plan")
 
     def add_class(self, name: str) -> None:
         self.classes.append(name)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from orchestrator.language import types, values
+from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import error_at, evaluate, evaluate_all, evaluates
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.syntax import nodes
@@ -26,6 +27,8 @@ def _access(node: nodes.Access, scope: Scope) -> Any:
         return types.parameterize(target, keys)
     if isinstance(target, values.Binary):
         return values.Binary(_slice(target.data, keys))
+    if isinstance(target, values.ObjectValue) and (method := target.method("[]")):
+        return method(CallSite(scope, node.token), [target, *keys], None)
     hint = "Use dig() or get() where a value may be missing." if target is None else None
     raise error_at(node.token, f"Operator '[]' is not applicable to {types.label(target)}", hint)
 

@@ -16,10 +16,10 @@ from orchestrator.language.evaluation.dispatch import (
     evaluates,
 )
 from orchestrator.language.evaluation.scope import UNSET, Scope
-from orchestrator.language.functions.registry import Block, find_function, function_names
+from orchestrator.language.functions.registry import Block
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
-from orchestrator.language.values import PuppetError, Type
+from orchestrator.language.values import ObjectValue, PuppetError, Type
 
 _UNSUPPORTED = {
     "generate": "orch runs no programs on the controller while it compiles.",
@@ -70,11 +70,14 @@ class CallSite:
         return None if value is UNSET else value
 
     def call(self, name: str, *arguments: Any, block: Block | None = None) -> Any:
+        receiver = arguments[0] if arguments else None
+        if isinstance(receiver, ObjectValue) and (method := receiver.method(name)):
+            return method(self, list(arguments), block)
         if definition := self.scope.compilation.loader.function(name):
             if block is not None:
                 raise PuppetError(f"'{name}' does not expect a block")
             return self._call_definition(definition, list(arguments))
-        if function := find_function(name):
+        if function := self.scope.compilation.find_function(name):
             return function(self, list(arguments), block)
         if path := self.scope.compilation.loader.modules.ruby_function(name):
             from orchestrator.language.ruby_bridge import functions
@@ -108,7 +111,7 @@ class CallSite:
             message = f"The function '{name}' is not supported"
             return error_at(self.token, message, _UNSUPPORTED[name])
         own = self.scope.compilation.loader.function_names(name.partition("::")[0])
-        hint = suggest(name, [*own, *function_names()])
+        hint = suggest(name, [*own, *self.scope.compilation.function_names()])
         return error_at(self.token, f"Unknown function: '{name}'", hint)
 
 

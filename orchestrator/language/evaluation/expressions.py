@@ -96,8 +96,8 @@ def _definition(node: nodes.Node, scope: Scope) -> None:
 
 
 @evaluates(nodes.Apply)
-def _apply(node: nodes.Apply, scope: Scope) -> None:
-    raise PuppetError("An apply() block works only in a plan")
+def _apply(node: nodes.Apply, scope: Scope) -> Any:
+    return scope.compilation.apply_block(node, scope)
 
 
 @evaluates(nodes.Assignment)

@@ -17,7 +17,7 @@ import pkgutil
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -69,6 +69,7 @@ class _Overload:
     context: bool
     block: BlockUse
     legacy: bool
+    parse: Callable[[str], Type] = types.parse
 
     @cached_property
     def shape(self) -> tuple[list[Type], int, float]:
@@ -83,7 +84,7 @@ class _Overload:
                 parts[-1] += piece
         least = sum(part[-1] not in "?*" for part in parts)
         most = float("inf") if self.signature.endswith("*") else len(parts)
-        return [types.parse(part.rstrip("?*")) for part in parts], least, most
+        return [self.parse(part.rstrip("?*")) for part in parts], least, most
 
     def misfit(self, arguments: list[Any]) -> int | None:
         """The index of the first argument of a wrong type."""
@@ -132,6 +133,24 @@ class Function:
             each.complaint(arguments, block) for each in near or self.overloads
         )
         raise PuppetError(f"'{self.name}' {'; or '.join(complaints)}")
+
+
+class FunctionTable(dict[str, Function]):
+    """Functions that manifests do not have, whose signatures may name further types."""
+
+    def __init__(self, find_type: Callable[[str], Type | None]) -> None:
+        self._parse = partial(types.parse, find_type=find_type)
+
+    def declare(
+        self, names: str, signature: str, *, context: bool = False, block: BlockUse = "none"
+    ) -> Callable[[_Body], _Body]:
+        def declare(body: _Body) -> _Body:
+            overload = _Overload(signature, body, context, block, False, self._parse)
+            for name in names.split():
+                self.setdefault(name, Function(name)).overloads.append(overload)
+            return body
+
+        return declare
 
 
 _FUNCTIONS: dict[str, Function] = {}

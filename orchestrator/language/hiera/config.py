@@ -38,6 +38,8 @@ class Level:
 class Config:
     hierarchy: tuple[Level, ...]
     default_hierarchy: tuple[Level, ...]
+    # What a plan reads outside its apply blocks.
+    plan_hierarchy: tuple[Level, ...]
 
 
 def read_config(path: Path, *, of_module: bool) -> Config:
@@ -64,8 +66,11 @@ def read_config(path: Path, *, of_module: bool) -> Config:
         common.update(name="Common", path="common.yaml")
         top["hierarchy"] = [common]
     root = path.absolute().parent
+    hierarchy = _levels(top, "hierarchy", defaults, root)
     return Config(
-        _levels(top, "hierarchy", defaults, root), _levels(top, "default_hierarchy", defaults, root)
+        hierarchy,
+        _levels(top, "default_hierarchy", defaults, root),
+        _levels(top, "plan_hierarchy", defaults, root) if "plan_hierarchy" in top else hierarchy,
     )
 
 

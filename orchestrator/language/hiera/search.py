@@ -58,8 +58,9 @@ class _Located(NamedTuple):
 
 
 class Search:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, in_plan: bool = False) -> None:
         self.store = store
+        self._in_plan = in_plan
         self.decrypted = False
         # Set to a list to record what is consulted.
         self.steps: list[Step] | None = None
@@ -89,7 +90,8 @@ class Search:
     def _layers(self, key: str, context: Context) -> tuple[list[_Layer], list[_Layer]]:
         """Those that are merged, and the one that is read when they have nothing."""
         project = self.store.project()
-        layers = [_Layer("project", project.hierarchy if project else ())]
+        levels = project and (project.plan_hierarchy if self._in_plan else project.hierarchy)
+        layers = [_Layer("project", levels or ())]
         name, qualified, _ = key.partition("::")
         folder = context.module_path(name) if qualified else None
         config = self.store.module(folder) if folder else None

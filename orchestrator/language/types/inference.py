@@ -20,7 +20,7 @@ from orchestrator.language.types.references import ClassType, ResourceType
 from orchestrator.language.types.unions import is_assignable, variant
 from orchestrator.language.types.wrappers import IteratorType, SensitiveType, TypeType
 from orchestrator.language.uri import URI
-from orchestrator.language.values import Regexp, Sensitive, Type, ValueIterator
+from orchestrator.language.values import ObjectValue, Regexp, Sensitive, Type, ValueIterator
 
 _PLAIN = (
     scalars.UNDEF,
@@ -78,6 +78,8 @@ def infer_reduced(value: Any) -> Type:
             return rich.TimeType(type(value), Bounds(value.nanoseconds, value.nanoseconds))
         case SemVer():
             return rich.SemVerType((SemVerRange.parse(str(value)),))
+        case ObjectValue():
+            return value.own_type()
         case URI():
             return rich.URIType(value.parts())
     return next((kind for kind in _PLAIN if kind.is_instance(value)), scalars.ANY)

@@ -14,7 +14,7 @@ from orchestrator.language.types.bounds import (
 )
 from orchestrator.language.types.scalars import PlainType
 from orchestrator.language.uri import URI
-from orchestrator.language.values import DEFAULT, Deferred, Type, case_matches, flatten
+from orchestrator.language.values import DEFAULT, Deferred, ObjectValue, Type, case_matches, flatten
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,11 @@ class ErrorValue:
 
 DEFERRED = PlainType("Deferred", (Deferred,))
 ERROR = PlainType("Error", (ErrorValue,))
-OBJECT = PlainType("Object", (Deferred, ErrorValue), "Deferred Error")
+OBJECT = PlainType(
+    "Object",
+    (Deferred, ErrorValue, ObjectValue),
+    "Deferred Error Target Result ResultSet ApplyResult",
+)
 SEMVER_RANGE = PlainType("SemVerRange", (SemVerRange,))
 
 

@@ -21,7 +21,14 @@ from orchestrator.language.types.scalars import (
     StringType,
 )
 from orchestrator.language.types.unions import is_assignable, unaliased, variant
-from orchestrator.language.values import PuppetError, Sensitive, Type, ValueIterator, is_integer
+from orchestrator.language.values import (
+    ObjectValue,
+    PuppetError,
+    Sensitive,
+    Type,
+    ValueIterator,
+    is_integer,
+)
 
 
 @dataclass(eq=False)
@@ -66,6 +73,8 @@ def elements(value: Any) -> Iterable[Any] | None:
         return value
     if isinstance(value, dict):
         return [[key, item] for key, item in value.items()]
+    if isinstance(value, ObjectValue):
+        return value.elements()
     if is_integer(value):
         return range(value) if value >= 0 else None
     kind = unaliased(value) if isinstance(value, Type) else None

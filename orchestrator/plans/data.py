@@ -1,0 +1,44 @@
+"""A plan's values and errors as JSON data, and JSON data as values."""
+
+import math
+from typing import Any
+
+from orchestrator.errors import InputError, OrchError
+from orchestrator.language.formatting import to_string
+from orchestrator.language.types.rich import ErrorValue
+from orchestrator.language.values import Sensitive, ValueIterator
+from orchestrator.plans.objects import ResultSetValue, ResultValue
+from orchestrator.plans.plan import PlanError
+
+
+def to_data(value: Any, *, reveal: bool = False) -> Any:
+    """A target is its name, and a Sensitive is redacted unless `reveal` is set."""
+    match value:
+        case None | str() | int():
+            return value
+        case float() if math.isfinite(value):
+            return value
+        case list() | ValueIterator():
+            return [to_data(item, reveal=reveal) for item in value]
+        case dict():
+            return {to_string(key): to_data(item, reveal=reveal) for key, item in value.items()}
+        case Sensitive() if reveal:
+            return to_data(value.value, reveal=True)
+        case ResultSetValue():
+            return to_data(value.results, reveal=reveal)
+        case ResultValue():
+            return to_data(value.to_data, reveal=reveal)
+        case ErrorValue():
+            error = {"kind": value.kind, "msg": value.msg, "details": value.details or {}}
+            code = {"issue_code": value.issue_code} if value.issue_code else {}
+            return to_data(error | code, reveal=reveal)
+    return to_string(value)
+
+
+def error_data(error: OrchError) -> dict[str, Any]:
+    """Bolt's error object, for an error that ended a plan."""
+    value = error.value if isinstance(error, PlanError) else None
+    data: dict[str, Any] = to_data(value or ErrorValue(str(error), error.kind, error.details))
+    if isinstance(error, PlanError | InputError) and error.position:
+        data["details"] = error.position._asdict() | data["details"]
+    return data

@@ -1,0 +1,226 @@
+"""Targets and results as values of the language, with their types and methods."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+from orchestrator.fleet.result import Result
+from orchestrator.inventory.target import Target
+from orchestrator.language import types
+from orchestrator.language.functions.registry import Block, FunctionTable
+from orchestrator.language.types.rich import ErrorValue
+from orchestrator.language.types.scalars import PlainType
+from orchestrator.language.values import ObjectValue, Sensitive, Type, is_true
+
+_ALIASES = {
+    "TargetSpec": "Variant[String[1], Target, Array[TargetSpec]]",
+    "PlanResult": "Variant[Boolean, Numeric, String, Undef, Error, Result, ApplyResult, ResultSet,"
+    " Target, Array[PlanResult], Hash[String, PlanResult]]",
+}
+
+
+@cache
+def plan_type(name: str) -> Type | None:
+    """The types that only plans have."""
+    name = name.removeprefix("::").removeprefix("Boltlib::")
+    if name in _ALIASES:
+        return types.Alias(name, lambda: types.parse(_ALIASES[name], find_type))
+    return PlainType(name, (_CLASSES[name],)) if name in _CLASSES else None
+
+
+def find_type(name: str) -> Type | None:
+    return plan_type(name) or types.by_name(name)
+
+
+class _Object(ObjectValue):
+    type_name: str
+    methods: FunctionTable
+
+    def own_type(self) -> Type:
+        found = plan_type(self.type_name)
+        assert found is not None
+        return found
+
+    def method(self, name: str) -> Callable[..., Any] | None:
+        return self.methods.get(name)
+
+
+class TargetValue(_Object):
+    """A plan has one of these for each name, so all who hold it see what is added to it."""
+
+    type_name = "Target"
+    methods = FunctionTable(find_type)
+
+    def __init__(self, target: Target, config: dict[str, Any]) -> None:
+        self.target = target
+        self.config = config
+
+    def change(self, **fields: Any) -> "TargetValue":
+        self.target = dataclasses.replace(self.target, **fields)
+        return self
+
+    @property
+    def transport_config(self) -> dict[str, Any]:
+        return dict(self.config.get(self.target.transport, {}))
+
+    def option(self, name: str) -> Any:
+        return getattr(self.target.options, name, None)
+
+    def __str__(self) -> str:
+        return self.target.name
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ResultValue(_Object):
+    target: TargetValue
+    action: str
+    object: str | None
+    value: dict[str, Any]
+
+    type_name = "Result"
+    methods = FunctionTable(find_type)
+
+    @classmethod
+    def of(cls, target: TargetValue, result: Result, **changes: Any) -> "ResultValue":
+        value = result.to_json()["value"]
+        if "_sensitive" in value and not isinstance(value["_sensitive"], Sensitive):
+            value = value | {"_sensitive": Sensitive(value["_sensitive"])}
+        return dataclasses.replace(cls(target, result.action, result.object, value), **changes)
+
+    @property
+    def ok(self) -> bool:
+        return self.value.get("_error") is None
+
+    @property
+    def status(self) -> str:
+        return "success" if self.ok else "failure"
+
+    @property
+    def error(self) -> ErrorValue | None:
+        if self.ok:
+            return None
+        error = self.value["_error"]
+        error = error if isinstance(error, dict) else {"msg": error}
+        return ErrorValue(
+            str(error.get("msg")), error.get("kind"), error.get("details"), error.get("issue_code")
+        )
+
+    @property
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "target": str(self.target),
+            "action": self.action,
+            "object": self.object,
+            "status": self.status,
+            "value": self.value,
+        }
+
+    def __str__(self) -> str:
+        return _json_text(self)
+
+
+class ApplyResultValue(ResultValue):
+    type_name = "ApplyResult"
+    methods = FunctionTable(find_type)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ResultSetValue(_Object):
+    results: list[ResultValue]
+
+    type_name = "ResultSet"
+    methods = FunctionTable(find_type)
+
+    @property
+    def ok(self) -> bool:
+        return all(result.ok for result in self.results)
+
+    @property
+    def names(self) -> list[str]:
+        return [str(result.target) for result in self.results]
+
+    def where(self, test: Callable[[ResultValue], Any]) -> "ResultSetValue":
+        return ResultSetValue([result for result in self.results if is_true(test(result))])
+
+    def elements(self) -> list[Any]:
+        return self.results
+
+    def __str__(self) -> str:
+        return _json_text(self)
+
+
+def _json_text(value: Any) -> str:
+    from orchestrator.plans.data import to_data
+
+    return json.dumps(to_data(value), separators=(",", ":"), ensure_ascii=False)
+
+
+_CLASSES: dict[str, type[_Object]] = {
+    kind.type_name: kind for kind in (TargetValue, ResultValue, ApplyResultValue, ResultSetValue)
+}
+
+
+def _attributes(owner: type[_Object], names: str = "", /, **getters: Callable[[Any], Any]) -> None:
+    for name, getter in ({name: attrgetter(name) for name in names.split()} | getters).items():
+        owner.methods.declare(name, "Any")(getter)
+
+
+_attributes(
+    TargetValue,
+    "config transport_config",
+    name=str,
+    safe_name=str,
+    uri=attrgetter("target.uri"),
+    target_alias=lambda it: list(it.target.aliases),
+    vars=attrgetter("target.vars"),
+    facts=attrgetter("target.facts"),
+    features=lambda it: list(it.target.features),
+    transport=attrgetter("target.transport"),
+    protocol=attrgetter("target.transport"),
+    options=attrgetter("transport_config"),
+    host=lambda it: it.option("host") or str(it),
+    port=lambda it: it.option("port"),
+    user=lambda it: it.option("user"),
+    password=lambda it: it.transport_config.get("password"),
+)
+for _kind in (ResultValue, ApplyResultValue):
+    _attributes(
+        _kind,
+        "target action value ok status error to_data",
+        message=lambda it: it.value.get("_output"),
+        sensitive=lambda it: it.value.get("_sensitive"),
+    )
+    _kind.methods.declare("[]", "Any, String")(lambda it, key: it.value.get(key))
+_attributes(ApplyResultValue, report=lambda it: it.value.get("report"))
+_attributes(
+    ResultSetValue,
+    "results ok names",
+    count=lambda it: len(it.results),
+    size=lambda it: len(it.results),
+    length=lambda it: len(it.results),
+    empty=lambda it: not it.results,
+    first=lambda it: next(iter(it.results), None),
+    targets=lambda it: [result.target for result in it.results],
+    ok_set=lambda it: it.where(attrgetter("ok")),
+    error_set=lambda it: it.where(lambda result: not result.ok),
+    to_data=lambda it: [result.to_data for result in it.results],
+)
+
+
+@ResultSetValue.methods.declare("find", "Any, Variant[String, Target]")
+def _find(results: ResultSetValue, name: Any) -> ResultValue | None:
+    return next((each for each in results.results if str(each.target) == str(name)), None)
+
+
+@ResultSetValue.methods.declare("filter_set", "Any", block="required")
+def _filter_set(results: ResultSetValue, block: Block) -> ResultSetValue:
+    return results.where(block)
+
+
+@ResultSetValue.methods.declare("[]", "Any, Integer, Integer[0]?")
+def _index(results: ResultSetValue, start: int, count: int | None = None) -> Any:
+    rest = results.results[start:] if start >= -len(results.results) else []
+    return next(iter(rest), None) if count is None else rest[:count]
