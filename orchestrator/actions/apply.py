@@ -1,5 +1,6 @@
 """Applying a manifest to one target: facts, compile, steps, and the reports that come back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,9 +18,13 @@ from orchestrator.catalog.tags import TagFilter
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import EventKind
+from orchestrator.inventory.target import Target
 from orchestrator.language.compiled import Catalog
 
 RESOURCE_FAILURE = "bolt/resource-failure"
+
+CatalogSource = Callable[[dict[str, Any], Target], Catalog]
+"""Compiles a target's catalog from its gathered facts. It is called in a thread, one at a time."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,12 +35,24 @@ class ApplySettings:
     lock_timeout: float
     backup_limit: int
     list_unchanged: bool = False
+    bolt_fact: bool = False
+    """Whether the code sees `$facts['bolt']`."""
 
 
 class Apply(Action):
     name = "run"
 
-    def __init__(self, site: Site, manifest: str | None, settings: ApplySettings) -> None:
+    def __init__(
+        self,
+        site: Site,
+        manifest: str | None,
+        settings: ApplySettings,
+        catalog_for: CatalogSource | None = None,
+    ) -> None:
+        """The catalog is that of the site's manifest, unless `catalog_for` supplies one."""
+        self._catalog_for = catalog_for or (
+            lambda facts, target: site.compile(target.name, facts, target.vars)
+        )
         self.object = manifest
         self.is_preview = settings.noop
         self._site = site
@@ -86,7 +103,9 @@ class Apply(Action):
     def _compile(
         self, visit: Visit, facts: dict[str, Any], platform: Platform
     ) -> tuple[Catalog, Steps]:
-        catalog = self._site.compile(visit.target.name, facts, visit.target.vars)
+        if self._settings.bolt_fact:
+            facts = facts | {"bolt": True}
+        catalog = self._catalog_for(facts, visit.target)
         tags = self._settings.tags
         steps = self._site.steps(self._site.check(catalog, platform, tags))
         if tags.wanted or tags.skipped:

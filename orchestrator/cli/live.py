@@ -106,6 +106,10 @@ class LiveDisplay(Observer):
         if self._progress:
             self._progress.running.add(target.name)
 
+    def progressed(self, target: Target, done: int, total: int) -> None:
+        if self._progress:
+            self._progress.transfers[target.name] = done, total
+
     def happened(self, target: Target, event: Event) -> None:
         kind, text = event
         if kind is EventKind.WARNING:
@@ -185,6 +189,7 @@ class _Progress:
 
     def __init__(self, total: int) -> None:
         self.running: set[str] = set()
+        self.transfers: dict[str, tuple[int, int]] = {}
         self._total = total
         self._done = 0
         self._failed = 0
@@ -198,11 +203,13 @@ class _Progress:
 
     def count(self, result: Result) -> None:
         self.running.discard(result.target.name)
+        self.transfers.pop(result.target.name, None)
         self._done += 1
         self._failed += not result.ok
 
     def render(self, outlet: Outlet) -> str:
         from rich.cells import cell_len, set_cell_size
+        from rich.filesize import decimal
 
         try:
             room = (os.get_terminal_size(outlet.descriptor).columns or 80) - 1
@@ -211,7 +218,10 @@ class _Progress:
         if not self._total:
             return ""
         width = min(30, room // 4)
-        filled = width * self._done // self._total
+        transfers = self.transfers.copy().values()
+        under_way = sum(done / total for done, total in transfers)
+        filled = int(width * (self._done + under_way) / self._total)
+        copied = " of ".join(decimal(sum(sizes)) for sizes in zip(*transfers, strict=True))
         minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
         running = ", ".join(fold_names(sorted(self.running.copy())))
         parts = [
@@ -219,6 +229,7 @@ class _Progress:
             Line("─" * (width - filled), "dim"),
             Line(f" {self._done}/{self._total}"),
             Line(f"  {self._failed} failed" if self._failed else "", "red"),
+            Line(f"  {copied}" if copied else ""),
             Line(f"  {minutes}:{seconds:02}"),
             Line(f"  running: {printable(running)}" if running else "", "dim"),
         ]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli import catalogs, command, facts, history, inventory, lookup, run, upgrade
+from orchestrator.cli import catalogs, command, facts, files, history, inventory, lookup, run, upgrade
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.help import use_sections
 from orchestrator.cli.screen import Line, Screen
@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 
 app.command("run")(run.run)
-app.command("apply", hidden=True)(run.run)
+app.command("apply", help=run.APPLY_HELP)(run.run)
 app.command("command")(command.command)
 app.command("upgrade-agent")(upgrade.upgrade_agent)
 app.command("compile")(catalogs.compile_catalog)
@@ -28,6 +28,7 @@ app.command("graph")(catalogs.graph)
 app.command("facts")(facts.facts)
 app.command("history")(history.history)
 app.command("lookup")(lookup.lookup)
+app.add_typer(files.file_app, name="file")
 app.add_typer(inventory.inventory_app, name="inventory")
 app.add_typer(inventory.group_app, name="group")
 

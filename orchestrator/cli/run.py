@@ -1,4 +1,4 @@
-"""`orch run`."""
+"""`orch run`, and `orch apply`, which is the same with Bolt's JSON."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +17,11 @@ from orchestrator.cli.screen import Line
 if TYPE_CHECKING:
     from orchestrator.fleet.result import Result
 
+APPLY_HELP = """Apply Puppet code to targets, and report in JSON as Bolt does.
+
+For example: orch apply -e 'include nginx' -t 'web*' --format json
+"""
+
 TagsOption = Annotated[
     list[str] | None,
     typer.Option(metavar="TAG,TAG", help="Apply only the resources with one of these tags."),
@@ -32,6 +37,7 @@ SkipTagsOption = Annotated[
 @with_options
 def run(
     options: FleetOptions,
+    context: typer.Context,
     arguments: ManifestArgument = None,
     code: CodeOption = None,
     noop: Annotated[
@@ -61,10 +67,12 @@ def run(
     For example: orch run site.pp -t 'web*' --noop --diff
     """
     from orchestrator.actions.apply import Apply, ApplySettings
+    from orchestrator.actions.bolt_report import as_bolt_result
     from orchestrator.catalog.tags import TagFilter
-    from orchestrator.cli.execution import plain_status, run_action
+    from orchestrator.cli.execution import Report, gather, plain_status, run_action
     from orchestrator.cli.job import select_targets
 
+    as_bolt = context.info_name == "apply"
     given, stray = split_arguments(arguments)
     job = select_targets(options, stray)
     manifest = find_manifest(job.project, given, code)
@@ -74,11 +82,21 @@ def run(
         tags=TagFilter.parse(tags or (), skip_tags or ()),
         lock_timeout=lock_timeout,
         backup_limit=backup_limit << 20,
+        list_unchanged=as_bolt and job.json,
+        bolt_fact=as_bolt,
     )
     site = load_site(job.project, manifest, code)
     action = Apply(site, str(manifest) if manifest else None, settings)
     status = _detailed_status if detailed_exitcodes else plain_status
-    exit_status = run_action(job, options, action, _describe, status=status)
+
+    def print_bolts_json(report: Report) -> int:
+        job.screen.print_json([as_bolt_result(result).to_json() for result in report.results])
+        return status(report.results)
+
+    if as_bolt and job.json:
+        exit_status = gather(job, options, action, print_bolts_json)
+    else:
+        exit_status = run_action(job, options, action, _describe, status=status)
     for tag in action.unmatched_tags:
         job.screen.warn(f"the tag '{tag}' matches no resource on any target")
     return exit_status

@@ -48,6 +48,10 @@ class Visit:
         """Show whole lines at once. They are not kept: the result has only `value`."""
         self._observer.happened(self.target, Event(kind, text))
 
+    def progress(self, done: int, total: int) -> None:
+        """Tell how many bytes of a transfer have been copied."""
+        self._observer.progressed(self.target, done, total)
+
     def may_change(self) -> None:
         """Call before the first step that could change the target."""
         self._findings.may_have_changed = True

@@ -33,6 +33,9 @@ class Observer:
     def happened(self, target: "Target", event: Event) -> None:
         """The action has something to say before it ends."""
 
+    def progressed(self, target: "Target", done: int, total: int) -> None:
+        """So many bytes of a transfer have been copied."""
+
     def finished(self, result: "Result") -> None:
         """Called once for every target, started or not."""
 

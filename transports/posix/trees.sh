@@ -1,0 +1,109 @@
+# Functions for files in bulk; calls to them follow. See transports/trees.py.
+LC_ALL=C; export LC_ALL
+fail() { printf '%s\n' "$1" >&2; exit 1; }
+stage= spool=
+trap '[ -z "$stage$spool" ] || rm -f ${stage:+"$stage"} ${spool:+"$spool"}' EXIT
+trap 'exit 1' HUP INT TERM PIPE
+
+# openssl is several times faster than the others, and slower to start.
+pick_hasher() {
+  for hasher in "$@" sha256sum 'shasum -a 256' 'sha256 -r' 'openssl dgst -sha256 -r'; do
+    command -v "${hasher%% *}" >/dev/null 2>&1 && return
+  done
+  fail 'the target has none of sha256sum, shasum, sha256 and openssl'
+}
+hasher_for() {
+  if [ "$1" -gt 8000000 ]; then pick_hasher 'openssl dgst -sha256 -r'; else pick_hasher; fi
+}
+
+orch_stat() {
+  for path; do
+    shift
+    if [ -d "$path" ]; then kind=folder; set -- "$@" "$path"
+    elif [ -f "$path" ]; then kind=file; set -- "$@" "$path"
+    elif [ -e "$path" ]; then kind=other
+    else kind=absent; fi
+    if [ -h "$path" ]; then echo "is $kind link"; else echo "is $kind"; fi
+  done
+  [ $# = 0 ] || stat -L -c 'has %a %s' "$@" 2>/dev/null || stat -L -f 'has %Lp %z' "$@" || exit
+}
+
+orch_digests() {
+  hasher_for $(($1 / ($# - 1)))
+  shift
+  $hasher "$@" || exit
+}
+
+walk() {
+  [ -r "$1" ] && [ -x "$1" ] || fail "$1: Permission denied"
+  for path in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+    [ -e "$path" ] || [ -h "$path" ] || continue
+    printf '%s\0' "$2${path##*/}"
+    [ -h "$path" ] || [ ! -d "$path" ] || walk "$path" "$2${path##*/}/"
+  done
+}
+orch_walk() { [ ! -d "$1" ] || walk "$1" ''; }
+
+# Reads exactly $1 bytes, which `head -c` does not promise.
+copy() {
+  [ "$1" -lt 1048576 ] || dd bs=1048576 count=$(($1 / 1048576)) $whole 2>/dev/null || return
+  [ $(($1 % 1048576)) = 0 ] || dd bs=$(($1 % 1048576)) count=1 $whole 2>/dev/null
+}
+whole=
+
+# No more than was announced, so that a growing log arrives as it was.
+orch_send() {
+  [ -r "$1" ] || fail "$1: Permission denied"
+  hasher_for "$2"
+  { sum=$(copy "$2" <"$1" >&4 & copy "$2" <"$1" | $hasher; wait); } 4>&1
+  printf '%.64s' "$sum"
+}
+
+orch_begin() {
+  ending=$2
+  if dd iflag=fullblock count=0 </dev/null 2>/dev/null; then whole=iflag=fullblock; return; fi
+  # Other dds read exact amounts only from a file.
+  spool=$1/$ending.all
+  (umask 077; set -C; cat >"$spool") || exit
+  exec <"$spool"
+}
+
+orch_folder() { mkdir -m 700 "$1" || exit; }
+orch_mode() { chmod "$@" || exit; }
+
+orch_link() {
+  [ -h "$1" ] && [ "$(readlink "$1"; echo .)" = "$2
+." ] && return
+  stage=${1%/*}/$ending
+  ln -s -- "$2" "$stage" || exit
+  # mv would follow a link to a folder.
+  [ ! -h "$1" ] || [ ! -d "$1" ] || rm -f "$1" || exit
+  mv -f "$stage" "$1" || exit
+  stage=
+  echo linked
+}
+
+# Arguments: path, size, digest, mode.
+orch_receive() {
+  hasher_for "$2"
+  stage=${1%/*}/$ending
+  umask 077
+  set -C; true >"$stage" || exit; set +C
+  if [ -f "$1" ] && [ ! -h "$1" ]; then
+    # Carries over the owner and an ACL. Only GNU can leave the content out.
+    cp -p --attributes-only "$1" "$stage" 2>/dev/null || cp -p "$1" "$stage" || exit
+    chmod 600 "$stage" || exit
+  fi
+  sum=$({ copy "$2" | { tee "$stage" || echo unwritten >&5; } | $hasher; } 5>&1)
+  case $sum in
+    *unwritten*) fail "$1 could not be written";;
+    "$3"*) ;;
+    *) fail "what arrived for $1 differs from the source";;
+  esac
+  # Not every dd can sync.
+  dd if=/dev/null of="$stage" conv=notrunc,fsync 2>/dev/null
+  chmod "$4" "$stage" && mv -f "$stage" "$1" || exit
+  stage=
+}
+
+orch_end() { printf 'done'; }
