@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from orchestrator.inventory.plugins.resolver import Resolver
 from orchestrator.inventory.project import Project
 from orchestrator.inventory.selection import Selector, name_some
 from orchestrator.inventory.selector_terms import read_terms
-from orchestrator.inventory.shapes import map_at
+from orchestrator.inventory.shapes import as_map, map_at
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.target_data import TargetData, merge_data, read_data
 from orchestrator.inventory.transport_config import TransportConfig, check_options, fold_config
 from orchestrator.inventory.tree import Group, Member, Tree
+from orchestrator.yamlfiles import YamlMap
 from transports.options import Options
 
 
@@ -23,19 +25,26 @@ class Selection(NamedTuple):
 
 class Inventory:
     def __init__(
-        self, tree: Tree, source: str, exists: bool, project: Project, flags: Mapping[str, Any]
+        self,
+        tree: Tree,
+        source: str,
+        exists: bool,
+        project: Project,
+        flags: Mapping[str, Any],
+        plugins: Resolver,
     ) -> None:
         self.tree = tree
         # The file's path, or $BOLT_INVENTORY.
         self.source = source
         # The same, for messages.
         self.origin = source if exists else f"the inventory ({source} does not exist)"
+        self.plugins = plugins
         self._project = project
         self._flags = flags
         self._warnings = list(tree.warnings)
         self._lost_flags: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-        self._group_data: dict[Group, TargetData] = {}
-        self._inherited: dict[tuple[Group, ...], TargetData] = {}
+        self._group_data: dict[tuple[Group, str | None], TargetData] = {}
+        self._inherited: dict[tuple[tuple[Group, ...], str | None], TargetData] = {}
 
     def select(self, selectors: Sequence[str], stray_arguments: Sequence[str] = ()) -> Selection:
         """The targets that the values of `--targets` name; never none.
@@ -56,10 +65,14 @@ class Inventory:
         config = fold_config(
             member.name,
             member.uri,
-            entries=[map_at(entry, "config") for entry in member.entries if "config" in entry],
-            groups=[map_at(g.data, "config") for g in member.groups() if "config" in g.data],
+            entries=self._configs(member.entries),
+            groups=self._configs([group.data for group in member.groups()]),
             flags=self._flags,
-            defaults=self._project.inventory_config,
+            defaults=[
+                as_map(self.plugins.outermost(config), config.position, "'inventory-config'")
+                for config in self._project.inventory_config
+            ],
+            plugins=self.plugins,
         )
         for lost in config.lost_flags:
             self._lost_flags[lost][member.name] = None
@@ -68,22 +81,23 @@ class Inventory:
     def options(self, member: Member, config: TransportConfig) -> Options:
         return check_options(member.name, member.position, config, self._project.directory)
 
-    def data(self, member: Member) -> TargetData:
-        groups = member.groups()
-        if groups not in self._inherited:
+    def data(self, member: Member, mask: str | None = None) -> TargetData:
+        """With `mask`, that text stands for each var and fact that a plugin gave."""
+        groups, known = member.groups(), self._group_data
+        if (groups, mask) not in self._inherited:
             for group in groups:
-                if group not in self._group_data:
-                    self._group_data[group] = read_data(group.data, self._warnings)
-            self._inherited[groups] = merge_data(self._group_data[group] for group in groups)
-        own = [read_data(entry, self._warnings) for entry in member.entries]
-        return merge_data([*own, self._inherited[groups]])
+                if (group, mask) not in known:
+                    known[group, mask] = read_data(group.data, self.plugins, self._warnings, mask)
+            self._inherited[groups, mask] = merge_data(known[group, mask] for group in groups)
+        own = [read_data(entry, self.plugins, self._warnings, mask) for entry in member.entries]
+        return merge_data([*own, self._inherited[groups, mask]])
 
     def take_warnings(self) -> list[str]:
         """Those that have come up since the last call."""
         by_flag = defaultdict(list)
         for (flag, reason), names in self._lost_flags.items():
             by_flag[flag].append((reason, names))
-        warnings = list(dict.fromkeys(self._warnings))
+        warnings = list(dict.fromkeys(self._warnings + self.plugins.warnings))
         for flag, losses in by_flag.items():
             warnings += [
                 f"--{flag} has no effect on {name_some(list(names))}: {reason}."
@@ -92,8 +106,16 @@ class Inventory:
             if others := sum(len(names) for _, names in losses[3:]):
                 warnings.append(f"--{flag} is likewise overridden for {others} more.")
         self._warnings.clear()
+        self.plugins.warnings.clear()
         self._lost_flags.clear()
         return warnings
+
+    def _configs(self, places: Sequence[YamlMap]) -> list[YamlMap]:
+        return [
+            map_at(place, "config")
+            for place in places
+            if self.plugins.open(place, "config") is not None
+        ]
 
     def _target(self, member: Member) -> Target:
         config, data = self.config(member), self.data(member)

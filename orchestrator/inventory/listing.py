@@ -35,7 +35,8 @@ def describe_targets(
     for member in members:
         try:
             described.append(_detail(inventory, member) if detail else member.name)
-            inventory.options(member, inventory.config(member))
+            with inventory.plugins.paused():  # A list of names is not worth a prompt.
+                inventory.options(member, inventory.config(member))
         except InputError as error:
             if detail and not isinstance(error, UnusableTargetError):
                 raise
@@ -48,13 +49,17 @@ def describe_targets(
 
 
 def _detail(inventory: Inventory, member: Member) -> dict[str, Any]:
-    config, data = inventory.config(member), inventory.data(member)
+    config, data = inventory.config(member), inventory.data(member, HIDDEN)
+    options = {
+        key: HIDDEN if setting.from_plugin else setting.value
+        for key, setting in config.settings.items()
+    }
     transport = config.transport.value
     return {
         "name": member.name,
         "uri": member.uri.text if member.uri else None,
         "alias": member.aliases,
-        "config": {"transport": transport, transport: _hide_secrets(config.values())},
+        "config": {"transport": transport, transport: _hide_secrets(options)},
         "vars": _hide_secrets(data.vars),
         "features": list(data.features),
         "facts": _hide_secrets(data.facts),

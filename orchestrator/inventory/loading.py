@@ -7,20 +7,52 @@ from typing import Any
 
 from orchestrator.errors import InputError
 from orchestrator.inventory.inventory import Inventory
+from orchestrator.inventory.plugins.call import Controller
+from orchestrator.inventory.plugins.resolver import Resolver
+from orchestrator.inventory.plugins.structure import resolve_structure, written_names
 from orchestrator.inventory.project import Project
 from orchestrator.inventory.tree import Tree
 from orchestrator.yamlfiles import parse_yaml, read_yaml
 
 
 def load_inventory(
-    project: Project, path: Path | None = None, overrides: Mapping[str, Any] | None = None
+    project: Project,
+    path: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    controller: Controller | None = None,
 ) -> Inventory:
     """Read `$BOLT_INVENTORY`, else `path`, else the project's inventory.yaml.
 
     `overrides` holds the connection flags under Bolt's option names, such as
     `{"transport": "ssh", "user": "deploy", "run-as": "root", "host-key-check": False}`.
     None means "not given". Each applies to the transports that have such an option.
+    `controller` serves the plugins that prompt or run a task.
     """
+    document, source, exists = _read_document(project, path)
+    plugins = Resolver(project, controller)
+    document = plugins.outermost(document)
+    resolve_structure(document, plugins)
+    tree = Tree(document, source)
+    if not exists and os.path.exists(misnamed := project.directory / "inventory.yml"):
+        raise InputError(
+            f"{misnamed} is not read unless --inventoryfile names it",
+            hint="Rename it to inventory.yaml.",
+        )
+    flags = {
+        key: str(value) if isinstance(value, Path) else value
+        for key, value in (overrides or {}).items()
+        if value is not None
+    }
+    return Inventory(tree, source, exists, project, flags, plugins)
+
+
+def list_names(project: Project, path: Path | None = None) -> list[str]:
+    """The groups, targets and aliases that are written out. No plugin runs."""
+    return sorted({"all", *written_names(_read_document(project, path)[0])})
+
+
+def _read_document(project: Project, path: Path | None) -> tuple[Any, str, bool]:
+    """The document, where it is from, and whether that exists."""
     exists = True
     if text := os.environ.get("BOLT_INVENTORY"):
         if path is not None:
@@ -36,15 +68,4 @@ def load_inventory(
         file = path or project.directory / "inventory.yaml"
         source, exists = str(file), path is not None or os.path.lexists(file)
         document = read_yaml(file) if exists else None
-    tree = Tree(document, source)
-    if not exists and os.path.exists(misnamed := project.directory / "inventory.yml"):
-        raise InputError(
-            f"{misnamed} is not read unless --inventoryfile names it",
-            hint="Rename it to inventory.yaml.",
-        )
-    flags = {
-        key: str(value) if isinstance(value, Path) else value
-        for key, value in (overrides or {}).items()
-        if value is not None
-    }
-    return Inventory(tree, source, exists, project, flags)
+    return document, source, exists

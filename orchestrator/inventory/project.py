@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position
+from orchestrator.inventory.plugins.references import is_reference
 from orchestrator.inventory.shapes import as_map, items_at, map_at, text_at, texts_at, unknown_keys
 from orchestrator.inventory.transport_config import CONFIG_KEYS
 from orchestrator.yamlfiles import YamlMap, describe, read_yaml
@@ -17,6 +18,7 @@ _USER_DEFAULTS = "~/.puppetlabs/etc/bolt/bolt-defaults.yaml"
 _USER_PROJECT = "~/.puppetlabs/bolt"
 
 _SHARED_KEYS = {
+    "plugins",
     "concurrency",
     "format",
     "color",
@@ -29,7 +31,7 @@ _PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config",
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
     *("analytics", "compile-concurrency", "future", "log", "module-install", "plans", "policies"),
-    *("plugin-cache", "plugin-hooks", "plugins", "puppetdb", "puppetdb-instances", "rerunfile"),
+    *("plugin-cache", "plugin-hooks", "puppetdb", "puppetdb-instances", "rerunfile"),
     *("tasks", "trusted-external-command"),
 }
 _UNSUPPORTED_APPLY_KEYS = {"evaltrace", "log_level", "trace"}
@@ -54,6 +56,8 @@ class Project:
     save_rerun: bool = True
     # From bolt-defaults.yaml: the user's, then the system's.
     inventory_config: tuple[YamlMap, ...] = field(default=(), repr=False)
+    # Each file's `plugins`, strongest first. Like the above, they may hold references.
+    plugins: tuple[YamlMap, ...] = field(default=(), repr=False)
     warnings: tuple[str, ...] = ()
 
 
@@ -127,7 +131,7 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
             if file.get(key) is not None:
                 settings.put_from(file, key)
     apply_settings = map_at(own, "apply-settings")
-    inventory_config = tuple(map_at(file, "inventory-config") for file in defaults)
+    inventory_config = tuple(_inventory_config(file) for file in defaults)
     modulepath = _modulepath(own, directory)
 
     checks = [
@@ -139,7 +143,8 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
     for file, honoured, unsupported in checks:
         warnings += _unused_keys(file, honoured, unsupported, quiet)
     for config in inventory_config:
-        warnings += unknown_keys(config, CONFIG_KEYS, "in 'inventory-config'")
+        if not is_reference(config):
+            warnings += unknown_keys(config, CONFIG_KEYS, "in 'inventory-config'")
     warnings += _missing_modules(own, modulepath)
 
     return Project(
@@ -155,12 +160,18 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
         save_rerun=_switch(settings, "save-rerun", True),
         show_diff=_switch(apply_settings, "show_diff", False),
         inventory_config=inventory_config,
+        plugins=tuple(map_at(file, "plugins") for file in (own, *defaults)),
         warnings=tuple(warnings),
     )
 
 
 def _read_settings(path: Path) -> YamlMap:
     return as_map(read_yaml(path) if os.path.lexists(path) else None, Position(str(path)), "this")
+
+
+def _inventory_config(defaults: YamlMap) -> YamlMap:
+    config = defaults.get("inventory-config")
+    return config if is_reference(config) else map_at(defaults, "inventory-config")
 
 
 def _unused_keys(

@@ -4,24 +4,18 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from orchestrator.errors import InputError, Position, suggest
+from orchestrator.inventory.plugins.references import is_reference
 from orchestrator.yamlfiles import Source, YamlList, YamlMap, describe, expect_text
 
 
 def refuse_plugin(value: Any) -> None:
-    if isinstance(value, YamlMap) and "_plugin" in value:
+    if is_reference(value):
         raise InputError(
-            f"the plugin '{value['_plugin']}' is needed here, and orch does not run plugins",
+            "a plugin cannot give this value",
             value.key_sources["_plugin"].position,
             hint="Write the value itself in place of the _plugin reference.",
             kind="orch/unsupported-plugin",
         )
-
-
-def refuse_nested_plugins(value: Any) -> None:
-    refuse_plugin(value)
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            refuse_nested_plugins(item)
 
 
 def as_map(value: Any, position: Position, what: str) -> YamlMap:

@@ -1,10 +1,14 @@
 """A target's vars, facts and features, merged from its entries and its groups."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from orchestrator.inventory.shapes import map_at, refuse_nested_plugins, texts_at
+from orchestrator.inventory.plugins.references import masked
+from orchestrator.inventory.shapes import map_at, texts_at
 from orchestrator.yamlfiles import YamlMap, expect_text, misread_numbers, plain
+
+if TYPE_CHECKING:
+    from orchestrator.inventory.plugins.resolver import Resolver
 
 
 class TargetData(NamedTuple):
@@ -21,11 +25,16 @@ def deep_merge(weak: Any, strong: Any) -> Any:
     return weak | {key: deep_merge(weak.get(key), value) for key, value in strong.items()}
 
 
-def read_data(place: YamlMap, warnings: list[str]) -> TargetData:
-    """The data that one group or target entry holds."""
+def read_data(
+    place: YamlMap, plugins: "Resolver", warnings: list[str], mask: str | None
+) -> TargetData:
+    """The data that one group or target entry holds; with `mask` for what plugins gave."""
+    plugins.settle(place, "vars")
+    plugins.settle(place, "facts")
+    plugins.splice(place, "features")
     return TargetData(
-        _read_values(place, "vars", warnings),
-        _read_values(place, "facts", warnings),
+        _read_values(place, "vars", warnings, mask),
+        _read_values(place, "facts", warnings, mask),
         tuple(texts_at(place, "features")),
     )
 
@@ -46,12 +55,13 @@ def _either(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any] | No
     return None if weak and strong else weak or strong
 
 
-def _read_values(place: YamlMap, key: str, warnings: list[str]) -> dict[str, Any]:
+def _read_values(place: YamlMap, key: str, warnings: list[str], mask: str | None) -> dict[str, Any]:
     if key not in place:
         return {}
     values = map_at(place, key)
-    refuse_nested_plugins(values)
     for name, source in values.key_sources.items():
         expect_text(name, source, f"a name in '{key}'")
     warnings += misread_numbers(values)
+    if mask is not None:
+        values = masked(values, place.sources[key], mask)
     return {name: plain(value) for name, value in values.items()}

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from orchestrator.errors import InputError, Position
-from orchestrator.inventory.shapes import map_at, refuse_nested_plugins, text_at
+from orchestrator.inventory.plugins.references import holds_plugin_value, is_reference
+from orchestrator.inventory.shapes import map_at, text_at
 from orchestrator.inventory.target_data import deep_merge
 from orchestrator.inventory.uri import Uri
 from orchestrator.yamlfiles import YamlMap, expect_text, plain
@@ -20,6 +21,9 @@ from transports.options import (
     Options,
     parse_options,
 )
+
+if TYPE_CHECKING:
+    from orchestrator.inventory.plugins.resolver import Resolver
 
 _BOLT_TRANSPORTS = {*TRANSPORTS, "docker", "podman", "lxd", "jail", "pcp", "remote", "choria"}
 CONFIG_KEYS = frozenset({"transport", *_BOLT_TRANSPORTS})
@@ -40,6 +44,7 @@ class Setting(NamedTuple):
     value: Any
     position: Position | None
     from_flag: bool = False
+    from_plugin: bool = False
 
 
 class TransportConfig(NamedTuple):
@@ -60,30 +65,37 @@ def fold_config(
     groups: Sequence[YamlMap],
     flags: Mapping[str, Any],
     defaults: Sequence[YamlMap],
+    plugins: "Resolver",
 ) -> TransportConfig:
     """Each sequence holds `config` maps, strongest first."""
     transport = (
         (Setting(uri.scheme, uri.position) if uri and uri.scheme else None)
-        or _first_transport(entries)
+        or _first_transport(entries, plugins)
         or (Setting("local", None) if name == "localhost" else None)
-        or _first_transport(groups)
+        or _first_transport(groups, plugins)
         or (Setting(flags["transport"], Position("--transport")) if "transport" in flags else None)
-        or _first_transport(defaults)
+        or _first_transport(defaults, plugins)
         or Setting("ssh", None)
     )
     chosen = transport.value
     applicable = _OPTION_KEYS.get(chosen, set())
     given = {key: value for key, value in flags.items() if key in applicable}
 
+    from_uri: dict[str, Setting] = {}
+    if uri is not None and chosen != "local":
+        parts = {"host": uri.host, "port": uri.port, "user": uri.user, "password": uri.password}
+        from_uri = {
+            key: Setting(value, uri.position) for key, value in parts.items() if value is not None
+        }
+    decided = set(from_uri)
+    _resolve_undecided([*entries, *groups], chosen, decided, plugins)
+    _resolve_undecided(defaults, chosen, decided | given.keys(), plugins)
+
     settings: dict[str, Setting] = {}
     _overlay(settings, defaults, chosen)
     settings |= {key: Setting(value, Position(f"--{key}"), True) for key, value in given.items()}
     _overlay(settings, [*entries, *groups], chosen)
-    if uri is not None and chosen != "local":
-        parts = {"host": uri.host, "port": uri.port, "user": uri.user, "password": uri.password}
-        settings |= {
-            key: Setting(value, uri.position) for key, value in parts.items() if value is not None
-        }
+    settings |= from_uri
 
     lost = [
         (key, _overridden_by(settings[key]))
@@ -129,11 +141,23 @@ def check_options(
     return options
 
 
-def _first_transport(configs: Sequence[YamlMap]) -> Setting | None:
+def _first_transport(configs: Sequence[YamlMap], plugins: "Resolver") -> Setting | None:
     for config in configs:
+        plugins.open(config, "transport")
         if transport := text_at(config, "transport"):
             return Setting(transport, config.sources["transport"].position)
     return None
+
+
+def _resolve_undecided(
+    configs: Sequence[YamlMap], transport: str, decided: set[str], plugins: "Resolver"
+) -> None:
+    """Run no plugin for an option that something stronger sets: it might ask for a password."""
+    for config in configs:
+        section = plugins.open(config, transport)
+        for key in section if isinstance(section, YamlMap) else ():
+            if key not in decided and not isinstance(plugins.settle(section, key), dict | None):
+                decided.add(key)
 
 
 def _overlay(settings: dict[str, Setting], configs: Sequence[YamlMap], transport: str) -> None:
@@ -142,14 +166,15 @@ def _overlay(settings: dict[str, Setting], configs: Sequence[YamlMap], transport
             continue
         section = map_at(config, transport)
         for key, value in section.items():
-            if value is None:
+            if value is None or is_reference(value):
                 continue
+            from_plugin = holds_plugin_value(value, section.sources[key])
             if isinstance(value, dict | list):
-                refuse_nested_plugins(value)
+                from_plugin |= key in settings and settings[key].from_plugin
                 value = deep_merge(settings[key].value if key in settings else None, plain(value))
             elif key in _TEXT_KEYS:
                 expect_text(value, section.sources[key], f"'{key}'")
-            settings[key] = Setting(value, section.key_sources[key].position)
+            settings[key] = Setting(value, section.key_sources[key].position, False, from_plugin)
 
 
 def _overridden_by(setting: Setting) -> str:

@@ -121,7 +121,7 @@ def test_paths_in_files_start_at_the_project_and_in_flags_at_the_cwd(here, write
 
 
 MIXED = """
-config: {winrm: {password: {_plugin: prompt}}}
+config: {winrm: {password: {_plugin: prompt, message: Password}}}
 targets:
   - fine
   - docker://box

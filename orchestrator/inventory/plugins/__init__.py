@@ -1,0 +1,1 @@
+"""Plugins: what gives the value of a `_plugin` reference."""

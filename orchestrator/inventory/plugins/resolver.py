@@ -1,0 +1,181 @@
+"""Putting plugins' answers in the place of their references, as late as possible and only once.
+
+An answer takes the form of parsed YAML, with the reference's position where it has none of its
+own, so whatever reads the inventory checks it, and reports it, like a value that was written.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from orchestrator.errors import InputError, suggest
+from orchestrator.inventory.plugins import simple, tasks, terraform
+from orchestrator.inventory.plugins.call import Call, Controller
+from orchestrator.inventory.plugins.references import FROM_PLUGIN, is_reference
+from orchestrator.inventory.project import Project
+from orchestrator.inventory.shapes import as_map
+from orchestrator.yamlfiles import MAX_DEPTH, Source, YamlList, YamlMap, expect_text, plain
+
+_BUILT_IN: dict[str, Callable[[Call], Any]] = {
+    "env_var": simple.env_var,
+    "prompt": simple.prompt,
+    "task": tasks.task,
+    "terraform": terraform.terraform,
+    "yaml": simple.yaml,
+}
+_ONLY_IN_BOLT = {
+    *("aws_inventory", "azure_inventory", "gcloud_inventory", "pkcs7", "puppet_connect_data"),
+    *("puppetdb", "vault"),
+}
+# How many times an answer may lead to a further reference.
+_MAX_GENERATIONS = 20
+
+
+class PluginsPausedError(Exception):
+    """A plugin would have had to run."""
+
+
+class Resolver:
+    def __init__(self, project: Project, controller: Controller | None) -> None:
+        self.warnings: list[str] = []
+        self._project = project
+        self._controller = controller
+        # By the reference's id, which a YAML alias shares. Holding it keeps that id its own.
+        self._answers: dict[int, tuple[YamlMap, Any, Source]] = {}
+        self._generations: dict[int, int] = {}
+        self._being_configured: set[str] = set()
+        self._paused = False
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave the block at the first point where a plugin would run."""
+        self._paused = True
+        try:
+            with contextlib.suppress(PluginsPausedError):
+                yield
+        finally:
+            self._paused = False
+
+    def outermost(self, value: Any) -> Any:
+        """`value`, or the answer if it is a reference. References inside that are left."""
+        return self._answer(value)[0] if is_reference(value) else value
+
+    def open(self, parent: YamlMap | YamlList, key: Any) -> Any:
+        """As `outermost` for a member, which is replaced. None if there is no such key."""
+        value = parent.get(key) if isinstance(parent, YamlMap) else parent[key]
+        if is_reference(value):
+            value, parent.sources[key] = self._answer(value)
+            parent[key] = value
+        return value
+
+    def settle(self, parent: YamlMap | YamlList, key: Any) -> Any:
+        """As `open`, and likewise for everything inside the member."""
+        value = self.open(parent, key)
+        if isinstance(value, YamlMap | YamlList):
+            for inner in value if isinstance(value, YamlMap) else range(len(value)):
+                self.settle(value, inner)
+        return value
+
+    def splice(self, parent: YamlMap, key: str) -> list[Any]:
+        """Open a list and its items. An answer that is a list, or null, gives its items."""
+        items = self.open(parent, key)
+        if not isinstance(items, YamlList):
+            return []
+        if any(is_reference(item) or isinstance(item, list) for item in items):
+            pairs = list(self._spliced(items))
+            items[:] = [item for item, _ in pairs]
+            items.sources = [source for _, source in pairs]
+        return items
+
+    def _spliced(self, items: YamlList) -> Iterator[tuple[Any, Source]]:
+        for index in range(len(items)):
+            item, source = self.open(items, index), items.sources[index]
+            if source.style == FROM_PLUGIN and isinstance(item, YamlList):
+                yield from self._spliced(item)
+            elif source.style != FROM_PLUGIN or item is not None:
+                yield item, source
+
+    def _answer(self, reference: YamlMap) -> tuple[Any, Source]:
+        if id(reference) not in self._answers:
+            if self._paused:
+                raise PluginsPausedError
+            call = self._call(reference)
+            generation = self._generations.get(id(reference), 0) + 1
+            if generation > _MAX_GENERATIONS:
+                raise call.error("keeps leading to further references. Does it refer to itself?")
+            value, source = self._adopt(_run(call), Source(call.position), call, generation, 0)
+            if is_reference(value):
+                value, source = self._answer(value)
+            self._answers[id(reference)] = (reference, value, source)
+        return self._answers[id(reference)][1:]
+
+    def _call(self, reference: YamlMap) -> Call:
+        position = reference.key_sources["_plugin"].position
+        given = {key: plain(self.settle(reference, key)) for key in reference}
+        name = expect_text(given.pop("_plugin"), reference.sources["_plugin"], "'_plugin'")
+        if given.pop("_cache", None):
+            self.warnings.append(
+                f"{reference.key_sources['_cache'].position}: '_cache' is ignored. "
+                "orch keeps no plugin's answer on disk, and asks once in each run."
+            )
+        return Call(name, position, given, self._settings(name), self._project, self._controller)
+
+    def _settings(self, name: str) -> dict[str, Any]:
+        settings: dict[str, Any] = {}
+        for plugins in reversed(self._project.plugins):
+            if name not in plugins:
+                continue
+            position = plugins.key_sources[name].position
+            if name in self._being_configured:
+                raise InputError(f"the settings of the plugin '{name}' need that plugin", position)
+            self._being_configured.add(name)
+            try:
+                settings |= plain(as_map(self.settle(plugins, name), position, f"'{name}'"))
+            finally:
+                self._being_configured.remove(name)
+        return settings
+
+    def _adopt(
+        self, value: Any, source: Source, call: Call, generation: int, depth: int
+    ) -> tuple[Any, Source]:
+        if depth > MAX_DEPTH:
+            raise call.error(f"gave a value that is nested more than {MAX_DEPTH} levels deep")
+        written = isinstance(value, YamlMap | YamlList)
+        position = value.position if written else source.position
+
+        def member(key: Any) -> tuple[Any, Source]:
+            origin = value.sources[key] if written else Source(position)
+            return self._adopt(value[key], origin, call, generation, depth + 1)
+
+        adopted = value
+        if isinstance(value, dict):
+            adopted = YamlMap(position)
+            for key in value:
+                item, origin = member(key)
+                own = value.key_sources[key] if isinstance(value, YamlMap) else None
+                adopted.put(key, item, own or Source(position, str(key)), origin)
+            if is_reference(adopted):
+                self._generations[id(adopted)] = generation
+        elif isinstance(value, list):
+            adopted = YamlList(position)
+            for item, origin in map(member, range(len(value))):
+                adopted.append(item)
+                adopted.sources.append(origin)
+        text = "" if value is None or value == "" else source.text
+        return adopted, Source(position, text, FROM_PLUGIN)
+
+
+def _run(call: Call) -> Any:
+    if call.plugin in _BUILT_IN:
+        return _BUILT_IN[call.plugin](call)
+    if module := tasks.find_module(call.project, call.plugin):
+        return tasks.module_plugin(call, module)
+    if call.plugin in _ONLY_IN_BOLT:
+        raise InputError(
+            f"the plugin '{call.plugin}' comes with Bolt, and orch does not have it",
+            call.position,
+            hint="Get the value from a task of your own, with the plugin 'task'.",
+            kind="orch/unsupported-plugin",
+        )
+    known = f"orch has {', '.join(_BUILT_IN)}, and modules with a bolt_plugin.json."
+    raise call.error("is unknown", suggest(call.plugin, _BUILT_IN) or known)

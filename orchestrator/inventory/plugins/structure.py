@@ -1,0 +1,42 @@
+"""The part of an inventory that says which groups and targets there are."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from orchestrator.inventory.plugins.references import is_reference
+from orchestrator.inventory.plugins.resolver import Resolver
+from orchestrator.inventory.uri import without_password
+from orchestrator.yamlfiles import YamlMap
+
+
+def resolve_structure(group: Any, plugins: Resolver) -> None:
+    """Resolve lists, names, URIs and aliases. What has the wrong shape is left for `Tree`."""
+    if not isinstance(group, YamlMap):
+        return
+    plugins.open(group, "name")
+    for target in plugins.splice(group, "targets"):
+        if isinstance(target, YamlMap):
+            plugins.open(target, "name")
+            plugins.open(target, "uri")
+            plugins.splice(target, "alias")
+    for child in plugins.splice(group, "groups"):
+        resolve_structure(child, plugins)
+
+
+def written_names(group: Any) -> Iterator[str]:
+    """The names of groups, targets and aliases that can be known without a plugin."""
+    if not isinstance(group, dict) or is_reference(group):
+        return
+    names = [group.get("name")]
+    for target in _listed(group.get("targets")):
+        if isinstance(target, dict) and not is_reference(target):
+            names += [target.get("name") or target.get("uri"), *_listed(target.get("alias"))]
+        else:
+            names.append(target)
+    yield from (without_password(name) for name in names if isinstance(name, str))
+    for child in _listed(group.get("groups")):
+        yield from written_names(child)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

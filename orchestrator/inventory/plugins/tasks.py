@@ -1,0 +1,76 @@
+"""Plugins that run a task on the controller: `task`, and modules with a bolt_plugin.json."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import InputError, OrchError, Position
+from orchestrator.inventory.plugins.call import Call
+from orchestrator.inventory.project import Project
+from orchestrator.textfiles import read_text
+
+_MANIFEST = "bolt_plugin.json"
+
+
+def task(call: Call) -> Any:
+    call.accept("task", "parameters")
+    return _value(call, call.required("task", str), call.optional("parameters", dict, {}), {})
+
+
+def find_module(project: Project, name: str) -> Path | None:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        return None
+    own = [project.directory] if name == project.name else []
+    folders = [*own, *(folder / name for folder in project.modulepath)]
+    return next(filter(os.path.isdir, folders), None)
+
+
+def module_plugin(call: Call, module: Path) -> Any:
+    if not os.path.exists(module / _MANIFEST):
+        raise call.error(f"is unknown: the module {module} has no {_MANIFEST}")
+    hooks = _hook_tasks(call.plugin, module)
+    if "resolve_reference" not in hooks:
+        raise call.error(f"has no task {call.plugin}::resolve_reference, so it gives no values")
+    if "validate_resolve_reference" in hooks:
+        _run(call, hooks["validate_resolve_reference"], call.arguments, call.settings)
+    return _value(call, hooks["resolve_reference"], call.arguments, call.settings)
+
+
+def _hook_tasks(name: str, module: Path) -> dict[str, str]:
+    """A task with a hook's name serves it, unless the module names another."""
+    hooks = {path.stem: f"{name}::{path.stem}" for path in module.glob("tasks/*_reference*")}
+    path = module / _MANIFEST
+    try:
+        named = json.loads(read_text(path).strip() or "{}").get("hooks", {})
+        return hooks | {hook: str(entry["task"]) for hook, entry in named.items()}
+    except json.JSONDecodeError as error:
+        raise InputError(f"invalid JSON: {error.msg}", Position(str(path), error.lineno)) from None
+    except (AttributeError, LookupError, TypeError):
+        raise InputError(
+            "this must be an object, whose 'hooks' each have the form {\"task\": NAME}",
+            Position(str(path)),
+        ) from None
+
+
+def _value(
+    call: Call, name: str, parameters: Mapping[str, Any], settings: Mapping[str, Any]
+) -> Any:
+    result = _run(call, name, parameters, settings)
+    if "value" not in result:
+        raise call.error(
+            f"got no 'value' from the task {name}", 'It must print JSON such as {"value": "x"}.'
+        )
+    return result["value"]
+
+
+def _run(
+    call: Call, name: str, parameters: Mapping[str, Any], settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    controller = call.need_controller()
+    try:
+        return controller.run_task(name, parameters, settings)
+    except OrchError as error:
+        raise call.error(f"failed in the task {name}: {error}") from None
