@@ -54,12 +54,14 @@ def command(
         raise InputError("no command was given", hint="For example: orch command 'uptime' -t all")
     if words[0] == "-" and "-" in (options.targets or ()):
         raise InputError("the command and the targets cannot both come from stdin")
-    env = _environment(env_var or [])
+    env = parse_environment(env_var or [])
     # After `-t web* 'CMD'`, even the first word may be a file name that the shell put there.
     job = select_targets(options, [*words[1:], words[0]] if len(words) > 1 else [])
     limit = max_output * MIB if max_output else default_limit(len(job.targets))
     action = Command(_command_text(words[0]), env, limit=limit, live=job.project.stream)
-    return run_action(job, options, action, _already_shown if job.project.stream else _describe)
+    return run_action(
+        job, options, action, already_shown if job.project.stream else describe_output
+    )
 
 
 def _command_text(word: str) -> str:
@@ -76,7 +78,7 @@ def _command_text(word: str) -> str:
     return text
 
 
-def _environment(assignments: list[str]) -> dict[str, str]:
+def parse_environment(assignments: list[str]) -> dict[str, str]:
     env = {}
     for number, assignment in enumerate(assignments, 1):
         name, equals, value = assignment.partition("=")
@@ -90,7 +92,7 @@ def _environment(assignments: list[str]) -> dict[str, str]:
     return env
 
 
-def _describe(result: "Result") -> list[Line]:
+def describe_output(result: "Result") -> list[Line]:
     lines = []
     if stdout := result.value.get("stdout"):
         lines.append(Line(stdout.removesuffix("\n")))
@@ -101,5 +103,5 @@ def _describe(result: "Result") -> list[Line]:
     return lines
 
 
-def _already_shown(_result: "Result") -> list[Line]:
+def already_shown(_result: "Result") -> list[Line]:
     return []

@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli import catalogs, command, facts, files, history, inventory, lookup, run, upgrade
+from orchestrator.cli import (
+    catalogs,
+    command,
+    facts,
+    files,
+    history,
+    inventory,
+    lookup,
+    run,
+    script,
+    task,
+    upgrade,
+)
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.help import use_sections
 from orchestrator.cli.screen import Line, Screen
@@ -29,6 +41,8 @@ app.command("facts")(facts.facts)
 app.command("history")(history.history)
 app.command("lookup")(lookup.lookup)
 app.add_typer(files.file_app, name="file")
+app.add_typer(task.task_app, name="task")
+app.add_typer(script.script_app, name="script")
 app.add_typer(inventory.inventory_app, name="inventory")
 app.add_typer(inventory.group_app, name="group")
 

@@ -1,0 +1,62 @@
+"""The `sh` script that unpacks a program from stdin and runs it."""
+
+from functools import cache
+from pathlib import PurePosixPath
+from shlex import join, quote
+
+from orchestrator.actions.program.program import Program
+from orchestrator.shipped import TASKS
+from transports.base import Shell
+from transports.errors import FileError
+from transports.posix.markers import Mark, printf_format
+
+_LONGEST_VARIABLE = 128 * 1024  # Linux's MAX_ARG_STRLEN.
+
+
+async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tuple[str, bytes]:
+    """The script, and what goes before the files on its stdin."""
+    settings = {
+        "parent": shell.options.tmpdir or "",
+        "name": folder,
+        "cleanup": "yes" if shell.options.cleanup else "",
+        "size": str(sum(content.size for content in program.files.values())),
+        "removed": printf_format(token, Mark.DRAINED),
+    }
+    lines = [f"orch_{name}={quote(value)}" for name, value in settings.items()]
+    folders = sorted({str(PurePosixPath(name).parent) for name in program.files})
+    lines += [_functions(), f"orch_receive {join(folders)}"]
+    offset = 1
+    for name, content in program.files.items():
+        lines.append(f"orch_unpack {offset} {content.size} {quote(name)}")
+        offset += content.size
+    path = f'"$orch_folder"/{quote(program.path)}'
+    if not (interpreter := program.interpreter(shell)):
+        start = (await program.files[program.path].read(0, 256)).partition(b"\n")[0]
+        words = start[2:].replace(b"\t", b" ").strip(b" ").split(b" ")
+        named = words[0].decode(errors="replace") if start.startswith(b"#!") else ""
+        lines.append(f"orch_check {path} {quote(named.replace(chr(0), ''))}")
+    lines.append(f"printf '{printf_format(token, Mark.READY)}'")
+    exports = [_export(name, value) for name, value in program.variables().items()]
+    if program.tell_folder and program.by_environment:
+        exports.append('export PT__installdir="$orch_folder"; ')
+    feed = f"printf %s {quote(program.stdin())}"
+    if program.tell_folder and program.by_stdin:
+        feed = f"orch_add_folder {quote(program.stdin().removesuffix('}'))}"
+    run = f"exec {join(interpreter)} {path} {join(program.arguments)}"
+    lines.append(f"{feed} 2>/dev/null | ({''.join(exports)}{run})")
+    return "\n".join(lines), b""
+
+
+def _export(name: str, value: str) -> str:
+    if "\0" in value or len(f"{name}={value}".encode(errors="replace")) >= _LONGEST_VARIABLE:
+        raise FileError(
+            f"The variable {name} cannot hold a NUL or more than 128 KiB. "
+            "A task takes such values with the input method 'stdin'.",
+            "ENVVAR_ERROR",
+        )
+    return f"export {name}={quote(value)}; "
+
+
+@cache
+def _functions() -> str:
+    return (TASKS / "program" / "launch.sh").read_text("ascii")

@@ -1,0 +1,1 @@
+"""Tasks in Bolt's format: finding them, checking their parameters and running them."""

@@ -1,0 +1,169 @@
+"""Running a task on a target."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from orchestrator.actions.capture import MIB
+from orchestrator.actions.program.launch import Ending, launch
+from orchestrator.actions.program.program import Program, read_files
+from orchestrator.actions.redaction import Redactor
+from orchestrator.actions.task import results
+from orchestrator.actions.task.finding import Task
+from orchestrator.actions.task.metadata import Implementation
+from orchestrator.actions.task.parameters import check_parameters
+from orchestrator.errors import InputError, OrchError
+from orchestrator.fleet.action import Action, Findings, Visit
+from orchestrator.fleet.events import EventKind
+
+
+class RunTask(Action):
+    name = "task"
+
+    def __init__(
+        self,
+        task: Task,
+        parameters: Mapping[str, Any],
+        *,
+        noop: bool = False,
+        limit: int = 16 * MIB,
+        live: bool = False,
+        added: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Checks the parameters and reads the task's files, or raises InputError.
+
+        `added` are unchecked parameters of orch's own, such as `_boltdir`.
+        The result's `_sensitive` is a `results.SensitiveResult`.
+        """
+        if noop and not task.metadata.supports_noop:
+            raise InputError(
+                f"The task {task.name} does not support noop", kind="bolt/task-no-noop"
+            )
+        usable = [
+            each
+            for each in task.implementations
+            if not (task.metadata.remote if each.remote is None else each.remote)
+        ]
+        if not usable:
+            raise InputError(f"{task.name} is a remote task, and orch has no 'remote' transport")
+        arguments = check_parameters(task, parameters)
+        self.object = task.name
+        self.is_preview = noop
+        self._task = task
+        self._values = arguments.values | {"_task": task.name} | ({"_noop": True} if noop else {})
+        self._values |= added or {}
+        self._redactor = Redactor(form for text in arguments.secrets for form in _forms(text))
+        self._limit = limit
+        self._live = live
+        self._files = {}
+        for each in usable:
+            own = {self._path(each): task.folder / each.name}
+            self._files[each] = read_files(task.shared_files(each) | own)
+
+    def _path(self, implementation: Implementation) -> str:
+        return f"{self._task.module}/tasks/{implementation.name}"
+
+    async def perform(self, visit: Visit) -> None:
+        if self._task.is_built_in and self._task.name == "facts" and await _runner_facts(visit):
+            return
+        program = self._program(visit)
+        private = _PrivateVisit(visit, self._redactor)
+        if not self.is_preview:
+            visit.may_change()
+        try:
+            ending = await launch(program, private, limit=self._limit, live=self._live)
+        except BaseException:
+            # Half an object cannot be parsed, so its `_sensitive` could not be hidden.
+            if (stdout := private.value.get("stdout")) and not _is_like_object(stdout):
+                visit.value["_output"] = self._redactor.text(stdout)
+            raise
+        self._conclude(visit, private.value, ending)
+
+    def _program(self, visit: Visit) -> Program:
+        windows = visit.shell.dialect == "powershell"
+        features = {*visit.target.features, "powershell" if windows else "shell"}
+        chosen = next((each for each in self._files if features >= {*each.requirements}), None)
+        if chosen is None:
+            needs = " or ".join(" and ".join(each.requirements) for each in self._files)
+            raise OrchError(
+                f"No suitable implementation of {self._task.name} for {visit.target.name}: "
+                f"it needs the features {needs}",
+                kind="bolt/no-implementation",
+            )
+        is_powershell = windows and chosen.name.lower().endswith(".ps1")
+        method = chosen.input_method or self._task.metadata.input_method
+        method = method or ("powershell" if is_powershell else "both")
+        if method == "powershell" and not is_powershell:
+            raise OrchError(
+                f"The input method 'powershell' is for .ps1 files on Windows, not {chosen.name} here",
+                kind="bolt/no-implementation",
+            )
+        return Program(
+            self._path(chosen),
+            self._files[chosen],
+            parameters=self._values,
+            by_stdin=method in ("both", "stdin"),
+            by_environment=method in ("both", "environment"),
+            by_name=method == "powershell",
+            tell_folder=bool(self._task.metadata.files or chosen.files),
+        )
+
+    def _conclude(self, visit: Visit, output: dict[str, Any], ending: Ending) -> None:
+        stdout, code = output["stdout"], ending.exit_code
+        if not ending.stdout_is_text:
+            raise results.task_error("The task's stdout is not valid UTF-8", code)
+        if "stdout" in output.get("truncated", ()) and _is_like_object(stdout):
+            message = f"The task's result is over {self._limit} bytes. Raise --max-output."
+            raise results.task_error(message, code)
+        value = self._redactor.data(parsed := results.parse_output(stdout))
+        if "_sensitive" in parsed:
+            value["_sensitive"] = parsed["_sensitive"]
+        visit.value.update({key: item for key, item in value.items() if key != "_error"})
+        if value.get("_error") is not None:
+            raise results.reported_error(self._task.name, value["_error"])
+        if code:
+            raise results.exit_error(code, stdout, self._redactor.text(output["stderr"]))
+
+
+class _PrivateVisit(Visit):
+    """Keeps a task's raw output out of the result, and its secrets out of `--stream`."""
+
+    def __init__(self, visit: Visit, redactor: Redactor) -> None:
+        self.target, self.shell = visit.target, visit.shell
+        self._findings = Findings({})
+        self._visit = visit
+        self._redactor = redactor
+        self._in_result = False
+
+    def emit(self, kind: EventKind, text: str) -> None:
+        if kind is EventKind.STDOUT:
+            self._in_result = self._in_result or _is_like_object(text)
+        if kind is not EventKind.STDOUT or not self._in_result:
+            self._visit.emit(kind, self._redactor.text(text))
+
+    def changed_nothing(self) -> None:
+        self._visit.changed_nothing()
+
+
+def _is_like_object(stdout: str) -> bool:
+    return stdout.lstrip("\ufeff \t\r\n").startswith("{")
+
+
+def _forms(secret: str) -> list[str]:
+    """How a secret looks when a task echoes it, its stdin, or one line of it."""
+    quoted = [json.dumps(secret, ensure_ascii=escape)[1:-1] for escape in (True, False)]
+    return [secret, *quoted, *secret.splitlines()]
+
+
+async def _runner_facts(visit: Visit) -> bool:
+    """Gather all the facts that manifests get. A host without Python is left to the script."""
+    from orchestrator.actions.facts import GatherFacts
+    from orchestrator.catalog.external_facts import read_module_facts
+
+    try:
+        await GatherFacts(read_module_facts([])).perform(visit)
+    except OrchError as error:
+        if error.kind != "orch/no-python":
+            raise
+        return False
+    return True

@@ -1,0 +1,69 @@
+"""A task's metadata file."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from orchestrator.errors import InputError, Position, suggest
+from orchestrator.textfiles import read_text
+
+InputMethod = Literal["both", "environment", "stdin", "powershell"]
+
+NAME_PART = re.compile(r"[a-z][a-z0-9_]*")
+INVALID = "bolt/invalid-task"
+
+
+class Parameter(msgspec.Struct, frozen=True):
+    type: str | None = None
+    description: str | None = None
+    default: Any = None
+    sensitive: bool = False
+
+
+class Implementation(msgspec.Struct, frozen=True):
+    name: str
+    requirements: tuple[str, ...] = ()
+    input_method: InputMethod | None = None
+    files: tuple[str, ...] = ()
+    remote: bool | None = None
+
+
+class Metadata(msgspec.Struct, frozen=True):
+    description: str | None = None
+    # None accepts anything, and an empty map nothing.
+    parameters: dict[str, Parameter] | None = None
+    input_method: InputMethod | None = None
+    implementations: tuple[Implementation, ...] = ()
+    files: tuple[str, ...] = ()
+    supports_noop: bool = False
+    private: bool = False
+    remote: bool = False
+    extensions: dict[str, Any] = {}
+    identifiers: Any = None
+    puppet_task_version: Any = None
+
+
+def read_metadata(path: Path) -> tuple[dict[str, Any], Metadata, list[str]]:
+    """The file as it is written, what it means, and warnings about it."""
+    text = read_text(path).rstrip() if path.exists() else ""
+    try:
+        written = json.loads(text or "{}")
+        metadata = msgspec.convert(written, Metadata)
+    except json.JSONDecodeError as error:
+        where = Position(str(path), error.lineno, error.colno)
+        raise InputError(f"this is not JSON: {error.msg}", where, kind=INVALID) from None
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"bad task metadata: {error}", Position(str(path)), kind=INVALID) from None
+    sections: list[tuple[dict[str, Any], type[msgspec.Struct]]] = [(written, Metadata)]
+    sections += [(each, Parameter) for each in (written.get("parameters") or {}).values()]
+    sections += [(each, Implementation) for each in written.get("implementations", ())]
+    warnings = [
+        f"{path}: unknown key '{key}'. {suggest(key, shape.__struct_fields__) or ''}".strip()
+        for section, shape in sections
+        for key in section
+        if key not in shape.__struct_fields__
+    ]
+    return written, metadata, warnings
