@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
 import trio
@@ -46,6 +46,7 @@ def run_action(
     *,
     status: Callable[[list[Result]], int] = plain_status,
     overview: Callable[[list[Result]], list[Line]] | None = None,
+    document: Callable[[list[Result], float], Iterable[str]] = json_document,
 ) -> int:
     """Perform the action, print its results and give the exit status.
 
@@ -55,7 +56,7 @@ def run_action(
 
     def present(report: Report) -> int:
         if job.json:
-            for piece in json_document(report.results, report.seconds):
+            for piece in document(report.results, report.seconds):
                 out.write(piece)
         else:
             if out.is_terminal:

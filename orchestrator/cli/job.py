@@ -2,15 +2,16 @@
 
 import dataclasses
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from orchestrator.cli.history import rerun_selector
+from orchestrator.cli.logs import start_logging
 from orchestrator.cli.options import Format, ProjectOptions, TargetOptions
-from orchestrator.cli.prompts import ask_secret, has_terminal
+from orchestrator.cli.plugins import LocalController
+from orchestrator.cli.prompts import read_secret
 from orchestrator.cli.screen import Screen
 from orchestrator.errors import InputError, Position
 from orchestrator.inventory.inventory import Inventory
@@ -51,11 +52,22 @@ def open_project(options: ProjectOptions) -> Setting:
         given["hiera_config"] = _absolute(options.hiera_config)
         if not given["hiera_config"].is_file():
             raise InputError("--hiera-config names no file", Position(str(options.hiera_config)))
+    if options.verbose:
+        given["spinner"] = False
     project = dataclasses.replace(project, **given)
     screen = Screen(options.color if project.color else False)
+    if options.verbose or options.log_file:
+        start_logging(screen, verbose=options.verbose, file=options.log_file)
     for warning in project.warnings:
         screen.warn(warning)
     return Setting(project, screen)
+
+
+def open_inventory(
+    setting: Setting, path: Path | None, flags: dict[str, Any] | None = None
+) -> Inventory:
+    """The inventory, with plugins that can prompt and run tasks."""
+    return load_inventory(setting.project, path, flags, LocalController(setting.project))
 
 
 def select_targets(
@@ -71,7 +83,7 @@ def select_targets(
     if not selectors and not options.rerun:
         raise InputError("no targets were given", hint="Name some with --targets, as in -t 'web*'.")
     setting = open_project(options)
-    inventory = load_inventory(setting.project, options.inventoryfile, connection_flags(options))
+    inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
     if options.rerun:
         selectors = [rerun_selector(setting, inventory, options.rerun)]
     selection = inventory.select(selectors, stray_arguments)
@@ -111,11 +123,7 @@ def _password(flag: str, given: str | None, prompt: bool) -> str | None:
         return given
     if given is not None:
         raise InputError(f"--{flag} and --{flag}-prompt exclude each other")
-    if has_terminal():
-        answer = ask_secret(f"{flag.replace('-', ' ').capitalize()}: ")
-    else:
-        line = sys.stdin.buffer.readline() if sys.stdin else b""
-        answer = os.fsdecode(line.rstrip(b"\r\n")) if line else None
+    answer = read_secret(f"{flag.replace('-', ' ').capitalize()}: ")
     if answer is None:
         raise InputError(f"--{flag}-prompt got no password from the terminal or stdin")
     return answer

@@ -9,6 +9,7 @@ import typer
 from orchestrator.cli import (
     catalogs,
     command,
+    completion,
     facts,
     files,
     history,
@@ -40,6 +41,7 @@ app.command("graph")(catalogs.graph)
 app.command("facts")(facts.facts)
 app.command("history")(history.history)
 app.command("lookup")(lookup.lookup)
+app.command("completion")(completion.completion)
 app.add_typer(files.file_app, name="file")
 app.add_typer(task.task_app, name="task")
 app.add_typer(script.script_app, name="script")
@@ -69,4 +71,6 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="asyncssh")
     use_sections(app)
     arguments = sys.argv[1:] or ["--help"]
+    if arguments[0] == "--complete":
+        return completion.print_completions(app, arguments[1:])
     sys.exit(exit_status(lambda: app(arguments, "orch", standalone_mode=False), arguments))

@@ -1,5 +1,6 @@
 """`orch run`, and `orch apply`, which is the same with Bolt's JSON."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,7 +13,7 @@ from orchestrator.cli.manifests import (
     split_arguments,
 )
 from orchestrator.cli.options import FleetOptions, with_options
-from orchestrator.cli.screen import Line
+from orchestrator.cli.screen import Line, to_json
 
 if TYPE_CHECKING:
     from orchestrator.fleet.result import Result
@@ -67,10 +68,10 @@ def run(
     For example: orch run site.pp -t 'web*' --noop --diff
     """
     from orchestrator.actions.apply import Apply, ApplySettings
-    from orchestrator.actions.bolt_report import as_bolt_result
     from orchestrator.catalog.tags import TagFilter
-    from orchestrator.cli.execution import Report, gather, plain_status, run_action
+    from orchestrator.cli.execution import plain_status, run_action
     from orchestrator.cli.job import select_targets
+    from orchestrator.cli.results import json_document
 
     as_bolt = context.info_name == "apply"
     given, stray = split_arguments(arguments)
@@ -88,18 +89,20 @@ def run(
     site = load_site(job.project, manifest, code)
     action = Apply(site, str(manifest) if manifest else None, settings)
     status = _detailed_status if detailed_exitcodes else plain_status
-
-    def print_bolts_json(report: Report) -> int:
-        job.screen.print_json([as_bolt_result(result).to_json() for result in report.results])
-        return status(report.results)
-
-    if as_bolt and job.json:
-        exit_status = gather(job, options, action, print_bolts_json)
-    else:
-        exit_status = run_action(job, options, action, _describe, status=status)
+    document = _bolts_document if as_bolt else json_document
+    exit_status = run_action(job, options, action, _describe, status=status, document=document)
     for tag in action.unmatched_tags:
         job.screen.warn(f"the tag '{tag}' matches no resource on any target")
     return exit_status
+
+
+def _bolts_document(results: list["Result"], _seconds: float) -> Iterator[str]:
+    from orchestrator.actions.bolt_report import as_bolt_result
+
+    yield "["
+    for index, result in enumerate(results):
+        yield f"{',' if index else ''}\n{to_json(as_bolt_result(result).to_json())}"
+    yield "\n]\n"
 
 
 def _describe(result: "Result") -> list[Line]:

@@ -55,3 +55,7 @@ class Observers(Observer):
     def finished(self, result: "Result") -> None:
         for observer in self._observers:
             observer.finished(result)
+
+    def progressed(self, target: "Target", done: int, total: int) -> None:
+        for observer in self._observers:
+            observer.progressed(target, done, total)

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 
 import trio
 
-from orchestrator.fleet import failures
+from orchestrator.fleet import failures, log
 from orchestrator.fleet.action import Action, Findings, Visit
 from orchestrator.fleet.events import Observer
 from orchestrator.fleet.result import Failure, Result
@@ -71,11 +71,13 @@ class FanOut:
     async def _visit(self, target: Target, open_shell: OpenShell) -> None:
         findings = self._findings[target] = Findings({})
         self._observer.started(target)
+        log.connecting(target)
         connected = False
         with trio.move_on_after(self._timeout):
             try:
                 async with open_shell(target) as shell:
                     connected = True
+                    log.running(target, self._action)
                     # The result is settled in here, so that trouble in closing cannot alter it.
                     await self._perform(Visit(target, shell, findings, self._observer))
             except* Exception as errors:
@@ -113,4 +115,5 @@ class FanOut:
             self._halted_because = self._halted_because or self._rollout.reason_to_stop(
                 failed=self._failed, finished=len(self._results), total=len(self._targets)
             )
+        log.ended(result)
         self._observer.finished(result)
