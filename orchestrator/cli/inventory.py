@@ -23,12 +23,11 @@ def show_targets(
     ] = False,
 ) -> None:
     """List the targets that --targets selects, or all of them. Nothing is connected to."""
-    from orchestrator.cli.job import connection_flags, open_project
+    from orchestrator.cli.job import connection_flags, open_inventory, open_project
     from orchestrator.inventory.listing import describe_targets
-    from orchestrator.inventory.loading import load_inventory
 
     setting = open_project(options)
-    inventory = load_inventory(setting.project, options.inventoryfile, connection_flags(options))
+    inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
     selectors = [rerun_selector(setting, inventory, options.rerun)] if options.rerun else []
     if options.targets or selectors or context.args:
         members = inventory.members([*(options.targets or ()), *selectors], context.args)
@@ -79,11 +78,10 @@ def show_groups(
     ] = None,
 ) -> None:
     """List the groups, each under its parent and with its number of targets."""
-    from orchestrator.cli.job import open_project
-    from orchestrator.inventory.loading import load_inventory
+    from orchestrator.cli.job import open_inventory, open_project
 
     setting = open_project(options)
-    inventory = load_inventory(setting.project, inventoryfile)
+    inventory = open_inventory(setting, inventoryfile)
     for warning in inventory.take_warnings():
         setting.screen.warn(warning)
     groups = inventory.tree.groups

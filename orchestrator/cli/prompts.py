@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import os
+import sys
 import termios
 from collections.abc import Iterator
 
@@ -27,6 +28,14 @@ def ask_secret(prompt: str) -> str | None:
         return getpass.getpass(printable(prompt)) if has_terminal() else None
     except EOFError:
         return None
+
+
+def read_secret(prompt: str) -> str | None:
+    """As `ask_secret`, or without a terminal the next line of stdin."""
+    if has_terminal():
+        return ask_secret(prompt)
+    line = sys.stdin.buffer.readline() if sys.stdin else b""
+    return os.fsdecode(line.rstrip(b"\r\n")) if line else None
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position
+from orchestrator.inventory.patterns import Globs, expand
 from orchestrator.inventory.plugins.references import is_reference
 from orchestrator.inventory.shapes import as_map, items_at, map_at, text_at, texts_at, unknown_keys
 from orchestrator.inventory.transport_config import CONFIG_KEYS
@@ -28,12 +29,14 @@ _SHARED_KEYS = {
     "save-rerun",
 }
 _PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config", "apply-settings"}
+_PROJECT_KEYS |= {"tasks", "plans"}
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
-    *("analytics", "compile-concurrency", "future", "log", "module-install", "plans", "policies"),
+    *("analytics", "compile-concurrency", "future", "log", "module-install", "policies"),
     *("plugin-cache", "plugin-hooks", "puppetdb", "puppetdb-instances", "rerunfile"),
-    *("tasks", "trusted-external-command"),
+    "trusted-external-command",
 }
+_EVERYTHING = Globs(["*"])
 _UNSUPPORTED_APPLY_KEYS = {"evaltrace", "log_level", "trace"}
 
 
@@ -54,6 +57,9 @@ class Project:
     stream: bool = False
     show_diff: bool = False
     save_rerun: bool = True
+    # Which names `task show` and `plan show` list. Any can be run.
+    listed_tasks: Globs = _EVERYTHING
+    listed_plans: Globs = _EVERYTHING
     # From bolt-defaults.yaml: the user's, then the system's.
     inventory_config: tuple[YamlMap, ...] = field(default=(), repr=False)
     # Each file's `plugins`, strongest first. Like the above, they may hold references.
@@ -159,6 +165,8 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
         stream=_switch(settings, "stream", False),
         save_rerun=_switch(settings, "save-rerun", True),
         show_diff=_switch(apply_settings, "show_diff", False),
+        listed_tasks=_listed(own, "tasks"),
+        listed_plans=_listed(own, "plans"),
         inventory_config=inventory_config,
         plugins=tuple(map_at(file, "plugins") for file in (own, *defaults)),
         warnings=tuple(warnings),
@@ -233,6 +241,13 @@ def _name(own: YamlMap) -> str | None:
     if name is not None and not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise _wrong(own, "name", "lowercase letters, digits and underscores, a letter first")
     return name
+
+
+def _listed(own: YamlMap, key: str) -> Globs:
+    if own.get(key) is None:
+        return _EVERYTHING
+    position = own.sources[key].position
+    return Globs([glob for word in texts_at(own, key) for glob in expand(word, position)])
 
 
 def _modulepath(own: YamlMap, directory: Path) -> tuple[Path, ...]:

@@ -114,3 +114,13 @@ def test_a_wrong_value_names_the_file(write, line):
     write("bolt-project.yaml", line)
     with pytest.raises(InputError, match=r"bolt-project\.yaml"):
         find_project()
+
+
+def test_tasks_and_plans_say_which_names_are_listed(write):
+    assert find_project().listed_tasks.match("any::thing")
+    write("bolt-project.yaml", "{tasks: ['app::*', '{db,web}'], plans: []}")
+    project = find_project()
+    names = ["app::deploy", "app", "db", "db::dump"]
+    assert list(filter(project.listed_tasks.match, names)) == ["app::deploy", "db"]
+    assert not any(map(project.listed_plans.match, names))
+    assert project.warnings == ()
