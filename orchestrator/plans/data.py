@@ -1,4 +1,4 @@
-"""A plan's values and errors as JSON data, and JSON data as values."""
+"""A plan's values and errors as JSON data."""
 
 import math
 from typing import Any

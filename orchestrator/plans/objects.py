@@ -7,6 +7,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
+from orchestrator.actions.task.results import SensitiveResult
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.target import Target
 from orchestrator.language import types
@@ -57,6 +58,8 @@ class TargetValue(_Object):
     def __init__(self, target: Target, config: dict[str, Any]) -> None:
         self.target = target
         self.config = config
+        # What the plan has added since facts were last gathered. It wins in an apply block.
+        self.added_facts: dict[str, Any] = {}
 
     def change(self, **fields: Any) -> "TargetValue":
         self.target = dataclasses.replace(self.target, **fields)
@@ -84,11 +87,11 @@ class ResultValue(_Object):
     methods = FunctionTable(find_type)
 
     @classmethod
-    def of(cls, target: TargetValue, result: Result, **changes: Any) -> "ResultValue":
+    def of(cls, target: TargetValue, result: Result) -> "ResultValue":
         value = result.to_json()["value"]
-        if "_sensitive" in value and not isinstance(value["_sensitive"], Sensitive):
-            value = value | {"_sensitive": Sensitive(value["_sensitive"])}
-        return dataclasses.replace(cls(target, result.action, result.object, value), **changes)
+        if isinstance(hidden := value.get("_sensitive"), SensitiveResult):
+            value = value | {"_sensitive": Sensitive(hidden.value)}
+        return cls(target, result.action, result.object, value)
 
     @property
     def ok(self) -> bool:

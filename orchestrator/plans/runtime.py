@@ -48,7 +48,11 @@ class Performer(Protocol):
     ) -> list[Result]: ...
 
     def wait_until_available(
-        self, targets: Sequence[Target], wait_time: float, retry_interval: float
+        self,
+        targets: Sequence[Target],
+        wait_time: float,
+        retry_interval: float,
+        description: str | None = None,
     ) -> list[Result]: ...
 
     def say(self, level: str, text: str) -> None:
@@ -64,6 +68,8 @@ class PlanRuntime:
     """`executor` has to be set before `run`; finding and showing plans needs none."""
 
     executor: Performer
+    # How many bytes of each stream of a command, script or task are kept.
+    output_limit = 16 << 20
 
     def __init__(self, project: Project, inventory: Inventory, load_yaml: LoadYaml) -> None:
         self.project = project

@@ -21,7 +21,6 @@ class PlanTargets:
         self._inventory = inventory
         self._warn = warn
         self._known: dict[str, TargetValue] = {}
-        self._members: dict[str, Member] = {}
 
     def resolve(self, specification: Any) -> list[TargetValue]:
         """The targets of a TargetSpec, each once."""
@@ -36,24 +35,36 @@ class PlanTargets:
     def _select(self, text: str) -> list[TargetValue]:
         if text in self._known:
             return [self._known[text]]
-        group = self._inventory.tree.groups.get(text)
         try:
-            # Unlike a command, a plan can do with a group that is empty.
-            members = list(group.members()) if group else self._inventory.members([text], ())
-            values = [self._known.get(member.name) or self._add(member) for member in members]
+            return [self._known.setdefault(str(each), each) for each in self._read(text)]
         except InputError as error:
+            group = self._inventory.tree.groups.get(text)
+            # Unlike a command, a plan can do with a group that is empty.
+            if group and error.kind == "orch/no-such-target" and not any(group.members()):
+                return []
             raise PlanError(str(error), error.kind) from None
-        for warning in self._inventory.take_warnings():
+
+    def _read(self, text: str) -> list[TargetValue]:
+        """What the inventory says now, without what the plan has set."""
+        inventory = self._inventory
+        members = inventory.members([text], ())
+        targets, warnings = inventory.select([text])
+        for warning in warnings:
             self._warn(warning)
+        values = []
+        for member, target in zip(members, targets, strict=True):
+            config = {target.transport: to_data(inventory.config(member).values())}
+            values.append(TargetValue(target, {"transport": target.transport, **config}))
+            if member.ad_hoc:
+                self._enrol(member)
         return values
 
-    def _add(self, member: Member) -> TargetValue:
-        target = self._inventory.target(member)
-        config = to_data(self._inventory.config(member).values())
-        value = TargetValue(target, {"transport": target.transport, target.transport: config})
-        self._known[member.name] = value
-        self._members[member.name] = member
-        return value
+    def _enrol(self, member: Member) -> None:
+        tree = self._inventory.tree
+        if member.name not in tree.members:
+            member.holders, member.ad_hoc = [tree.root], False
+            tree.root.own_members.append(member)
+            tree.members[member.name] = member
 
     def create(self, entry: dict[str, Any]) -> TargetValue:
         """A target from an inventory's entry. It takes the place of any other of its name."""
@@ -68,28 +79,25 @@ class PlanTargets:
                 new, member = member, tree.members[member.name]
                 member.entries, member.uri = new.entries, new.uri
             else:
-                member.holders = [tree.root]
-                tree.root.own_members.append(member)
-                tree.members[member.name] = member
+                self._enrol(member)
                 tree.aliases |= own.aliases
-            return self._add(member)
+            (self._known[member.name],) = self._read(member.name)
+            return self._known[member.name]
         except InputError as error:
             raise PlanError(str(error), _INVENTORY_ERROR) from None
 
     def add_to_group(self, value: TargetValue, name: str) -> None:
         """The target gains the group's data; what the plan has set on it stays."""
-        tree, member = self._inventory.tree, self._members[str(value)]
+        tree = self._inventory.tree
         if name not in tree.groups:
             raise PlanError(f"The group '{name}' is not in the inventory", _INVENTORY_ERROR)
-        group = tree.groups[name]
-        if group in member.holders and not member.ad_hoc:
+        group, member = tree.groups[name], tree.members[str(value)]
+        if group in member.holders:
             return
-        before, now = self._inventory.target(member), value.target
+        before, now = self._read(member.name)[0].target, value.target
         member.holders.append(group)
         group.own_members.append(member)
-        tree.members[member.name] = member
-        fresh = self._add(member)
-        self._known[member.name] = value
+        (fresh,) = self._read(member.name)
         value.target, value.config = fresh.target, fresh.config
         value.change(
             vars=fresh.target.vars | _changes(before.vars, now.vars),

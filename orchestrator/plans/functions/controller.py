@@ -1,0 +1,106 @@
+"""Functions for the controller's own screen, files and environment."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.modules import read_verbatim
+from orchestrator.language.values import flatten
+from orchestrator.plans.data import to_data
+from orchestrator.plans.functions.steps import catchable
+from orchestrator.plans.functions.table import plan_function, runtime_of
+from orchestrator.plans.plan import PlanError
+
+FILE_ERROR = "puppetlabs.tasks/file-error"
+
+
+def _declare_speaker(name: str) -> None:
+    @plan_function(name, "Any", context=True)
+    def say(site: CallSite, value: Any) -> None:
+        data = to_data(value)
+        text = data if isinstance(data, str) else json.dumps(data, indent=2, ensure_ascii=False)
+        runtime_of(site).executor.say(name.partition("::")[2], text)
+
+
+for _level in ("message", "verbose"):
+    _declare_speaker(f"out::{_level}")
+for _level in ("trace", "debug", "info", "warn", "error", "fatal"):
+    _declare_speaker(f"log::{_level}")
+
+
+@plan_function("system::env", "String")
+def env(name: str) -> str | None:
+    return os.environ.get(name)
+
+
+def find_source(site: CallSite, name: str) -> Path | None:
+    """An absolute path, or `module/path` under the module's files/ or else its root."""
+    modules = runtime_of(site).modules
+    return modules.find_file("files", name) or modules.find_file("", name)
+
+
+def require_source(site: CallSite, name: str) -> Path:
+    if path := find_source(site, name):
+        return path
+    message = f"Could not find '{name}'. Give an absolute path, or 'module/path'."
+    raise PlanError(message, FILE_ERROR, {"path": name}, "NO_SUCH_FILE_OR_DIRECTORY")
+
+
+@contextmanager
+def file_errors(doing: str, path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise PlanError(f"Cannot {doing} {path}: {cause}", FILE_ERROR) from None
+
+
+@plan_function("file::read", "String[1]", context=True)
+def read(site: CallSite, name: str) -> str:
+    with catchable():
+        return read_verbatim(require_source(site, name))
+
+
+@plan_function("file::exists", "String[1]", context=True)
+def exists(site: CallSite, name: str) -> bool:
+    return find_source(site, name) is not None
+
+
+@plan_function("file::readable", "String[1]", context=True)
+def readable(site: CallSite, name: str) -> bool:
+    path = find_source(site, name)
+    return path is not None and os.access(path, os.R_OK)
+
+
+@plan_function("file::write", "String[1], String")
+def write(name: str, content: str) -> None:
+    with file_errors("write", name):
+        Path(name).write_bytes(content.encode())
+
+
+@plan_function("file::delete", "String[1]")
+def delete(name: str) -> None:
+    with file_errors("delete", name):
+        os.unlink(name)
+
+
+@plan_function("file::join", "Variant[String, Array[String]]*")
+def join(*parts: Any) -> str:
+    first, *rest = flatten(parts) or [""]
+    for part in rest:
+        first = f"{first.rstrip('/')}/{part.lstrip('/')}"
+    return str(first)
+
+
+@plan_function("dir::children", "String[1]", context=True)
+def children(site: CallSite, name: str) -> list[str]:
+    runtime = runtime_of(site)
+    module, _, rest = name.partition("/")
+    root = runtime.modules.paths.get(module)
+    folder = root / rest if root else runtime.project.directory / name
+    with file_errors("list", folder):
+        return sorted(os.listdir(folder))

@@ -1,0 +1,20 @@
+"""Where plan functions are declared, and how they reach the run."""
+
+from typing import TYPE_CHECKING
+
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.functions.registry import FunctionTable
+from orchestrator.plans.evaluator import PlanEvaluator
+from orchestrator.plans.objects import find_type
+
+if TYPE_CHECKING:
+    from orchestrator.plans.runtime import PlanRuntime
+
+FUNCTIONS = FunctionTable(find_type)
+plan_function = FUNCTIONS.declare
+
+
+def runtime_of(site: CallSite) -> "PlanRuntime":
+    evaluator = site.scope.compilation
+    assert isinstance(evaluator, PlanEvaluator)
+    return evaluator.runtime
