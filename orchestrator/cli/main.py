@@ -15,6 +15,7 @@ from orchestrator.cli import (
     history,
     inventory,
     lookup,
+    plan,
     run,
     script,
     task,
@@ -44,6 +45,7 @@ app.command("lookup")(lookup.lookup)
 app.command("completion")(completion.completion)
 app.add_typer(files.file_app, name="file")
 app.add_typer(task.task_app, name="task")
+app.add_typer(plan.plan_app, name="plan")
 app.add_typer(script.script_app, name="script")
 app.add_typer(inventory.inventory_app, name="inventory")
 app.add_typer(inventory.group_app, name="group")

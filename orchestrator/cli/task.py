@@ -1,16 +1,14 @@
 """`orch task`."""
 
 import json
-import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from orchestrator.cli.options import FleetOptions, ProjectOptions, with_options
+from orchestrator.cli.parameters import read_parameters
 from orchestrator.cli.screen import Line, to_json
 from orchestrator.errors import InputError
-from orchestrator.textfiles import decode_text, read_text
 
 if TYPE_CHECKING:
     from orchestrator.actions.task.finding import Task
@@ -68,13 +66,7 @@ def run_task(
         raise InputError("the parameters and the targets cannot both come from stdin")
     job = select_targets(options, [word for word in words if "=" not in word])
     task = _find(job, name)
-    if params is None:
-        pairs = (word.split("=", 1) for word in words)
-        parameters = {key: from_text(task, key, text) for key, text in pairs}
-    elif words:
-        raise InputError("give parameters either with --params or as NAME=VALUE, not both")
-    else:
-        parameters = _parse_params(params)
+    parameters = read_parameters(words, params, lambda key, text: from_text(task, key, text))
     limit = max_output * MIB if max_output else default_limit(len(job.targets))
     action = RunTask(task, parameters, noop=noop, limit=limit, live=job.project.stream)
     return run_action(job, options, action, _describe_data if job.project.stream else describe_task)
@@ -87,22 +79,6 @@ def _find(setting: "Setting", name: str) -> "Task":
     for warning in task.warnings:
         setting.screen.warn(warning)
     return task
-
-
-def _parse_params(text: str) -> dict[str, Any]:
-    from orchestrator.actions.task.results import strict_json
-
-    if text == "-":
-        text = decode_text(sys.stdin.buffer.read() if sys.stdin else b"", "stdin")
-    elif text.startswith("@"):
-        text = read_text(Path(text[1:]))
-    try:
-        parameters = strict_json(text)
-    except ValueError as error:
-        raise InputError(f"--params is not valid JSON: {error}") from None
-    if not isinstance(parameters, dict):
-        raise InputError("--params must be a JSON object")
-    return parameters
 
 
 def describe_task(result: "Result") -> list[Line]:
@@ -150,7 +126,8 @@ def _listing(setting: "Setting", filter_text: str) -> list[Line]:
 
     modules = project_modules(setting)
     rows = []
-    for name in (name for name in task_names(modules) if filter_text in name):
+    listed = filter(setting.project.listed_tasks.match, task_names(modules))
+    for name in (name for name in listed if filter_text in name):
         try:
             metadata = find_task(modules, name).metadata
         except InputError as error:

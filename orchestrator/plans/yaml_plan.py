@@ -3,50 +3,88 @@
 So there is one evaluator and one set of functions, and the whole file is checked before any step.
 """
 
+import json
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from orchestrator.errors import InputError, Position
+from orchestrator.language import types
 from orchestrator.language.syntax import nodes
+from orchestrator.language.values import Sensitive
+from orchestrator.plans.data import to_data
+from orchestrator.plans.plan import Plan, PlanParameter
+from orchestrator.plans.runtime import PlanRuntime
 from orchestrator.plans.yaml_steps import check_keys, translate_step
 from orchestrator.plans.yaml_values import Translator
 from orchestrator.textfiles import read_text
-from orchestrator.yamlfiles import YamlList, YamlMap, describe, parse_yaml
+from orchestrator.yamlfiles import YamlList, YamlMap, describe, parse_yaml, plain
 
 _KEYS = ("steps", "parameters", "return", "description", "private", "version")
 _NAME = re.compile(r"[a-z_][a-z0-9_]*")
 
 
-class YamlPlan(NamedTuple):
-    definition: nodes.Definition
-    # As written, and checked.
-    document: YamlMap
+class YamlPlan(Plan):
+    def __init__(self, runtime: PlanRuntime, name: str, path: Path) -> None:
+        self.name, self.path = name, path
+        text = read_text(path)
+        document = parse_yaml(text, str(path))
+        if not isinstance(document, YamlMap):
+            raise InputError(
+                f"a plan must be a map with 'steps', but this is {describe(document)}",
+                Position(str(path), 1),
+            )
+        check_keys(document, _KEYS, "a plan")
+        self.description = _optional(document, "description", str, "text")
+        self.private = bool(_optional(document, "private", bool, "true or false"))
+        translator = Translator(str(path), text)
+        declared = _optional(document, "parameters", YamlMap, "a map") or YamlMap(document.position)
+        self._defaults: dict[str, Any] = {}
+        self.parameters = [self._parameter(declared, key, translator, runtime) for key in declared]
+        steps = _optional(document, "steps", YamlList, "a list")
+        if steps is None:
+            raise InputError("a plan needs a list of 'steps'", document.position)
+        taken = {key: declared.key_sources[key].position for key in declared}
+        statements = [_statement(steps, index, taken, translator) for index in range(len(steps))]
+        token = translator.token(document.position)
+        last = translator.at(document, "return") if "return" in document else None
+        self._body = nodes.Block(token, [*statements, last or nodes.Literal(token, None)])
 
+    def call(self, runtime: PlanRuntime, arguments: dict[str, Any]) -> Any:
+        defaults = {
+            name: value for name, value in self._defaults.items() if arguments.get(name) is None
+        }
+        return runtime.evaluate(self._body, arguments | defaults)
 
-def read_yaml_plan(name: str, path: Path) -> YamlPlan:
-    text = read_text(path)
-    document = parse_yaml(text, str(path))
-    if not isinstance(document, YamlMap):
-        raise InputError(
-            f"a plan must be a map with 'steps', but this is {describe(document)}",
-            Position(str(path), 1),
-        )
-    check_keys(document, _KEYS, "a plan")
-    _optional(document, "description", str, "text")
-    _optional(document, "private", bool, "true or false")
-    translator = Translator(str(path), text)
-    declared = _optional(document, "parameters", YamlMap, "a map") or YamlMap(document.position)
-    parameters = [_parameter(declared, key, translator) for key in declared]
-    steps = _optional(document, "steps", YamlList, "a list")
-    if steps is None:
-        raise InputError("a plan needs a list of 'steps'", document.position)
-    taken = {key: declared.key_sources[key].position for key in declared}
-    statements = [_statement(steps, index, taken, translator) for index in range(len(steps))]
-    token = translator.token(document.position)
-    returned = [translator.at(document, "return")] if "return" in document else []
-    body = nodes.Block(token, [*statements, nodes.Call(token, "return", returned, None)])
-    return YamlPlan(nodes.Definition(token, "plan", name, parameters, body), document)
+    def _parameter(
+        self, declared: YamlMap, name: Any, translator: Translator, runtime: PlanRuntime
+    ) -> PlanParameter:
+        position = declared.key_sources[name].position
+        _check_name(name, position)
+        entry = _optional(declared, name, YamlMap, "a map") or YamlMap(position)
+        check_keys(entry, ("type", "default", "description"), "a parameter")
+        description = _optional(entry, "description", str, "text")
+        written = _optional(entry, "type", str, "text") or "Any"
+        if "type" in entry:
+            position = entry.sources["type"].position
+        wanted = runtime.evaluate(translator.parse(written, position), {})
+        if not isinstance(wanted, types.Type):
+            hint = "A type looks like String or Array[Integer]."
+            raise InputError(f"'{written}' is not a type", position, hint=hint)
+        if "default" not in entry:
+            return PlanParameter(name, wanted, None, description)
+        default = plain(entry["default"])
+        if not wanted.is_instance(default) and wanted.is_instance(Sensitive(default)):
+            default = Sensitive(default)
+        # A default of `null` makes a parameter of any type optional.
+        if default is not None and not wanted.is_instance(default):
+            raise InputError(
+                f"the default of '{name}' {types.mismatch(wanted, default)}",
+                entry.sources["default"].position,
+            )
+        self._defaults[name] = default
+        shown = json.dumps(to_data(default), ensure_ascii=False)
+        return PlanParameter(name, wanted, shown, description)
 
 
 def _optional(entry: YamlMap, key: str, shape: type, wording: str) -> Any:
@@ -65,26 +103,6 @@ def _check_name(name: Any, position: Position) -> None:
             position,
             hint="Use lower-case letters, digits and underscores, and start with no digit.",
         )
-
-
-def _parameter(declared: YamlMap, name: Any, translator: Translator) -> nodes.Parameter:
-    position = declared.key_sources[name].position
-    _check_name(name, position)
-    entry = _optional(declared, name, YamlMap, "a map") or YamlMap(position)
-    check_keys(entry, ("type", "default", "description"), "a parameter")
-    _optional(entry, "description", str, "text")
-    type_node = None
-    if written := _optional(entry, "type", str, "text"):
-        position = entry.sources["type"].position
-        statements = translator.parse(written, position).statements
-        type_node = statements[0] if len(statements) == 1 else None
-        named = type_node.target if isinstance(type_node, nodes.Access) else type_node
-        if not isinstance(named, nodes.TypeName):
-            raise InputError(
-                f"'{written}' is not a type", position, hint="A type looks like Array[String]."
-            )
-    default = translator.at(entry, "default", literal=True) if "default" in entry else None
-    return nodes.Parameter(translator.token(position), name, type_node, default, False)
 
 
 def _statement(

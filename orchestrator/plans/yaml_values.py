@@ -36,20 +36,19 @@ class Translator:
         offset = self._line_starts[line - 1] + (position.column or 1) - 1
         return puppet.Token("NAME", "", self._file, offset)
 
-    def at(self, container: YamlMap | YamlList, key: Any, *, literal: bool = False) -> nodes.Node:
-        """The expression for a member. With `literal`, nothing in it is code."""
+    def at(self, container: YamlMap | YamlList, key: Any) -> nodes.Node:
+        """The expression for a member."""
         value, source = container[key], container.sources[key]
         token = self.token(source.position)
         if isinstance(value, YamlMap):
             pairs: list[tuple[nodes.Node, nodes.Node]] = [
-                (nodes.Literal(token, name), self.at(value, name, literal=literal))
-                for name in value
+                (nodes.Literal(token, name), self.at(value, name)) for name in value
             ]
             return nodes.Hash(token, pairs)
         if isinstance(value, YamlList):
-            items = [self.at(value, index, literal=literal) for index in range(len(value))]
+            items = [self.at(value, index) for index in range(len(value))]
             return nodes.Array(token, items)
-        if literal or not isinstance(value, str):
+        if not isinstance(value, str):
             return nodes.Literal(token, value)
         if is_code(value, source):
             return self._local(value, source)
