@@ -144,6 +144,10 @@ class RemoteFiles:
         """What the target says is under a folder, parents first. The names are not checked."""
         return os.fsdecode(await self._ask([("walk", folder)])).split("\0")[:-1]
 
+    async def count(self, folder: str) -> int:
+        """How many entries a folder has at its top."""
+        return (await self._ask([("count", folder)])).count(b"+")
+
     async def _ask(self, calls: Sequence[Call]) -> bytes:
         if not calls:
             return b""

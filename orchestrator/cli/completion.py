@@ -1,6 +1,6 @@
 """`orch completion`. Each shell's script hands the words typed so far to `orch --complete`.
 
-Answering only reads files: it never prompts, connects or runs a plugin.
+Answering only reads files: it never prompts, connects or runs a program.
 """
 
 import enum
@@ -17,6 +17,7 @@ from orchestrator.errors import OrchError
 
 if TYPE_CHECKING:
     from orchestrator.inventory.project import Project
+    from orchestrator.language.modules import Modules
 
 # An inventory is data, and bash would put any name on the command line unquoted.
 _HARMLESS = re.compile(r"[\w@%+=:,./-]+")
@@ -105,7 +106,14 @@ def _candidates(command: Any, before: list[str], typed: str) -> Iterator[str]:
     elif hasattr(command, "commands"):
         yield from (name for name, child in command.commands.items() if not child.hidden)
     elif path[0] in ("task", "plan") and not arguments:
-        yield from _content_names(_project(given), f"{path[0]}s", given.get("modulepath"))
+        project = _project(given)
+        modules = _modules(project, given.get("modulepath"))
+        is_task = path[0] == "task"
+        yield from (
+            _task_names(project, modules, typed) if is_task else _plan_names(project, modules)
+        )
+    elif path == ["history"] and not arguments:
+        yield "show"
     elif not arguments:
         for parameter in command.params:
             if parameter.param_type_name == "argument":
@@ -121,7 +129,7 @@ def _option_with_value(command: Any, flag: str) -> Any:
 
 def _values(parameter: Any, typed: str, given: dict[str, str]) -> list[str]:
     if parameter.name != "targets":
-        return [str(choice) for choice in getattr(parameter.type, "choices", ())]
+        return [str(choice) for choice in parameter.type_descriptor.choices or ()]
     from orchestrator.inventory.loading import list_names
 
     earlier = typed[: typed.rfind(",") + 1]
@@ -139,18 +147,35 @@ def _project(given: dict[str, str]) -> "Project":
     return find_project(_path(given.get("project")))
 
 
-def _content_names(project: "Project", kind: str, modulepath: str | None) -> Iterator[str]:
-    """Tasks or plans, going by file names alone."""
+def _modules(project: "Project", modulepath: str | None) -> "Modules":
     from orchestrator.language.modules import Modules
 
-    folders = [Path(part) for part in modulepath.split(":")] if modulepath else project.modulepath
-    own = (project.name, project.directory) if project.name else None
-    for module, folder in Modules(folders, own).paths.items():
-        for file in (folder / kind).glob("*" if kind == "tasks" else "**/*"):
-            parts = file.relative_to(folder / kind).with_suffix("").parts
-            if kind == "plans" and file.suffix not in (".pp", ".yaml"):
-                continue
-            if file.suffix in (".md", ".conf") or not file.is_file():
-                continue
-            if all(re.fullmatch(r"[a-z][a-z0-9_]*", part) for part in parts):
-                yield module if parts == ("init",) else "::".join((module, *parts))
+    folders = list(project.modulepath)
+    if modulepath:
+        folders[:-1] = [Path(part).expanduser() for part in modulepath.split(":") if part]
+    return Modules(folders, (project.name, project.directory) if project.name else None)
+
+
+def _task_names(project: "Project", modules: "Modules", typed: str) -> Iterator[str]:
+    """Those that `task show` lists."""
+    from orchestrator.actions.task.finding import find_task, task_names
+
+    for name in task_names(modules):
+        if name.startswith(typed) and project.listed_tasks.match(name):
+            with suppress(OrchError):
+                if not find_task(modules, name).metadata.private:
+                    yield name
+
+
+def _plan_names(project: "Project", modules: "Modules") -> Iterator[str]:
+    """Going by file names alone, since parsing plans would make Tab slow."""
+    for module, folder in modules.paths.items():
+        for file in (folder / "plans").rglob("*"):
+            parts = file.relative_to(folder / "plans").with_suffix("").parts
+            name = module if parts == ("init",) else "::".join((module, *parts))
+            if (
+                file.suffix in (".pp", ".yaml")
+                and all(re.fullmatch(r"[a-z][a-z0-9_]*", part) for part in parts)
+                and project.listed_plans.match(name)
+            ):
+                yield name

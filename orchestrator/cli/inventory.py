@@ -22,7 +22,10 @@ def show_targets(
         bool, typer.Option("--detail", help="Show each target's settings, with secrets hidden.")
     ] = False,
 ) -> None:
-    """List the targets that --targets selects, or all of them. Nothing is connected to."""
+    """List the targets that --targets selects, or all of them. Nothing is connected to.
+
+    For example: orch inventory show -t 'web*' --detail
+    """
     from orchestrator.cli.job import connection_flags, open_inventory, open_project
     from orchestrator.inventory.listing import describe_targets
 
@@ -77,7 +80,10 @@ def show_groups(
         ),
     ] = None,
 ) -> None:
-    """List the groups, each under its parent and with its number of targets."""
+    """List the groups, each under its parent and with its number of targets.
+
+    For example: orch group show --format json
+    """
     from orchestrator.cli.job import open_inventory, open_project
 
     setting = open_project(options)

@@ -21,6 +21,7 @@ from orchestrator.cli import (
     task,
     upgrade,
 )
+from orchestrator.cli.bolt_only import refuse_what_only_bolt_has
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.help import use_sections
 from orchestrator.cli.screen import Line, Screen
@@ -75,4 +76,15 @@ def main() -> None:
     arguments = sys.argv[1:] or ["--help"]
     if arguments[0] == "--complete":
         return completion.print_completions(app, arguments[1:])
-    sys.exit(exit_status(lambda: app(arguments, "orch", standalone_mode=False), arguments))
+    sys.exit(exit_status(lambda: _dispatch(arguments), arguments))
+
+
+def _dispatch(arguments: list[str]) -> int | None:
+    if arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
+    try:
+        status: int | None = app(arguments, "orch", standalone_mode=False)
+    except typer.TyperException as error:
+        refuse_what_only_bolt_has(arguments, error)
+        raise
+    return status

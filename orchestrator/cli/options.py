@@ -63,7 +63,10 @@ class ProjectOptions:
         bool | None, _output("--color/--no-color", help="By default, only on a terminal.")
     ] = None
     verbose: Annotated[
-        bool, _output("--verbose", "-v", help="Tell on stderr what connects, runs and ends.")
+        bool,
+        _output(
+            "--verbose/--no-verbose", "-v", help="Tell on stderr what connects, runs and ends."
+        ),
     ] = False
     log_file: Annotated[Path | None, _output(metavar="FILE", help="Add the same to FILE.")] = None
 

@@ -8,8 +8,8 @@ from typing import Any
 from orchestrator.errors import InputError
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.plugins.call import Controller
-from orchestrator.inventory.plugins.resolver import Resolver
-from orchestrator.inventory.plugins.structure import resolve_structure, written_names
+from orchestrator.inventory.plugins.resolver import ReadingResolver, Resolver
+from orchestrator.inventory.plugins.structure import names_in, resolve_structure
 from orchestrator.inventory.project import Project
 from orchestrator.inventory.tree import Tree
 from orchestrator.yamlfiles import parse_yaml, read_yaml
@@ -47,8 +47,11 @@ def load_inventory(
 
 
 def list_names(project: Project, path: Path | None = None) -> list[str]:
-    """The groups, targets and aliases that are written out. No plugin runs."""
-    return sorted({"all", *written_names(_read_document(project, path)[0])})
+    """The groups, targets and aliases that can be known without a prompt or a program."""
+    plugins = ReadingResolver(project)
+    document = plugins.outermost(_read_document(project, path)[0])
+    resolve_structure(document, plugins)
+    return sorted({"all", *names_in(document)})
 
 
 def _read_document(project: Project, path: Path | None) -> tuple[Any, str, bool]:

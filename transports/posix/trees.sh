@@ -44,6 +44,12 @@ walk() {
 }
 orch_walk() { [ ! -d "$1" ] || walk "$1" ''; }
 
+orch_count() {
+  for path in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+    if [ -e "$path" ] || [ -h "$path" ]; then printf +; fi
+  done
+}
+
 # Reads exactly $1 bytes, which `head -c` does not promise.
 copy() {
   [ "$1" -lt 1048576 ] || dd bs=1048576 count=$(($1 / 1048576)) $whole 2>/dev/null || return

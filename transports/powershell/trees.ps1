@@ -63,6 +63,10 @@ function orch_walk([string] $Folder, [string] $Prefix) {
     }
 }
 
+function orch_count([string] $Folder) {
+    Write-Text ('+' * [IO.Directory]::GetFileSystemEntries($Folder).Length)
+}
+
 function orch_send([string] $Path, [long] $Size) {
     $file = Open-Shared $Path
     try { Write-Text (Copy-Hashed $file $out $Size) } finally { $file.Dispose() }

@@ -79,7 +79,8 @@ class Download(Action):
         if not all(map(is_plain, names)):
             raise remote.error("the target sent a name that leads out of its folder")
         folders = [_Entry(root, root_name, top.mode & 0o755, 0)] if root_name else []
-        files, skipped = [], []
+        files: list[_Entry] = []
+        skipped = []
         statuses = await remote.stat([below(root, name) for name in names])
         for name, status in zip(names, statuses, strict=True):
             local = posixpath.join(root_name, name)

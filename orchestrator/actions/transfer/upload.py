@@ -63,35 +63,42 @@ class Upload(Action):
         """Where the copy belongs, and what is there now."""
         given = remote.path(self._destination)
         inside = below(given, self._name)
-        top = [name for name in self._source.names if name and "/" not in name]
-        parent, there, within, *entries = await remote.stat(
-            [_parent(given), given, inside, *(below(given, name) for name in top)]
-        )
+        parent, there, within = await remote.stat([_parent(given), given, inside])
         if there.kind != "folder":
             if parent.kind != "folder" or (given.endswith("/") and self._name):
                 raise remote.error("its folder does not exist")
-            root, status = given.rstrip("/"), there
-        elif (
-            self._source.folders
-            and not given.endswith("/")
-            and (
-                # Always going inside, as `mv` does, would nest a tree on its second upload.
-                posixpath.basename(given) == self._name
-                or (
-                    (within.kind == "absent" or self._name in top)
-                    and 2 * sum(entry.kind != "absent" for entry in entries) >= len(top)
-                )
-            )
-        ):
-            root, status = given, there
-        else:
-            root, status = inside, within
+            return given.rstrip("/"), await self._look(remote, given, there)
+        # Always going inside, as `mv` does, would nest a tree on its second upload.
+        if self._source.folders and self._name and not given.endswith("/"):
+            if posixpath.basename(given) == self._name:
+                return given, await self._look(remote, given, there)
+            if within.kind == "absent" or self._name in self._source.modes:
+                found = await self._look(remote, given, there)
+                if await self._is_earlier_copy(remote, given, found):
+                    return given, found
+        return inside, await self._look(remote, inside, within)
+
+    async def _look(self, remote: RemoteFiles, root: str, status: Status) -> dict[str, Status]:
         names = self._source.names[1:]
         if status.kind == "folder":
             statuses = await remote.stat([below(root, name) for name in names])
         else:
             statuses = [Status("absent", is_link=False)] * len(names)
-        return root, {"": status, **dict(zip(names, statuses, strict=True))}
+        return {"": status, **dict(zip(names, statuses, strict=True))}
+
+    async def _is_earlier_copy(
+        self, remote: RemoteFiles, folder: str, found: dict[str, Status]
+    ) -> bool:
+        """Names in common are not enough: a tree that holds `hosts` is no copy of /etc."""
+        files = self._source.files
+        if not any(found[name].kind == "file" for name in files):
+            return False
+        shared = sum(
+            "/" not in name and status.kind != "absent" for name, status in found.items() if name
+        )
+        if 2 * shared >= await remote.count(folder):
+            return True
+        return 2 * len(await self._stale_files(remote, folder, found)) <= len(files)
 
     def _check(self, remote: RemoteFiles, root: str, found: dict[str, Status]) -> None:
         """Refuse before anything is written."""

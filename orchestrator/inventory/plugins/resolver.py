@@ -165,6 +165,19 @@ class Resolver:
         return adopted, Source(position, text, FROM_PLUGIN)
 
 
+class ReadingResolver(Resolver):
+    """Only reads files and the environment. Where that gives no answer, the answer is null."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project, None)
+
+    def _answer(self, reference: YamlMap) -> tuple[Any, Source]:
+        try:
+            return super()._answer(reference)
+        except InputError:
+            return None, Source(reference.position, "", FROM_PLUGIN)
+
+
 def _run(call: Call) -> Any:
     if call.plugin in _BUILT_IN:
         return _BUILT_IN[call.plugin](call)

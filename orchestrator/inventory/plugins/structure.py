@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from orchestrator.inventory.plugins.references import is_reference
 from orchestrator.inventory.plugins.resolver import Resolver
 from orchestrator.inventory.uri import without_password
 from orchestrator.yamlfiles import YamlMap
@@ -23,19 +22,19 @@ def resolve_structure(group: Any, plugins: Resolver) -> None:
         resolve_structure(child, plugins)
 
 
-def written_names(group: Any) -> Iterator[str]:
-    """The names of groups, targets and aliases that can be known without a plugin."""
-    if not isinstance(group, dict) or is_reference(group):
+def names_in(group: Any) -> Iterator[str]:
+    """The names of groups, targets and aliases in a resolved structure, whatever its faults."""
+    if not isinstance(group, dict):
         return
     names = [group.get("name")]
     for target in _listed(group.get("targets")):
-        if isinstance(target, dict) and not is_reference(target):
+        if isinstance(target, dict):
             names += [target.get("name") or target.get("uri"), *_listed(target.get("alias"))]
         else:
             names.append(target)
     yield from (without_password(name) for name in names if isinstance(name, str))
     for child in _listed(group.get("groups")):
-        yield from written_names(child)
+        yield from names_in(child)
 
 
 def _listed(value: Any) -> list[Any]:

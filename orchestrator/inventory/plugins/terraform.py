@@ -50,6 +50,7 @@ def _read_state(call: Call) -> bytes | None:
 
 
 def _pull_state(call: Call, folder: Path) -> bytes:
+    call.need_controller()  # Without one, no program is run.
     command = ["terraform", "state", "pull"]
     try:
         done = subprocess.run(

@@ -84,7 +84,7 @@ def test_references_nest_and_lists_are_spliced(load, write, operator, monkeypatc
     assert list(inventory.tree.members) == ["a", "b", "c", "e", "d"]
     assert operator.asked == []
     assert inventory.select(["db"]).targets[0].vars == {"x": "typed-x"}
-    assert list_names(find_project()) == ["a", "all", "last"]
+    assert list_names(find_project()) == ["a", "all", "b", "c", "d", "db", "e", "last"]
 
 
 def test_the_whole_file_and_the_defaults_can_be_references(load, write, operator):
@@ -168,5 +168,6 @@ def test_terraform_is_asked_for_a_remote_state(load, write, here, monkeypatch):
     write("bin/terraform", '#!/bin/sh\n[ "$*" = "state pull" ] && cat pulled.json').chmod(0o755)
     monkeypatch.setenv("PATH", f"{here}/bin:{os.environ['PATH']}")
     assert list(load(from_terraform("web", "backend: remote,")).tree.members) == ["i-0", "i-1"]
+    assert list_names(find_project()) == ["all"]
     with pytest.raises(InputError, match=r"no value for 'nic.0.ip' in the resource vm.db.2"):
         load(from_terraform("vm", "backend: remote,"))
