@@ -1,0 +1,1 @@
+webapp::port: 8081

@@ -1,0 +1,1 @@
+deploy_batch_size: 2

@@ -1,0 +1,4 @@
+- name: win1
+  uri: win1.example.com
+  config:
+    winrm: {user: Administrator}
