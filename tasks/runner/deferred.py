@@ -44,7 +44,7 @@ def _find_file(*paths: Any) -> Optional[str]:
     return next(filter(os.path.exists, _flatten(list(paths))), None)
 
 
-def _functions(host: Host) -> Dict[str, Callable[..., Any]]:
+def _functions(host: Host) -> Dict[str, Any]:
     def read(*paths: str) -> str:
         found = _find_file(*paths)
         if found is None:
