@@ -14,7 +14,15 @@ from orchestrator.language.types.bounds import (
 )
 from orchestrator.language.types.scalars import PlainType
 from orchestrator.language.uri import URI
-from orchestrator.language.values import DEFAULT, Deferred, ObjectValue, Type, case_matches, flatten
+from orchestrator.language.values import (
+    DEFAULT,
+    Deferred,
+    ObjectValue,
+    PuppetError,
+    Type,
+    case_matches,
+    flatten,
+)
 
 
 @dataclass(frozen=True)
@@ -33,8 +41,34 @@ class ErrorValue:
         return f"Error({format_value(known)})"
 
 
+class ErrorType(Type):
+    """`Error[kind, issue_code]`, where each is a text, a regexp, a type or `default`."""
+
+    name = "Error"
+
+    def __init__(self, *patterns: Any) -> None:
+        self._patterns = list(patterns)
+
+    def is_instance(self, value: Any) -> bool:
+        return isinstance(value, ErrorValue) and all(
+            pattern is DEFAULT or case_matches(text, pattern)
+            for text, pattern in zip((value.kind, value.issue_code), self._patterns, strict=False)
+        )
+
+    def covers(self, other: Type) -> bool:
+        return isinstance(other, ErrorType) and self._patterns in ([], other._patterns)
+
+    def parameters(self) -> list[Any]:
+        return self._patterns
+
+    def given(self, arguments: list[Any]) -> Type:
+        if len(arguments) > 2:
+            raise PuppetError("Error[] takes a kind and an optional issue code")
+        return ErrorType(*arguments)
+
+
 DEFERRED = PlainType("Deferred", (Deferred,))
-ERROR = PlainType("Error", (ErrorValue,))
+ERROR = ErrorType()
 OBJECT = PlainType(
     "Object",
     (Deferred, ErrorValue, ObjectValue),
