@@ -80,13 +80,13 @@ class LiveDisplay(Observer):
         self._writer.join()
         self._after_prompt.close()
 
-    def ask(self, prompt: str) -> str | None:
-        """Ask for a secret with the bar out of the way. This blocks, so call it in a thread."""
+    def ask(self, prompt: str, read: Callable[[str], str | None] = ask_secret) -> str | None:
+        """Ask with the bar out of the way. This blocks, so call it in a thread."""
         with self._prompting, self._after_prompt:
             with self._drawing:
                 self._erase_bar()
             self._after_prompt.enter_context(restoring_terminal())
-            return ask_secret(prompt)
+            return read(prompt)
 
     def say(self, line: Line) -> None:
         self._queue(self._err, self._err.format([line]))

@@ -37,7 +37,6 @@ def run(
     For example: orch plan run app::deploy version=1.4 -t web
     """
     from orchestrator.cli.plan_execution import report_error, run_plan
-    from orchestrator.plans.data import to_data
     from orchestrator.plans.runtime import PlanRuntime
     from orchestrator.plans.yaml_plan import YamlPlan
 
@@ -58,7 +57,7 @@ def run(
         for target in job.targets:
             if target.ad_hoc:  # Its name, which is all that the plan gets, lacks a URI's password.
                 runtime.targets.resolve(target.name)[0].target = target
-        return to_data(runtime.run(plan, arguments))
+        return runtime.run(plan, arguments)
 
     return run_plan(job, options, plan.name, call)
 
@@ -166,7 +165,7 @@ def show(
 def _list(setting: "Setting", runtime: "PlanRuntime", containing: str) -> None:
     rows = []
     for name in runtime.paths:
-        if containing in name and setting.project.listed_plans.matches(name):
+        if containing in name and setting.project.listed_plans.match(name):
             try:
                 plan = runtime.find(name)
             except OrchError as error:

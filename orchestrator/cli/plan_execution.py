@@ -1,5 +1,6 @@
 """Running a plan and showing its steps. Import this late: it loads trio."""
 
+import logging
 import signal
 import time
 from collections.abc import Callable, Sequence
@@ -14,29 +15,31 @@ from orchestrator.cli.folding import fold_names
 from orchestrator.cli.job import Job
 from orchestrator.cli.live import LiveDisplay
 from orchestrator.cli.options import FleetOptions
+from orchestrator.cli.plan_record import PlanRecord
+from orchestrator.cli.prompts import ask_aloud, ask_secret
 from orchestrator.cli.recording import Recording
 from orchestrator.cli.results import folded_blocks
 from orchestrator.cli.screen import Line, to_json
 from orchestrator.cli.stopping import Stopper
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action
-from orchestrator.fleet.events import Observers
+from orchestrator.fleet.events import Observer, Observers
 from orchestrator.fleet.fanout import OpenShell
 from orchestrator.fleet.result import Result
 from orchestrator.fleet.window import DEFAULT_CONCURRENCY
 from orchestrator.inventory.target import Target
-from orchestrator.plans.data import error_data
+from orchestrator.plans.data import error_data, to_data
 from orchestrator.plans.executor import Audience, Executor, Rules, StepObserver
 from orchestrator.plans.runtime import QUIET
 
-_DETAIL_LEVELS = ("verbose", "info", "debug", "trace")
+_LOG_LEVELS = ("info", "debug", "trace")
 _INTERRUPTED = OrchError("The plan was stopped before it had finished", kind="orch/interrupted")
 
 
 def run_plan(job: Job, options: FleetOptions, name: str, plan: Callable[[Executor], Any]) -> int:
-    """Call `plan` on a thread, print the JSON data that it returns and give the exit status."""
+    """Call `plan` on a thread, print the value that it returns and give the exit status."""
     with Recording(job, "plan", name, noop=False) as recording:
-        return trio.run(_execute, job, options, name, plan, recording)
+        return trio.run(_execute, job, options, name, plan, PlanRecord(recording))
 
 
 async def _execute(
@@ -44,7 +47,7 @@ async def _execute(
     options: FleetOptions,
     name: str,
     plan: Callable[[Executor], Any],
-    recording: Recording,
+    record: PlanRecord,
 ) -> int:
     began = time.monotonic()
     stopper = Stopper()
@@ -59,7 +62,7 @@ async def _execute(
         options.timeout,
         lambda action: with_rolling_flags(options, action),
     )
-    commentary = _Commentary(display, recording, steps=not job.json, verbose=options.verbose)
+    commentary = _Commentary(display, record, steps=not job.json, verbose=options.verbose)
     executor = Executor(rules, commentary)
     ending: Any = _INTERRUPTED
 
@@ -75,13 +78,12 @@ async def _execute(
     def conclude() -> int:
         executor.conclude()
         display.close()
+        record.conclude(ending, job.targets)
         if isinstance(ending, OrchError):
-            # The targets that the plan never came to are due for `--rerun failure` too.
-            recording.expect(job.targets)
             return report_error(job, ending)
         if not job.json:
             job.screen.out.print(Line(f"Finished: plan {name} in {time.monotonic() - began:.2f} s"))
-        _print_value(job, ending)
+        _print_value(job, to_data(ending))
         return exits.SUCCESS
 
     return await supervise(job, display, stopper, run, conclude)
@@ -109,15 +111,19 @@ def report_error(job: Job, error: OrchError) -> int:
 
 class _Commentary(Audience):
     def __init__(
-        self, display: LiveDisplay, recording: Recording, *, steps: bool, verbose: bool
+        self, display: LiveDisplay, record: PlanRecord, *, steps: bool, verbose: bool
     ) -> None:
         self._display = display
-        self._recording = recording
+        self._record = record
         self._steps = steps
         self._verbose = verbose
 
     def say(self, level: str, text: str) -> None:
-        if level in _DETAIL_LEVELS and not self._verbose:
+        if level in _LOG_LEVELS:
+            # The log is shown with -v, and written to --log-file.
+            logging.getLogger("orch").info("%s: %s", level, text)
+            return
+        if level == "verbose" and not self._verbose:
             return
         if level in ("message", "verbose"):
             self._display.show(Line(text))
@@ -127,22 +133,25 @@ class _Commentary(Audience):
             style = "red" if level in ("error", "fatal") else ""
             self._display.say(Line(f"{level.capitalize()}: {text}", style))
 
+    def ask(self, prompt: str, *, secret: bool) -> str | None:
+        return self._display.ask(prompt, ask_secret if secret else ask_aloud)
+
     def step_began(
         self, action: Action, targets: Sequence[Target], description: str | None
     ) -> StepObserver:
-        self._recording.expect(targets)
+        recording = self._record.step(action, targets)
         self._display.expect(targets)
         label = None
         if self._steps and not QUIET.get():
             label = description or _label(action)
             names = ", ".join(fold_names(target.name for target in targets))
             self._display.show(Line(f"Starting: {label} on {names}"))
-        return _Step(self._display, self._recording, label, verbose=self._verbose)
+        return _Step(self._display, recording, label, verbose=self._verbose)
 
 
 class _Step(Observers, StepObserver):
     def __init__(
-        self, display: LiveDisplay, recording: Recording, label: str | None, *, verbose: bool
+        self, display: LiveDisplay, recording: Observer, label: str | None, *, verbose: bool
     ) -> None:
         """Without a label, the step is not announced."""
         super().__init__(recording, display)

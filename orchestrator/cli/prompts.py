@@ -1,4 +1,4 @@
-"""Asking for secrets on the controlling terminal, wherever stdin and stdout point."""
+"""Asking on the controlling terminal, wherever stdin and stdout point."""
 
 import contextlib
 import getpass
@@ -28,6 +28,16 @@ def ask_secret(prompt: str) -> str | None:
         return getpass.getpass(printable(prompt)) if has_terminal() else None
     except EOFError:
         return None
+
+
+def ask_aloud(prompt: str) -> str | None:
+    """As `ask_secret`, but what is typed is shown."""
+    if (terminal := _open_terminal()) is None:
+        return None
+    with open(terminal, "r+b", buffering=0) as file:
+        file.write(printable(prompt).encode(errors="replace"))
+        line = file.readline()
+    return os.fsdecode(line.rstrip(b"\r\n")) if line else None
 
 
 def read_secret(prompt: str) -> str | None:

@@ -9,7 +9,7 @@ from typing import Self
 from orchestrator.cli.job import Setting
 from orchestrator.fleet.events import Observer
 from orchestrator.fleet.history import UNFINISHED, Entry, History, HistoryError, history_path
-from orchestrator.fleet.result import Result
+from orchestrator.fleet.result import Outcome, Result
 from orchestrator.inventory.target import Target
 
 _COUNTED = ("changed", "noop", "deferred", "failed", "skipped")
@@ -62,6 +62,16 @@ class Recording(Observer):
         self._note(Entry(name, result.target.ad_hoc, *outcome, _summary(result)))
         if failure:
             self._failed.add(name)
+
+    def overrule(self, target: Target, kind: str | None) -> None:
+        """A plan's own verdict on a target, where its steps say otherwise. No kind is success."""
+        name = target.name
+        if (name in self._failed) == (kind is not None):
+            return
+        self._failed.discard(name)
+        self.expect([target])
+        outcome = Outcome.FAILED if kind else Outcome.SUCCEEDED
+        self._note(Entry(name, target.ad_hoc, outcome.value, name in self._changed, kind, None))
 
     def _note(self, entry: Entry) -> None:
         if self._history and entry.target not in self._failed:

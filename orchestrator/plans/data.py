@@ -35,6 +35,15 @@ def to_data(value: Any, *, reveal: bool = False) -> Any:
     return to_string(value)
 
 
+def without_objects(value: Any) -> Any:
+    """Targets and results become data. A Sensitive stays one, so that its receiver hides it."""
+    if isinstance(value, list):
+        return [without_objects(item) for item in value]
+    if isinstance(value, dict):
+        return {key: without_objects(item) for key, item in value.items()}
+    return value if isinstance(value, Sensitive) else to_data(value)
+
+
 def error_data(error: OrchError) -> dict[str, Any]:
     """Bolt's error object, for an error that ended a plan."""
     value = error.value if isinstance(error, PlanError) else None

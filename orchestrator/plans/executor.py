@@ -45,6 +45,10 @@ class Audience(ABC):
     def say(self, level: str, text: str) -> None: ...
 
     @abstractmethod
+    def ask(self, prompt: str, *, secret: bool) -> str | None:
+        """None if there is nobody to answer. Only this is called on the plan's thread."""
+
+    @abstractmethod
     def step_began(
         self, action: Action, targets: Sequence[Target], description: str | None
     ) -> StepObserver: ...
@@ -77,9 +81,8 @@ class Executor:
     async def run(self, plan: Callable[[], _T], open_shell: OpenShell) -> _T:
         """Call `plan` on a thread. Cancel this to interrupt it."""
         try:
-            async with trio.open_nursery() as holders:
-                # Steps stop their processes first, for which they need their connections.
-                holders.cancel_scope.shield = True
+            async with trio.open_nursery() as outer:
+                holders: trio.Nursery = await outer.start(_open_shielded_nursery)
                 try:
                     async with trio.open_nursery() as steps:
                         self._running = steps, Connections(open_shell, holders)
@@ -173,8 +176,15 @@ class Executor:
 
         self._call(say)
 
+    def ask(self, prompt: str, *, secret: bool) -> str | None:
+        self.sleep(0)  # Nothing is asked once the run has been stopped.
+        return self._audience.ask(prompt, secret=secret)
+
     def sleep(self, seconds: float) -> None:
-        self._call(lambda _: trio.sleep(max(0, seconds)))
+        async def sleep(_: Connections) -> None:
+            await trio.sleep(max(0, seconds))
+
+        self._call(sleep)
 
     def _call(self, function: Callable[[Connections], Awaitable[_T]]) -> _T:
         returned: list[_T] = []
@@ -246,6 +256,14 @@ class Executor:
         results = fan_out.conclude()
         self._unended.pop(fan_out).ended(results)
         return results
+
+
+async def _open_shielded_nursery(task_status: trio.TaskStatus[trio.Nursery]) -> None:
+    """For the connections, which interrupted steps still need in order to stop their processes."""
+    async with trio.open_nursery() as nursery:
+        nursery.cancel_scope.shield = True
+        task_status.started(nursery)
+        await trio.sleep_forever()
 
 
 class _Arrive(Action):

@@ -2,8 +2,9 @@
 
 import dataclasses
 import json
+import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -93,6 +94,12 @@ class ResultValue(_Object):
             value = value | {"_sensitive": Sensitive(hidden.value)}
         return cls(target, result.action, result.object, value)
 
+    def __eq__(self, other: Any) -> bool:
+        return isinstance(other, ResultValue) and self.to_data == other.to_data
+
+    def __hash__(self) -> int:
+        return hash(self.target)
+
     @property
     def ok(self) -> bool:
         return self.value.get("_error") is None
@@ -145,6 +152,10 @@ class ResultSetValue(_Object):
     def names(self) -> list[str]:
         return [str(result.target) for result in self.results]
 
+    @cached_property
+    def by_name(self) -> dict[str, ResultValue]:
+        return {str(result.target): result for result in reversed(self.results)}
+
     def where(self, test: Callable[[ResultValue], Any]) -> "ResultSetValue":
         return ResultSetValue([result for result in self.results if is_true(test(result))])
 
@@ -155,6 +166,28 @@ class ResultSetValue(_Object):
         return _json_text(self)
 
 
+class FutureValue(_Object):
+    """A block that runs beside the plan. `futures.py` runs it."""
+
+    type_name = "Future"
+    methods = FunctionTable(find_type)
+
+    def __init__(self, number: int, name: str | None) -> None:
+        self.id = number
+        self.name = name or str(number)
+        self.ended = threading.Event()
+        self.value: Any = None
+        self.error: BaseException | None = None
+        self.awaited = False
+
+    @property
+    def state(self) -> str:
+        return "error" if self.error else "done" if self.ended.is_set() else "running"
+
+    def __str__(self) -> str:
+        return f"Future '{self.name}'"
+
+
 def _json_text(value: Any) -> str:
     from orchestrator.plans.data import to_data
 
@@ -162,7 +195,8 @@ def _json_text(value: Any) -> str:
 
 
 _CLASSES: dict[str, type[_Object]] = {
-    kind.type_name: kind for kind in (TargetValue, ResultValue, ApplyResultValue, ResultSetValue)
+    kind.type_name: kind
+    for kind in (TargetValue, ResultValue, ApplyResultValue, ResultSetValue, FutureValue)
 }
 
 
@@ -197,6 +231,7 @@ for _kind in (ResultValue, ApplyResultValue):
         sensitive=lambda it: it.value.get("_sensitive"),
     )
     _kind.methods.declare("[]", "Any, String")(lambda it, key: it.value.get(key))
+_attributes(FutureValue, "id name state")
 _attributes(ApplyResultValue, report=lambda it: it.value.get("report"))
 _attributes(
     ResultSetValue,
@@ -215,7 +250,7 @@ _attributes(
 
 @ResultSetValue.methods.declare("find", "Any, Variant[String, Target]")
 def _find(results: ResultSetValue, name: Any) -> ResultValue | None:
-    return next((each for each in results.results if str(each.target) == str(name)), None)
+    return results.by_name.get(str(name))
 
 
 @ResultSetValue.methods.declare("filter_set", "Any", block="required")

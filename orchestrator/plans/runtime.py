@@ -1,29 +1,24 @@
 """One run of a plan and its sub-plans. Everything here blocks, so it belongs on a worker thread."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 from orchestrator.catalog.site import Site
-from orchestrator.errors import suggest
+from orchestrator.errors import OrchError, suggest
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
-from orchestrator.language import types
-from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.functions.registry import BreakSignal
 from orchestrator.language.syntax import nodes
-from orchestrator.language.syntax.parser import parse_manifest
-from orchestrator.language.values import PuppetError
 from orchestrator.plans.evaluator import PlanEvaluator
+from orchestrator.plans.futures import Futures
 from orchestrator.plans.plan import Plan, PlanError
 from orchestrator.plans.puppet_plan import PuppetPlan
 from orchestrator.plans.targets import PlanTargets
@@ -34,6 +29,9 @@ _BUILT_IN = Path(__file__).with_name("built_in")
 RUN_AS: ContextVar[str | None] = ContextVar("run_as", default=None)
 # True inside `without_default_logging`, on the thread that calls the executor.
 QUIET: ContextVar[bool] = ContextVar("quiet", default=False)
+_DEPTH = ContextVar("depth", default=0)
+_DEEPEST = 50
+_NOT_BUNDLED = ("puppet_agent", "puppet_connect", "puppetdb_fact", "secure_env_vars", "terraform")
 
 
 class Performer(Protocol):
@@ -57,6 +55,8 @@ class Performer(Protocol):
 
     def say(self, level: str, text: str) -> None:
         """The levels: message, verbose, trace, debug, info, notice, warn, error and fatal."""
+
+    def ask(self, prompt: str, *, secret: bool) -> str | None: ...
 
     def sleep(self, seconds: float) -> None: ...
 
@@ -85,14 +85,14 @@ class PlanRuntime:
         self.modules = self.evaluator.loader.modules
         self._load_yaml = load_yaml
         self._plans: dict[str, Plan] = {}
-        # The evaluator is not thread-safe, so parallel blocks take turns between their waits.
-        self.turn = threading.Lock()
+        self.futures = Futures()
 
     @cached_property
     def paths(self) -> dict[str, Path]:
         """The file of every plan, by name. Of two files with one name, the .pp file counts."""
-        found = {path.stem: path for path in _BUILT_IN.glob("*.pp")}
-        for module, folder in self.modules.paths.items():
+        found = {}
+        built_in = [(folder.name, folder) for folder in _BUILT_IN.iterdir()]
+        for module, folder in [*built_in, *self.modules.paths.items()]:
             root = folder / "plans"
             for path in [*root.rglob("*.yaml"), *root.rglob("*.pp")]:
                 parts = path.relative_to(root).with_suffix("").parts
@@ -105,6 +105,8 @@ class PlanRuntime:
         if name not in self._plans:
             if name not in self.paths:
                 hint = suggest(name, self.paths) or "'orch plan show' lists the plans."
+                if name.partition("::")[0] in _NOT_BUNDLED:
+                    hint = "Bolt comes with its module, and orch does not."
                 raise PlanError(
                     f"Could not find a plan named '{name}'. {hint}", "bolt/unknown-plan"
                 )
@@ -114,27 +116,34 @@ class PlanRuntime:
 
     def run(self, plan: Plan, arguments: Mapping[str, Any]) -> Any:
         """The outermost plan's value. It raises PlanError, or InputError for faulty code."""
-        with self.turn, self.site.environment.hiding_secrets():
+        with self.futures.turn, self.site.environment.hiding_secrets():
             plan.check(arguments)
-            return plan.call(self, dict(arguments))
+            try:
+                value = self.call_plan(plan, dict(arguments))
+            except OrchError:
+                self._outlast_futures()
+                raise
+            self._outlast_futures()
+            return value
 
-    @contextmanager
-    def waiting(self) -> Iterator[None]:
-        """Lets parallel blocks evaluate while this one waits."""
-        self.turn.release()
+    def call_plan(self, plan: Plan, arguments: dict[str, Any]) -> Any:
+        if (depth := _DEPTH.get()) >= _DEEPEST:
+            raise PlanError(f"Plans call each other more than {_DEEPEST} deep, at '{plan.name}'")
+        outer = _DEPTH.set(depth + 1)
         try:
-            yield
+            with self.futures.own_list():
+                return plan.call(self, arguments)
         finally:
-            self.turn.acquire()
+            _DEPTH.reset(outer)
+
+    def _outlast_futures(self) -> None:
+        for future in self.futures.drain():
+            self.executor.say("warn", f"{future} failed, and nothing waited for it: {future.error}")
 
     def scope(self, variables: Mapping[str, Any] | None = None) -> Scope:
         scope = self.evaluator.top.local()
         scope.variables.update(variables or {})
         return scope
-
-    def parse_type(self, text: str) -> types.Type:
-        """Raises PuppetError if the text spells no type."""
-        return types.parse(text, self.evaluator.find_type)
 
     def evaluate(self, code: nodes.Node, variables: Mapping[str, Any]) -> Any:
         """The value of parsed code. What it assigns stays local."""
@@ -144,26 +153,3 @@ class PlanRuntime:
             return jump.value
         except BreakSignal:
             raise error_at(code.token, "break() is called outside an iteration") from None
-
-    def call(self, function: str, *arguments: Any) -> Any:
-        """Call a plan function, such as `run_task`, with language values."""
-        try:
-            return CallSite(self.scope(), None).call(function, *arguments)
-        except PuppetError as error:
-            raise error_at(None, str(error), error.hint) from None
-
-
-def parse_code(text: str, source_name: str) -> nodes.Node:
-    program = parse_manifest(text, source_name)
-    if program.definitions:
-        raise program.definitions[0].token.error("a plan's step cannot hold definitions")
-    return program.body
-
-
-def parse_string(text: str, source_name: str) -> nodes.Node:
-    """Text in which `$x` and `${expression}` are interpolated, and nothing else is special."""
-    # In a heredoc, quotes need no escaping either around or within an expression.
-    tag = "END"
-    while tag in text:
-        tag += "_"
-    return parse_code(f'@("{tag}"/$)\n{text}\n|-{tag}\n', source_name)

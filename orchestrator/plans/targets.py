@@ -1,12 +1,13 @@
 """The inventory as a plan sees it, with what the plan has added."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from orchestrator.errors import InputError
 from orchestrator.inventory.inventory import Inventory
-from orchestrator.inventory.tree import Member, Tree
+from orchestrator.inventory.tree import Group, Member, Tree
 from orchestrator.language.values import flatten
 from orchestrator.plans.data import to_data
 from orchestrator.plans.objects import TargetValue
@@ -35,6 +36,9 @@ class PlanTargets:
     def _select(self, text: str) -> list[TargetValue]:
         if text in self._known:
             return [self._known[text]]
+        # On the command line these read a file or stdin. A plan's text may come from a target.
+        if text == "-" or text.startswith("@"):
+            raise PlanError(f"'{text}' is not the name of a target", _INVENTORY_ERROR)
         try:
             return [self._known.setdefault(str(each), each) for each in self._read(text)]
         except InputError as error:
@@ -69,41 +73,84 @@ class PlanTargets:
     def create(self, entry: dict[str, Any]) -> TargetValue:
         """A target from an inventory's entry. It takes the place of any other of its name."""
         tree = self._inventory.tree
-        text = json.dumps({"targets": [to_data(entry, reveal=True)]}, ensure_ascii=False)
         try:
-            own = Tree(parse_yaml(text, "Target.new"), "Target.new")
-            (member,) = own.members.values()
-            if own.warnings or member.name in tree.groups:
-                raise InputError("\n".join(own.warnings) or f"'{member.name}' is a group's name")
+            member = _parse_entry(entry, "Target.new")
+            if member.name in tree.groups:
+                raise InputError(f"'{member.name}' is a group's name")
             if member.name in tree.members:
                 new, member = member, tree.members[member.name]
                 member.entries, member.uri = new.entries, new.uri
             else:
                 self._enrol(member)
-                tree.aliases |= own.aliases
+                tree.aliases |= dict.fromkeys(member.aliases, member)
             (self._known[member.name],) = self._read(member.name)
             return self._known[member.name]
         except InputError as error:
             raise PlanError(str(error), _INVENTORY_ERROR) from None
 
+    def configure(self, value: TargetValue, config: Any) -> None:
+        """Lay `config` over the target's own."""
+        member = self._inventory.tree.members[str(value)]
+        entries = member.entries
+        try:
+            own = _parse_entry({"name": member.name, "config": config}, "set_config")
+            with self._rereading(value):
+                member.entries = [*own.entries, *entries]
+        except InputError as error:
+            member.entries = entries
+            raise PlanError(str(error), _INVENTORY_ERROR) from None
+
     def add_to_group(self, value: TargetValue, name: str) -> None:
-        """The target gains the group's data; what the plan has set on it stays."""
+        group, member = self._group(name), self._inventory.tree.members[str(value)]
+        if group not in member.holders:
+            with self._rereading(value):
+                member.holders.append(group)
+                group.own_members.append(member)
+
+    def remove_from_group(self, value: TargetValue, name: str) -> None:
+        """It leaves the group's descendants too."""
         tree = self._inventory.tree
-        if name not in tree.groups:
+        group, member = self._group(name), tree.members[str(value)]
+        if group is tree.root:
+            raise PlanError("A target cannot be removed from the group 'all'", _INVENTORY_ERROR)
+        with self._rereading(value):
+            family = [group]
+            for each in family:
+                family += each.children
+                each.own_members = [other for other in each.own_members if other is not member]
+            member.holders = [each for each in member.holders if each not in family]
+            if not member.holders:
+                member.holders.append(tree.root)
+                tree.root.own_members.append(member)
+
+    def _group(self, name: str) -> Group:
+        if name not in self._inventory.tree.groups:
             raise PlanError(f"The group '{name}' is not in the inventory", _INVENTORY_ERROR)
-        group, member = tree.groups[name], tree.members[str(value)]
-        if group in member.holders:
-            return
-        before, now = self._read(member.name)[0].target, value.target
-        member.holders.append(group)
-        group.own_members.append(member)
-        (fresh,) = self._read(member.name)
+        return self._inventory.tree.groups[name]
+
+    @contextmanager
+    def _rereading(self, value: TargetValue) -> Iterator[None]:
+        """The target follows a change to the inventory; what the plan has set on it stays."""
+        before, now = self._read(str(value))[0].target, value.target
+        yield
+        (fresh,) = self._read(str(value))
         value.target, value.config = fresh.target, fresh.config
+        added = tuple(each for each in now.features if each not in before.features)
         value.change(
             vars=fresh.target.vars | _changes(before.vars, now.vars),
             facts=fresh.target.facts | _changes(before.facts, now.facts),
-            features=tuple(dict.fromkeys(fresh.target.features + now.features)),
+            features=tuple(dict.fromkeys(fresh.target.features + added)),
+            ad_hoc=now.ad_hoc,
         )
+
+
+def _parse_entry(entry: dict[str, Any], origin: str) -> Member:
+    text = json.dumps({"targets": [to_data(entry, reveal=True)]}, ensure_ascii=False)
+    tree = Tree(parse_yaml(text, origin), origin)
+    if tree.warnings:
+        raise InputError("\n".join(tree.warnings))
+    (member,) = tree.members.values()
+    return member
 
 
 def _changes(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:

@@ -9,18 +9,24 @@ from orchestrator.plans.functions.table import FUNCTIONS
 __all__ = ["FUNCTIONS", "find_plan_function"]
 
 # Importing these declares their functions.
-for _family in ("applying", "control", "controller", "inventory", "running", "transfers"):
+for _family in (
+    "aggregates",
+    "applying",
+    "control",
+    "controller",
+    "inventory",
+    "parallel",
+    "prompting",
+    "running",
+    "transfers",
+):
     import_module(f"{__name__}.{_family}")
 
 _REASONS = {
-    "background wait": "Use parallelize().",
     "puppetdb_command puppetdb_fact puppetdb_query": "orch does not talk to PuppetDB.",
     "get_resources resource set_resources": "Use an apply() block, with _noop to change nothing.",
-    "prompt prompt::menu": "Give the plan a parameter.",
-    "remove_from_group": "Subtract one list of targets from another.",
     "resolve_references": "Put the reference in the inventory's vars.",
     "run_container": "Use run_command() on localhost.",
-    "set_config": "Make a target with Target.new(), and give it the config.",
 }
 _REFUSED = {name: reason for names, reason in _REASONS.items() for name in names.split()}
 

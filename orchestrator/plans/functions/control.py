@@ -1,22 +1,17 @@
-"""Sub-plans, errors, waiting and parallel blocks."""
+"""Sub-plans, errors and waiting."""
 
 import itertools
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from typing import Any, NoReturn
 
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.evaluation.dispatch import Return
 from orchestrator.language.functions.registry import Block
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import PuppetError, is_true
 from orchestrator.plans.functions.steps import Step, check_options
-from orchestrator.plans.functions.table import plan_function, runtime_of
+from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue
 from orchestrator.plans.plan import PlanError
 from orchestrator.plans.runtime import QUIET, RUN_AS
-
-_MOST_THREADS = 1000
 
 
 @plan_function("run_plan", "String, Hash[String[1], Any]?", context=True)
@@ -29,7 +24,7 @@ def run_plan(site: CallSite, name: str, given: dict[str, Any] | None = None) -> 
     plan.check(arguments)
     outer = RUN_AS.set(options.get("_run_as") or RUN_AS.get())
     try:
-        return plan.call(runtime, arguments)
+        return runtime.call_plan(plan, arguments)
     except PlanError as error:
         if options.get("_catch_errors"):
             return error.value
@@ -92,7 +87,7 @@ def wait_until_available(
 ) -> ResultSetValue:
     step = Step(site, "wait_until_available", targets, None, given)
     options = step.accept("description wait_time retry_interval")
-    with step.runtime.waiting():
+    with step.runtime.futures.waiting():
         results = step.runtime.executor.wait_until_available(
             [each.target for each in step.targets],
             options.get("wait_time", 120),
@@ -102,38 +97,10 @@ def wait_until_available(
     return step.conclude([ResultValue.of(*pair) for pair in step.paired(results)])
 
 
-@plan_function("parallelize", "Array", context=True, block="required")
-def parallelize(site: CallSite, items: list[Any], block: Block) -> list[Any]:
-    runtime = runtime_of(site)
-    failed: list[int] = []
-
-    def work(index: int) -> Any:
-        with runtime.turn:
-            try:
-                return block(items[index])
-            except Return as jump:
-                return jump.value
-            except PlanError as error:
-                failed.append(index)
-                return error.value
-
-    with runtime.waiting(), ThreadPoolExecutor(_MOST_THREADS) as pool:
-        futures = [pool.submit(copy_context().run, work, index) for index in range(len(items))]
-    results = [future.result() for future in futures]
-    if failed:
-        raise PlanError(
-            f"parallel block failed on {len(failed)} of {len(items)} items; "
-            f"the first: {results[min(failed)].msg}",
-            "bolt/parallel-failure",
-            {"action": "parallelize", "failed_indices": sorted(failed), "results": results},
-        )
-    return results
-
-
-@plan_function("ctrl::sleep", "Numeric[0]", context=True)
+@plan_function("ctrl::sleep", SECONDS, context=True)
 def sleep(site: CallSite, seconds: float) -> None:
     runtime = runtime_of(site)
-    with runtime.waiting():
+    with runtime.futures.waiting():
         runtime.executor.sleep(seconds)
 
 

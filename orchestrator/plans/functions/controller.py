@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.functions.registry import find_function
 from orchestrator.language.modules import read_verbatim
 from orchestrator.language.values import flatten
-from orchestrator.plans.data import to_data
+from orchestrator.plans.data import to_data, without_objects
 from orchestrator.plans.functions.steps import catchable
 from orchestrator.plans.functions.table import plan_function, runtime_of
 from orchestrator.plans.plan import PlanError
@@ -30,6 +31,19 @@ for _level in ("message", "verbose"):
     _declare_speaker(f"out::{_level}")
 for _level in ("trace", "debug", "info", "warn", "error", "fatal"):
     _declare_speaker(f"log::{_level}")
+
+
+def _declare_serializer(name: str) -> None:
+    @plan_function(f"{name} stdlib::{name}", "Any, Any*", context=True)
+    def serialize(site: CallSite, value: Any, *options: Any) -> Any:
+        """As in manifests, but for results and targets too."""
+        function = find_function(name)
+        assert function is not None
+        return function(site, [without_objects(value), *options])
+
+
+for _name in ("to_json", "to_json_pretty", "to_yaml"):
+    _declare_serializer(_name)
 
 
 @plan_function("system::env", "String")

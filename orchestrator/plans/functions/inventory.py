@@ -61,6 +61,19 @@ def add_to_group(site: CallSite, specification: Any, group: str) -> list[TargetV
     return found
 
 
+@plan_function("remove_from_group", "TargetSpec, String[1]", context=True)
+def remove_from_group(site: CallSite, specification: Any, group: str) -> None:
+    runtime_of(site).targets.remove_from_group(get_target(site, specification), group)
+
+
+@plan_function("set_config", "Target, Variant[String, Array[String]], Any", context=True)
+def set_config(site: CallSite, value: TargetValue, path: Any, setting: Any) -> TargetValue:
+    for key in reversed(path if isinstance(path, list) else [path] if path else []):
+        setting = {key: setting}
+    runtime_of(site).targets.configure(value, setting)
+    return value
+
+
 @plan_function("new", "Type, Any*", context=True, block="optional")
 def new_object(site: CallSite, kind: Type, *arguments: Any, block: Block | None = None) -> Any:
     value: Any

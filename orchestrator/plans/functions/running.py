@@ -11,8 +11,8 @@ from orchestrator.actions.task.finding import find_task
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.language import types
 from orchestrator.language.functions.registry import Block
-from orchestrator.language.values import PuppetError, Sensitive, fingerprint
-from orchestrator.plans.data import to_data
+from orchestrator.language.values import PuppetError, fingerprint
+from orchestrator.plans.data import to_data, without_objects
 from orchestrator.plans.functions.controller import require_source
 from orchestrator.plans.functions.steps import Step, catchable, step_function
 from orchestrator.plans.objects import ResultSetValue
@@ -67,21 +67,12 @@ class _Tasks:
             with catchable():
                 self._actions[key] = RunTask(
                     self._task,
-                    _task_data(parameters),
+                    without_objects(parameters),
                     noop=self.noop,
                     limit=step.runtime.output_limit,
                     live=step.live,
                 )
         return self._actions[key]
-
-
-def _task_data(value: Any) -> Any:
-    """Targets and results become data. A Sensitive stays one, so that the task hides it."""
-    if isinstance(value, list):
-        return [_task_data(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _task_data(item) for key, item in value.items()}
-    return value if isinstance(value, Sensitive) else to_data(value)
 
 
 @step_function("run_task", "String[1]")

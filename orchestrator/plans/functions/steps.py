@@ -11,7 +11,7 @@ from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.registry import BlockUse
 from orchestrator.language.values import PuppetError
-from orchestrator.plans.functions.table import plan_function, runtime_of
+from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue, TargetValue
 from orchestrator.plans.plan import PlanError
 from orchestrator.plans.runtime import RUN_AS
@@ -26,10 +26,12 @@ _OPTION_TYPES = {
     "arguments": "Array",
     "pwsh_params": "Hash[String, Any]",
     "description": "String",
-    "wait_time": "Numeric[0]",
-    "retry_interval": "Numeric[0]",
+    "wait_time": SECONDS,
+    "retry_interval": SECONDS,
+    "sensitive": "Boolean",
+    "default": "Any",
     "limit": "Integer[0]",
-    "interval": "Numeric[0]",
+    "interval": SECONDS,
 }
 _Body = TypeVar("_Body", bound=Callable[..., Any])
 
@@ -81,7 +83,7 @@ class Step:
             return []
         targets = [each.target for each in self.targets]
         run_as = self.options.get("_run_as") or RUN_AS.get()
-        with self.runtime.waiting():
+        with self.runtime.futures.waiting():
             results = self.runtime.executor.perform(action, targets, run_as, self.description)
         return self.paired(results)
 
@@ -106,9 +108,9 @@ class Step:
         raise error
 
 
-def step_function(name: str, leading: str, block: BlockUse = "none") -> Callable[[_Body], _Body]:
+def step_function(name: str, *leading: str, block: BlockUse = "none") -> Callable[[_Body], _Body]:
     """Declares `name(leading..., targets, description?, options?)`; the body gets a Step first."""
-    count = leading.count(",") + 1
+    count = len(leading)
 
     def declare(body: _Body) -> _Body:
         def call(site: CallSite, *arguments: Any, **block: Any) -> Any:
@@ -119,7 +121,8 @@ def step_function(name: str, leading: str, block: BlockUse = "none") -> Callable
             return body(step, *arguments[:count], **block)
 
         for tail in ("Hash[String[1], Any]?", "Optional[String], Hash[String[1], Any]?"):
-            plan_function(name, f"{leading}, TargetSpec, {tail}", context=True, block=block)(call)
+            signature = ", ".join([*leading, "TargetSpec", tail])
+            plan_function(name, signature, context=True, block=block)(call)
         return body
 
     return declare

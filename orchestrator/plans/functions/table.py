@@ -10,6 +10,7 @@ from orchestrator.plans.objects import find_type
 if TYPE_CHECKING:
     from orchestrator.plans.runtime import PlanRuntime
 
+SECONDS = "Variant[Integer[0], Float[0.0]]"
 FUNCTIONS = FunctionTable(find_type)
 plan_function = FUNCTIONS.declare
 

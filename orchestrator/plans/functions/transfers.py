@@ -14,7 +14,7 @@ from orchestrator.plans.objects import ResultSetValue
 from orchestrator.plans.plan import PlanError
 
 
-@step_function("upload_file", "String[1], String[1]")
+@step_function("upload_file", "String[1]", "String[1]")
 def upload_file(step: Step, source: str, destination: str) -> ResultSetValue:
     step.accept()
     with catchable():
@@ -23,7 +23,7 @@ def upload_file(step: Step, source: str, destination: str) -> ResultSetValue:
     return step.run(action, source)
 
 
-@step_function("write_file", "Variant[String, Sensitive[String]], String[1]")
+@step_function("write_file", "Variant[String, Sensitive[String]]", "String[1]")
 def write_file(step: Step, content: Any, destination: str) -> ResultSetValue:
     step.accept()
     text = content.value if isinstance(content, Sensitive) else content
@@ -36,7 +36,7 @@ def write_file(step: Step, content: Any, destination: str) -> ResultSetValue:
         return step.run(action, destination)
 
 
-@step_function("download_file", "String[1], String[1]")
+@step_function("download_file", "String[1]", "String[1]")
 def download_file(step: Step, source: str, destination: str) -> ResultSetValue:
     step.accept()
     downloads = (step.runtime.project.directory / "downloads").resolve()

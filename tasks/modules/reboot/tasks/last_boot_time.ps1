@@ -1,0 +1,2 @@
+$ErrorActionPreference = 'Stop'
+(Get-CimInstance Win32_OperatingSystem).LastBootUpTime.ToUniversalTime().ToString('o')
