@@ -5,7 +5,16 @@ from typing import Any
 from orchestrator.language import types
 from orchestrator.language.compiled import Catalog, Resource
 from orchestrator.language.formatting import to_string
-from orchestrator.language.values import DEFAULT, Deferred, Regexp, Sensitive, Type
+from orchestrator.language.types.pcore import type_to_data
+from orchestrator.language.values import (
+    DEFAULT,
+    Binary,
+    ByteString,
+    Deferred,
+    Regexp,
+    Sensitive,
+    Type,
+)
 
 _REDACTED = repr(Sensitive(None))
 
@@ -42,6 +51,8 @@ def _resource(resource: Resource, reveal: bool) -> dict[str, Any]:
 
 
 def value_to_data(value: Any, reveal: bool) -> Any:
+    if isinstance(value, ByteString):
+        value = Binary(value.encode(errors="surrogateescape"))
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list):
@@ -61,7 +72,9 @@ def value_to_data(value: Any, reveal: bool) -> Any:
         return _rich("Regexp", value.source)
     if value is DEFAULT:
         return {"__ptype": "Default"}
-    return _rich("Type" if isinstance(value, Type) else types.infer(value).name, to_string(value))
+    if isinstance(value, Type):
+        return type_to_data(value)
+    return _rich(types.infer(value).name, to_string(value))
 
 
 def _rich(type_name: str, value: Any) -> dict[str, Any]:

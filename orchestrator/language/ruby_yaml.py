@@ -51,9 +51,9 @@ def _events(value: Any, line_width: int | None) -> Iterator[yaml.Event]:
             yield from _events(item, line_width)
         yield yaml.SequenceEndEvent()
     elif value == "<<":
-        yield yaml.ScalarEvent(None, "tag:yaml.org,2002:str", (False, False), value, style="'")
+        yield yaml.ScalarEvent(None, "tag:yaml.org,2002:str", (False, False), str(value), style="'")
     else:
-        text = ruby.to_s(value)
+        text = str(ruby.to_s(value))  # libyaml takes no subclass, such as ByteString.
         plain = value is None or isinstance(value, (int, float))
         style = None if plain else _style(text, line_width)
         yield yaml.ScalarEvent(None, None, (True, True), text, style=style)

@@ -68,6 +68,10 @@ class Binary:
         return base64.b64encode(self.data).decode()
 
 
+class ByteString(str):
+    """A String that Ruby holds as bytes, which a catalog's JSON shows as a Binary."""
+
+
 class Match(Protocol):
     def group(self, index: int | str, /) -> Any: ...
     def groups(self) -> tuple[Any, ...]: ...
@@ -296,7 +300,9 @@ def relate(operator: str, left: Any, right: Any) -> bool:
         from orchestrator.language.types import is_assignable
 
         narrow, wide = (left, right) if operator[0] == "<" else (right, left)
-        return is_assignable(wide, narrow) and (len(operator) == 2 or narrow != wide)
+        return is_assignable(wide, narrow) and (
+            len(operator) == 2 or not is_assignable(narrow, wide)
+        )
     order = compare(left, right)
     if order == 0:
         return len(operator) == 2

@@ -125,6 +125,8 @@ def _plain(value: Any) -> Any:
         return Sensitive(_plain(value.value))
     if _is_reference(value):
         return value.ref
+    if isinstance(value, types.ClassType):
+        raise PuppetError("a reference to a class needs a name, as in Class['ntp']")
     if isinstance(value, Collector):
         raise PuppetError("a collector is not a value; chain it with an arrow instead")
     return value

@@ -8,7 +8,7 @@ from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.formatting import to_string
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.embedded import check_syntax
-from orchestrator.language.values import DEFAULT, PuppetError, Regexp, Type
+from orchestrator.language.values import DEFAULT, ByteString, PuppetError, Regexp, Type
 
 
 @evaluates(nodes.Literal)
@@ -41,9 +41,13 @@ def _type_name(node: nodes.TypeName, scope: Scope) -> Type:
 
 @evaluates(nodes.Interpolation)
 def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
-    text = "".join(
-        [part if isinstance(part, str) else to_string(evaluate(part, scope)) for part in node.parts]
-    )
+    parts = [
+        part if isinstance(part, str) else to_string(evaluate(part, scope)) for part in node.parts
+    ]
+    text = "".join(parts)
+    # Ruby gives joined ASCII text the encoding of its first part.
+    if isinstance(next(filter(None, parts), ""), ByteString) and text.isascii():
+        text = ByteString(text)
     if node.token.syntax:
         check_syntax(text, node.token.syntax, node.token)
     return text

@@ -34,6 +34,8 @@ def _type_name(node: nodes.Node, scope: Scope) -> str:
         return value.removeprefix("::").lower()
     if isinstance(value, types.ResourceType) and value.type_name and value.title is None:
         return value.type_name.lower()
+    if isinstance(value, types.ClassType) and value.class_name is None:
+        return "class"
     raise PuppetError(f"Expected the name of a resource type, got {types.label(value)}")
 
 
@@ -69,6 +71,8 @@ def _declaration(node: nodes.Declaration, scope: Scope) -> list[Reference]:
 @evaluates(nodes.Defaults)
 def _defaults(node: nodes.Defaults, scope: Scope) -> None:
     type_name = capitalise(_type_name(node.type, scope))
+    if type_name == "Class":
+        raise PuppetError("Classes cannot have resource defaults")
     defaults = scope.container.defaults.setdefault(type_name, {})
     for name, setting in _settings(node.attributes, scope).items():
         if name in defaults:

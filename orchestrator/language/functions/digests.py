@@ -8,7 +8,7 @@ from typing import Any
 from orchestrator.language import ruby
 from orchestrator.language.functions.navigation import dig, unwrap
 from orchestrator.language.functions.registry import Context, function, stdlib_function
-from orchestrator.language.values import Binary, PuppetError, Sensitive
+from orchestrator.language.values import Binary, ByteString, PuppetError, Sensitive
 
 
 def hex_digest(algorithm: str, value: Any) -> str:
@@ -59,7 +59,7 @@ def pw_hash(*arguments: str | Sensitive) -> str | None:
     if not re.fullmatch(pattern, salt):
         raise PuppetError(f"pw_hash(): The salt must match {pattern}")
     try:
-        return _crypt(password, method, salt) if password else None
+        return ByteString(_crypt(password, method, salt)) if password else None
     except ValueError as error:
         raise PuppetError(f"pw_hash(): {error}") from None
 

@@ -43,8 +43,8 @@ def inline_epp(
     return render(_parse_inline(text, name), arguments or {}, site.scope)
 
 
-@function("file", _PATHS, context=True)
-def file(site: CallSite, *names: Any) -> str:
+@function("file", "String, String*", context=True)
+def file(site: CallSite, *names: str) -> str:
     return read_verbatim(_require(site, "files", names))
 
 

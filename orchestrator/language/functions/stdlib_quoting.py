@@ -5,7 +5,7 @@ from typing import Any
 
 from orchestrator.language import ruby
 from orchestrator.language.functions.registry import function, stdlib_function
-from orchestrator.language.values import PuppetError
+from orchestrator.language.values import ByteString, PuppetError
 
 
 @stdlib_function("shell_escape", "Any")
@@ -24,7 +24,7 @@ def shell_split(line: Any) -> list[str]:
     import shlex
 
     try:
-        return shlex.split(ruby.to_s(line))
+        return [ByteString(word) for word in shlex.split(ruby.to_s(line))]
     except ValueError as error:
         raise PuppetError(f"shell_split(): {error}") from None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from orchestrator.language import regexp, ruby
 from orchestrator.language.functions.registry import function, stdlib_function
-from orchestrator.language.values import PuppetError, flatten, is_number
+from orchestrator.language.values import ByteString, PuppetError, flatten, is_number
 
 
 @stdlib_function("str2bool", "Variant[String, Boolean]", legacy=True)
@@ -158,7 +158,7 @@ def base64_(action: str, text: str, method: str = "default") -> str:
         data = base64.b64decode(text if strict else f"{text}==", alphabet, validate=strict)
     except ValueError:
         raise PuppetError("base64(): The string is not valid base64") from None
-    return data.decode(errors="surrogateescape")
+    return ByteString(data.decode(errors="surrogateescape"))
 
 
 @stdlib_function("sprintf_hash", "String, Hash")

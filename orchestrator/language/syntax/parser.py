@@ -62,7 +62,7 @@ class _Parser(ExpressionParser):
         if token.kind == "TEXT":
             return nodes.Render(self.advance(), nodes.Literal(token, token.value))
         if self.accept("<%="):
-            value = self.block() if self.current.kind == "{" else self.expression()
+            value = self.block() if self._at_block() else self.expression()
             self.expect("%>")
             return nodes.Render(token, value)
         node = self.assignment()
@@ -73,6 +73,18 @@ class _Parser(ExpressionParser):
         while self.accept(","):
             arguments.append(self.assignment())
         return nodes.Call(token, token.value, arguments, None)
+
+    def _at_block(self) -> bool:
+        """Whether a brace here opens statements, and not a hash."""
+        if self.current.kind != "{" or self.peek().kind == "}":
+            return False
+        depth = 0
+        for index in range(self.index, len(self.tokens)):
+            kind = self.tokens[index].kind
+            depth += (kind == "{") - (kind == "}")
+            if depth == 0 or (depth == 1 and kind == "=>"):
+                return depth == 0
+        return True
 
     def assignment(self) -> Node:
         node = self._resource()

@@ -9,16 +9,18 @@ from orchestrator.language.values import Type
 
 
 def type_text(kind: Type) -> str:
-    """An alias is shown with its definition, and then so is each alias that it uses, once."""
+    """An alias is shown with its definition, and then so is each alias that it uses."""
     expand_aliases = isinstance(kind, Alias)
-    expanded: set[str] = set()
+    expanding: set[str] = set()
 
     def text(value: Any) -> str:
         if isinstance(value, Alias):
-            if value.built_in or not expand_aliases or value.name in expanded:
+            if value.built_in or not expand_aliases or value.name in expanding:
                 return value.name
-            expanded.add(value.name)
-            return f"{value.name} = {text(value.definition)}"
+            expanding.add(value.name)
+            definition = text(value.definition)
+            expanding.remove(value.name)
+            return f"{value.name} = {definition}"
         if isinstance(value, ClassType) and value.class_name is not None:
             return f"Class[{value.class_name}]"
         if isinstance(value, Type):

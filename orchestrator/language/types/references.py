@@ -68,7 +68,7 @@ class ResourceType(CatalogEntryType):
         kind, *rest = arguments
         if isinstance(kind, str):
             kind = ClassType() if kind.lower() == "class" else ResourceType(kind)
-        if not isinstance(kind, (ResourceType, ClassType)):
+        elif not isinstance(kind, ResourceType):
             raise bad_parameter(self.name, "a resource type or its name", kind)
         return kind.references(rest) if rest else kind
 

@@ -90,9 +90,6 @@ class NumberType(Type):
     def covers(self, other: Type) -> bool:
         return isinstance(other, type(self)) and self.bounds.covers(other.bounds)
 
-    def halves(self) -> tuple[Type, Type]:
-        return IntegerType(self.bounds), FloatType(self.bounds)
-
     def parameters(self) -> list[Any]:
         return self.bounds.parameters()
 

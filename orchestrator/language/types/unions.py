@@ -10,9 +10,7 @@ from orchestrator.language.types.bounds import check_count, type_parameter
 from orchestrator.language.types.scalars import (
     ANY,
     UNDEF,
-    BooleanType,
     EnumType,
-    NumberType,
     StringType,
 )
 from orchestrator.language.values import PuppetError, Type, flatten
@@ -71,6 +69,8 @@ class NotUndefType(_Modifier):
         return value is not None and (self.inner is None or self.inner.is_instance(value))
 
     def covers(self, other: Type) -> bool:
+        if other == self:
+            return True
         return not other.is_instance(None) and is_assignable(self.inner or ANY, other)
 
 
@@ -147,15 +147,10 @@ def _pieces(kind: Type) -> list[Type]:
     """Alternatives cut so small that each must fit into a single alternative of another type."""
     pieces: list[Type] = []
     for each in alternatives(kind):
-        if isinstance(each, NotUndefType) and each.inner and each.inner != ANY:
-            inner = (piece for piece in _pieces(each.inner) if piece != UNDEF)
-            pieces += (NotUndefType() if piece == ANY else piece for piece in inner)
+        if isinstance(each, NotUndefType) and each.inner and not each.inner.is_instance(None):
+            pieces += _pieces(each.inner)
         elif isinstance(each, EnumType) and each.values and not each.ignore_case:
             pieces += (StringType(value=value) for value in each.values)
-        elif isinstance(each, BooleanType) and each.value is None:
-            pieces += BooleanType(True), BooleanType(False)
-        elif type(each) is NumberType:
-            pieces += each.halves()
         else:
             pieces.append(each)
     return pieces

@@ -547,3 +547,48 @@ notify { 'v': message => [Array('a',true), Array(undef,true), Array([]), Hash([]
 notify { 'v': message => [parseyaml('[1:30, -1:30, 1:02:03, 1:30.5, 1_000, 0x1f]')] }
 
 if 'a' =~ /(a)/ { include k } class k($p=1) { notify { "k$1": } }
+
+notify { 'v': message => [Integer, Integer[1], Integer[default, 2], Integer[1, 2], Float[1.5, 2], Numeric, String, String[1], String[1, 2], Enum[b, a], Enum[a, true], Enum, Regexp, Regexp[/a/], Pattern, Pattern[/a/, 'b'], Boolean, Boolean[true], Any, Undef, Default, Scalar, ScalarData, Binary] }
+
+notify { 'v': message => [Variant, Variant[String, Integer], Optional, Optional[String], Optional[a], NotUndef, NotUndef[String], Type, Type[String], Iterable[String], Iterator[String], Sensitive, Sensitive[String], Array, Array[String], Array[String, 1], Array[Any, 1, 2], Hash, Hash[String, Any], Hash[String, Integer, 1], Tuple, Tuple[String, Integer], Tuple[String, 1, 3], Struct, Struct[{a => String, Optional[b] => Integer, c => Optional[String]}], Collection, Collection[1, 2]] }
+
+type A = Array[String]
+notify { 'v': message => [A, Optional[A]] }
+
+notify { 'v': message => [type(1), type('a'), type([1]), type({a => 1}), type(1.5), type(true)] }
+
+notify { 'v': message => [NotUndef[Optional[String]] == String, NotUndef[Optional[String]] <= String, String <= NotUndef[Optional[String]], Boolean <= Variant[Boolean[true], Boolean[false]], Numeric <= Variant[Integer, Float], Variant[Integer, Float] < Numeric, NotUndef[String] < String, NotUndef <= NotUndef, NotUndef[Data] <= Data, NotUndef[Data] <= NotUndef, NotUndef[Optional[String]] <= Optional[String], Optional[String] < Variant[String, Undef], Enum[a] < Enum[a, b], NotUndef[Optional[String]] <= NotUndef[Optional[Scalar]]] }
+
+file { '/a': content => Sensitive(base64('decode', 'aGk=')) } file { '/b': content => base64('decode', '/w==') }
+
+notify { base64('decode', 'aGk='): message => {base64('decode', 'aGk=') => 1} }
+
+notify { 'v': message => [7 / 2, -7 / 2, -7 % 3, 7.0 / 2, 1 << 4, -16 >> 2, '3' + 4, '0x10' * 1, '010' + 0, 1e3, "${[1e20]} ${[0.1 + 0.2]} ${[1.0e-5]}"] }
+
+notify { 'v': message => inline_epp('<%= { $a = 1 $a + 1 } %>') }
+
+notify { 'v': message => inline_epp('<%= {a => 1}[a] %><%= {} %>') }
+
+notify { 'v': message => inline_epp('<%= {} %>') }
+
+notify { 'v': message => inline_epp('<%= {a => 1}.keys %> <%= { "a" => 1, b => 2 } %>') }
+
+class c {} $t = 'class' Resource[$t] { 'c': }
+
+class c {} Class { 'c': }
+
+$t = 'package'
+Resource[$t] { ['a', 'b']: ensure => installed }
+Resource['class'] { 'c': }
+class c {}
+
+user { 'u': password => pw_hash('p', 'SHA-512', 'salt') } file { '/k': content => base64('decode', 'aGk=') }
+
+$x = 'outer'
+notify { 'v': message => [inline_epp('<%= $x %>'), inline_epp('<%= $x %><%= $y %>', {y => 1}), inline_epp("a <%% b %%> <%# c %>\n  <%- if true { -%>  \nd<% } %>\n"), inline_epp('<%= [1, undef] %><%= undef %><%= {a => 1.0} %>')] }
+
+type Port = Variant[Integer[1, 65535], Pattern[/\A\d+\z/]] type Rules = Hash[String[1], Struct[{port => Variant[Port, Array[Port, 1]], proto => Optional[Enum['tcp', 'udp']]}]]
+class fw(Rules $r = {ssh => {port => 22}, dns => {port => ['53'], proto => udp}}) { notify { 'v': message => [$r, "${Port}", "${Rules}"] } } include fw
+
+$b = base64('decode', 'aGk=')
+notify { 'v': message => ["${b}x", "x${b}", "${b}é", shell_split('a "b c"'), to_yaml({$b => $b}), to_json([$b]), inline_template('<%= @b %>')] }

@@ -120,3 +120,13 @@ class A {}
 if 1 { class a {} }
 
 notify { a: message=>[Integer [1]] }
+
+notify { 'v': message => Class }
+
+class c {} Resource[Class] { 'c': }
+
+class a { notify { 'v': message => inline_template('<%= classes.inspect %> <%= tags.sort.inspect %> <%= has_variable?("title") %> <%= @name %> <%= scope.exist?("zz") %>') } } include a
+
+notify { 'v': message => file(['/etc/passwd']) }
+
+class a inherits b {} class b inherits a {} include a

@@ -28,7 +28,7 @@ class OrchTemplate
   end
 
   def tags
-    scope.tags
+    raise "'tags' is gone from Puppet's templates; use 'all_tags'"
   end
 
   def all_tags
