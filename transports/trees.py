@@ -59,6 +59,9 @@ class Exchange:
             size -= len(piece)
             yield piece
 
+    async def read(self, size: int) -> bytes:
+        return b"".join([piece async for piece in self.pieces(size)])
+
     async def finish(self) -> bytes:
         """The rest of its output, once it has succeeded."""
         await self._process.close_stdin()

@@ -1,6 +1,7 @@
 """A run's result as Bolt gives it for `apply`: Puppet's report, and a line of counts."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from orchestrator.actions.run_report import describe_change
@@ -30,6 +31,7 @@ def as_bolt_result(result: Result) -> Result:
     outcomes = {status: events.count(status) for status in ("success", "failure", "noop")}
     report = {
         "host": result.target.name,
+        "time": (now := datetime.now().astimezone().isoformat()),
         "status": "failed" if result.failure else "changed" if summary["changed"] else "unchanged",
         "noop": value["noop"],
         "noop_pending": bool(pending),
@@ -39,7 +41,7 @@ def as_bolt_result(result: Result) -> Result:
             "events": _metric("events", {"total": len(events), **outcomes}),
         },
         "resource_statuses": statuses,
-        "logs": _logs(value, statuses),
+        "logs": [{**log, "tags": [log["level"]], "time": now} for log in _logs(value, statuses)],
     }
     unchanged = counts["total"] - counts["changed"] - counts["failed"] - counts["skipped"]
     output = (
@@ -95,6 +97,9 @@ def _logs(value: dict[str, Any], statuses: dict[str, Any]) -> list[dict[str, Any
     for entry in value["resources"]:
         place = {"source": entry["resource"], "file": entry.get("file"), "line": entry.get("line")}
         logs += [place | log for log in entry["logs"]]
+        if entry["resource"].startswith("Notify["):  # Puppet logs the message by itself too.
+            said = (each.get("note") for each in entry["changes"] if not each.get("noop"))
+            logs += [place | {"level": "notice", "message": text} for text in said]
         for event in statuses[entry["resource"]]["events"]:
             level = "err" if event["status"] == "failure" else "notice"
             logs.append(place | {"level": level, "message": event["message"]})

@@ -18,7 +18,7 @@ class _SectionedCommand(TyperCommand):
             title = getattr(parameter, "rich_help_panel", None) or (
                 "Arguments" if parameter.param_type_name == "argument" else "Options"
             )
-            sections[title].append((re.sub(r" <(bool|list\[str\])>$", "", usage), meaning))
+            sections[title].append((re.sub(r" <(bool|str|path|list\[str\])>$", "", usage), meaning))
         for title in sorted(sections, key=lambda title: title not in ("Arguments", "Options")):
             with formatter.section(title):
                 formatter.write_dl(sections[title])

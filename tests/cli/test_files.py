@@ -120,6 +120,18 @@ def test_damaged_content_never_replaces_a_file(orch):
     assert [file.read_text() for file in kept.parent.iterdir()] == ["kept"]
 
 
+def test_small_files_that_travel_together_are_verified_too(orch, tree):
+    env = before_path(orch, "dd", '$REAL "$@" | tr r b')
+    assert "differs" in copy(orch, "upload", "tree", "copy", env=env, code=1)["_error"]["msg"]
+    assert not list(orch.project.glob("copy/**/.orch-*"))
+    assert not (orch.project / "copy/-rf").exists()
+
+    (orch.project / "bin/dd").unlink()
+    env = before_path(orch, "cat", 'case $1 in /*/tree/*) printf grown;; esac; exec $REAL "$@"')
+    copy(orch, "download", tree, "back", env=env)
+    assert contents(orch.project / "back/localhost/tree") == contents(tree)
+
+
 def test_no_link_is_followed_on_either_side(orch, tree, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     (landing := orch.project / "back/localhost/tree").mkdir(parents=True)
@@ -165,6 +177,7 @@ def test_what_is_missing_is_named(orch):
         in orch("file", "upload", "gone", "x", "-t", "localhost", code=2).stderr
     )
     assert "not exist" in copy(orch, "download", "gone", "back", code=1)["_error"]["msg"]
+    assert "no size" in copy(orch, "download", "/proc/version", "back", code=1)["_error"]["msg"]
     failed = copy(orch, "upload", orch.write("file", ""), orch.project / "no/such", code=1)
     assert "its folder does not exist" in failed["_error"]["msg"]
 

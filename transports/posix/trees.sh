@@ -2,7 +2,7 @@
 LC_ALL=C; export LC_ALL
 fail() { printf '%s\n' "$1" >&2; exit 1; }
 stage= spool=
-trap '[ -z "$stage$spool" ] || rm -f ${stage:+"$stage"} ${spool:+"$spool"}' EXIT
+trap '[ -z "$stage$spool" ] || rm -rf ${stage:+"$stage"} ${spool:+"$spool"}' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 
 # openssl is several times faster than the others, and slower to start.
@@ -60,10 +60,15 @@ whole=
 # No more than was announced, so that a growing log arrives as it was.
 orch_send() {
   [ -r "$1" ] || fail "$1: Permission denied"
+  if [ "$2" = 0 ] && [ "$(copy 1 <"$1" | wc -c)" -gt 0 ] && [ ! -s "$1" ]; then
+    fail "$1 has content but no size, like the files in /proc"
+  fi
   hasher_for "$2"
   { sum=$(copy "$2" <"$1" >&4 & copy "$2" <"$1" | $hasher; wait); } 4>&1
   printf '%.64s' "$sum"
 }
+
+orch_concatenate() { cat "$@" || exit; }
 
 orch_begin() {
   ending=$2
@@ -109,6 +114,28 @@ orch_receive() {
   # Not every dd can sync.
   dd if=/dev/null of="$stage" conv=notrunc,fsync 2>/dev/null
   chmod "$4" "$stage" && mv -f "$stage" "$1" || exit
+  stage=
+}
+
+# Small new files in one folder, at one process each.
+# Arguments: folder, mode, the files' digests, then each file's name and size.
+orch_receive_new() {
+  folder=$1 mode=$2 expected=$3 left=$(($# / 2 - 1))
+  shift 3
+  pick_hasher
+  umask 077
+  mkdir "$folder/$ending" || exit
+  stage=$folder/$ending
+  while [ "$left" -gt 0 ]; do
+    copy "$2" >"$stage/$1" || fail "$folder/$1 could not be written"
+    set -- "$@" "$stage/$1"
+    shift 2
+    left=$((left - 1))
+  done
+  sums=$($hasher "$@" | sed -n 's/^\\\{0,1\}\([0-9a-f]\{64\}\) .*/\1/p' | tr -d '\n')
+  [ "$sums" = "$expected" ] || fail "what arrived for $folder differs from the source"
+  sync "$@" 2>/dev/null
+  chmod "$mode" "$@" && mv -f "$@" "$folder/" && rmdir "$stage" || exit
   stage=
 }
 

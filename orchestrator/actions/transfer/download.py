@@ -4,7 +4,7 @@ import hashlib
 import os
 import posixpath
 import shutil
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +14,11 @@ from orchestrator.actions.transfer.folder import DownloadFolder, is_plain
 from orchestrator.errors import InputError
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import EventKind
-from transports.trees import RemoteFiles, below
+from transports.errors import FileError
+from transports.trees import RemoteFiles, batches, below
 
 _DIGEST_LENGTH = 64
+_SMALL = 1 << 18
 
 
 class _Entry(NamedTuple):
@@ -53,7 +55,7 @@ class Download(Action):
                 await trio.to_thread.run_sync(folder.make_folder, entry.local, entry.mode)
             stale = await _stale_files(remote, folder, files)
             if stale:
-                await _fetch(visit, remote, folder, stale)
+                await _Fetch(visit, remote, folder).all_of(stale)
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             raise remote.error(f"in {self._destination}: {where}{error.strerror}") from None
@@ -113,25 +115,65 @@ async def _stale_files(
     return [entry for entry in files if entry not in same]
 
 
-async def _fetch(
-    visit: Visit, remote: RemoteFiles, folder: DownloadFolder, files: list[_Entry]
-) -> None:
-    total, received = sum(entry.size for entry in files), 0
-    if total > (free := shutil.disk_usage(folder.path).free):
-        raise remote.error(f"it takes {total} bytes, and {folder.path} has room for {free}")
-    async with remote.start(("send", entry.remote, entry.size) for entry in files) as exchange:
-        for entry in files:
-            digest = hashlib.sha256()
-            with folder.replacing(entry.local, entry.mode) as file:
-                async with aclosing(exchange.pieces(entry.size)) as pieces:
-                    async for piece in pieces:
-                        digest.update(piece)
-                        file.write(piece)
-                        received += len(piece)
-                        visit.progress(received, total)
-                theirs = b"".join([piece async for piece in exchange.pieces(_DIGEST_LENGTH)])
-                if theirs != digest.hexdigest().encode():
-                    raise remote.error(f"{entry.remote} changed while it was read")
-                file.flush()
-                await trio.to_thread.run_sync(os.fsync, file.fileno())
-        await exchange.finish()
+class _Fetch:
+    def __init__(self, visit: Visit, remote: RemoteFiles, folder: DownloadFolder) -> None:
+        self._visit = visit
+        self._remote = remote
+        self._folder = folder
+        self._received = self._total = 0
+
+    async def all_of(self, files: list[_Entry]) -> None:
+        self._total, path = sum(entry.size for entry in files), self._folder.path
+        if self._total > (free := shutil.disk_usage(path).free):
+            raise self._remote.error(
+                f"it takes {self._total} bytes, and {path} has room for {free}"
+            )
+        small = [entry for entry in files if 0 < entry.size < _SMALL]
+        done = await self._together(small) if self._remote.is_posix and small[1:] else set()
+        if rest := [entry for entry in files if entry not in done]:
+            await self._one_by_one(rest)
+
+    async def _together(self, files: list[_Entry]) -> set[_Entry]:
+        """Many files at one process. Gives those that came before one changed or failed."""
+        done: set[_Entry] = set()
+        sizes = {entry.remote: entry.size for entry in files}
+        with suppress(FileError):
+            digests = await self._remote.digests(sizes)
+            calls = (("concatenate", *some) for some in batches([*sizes]))
+            async with self._remote.start(calls) as exchange:
+                for entry, digest in zip(files, digests, strict=False):
+                    content = await exchange.read(entry.size)
+                    if hashlib.sha256(content).hexdigest() != digest:
+                        return done
+                    await trio.to_thread.run_sync(self._store, entry, content)
+                    self._advance(entry.size)
+                    done.add(entry)
+                await exchange.finish()
+        return done
+
+    def _store(self, entry: _Entry, content: bytes) -> None:
+        with self._folder.replacing(entry.local, entry.mode) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+
+    async def _one_by_one(self, files: list[_Entry]) -> None:
+        calls = (("send", entry.remote, entry.size) for entry in files)
+        async with self._remote.start(calls) as exchange:
+            for entry in files:
+                digest = hashlib.sha256()
+                with self._folder.replacing(entry.local, entry.mode) as file:
+                    async with aclosing(exchange.pieces(entry.size)) as pieces:
+                        async for piece in pieces:
+                            digest.update(piece)
+                            file.write(piece)
+                            self._advance(len(piece))
+                    if await exchange.read(_DIGEST_LENGTH) != digest.hexdigest().encode():
+                        raise self._remote.error(f"{entry.remote} changed while it was read")
+                    file.flush()
+                    await trio.to_thread.run_sync(os.fsync, file.fileno())
+            await exchange.finish()
+
+    def _advance(self, size: int) -> None:
+        self._received += size
+        self._visit.progress(self._received, self._total)

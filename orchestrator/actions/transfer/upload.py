@@ -5,7 +5,8 @@ import posixpath
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from orchestrator.actions.transfer.source import read_source
@@ -37,7 +38,8 @@ class Upload(Action):
         root, found = await self._survey(remote)
         self._check(remote, root, found)
         stale = await self._stale_files(remote, root, found)
-        writes = list(self._changes(root, found, stale))
+        groups = self._group(found, stale, can_share=remote.is_posix)
+        writes = list(self._changes(root, found, groups))
         links = [("link", below(root, name), to) for name, to in source.links.items()]
         modes = list(self._modes(root, found, stale)) if remote.is_posix else []
         changed = bool(writes or modes)
@@ -46,7 +48,7 @@ class Upload(Action):
             folder = root if found[""].kind == "folder" else _parent(root)
             begin = ("begin", folder, f".orch-{secrets.token_hex(8)}")
             async with remote.start([begin, *writes, *links, *modes]) as exchange:
-                await self._send(visit, exchange, stale)
+                await self._send(visit, exchange, [name for group in groups for name in group])
                 changed |= b"linked" in await exchange.finish()
         if not changed:
             visit.changed_nothing()
@@ -137,13 +139,37 @@ class Upload(Action):
         theirs = dict(zip(alike, digests, strict=True))
         return [name for name, content in files.items() if theirs.get(name) != content.sha256]
 
-    def _changes(self, root: str, found: dict[str, Status], stale: list[str]) -> Iterator[Call]:
+    def _group(
+        self, found: dict[str, Status], stale: list[str], *, can_share: bool
+    ) -> list[Sequence[str]]:
+        """Small new files with one folder and mode go together, since processes are their cost."""
+        alone: list[Sequence[str]] = []
+        together = defaultdict(list)
+        for name in stale:
+            is_new = found[name][:2] == ("absent", False)
+            if can_share and is_new and self._source.files[name].size < _CHUNK:
+                together[posixpath.dirname(name), self._source.modes[name]].append(name)
+            else:
+                alone.append([name])
+        return [*(some for names in together.values() for some in batches(names)), *alone]
+
+    def _changes(
+        self, root: str, found: dict[str, Status], groups: Sequence[Sequence[str]]
+    ) -> Iterator[Call]:
+        files = self._source.files
         for name in self._source.folders:
             if found[name].kind == "absent":
                 yield "folder", below(root, name)
-        for name in stale:
-            content, mode = self._source.files[name], self._source.modes[name]
-            yield "receive", below(root, name), content.size, content.sha256, f"{mode:o}"
+        for names in groups:
+            first = names[0]
+            mode = f"{self._source.modes[first]:o}"
+            digests = "".join(files[name].sha256 for name in names)
+            if len(names) == 1:
+                yield "receive", below(root, first), files[first].size, digests, mode
+            else:
+                pairs = ((posixpath.basename(name), str(files[name].size)) for name in names)
+                folder = below(root, posixpath.dirname(first))
+                yield "receive_new", folder, mode, digests, *chain.from_iterable(pairs)
 
     def _modes(self, root: str, found: dict[str, Status], stale: list[str]) -> Iterator[Call]:
         """For files whose content is right, and for new folders. Other folders keep theirs."""
