@@ -1,5 +1,8 @@
 import os
+import re
 import shutil
+import time
+from pathlib import Path
 
 import pytest
 
@@ -55,6 +58,19 @@ def test_a_tree_goes_there_and_back_and_only_changes_are_copied(orch, shared_hos
     again = copy(orch, *download, "--tty", target="web1")
     assert (again["bytes_copied"], again["path"]) == (3, f"{orch.project}/back/web1/app")
     assert contents(orch.project / "back/web1/app") == contents(tree)
+
+
+def test_a_download_does_not_fill_the_memory(orch, shared_host):
+    orch.use(shared_host)
+    shared_host.run("truncate -s 400M /srv/huge")
+    process = orch.start("file", "download", "/srv/huge", "back", "-t", "web1")
+    peaks = []
+    while process.poll() is None:
+        peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        time.sleep(0.1)
+    orch.finish(process, code=0)
+    (orch.project / "back/web1/huge").unlink()
+    assert int(peaks[-1]) < 110_000
 
 
 def test_windows_there_and_back(orch, shared_windows_host):

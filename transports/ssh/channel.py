@@ -34,6 +34,7 @@ class _Session(asyncssh.SSHClientSession[bytes]):
         self._queue: deque[Output] = deque()
         self._queued = 0
         self._paused = False
+        self._resuming = False
         self._wake: trio.Event | None = None
         self._output_ended = False
         self._abandoned = False
@@ -56,7 +57,7 @@ class _Session(asyncssh.SSHClientSession[bytes]):
         with self._lock:
             self._queue.append(Output(Stream.STDOUT if datatype is None else Stream.STDERR, data))
             self._queued += len(data)
-            if self._queued > _QUEUE_LIMIT:
+            if self._queued > _QUEUE_LIMIT and not self._resuming:
                 self._paused = True
                 self.channel.pause_reading()
             self._wake_reader()
@@ -95,8 +96,15 @@ class _Session(asyncssh.SSHClientSession[bytes]):
             self._queued -= len(data)
             if self._paused and not self._queue:
                 self._paused = False
-                self._bridge.to_asyncio(self.channel.resume_reading)
+                self._bridge.to_asyncio(self._resume)
             return Output(stream, data)
+
+    def _resume(self) -> None:
+        # asyncssh reopens the whole window on any delivery, however much it still holds. Pausing
+        # again before it has handed all of that over would let its backlog grow without end.
+        self._resuming = True
+        self.channel.resume_reading()
+        self._resuming = False
 
     async def write(self, data: bytes) -> None:
         await self._writable.wait()
