@@ -14,7 +14,7 @@ from orchestrator.language.modules import Modules
 
 
 def find_script(modules: Modules, source: str, *, relative_to: Path | None = None) -> Path:
-    """An absolute path, one below `relative_to`, `module/scripts/x`, `module/files/x` or `module/x`."""
+    """An absolute path, one below `relative_to`, or `module/[scripts/|files/]name`."""
     module, _, rest = source.partition("/")
     candidates = [Path(source)] if os.path.isabs(source) else []
     if relative_to:

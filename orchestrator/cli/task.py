@@ -1,7 +1,8 @@
 """`orch task`."""
 
+import copy
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -67,6 +68,11 @@ def run_task(
     job = select_targets(options, [word for word in words if "=" not in word])
     task = _find(job, name)
     parameters = read_parameters(words, params, lambda key, text: from_text(task, key, text))
+    if reserved := next((key for key in parameters if key.startswith("_")), None):
+        raise InputError(
+            f"'{reserved}' cannot be a parameter: names that start with _ are reserved",
+            hint="Options such as --noop and --run-as are flags here.",
+        )
     limit = max_output * MIB if max_output else default_limit(len(job.targets))
     action = RunTask(task, parameters, noop=noop, limit=limit, live=job.project.stream)
     return run_action(job, options, action, _describe_data if job.project.stream else describe_task)
@@ -82,12 +88,15 @@ def _find(setting: "Setting", name: str) -> "Task":
 
 
 def describe_task(result: "Result") -> list[Line]:
-    output = str(result.value.get("_output") or "").removesuffix("\n")
-    return [*([Line(output)] if output else []), *_describe_data(result)]
+    output = result.value.get("_output")
+    text = output.removesuffix("\n") if isinstance(output, str) else ""
+    return [*([Line(text)] if text else []), *_describe_data(result)]
 
 
 def _describe_data(result: "Result") -> list[Line]:
-    data = {key: value for key, value in result.value.items() if key != "_output"}
+    data = dict(result.value)
+    if isinstance(data.get("_output"), str):
+        del data["_output"]
     return [Line(json.dumps(data, indent=2, ensure_ascii=False))] if data else []
 
 
@@ -115,7 +124,7 @@ def show_task(
     task = _find(setting, name)
     if setting.json:
         files = [{"name": x.name, "path": str(task.folder / x.name)} for x in task.implementations]
-        document = {"name": task.name, "metadata": task.written, "files": files}
+        document = {"name": task.name, "metadata": _public_metadata(task), "files": files}
         setting.screen.out.print(Line(to_json(document | {"module_dir": _origin(task)})))
     else:
         setting.screen.out.print(*_details(task))
@@ -141,6 +150,14 @@ def _listing(setting: "Setting", filter_text: str) -> list[Line]:
     return [
         Line(f"{name:{width}}  {' '.join((about or '').split())}".rstrip()) for name, about in rows
     ]
+
+
+def _public_metadata(task: "Task") -> dict[str, Any]:
+    metadata = copy.deepcopy(task.written)
+    for parameter in (metadata.get("parameters") or {}).values():
+        if parameter.get("sensitive") and "default" in parameter:
+            parameter["default"] = "[redacted]"
+    return metadata
 
 
 def _origin(task: "Task") -> str:

@@ -1,5 +1,6 @@
 # Unpacks a task or script from stdin and runs it. See orchestrator/actions/program/windows.py,
-# which puts $orchMake and $orchRemove before this. A task sees these names, hence their prefix.
+# which puts $orchMake, $orchRemove and $orchCall before this. A task sees these names, hence
+# their prefix.
 $ErrorActionPreference = 'Stop'
 $orchInput = [IO.BinaryReader]::new([Console]::OpenStandardInput())
 
@@ -70,6 +71,17 @@ function Invoke-OrchProcess {
     $process.ExitCode
 }
 
+# Tasks written for Bolt count on finding an installed agent's ruby.exe and puppet.bat.
+function Add-OrchAgentPath {
+    $key = 'HKEY_LOCAL_MACHINE\Software\Puppet Labs\Puppet'
+    $agent = [Microsoft.Win32.Registry]::GetValue($key, 'RememberedInstallDir64', $null)
+    if (-not $agent) { $agent = "$env:ProgramFiles\Puppet Labs\Puppet" }
+    foreach ($folder in 'bin', 'puppet\bin') {
+        $folder = [IO.Path]::Combine($agent, $folder)
+        if ([IO.Directory]::Exists($folder)) { $env:PATH += ";$folder" }
+    }
+}
+
 $orchJob = Read-OrchValue
 if (-not $orchJob.Parent) { $orchJob.Parent = [IO.Path]::GetTempPath() }
 $orchFolder = Invoke-OrchFolderStep $orchMake
@@ -81,6 +93,8 @@ try {
     $orchNamed = $orchJob.Named
     if ($orchJob.TellFolder) {
         $env:PSModulePath += ";$orchFolder"
+        $orchHelper = [IO.Path]::Combine($orchFolder, 'powershell_task_helper\files')
+        if ([IO.Directory]::Exists($orchHelper)) { $env:PSModulePath += ";$orchHelper" }
         if ($orchJob.ByName) { $orchNamed['_installdir'] = $orchFolder }
         if ($orchJob.ByEnvironment) { $env:PT__installdir = $orchFolder }
         if ($orchJob.Stdin) {
@@ -91,20 +105,17 @@ try {
     foreach ($orchPair in $orchJob.Variables.GetEnumerator()) {
         [Environment]::SetEnvironmentVariable($orchPair.Key, $orchPair.Value)
     }
-    if ($orchJob.Command) { exit (Invoke-OrchProcess) }
-
-    $orchScript = $ExecutionContext.InvokeCommand.GetCommand($orchPath, 'ExternalScript')
-    if ($orchJob.OnlyDeclared -and $orchScript.Parameters) {
-        foreach ($orchName in @($orchNamed.PSBase.Keys)) {
-            if (-not $orchScript.Parameters.ContainsKey($orchName)) { $orchNamed.Remove($orchName) }
-        }
+    Add-OrchAgentPath
+    $orchArguments, $orchOnlyDeclared = $orchJob.Arguments, $orchJob.OnlyDeclared
+    if ($orchJob.Relay) {
+        $orchJob.Stdin = [Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes(
+            [Management.Automation.PSSerializer]::Serialize(@($orchPath, $orchNamed, $orchArguments, $orchOnlyDeclared), 100)))
+        $orchPath = [IO.Path]::Combine($orchFolder, '.orch-relay.ps1')
+        [IO.File]::WriteAllText($orchPath, $orchJob.Relay)
     }
-    $orchArguments = $orchJob.Arguments
+    if ($orchJob.Command) { exit (Invoke-OrchProcess) }
     Send-OrchMark $orchJob.Ready
-    $ErrorActionPreference = 'Continue'
-    $global:LASTEXITCODE = 0
-    try { & $orchScript @orchNamed @orchArguments } catch { throw }
-    exit $global:LASTEXITCODE
+    . $orchCall
 } finally {
     # The controller tries again, and warns, if this mark stays out.
     if ($orchJob.Cleanup) {

@@ -19,14 +19,20 @@ orch_receive() {
   trap 'orch_status=$?; orch_remove; exit $orch_status' EXIT
   trap 'exit 143' TERM HUP PIPE
   [ "$*" = . ] || (cd "$orch_folder" && mkdir -p -- "$@") || exit
-  head -c "$orch_size" >"$orch_bundle" || exit
+  { [ "$orch_size" = 0 ] || head -c "$orch_size"; } >"$orch_bundle" || exit
   [ $(wc -c <"$orch_bundle") -eq "$orch_size" ] || orch_fail "its files arrived incomplete"
 }
 
-# Takes the position of a file's first byte, its size and its path.
+# Takes the size and path of each file in turn. dd is exact only when it reads from a file.
 orch_unpack() {
-  tail -c "+$1" "$orch_bundle" 2>/dev/null | head -c "$2" >"$orch_folder/$3" &&
-    chmod u+x "$orch_folder/$3" || exit
+  while [ $# != 0 ]; do
+    { [ "$1" -lt 1048576 ] || dd bs=1048576 count=$(($1 / 1048576)) &&
+      { [ $(($1 % 1048576)) = 0 ] || dd bs=$(($1 % 1048576)) count=1; }
+    } >"$orch_folder/$2" 2>/dev/null || orch_fail "could not write $2 in $orch_parent"
+    shift 2
+  done <"$orch_bundle"
+  rm -f "$orch_bundle"
+  chmod -R u+x "$orch_folder" || exit
 }
 
 # Takes the file, and the interpreter that its first line names.

@@ -51,8 +51,12 @@ async def launch(program: Program, visit: Visit, *, limit: int, live: bool) -> E
         if process is None:
             visit.changed_nothing()
         # A `script-dir` that this run has not made is somebody else's.
-        elif shell.options.cleanup and not process.removed and (process.started or not fixed):
-            if not await _remove(shell, folder):
+        elif not process.removed and (process.started or not fixed):
+            if not shell.options.cleanup:
+                if process.started:
+                    parent = shell.options.tmpdir or "the default tmpdir"
+                    visit.emit(EventKind.WARNING, f"Keeping {folder} in {parent}: cleanup is off")
+            elif not await _remove(shell, folder):
                 visit.emit(EventKind.WARNING, f"The temporary folder {folder} may be left behind")
     if not process.started:
         visit.changed_nothing()

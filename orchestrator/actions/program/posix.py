@@ -1,5 +1,7 @@
 """The `sh` script that unpacks a program from stdin and runs it."""
 
+import os
+import shutil
 from functools import cache
 from pathlib import PurePosixPath
 from shlex import join, quote
@@ -8,6 +10,7 @@ from orchestrator.actions.program.program import Program
 from orchestrator.shipped import TASKS
 from transports.base import Shell
 from transports.errors import FileError
+from transports.options import LocalOptions
 from transports.posix.markers import Mark, printf_format
 
 _LONGEST_VARIABLE = 128 * 1024  # Linux's MAX_ARG_STRLEN.
@@ -25,16 +28,16 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
     lines = [f"orch_{name}={quote(value)}" for name, value in settings.items()]
     folders = sorted({str(PurePosixPath(name).parent) for name in program.files})
     lines += [_functions(), f"orch_receive {join(folders)}"]
-    offset = 1
-    for name, content in program.files.items():
-        lines.append(f"orch_unpack {offset} {content.size} {quote(name)}")
-        offset += content.size
+    sized = (f"{content.size} {quote(name)}" for name, content in program.files.items())
+    lines.append(f"orch_unpack {' '.join(sized)}")
     path = f'"$orch_folder"/{quote(program.path)}'
     if not (interpreter := program.interpreter(shell)):
         start = (await program.files[program.path].read(0, 256)).partition(b"\n")[0]
         words = start[2:].replace(b"\t", b" ").strip(b" ").split(b" ")
         named = words[0].decode(errors="replace") if start.startswith(b"#!") else ""
-        lines.append(f"orch_check {path} {quote(named.replace(chr(0), ''))}")
+        named = named.replace("\0", "")
+        if not (interpreter := _controller_ruby(program, shell, named)):
+            lines.append(f"orch_check {path} {quote(named)}")
     lines.append(f"printf '{printf_format(token, Mark.READY)}'")
     exports = [_export(name, value) for name, value in program.variables().items()]
     if program.tell_folder and program.by_environment:
@@ -45,6 +48,13 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
     run = f"exec {join(interpreter)} {path} {join(program.arguments)}"
     lines.append(f"{feed} 2>/dev/null | ({''.join(exports)}{run})")
     return "\n".join(lines), b""
+
+
+def _controller_ruby(program: Program, shell: Shell, named: str) -> list[str]:
+    """Bolt runs local Ruby with its own, so such files often name one that is not installed."""
+    is_local_ruby = isinstance(shell.options, LocalOptions) and program.extension == ".rb"
+    ruby = shutil.which("ruby") if is_local_ruby and not os.path.exists(named) else None
+    return [ruby] if ruby else []
 
 
 def _export(name: str, value: str) -> str:

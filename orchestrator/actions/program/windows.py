@@ -22,6 +22,7 @@ _STOCK = {".ps1": _POWERSHELL.split(), ".rb": ["ruby.exe", "-S"], ".pp": ["puppe
 
 async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tuple[str, bytes]:
     """The script, and what goes before the files on its stdin."""
+    command = _command(program, shell)
     job = {
         "Parent": shell.options.tmpdir or "",
         "Name": folder,
@@ -30,7 +31,8 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
         "Removed": f"{token}{Mark.DRAINED.value.decode()}000",
         "Files": [[name, content.size] for name, content in program.files.items()],
         "Path": program.path,
-        "Command": _command(program, shell),
+        "Command": command,
+        "Relay": _relay() if command and program.by_name else None,
         "Arguments": list(program.arguments),
         "Variables": program.variables(),
         "Named": dict(program.parameters) if program.by_name else {},
@@ -46,15 +48,8 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
 def _command(program: Program, shell: Shell) -> list[str] | None:
     """An executable and its arguments before and after the path; None runs it in PowerShell."""
     interpreter, extension = program.interpreter(shell), program.extension
-    if extension == ".ps1" and (program.by_name or not (interpreter or program.by_stdin)):
-        if not interpreter:
-            return None
-        if program.parameters.keys() - {"_task"}:
-            raise FileError(
-                "With an interpreter for .ps1, named parameters would be on a command line. "
-                "Use the input method 'stdin' or 'environment'.",
-                "FILETYPE_ERROR",
-            )
+    if extension == ".ps1" and not (interpreter or program.by_stdin):
+        return None
     if words := interpreter or _STOCK.get(extension):
         return [words[0], list2cmdline(words[1:]) + " ", " " + list2cmdline(program.arguments)]
     allowed = shell.options.extensions
@@ -96,5 +91,16 @@ def _pack(value: Any) -> bytes:
 @cache
 def _script() -> str:
     make, remove = (folder_script("powershell", verb) for verb in ("make", "remove"))
-    launch = (TASKS / "program" / "launch.ps1").read_text("ascii")
-    return f"$orchMake = {{\n{make}}}\n$orchRemove = {{\n{remove}}}\n{launch}"
+    blocks = {"orchMake": make, "orchRemove": remove, "orchCall": _source("call.ps1")}
+    named = "".join(f"${name} = {{\n{text}}}\n" for name, text in blocks.items())
+    return named + _source("launch.ps1")
+
+
+@cache
+def _relay() -> str:
+    """What another PowerShell runs, so that named parameters stay off its command line."""
+    return f"{_source('relay.ps1')}\n{_source('call.ps1')}"
+
+
+def _source(name: str) -> str:
+    return (TASKS / "program" / name).read_text("ascii")

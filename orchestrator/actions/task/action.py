@@ -16,6 +16,8 @@ from orchestrator.errors import InputError, OrchError
 from orchestrator.fleet.action import Action, Findings, Visit
 from orchestrator.fleet.events import EventKind
 
+_RESULT_KEYS = {"_output", "_sensitive", "msg", "kind", "details", "issue_code"}
+
 
 class RunTask(Action):
     name = "task"
@@ -29,10 +31,12 @@ class RunTask(Action):
         limit: int = 16 * MIB,
         live: bool = False,
         added: Mapping[str, Any] | None = None,
+        is_shown: bool = True,
     ) -> None:
         """Checks the parameters and reads the task's files, or raises InputError.
 
         `added` are unchecked parameters of orch's own, such as `_boltdir`.
+        Unless it `is_shown`, a result keeps the secrets that it repeats, outside `_error`.
         The result's `_sensitive` is a `results.SensitiveResult`.
         """
         if noop and not task.metadata.supports_noop:
@@ -53,6 +57,8 @@ class RunTask(Action):
         self._values = arguments.values | {"_task": task.name} | ({"_noop": True} if noop else {})
         self._values |= added or {}
         self._redactor = Redactor(form for text in arguments.secrets for form in _forms(text))
+        self._is_shown = is_shown
+        self._has_secrets = bool(arguments.secrets)
         self._limit = limit
         self._live = live
         self._files = {}
@@ -77,7 +83,11 @@ class RunTask(Action):
             if (stdout := private.value.get("stdout")) and not _is_like_object(stdout):
                 visit.value["_output"] = self._redactor.text(stdout)
             raise
-        self._conclude(visit, private.value, ending)
+        try:
+            self._conclude(visit, private.value, ending)
+        finally:
+            if private.is_withholding and isinstance(text := visit.value.get("_output"), str):
+                visit.emit(EventKind.STDOUT, text.removesuffix("\n"))
 
     def _program(self, visit: Visit) -> Program:
         windows = visit.shell.dialect == "powershell"
@@ -95,7 +105,7 @@ class RunTask(Action):
         method = method or ("powershell" if is_powershell else "both")
         if method == "powershell" and not is_powershell:
             raise OrchError(
-                f"The input method 'powershell' is for .ps1 files on Windows, not {chosen.name} here",
+                f"The input method 'powershell' of {chosen.name} needs a .ps1 file on Windows",
                 kind="bolt/no-implementation",
             )
         return Program(
@@ -115,14 +125,29 @@ class RunTask(Action):
         if "stdout" in output.get("truncated", ()) and _is_like_object(stdout):
             message = f"The task's result is over {self._limit} bytes. Raise --max-output."
             raise results.task_error(message, code)
-        value = self._redactor.data(parsed := results.parse_output(stdout))
-        if "_sensitive" in parsed:
-            value["_sensitive"] = parsed["_sensitive"]
-        visit.value.update({key: item for key, item in value.items() if key != "_error"})
-        if value.get("_error") is not None:
-            raise results.reported_error(self._task.name, value["_error"])
+        value = results.parse_output(stdout)
+        error = value.pop("_error", None)
+        visit.value.update(self._hidden(value) if self._is_shown else value)
+        if error is not None:
+            raise results.reported_error(self._task.name, self._hidden(error))
         if code:
             raise results.exit_error(code, stdout, self._redactor.text(output["stderr"]))
+
+    def _hidden(self, value: Any) -> Any:
+        """JSON data without the secrets in it, even as numbers or keys."""
+        if not self._has_secrets or isinstance(value, results.SensitiveResult):
+            return value
+        if isinstance(value, list):
+            return [self._hidden(item) for item in value]
+        if isinstance(value, dict):
+            return {
+                key if key in _RESULT_KEYS else self._redactor.text(key): self._hidden(item)
+                for key, item in value.items()
+            }
+        if value is None or isinstance(value, bool):
+            return value
+        text = self._redactor.text(str(value))
+        return value if text == str(value) else text
 
 
 class _PrivateVisit(Visit):
@@ -133,12 +158,13 @@ class _PrivateVisit(Visit):
         self._findings = Findings({})
         self._visit = visit
         self._redactor = redactor
-        self._in_result = False
+        # Whether stdout starts like an object, which may hold `_sensitive`. None until it starts.
+        self.is_withholding: bool | None = None
 
     def emit(self, kind: EventKind, text: str) -> None:
-        if kind is EventKind.STDOUT:
-            self._in_result = self._in_result or _is_like_object(text)
-        if kind is not EventKind.STDOUT or not self._in_result:
+        if kind is EventKind.STDOUT and self.is_withholding is None and text.strip():
+            self.is_withholding = _is_like_object(text)
+        if kind is not EventKind.STDOUT or not self.is_withholding:
             self._visit.emit(kind, self._redactor.text(text))
 
     def changed_nothing(self) -> None:

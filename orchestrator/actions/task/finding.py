@@ -58,9 +58,10 @@ class Task:
             raise refuse(f"must start with MODULE/ and one of {', '.join(_MOUNTS)}")
         if ".." in parts or "\\" in entry:
             raise refuse("must not hold '..' or a backslash")
-        if module not in self.modules.paths:
+        root = None if self.is_built_in else self.modules.paths.get(module)
+        root = root or next((each for each in _BUILT_IN.iterdir() if each.name == module), None)
+        if root is None:
             raise refuse(f"needs the module '{module}', which is not on the module path")
-        root = self.modules.paths[module]
         path = root.joinpath(*parts)
         if not os.path.exists(path):
             raise refuse("does not exist")

@@ -26,7 +26,8 @@ def run_on_controller(
     task = find_task(Modules(project.modulepath, own), name)
     declared = task.metadata.parameters
     taken = {key: value for key, value in settings.items() if declared is None or key in declared}
-    action = RunTask(task, {**taken, **parameters}, added={"_boltdir": str(project.directory)})
+    added = {"_boltdir": str(project.directory)}
+    action = RunTask(task, {**taken, **parameters}, added=added, is_shown=False)
     try:
         result = trio.run(_perform, action)
     except* KeyboardInterrupt:

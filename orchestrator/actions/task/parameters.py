@@ -16,6 +16,7 @@ from orchestrator.language.modules import Modules
 from orchestrator.language.values import PuppetError, Sensitive, Type
 
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,8 @@ def _as_data(name: str, value: Any, secrets: list[str]) -> Any:
         return [_as_data(name, item, secrets) for item in value]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _as_data(name, item, secrets) for key, item in value.items()}
+    if isinstance(value, str) and _HALF_A_CHARACTER.search(value):
+        raise InputError(f"the task parameter '{name}' is not valid UTF-8", kind="bolt/pal-error")
     if value is None or isinstance(value, (str, int)):
         return value
     if isinstance(value, float) and math.isfinite(value):

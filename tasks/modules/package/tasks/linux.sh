@@ -23,6 +23,9 @@ installed() {
     dpkg-query -W -f '${Status} ${Version}\n' "$PT_name" 2>/dev/null | sed -n 's/.* ok installed //p'
   elif rpm -q --quiet "$PT_name"; then
     rpm -q --qf '%{VERSION}-%{RELEASE}\n' "$PT_name"
+  elif [ "$1" = install ] && rpm -q --quiet --whatprovides "$PT_name"; then
+    # Only to say what was installed: another package that provides the name is never removed.
+    rpm -q --qf '%{VERSION}-%{RELEASE}\n' --whatprovides "$PT_name"
   fi | tail -n 1
 }
 
@@ -53,8 +56,10 @@ case $PT_action in
     if [ -n "$PT_version" ]; then install_version
     elif [ "$manager" = apt-get ]; then manage install --only-upgrade "$PT_name"
     else manage update "$PT_name"; fi;;
+  status) ;;
+  *) fail "The action must be install, status, uninstall or upgrade.";;
 esac
-now=$(installed)
+now=$(installed "$PT_action")
 if [ "$PT_action" = upgrade ]; then
   printf '{"status": "installed", "old_version": "%s", "version": "%s"}' "$before" "$now"
 elif [ -n "$now" ] || [ "$PT_action" = install ]; then

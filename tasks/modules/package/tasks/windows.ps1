@@ -1,4 +1,7 @@
-param([string] $action, [string] $name, [string] $version, [string] $manager_options, [string] $provider)
+param(
+    [Parameter(Mandatory)] [ValidateSet('install', 'status', 'uninstall', 'upgrade')] [string] $action,
+    [Parameter(Mandatory)] [string] $name, [string] $version, [string] $manager_options, [string] $provider
+)
 
 if ($provider -and $provider -ne 'chocolatey') { throw "The provider $provider is not for Windows." }
 $choco = Get-Command choco -ErrorAction Ignore | Select-Object -First 1

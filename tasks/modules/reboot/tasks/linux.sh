@@ -5,7 +5,7 @@ fail() { printf '%s\n' "$*" >&2; exit 1; }
 # The restart comes after this task has answered, so what would stop it is checked now.
 [ "$(id -u)" = 0 ] || fail "Only root can restart this host. Use --run-as root."
 command -v shutdown >/dev/null || fail "This host has no shutdown command."
-[ "$PT_timeout" -ge 3 ] || PT_timeout=3
+[ "${PT_timeout:-0}" -ge 3 ] || PT_timeout=3
 [ "$PT_shutdown_only" = true ] && how=-P || how=-r
 [ "$PT_message" = null ] && PT_message=
 

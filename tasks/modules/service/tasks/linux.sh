@@ -3,7 +3,17 @@ export LC_ALL=C
 PATH=$PATH:/usr/sbin:/sbin
 fail() { printf '%s\n' "$*" >&2; exit 1; }
 
-if [ -d /run/systemd/system ]; then
+case $PT_action in
+  start | stop | restart | enable | disable | status) ;;
+  *) fail "The action must be start, stop, restart, enable, disable or status.";;
+esac
+case ${PT_provider:-null} in
+  null) [ -d /run/systemd/system ] && PT_provider=systemd;;
+  systemd) [ -d /run/systemd/system ] || fail "This host does not run systemd.";;
+  windows) fail "The provider windows is only for Windows.";;
+esac
+
+if [ "$PT_provider" = systemd ]; then
   [ "$(systemctl show -p LoadState "$PT_name")" != LoadState=not-found ] ||
     fail "There is no service named $PT_name."
   control() { systemctl "$1" "$PT_name"; }

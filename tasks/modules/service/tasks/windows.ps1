@@ -1,15 +1,29 @@
-param([string] $action, [string] $name, $force)
+param(
+    [Parameter(Mandatory)] [ValidateSet('start', 'stop', 'restart', 'enable', 'disable', 'status')] [string] $action,
+    [Parameter(Mandatory)] [string] $name, $force, [string] $provider, [string] $_installdir
+)
 $ErrorActionPreference = 'Stop'
+. "$_installdir\service\lib\service_control.ps1"
+$patience = 120
 
-$service = Get-Service -Name ([WildcardPattern]::Escape($name)) -ErrorAction SilentlyContinue
+if ($provider -and $provider -ne 'windows') { throw "The provider $provider is not for Windows." }
+$service = Get-ServiceState $name
 if (-not $service) { throw "There is no service named $name." }
-switch ($action) {
-    'start' { Start-Service -InputObject $service -WarningAction Ignore }
-    'stop' { Stop-Service -InputObject $service -Force:([bool] $force) -WarningAction Ignore }
-    'restart' { Restart-Service -InputObject $service -Force:([bool] $force) -WarningAction Ignore }
-    'enable' { Set-Service -Name $service.Name -StartupType Automatic }
-    'disable' { Set-Service -Name $service.Name -StartupType Disabled }
+$name, $dependents = $service.Name, @()
+if ($action -in 'stop', 'restart') {
+    $dependents = @(Get-ActiveDependents $name)
+    if ($dependents -and -not $force) {
+        throw "$($dependents -join ', ') would stop with $name. Allow that with force=true."
+    }
+    foreach ($each in $dependents + $name) { Stop-ServiceNow $each $patience }
 }
-$service.Refresh()
-$enabled = "$($service.StartType)" -notin 'Disabled', 'Manual'
-ConvertTo-Json -Compress @{ status = "$($service.Status)".ToLowerInvariant(); enabled = "$enabled".ToLowerInvariant() }
+if ($action -in 'start', 'restart') {
+    [array]::Reverse($dependents)
+    foreach ($each in @($name) + $dependents) { Start-ServiceNow $each $patience }
+}
+if ($action -eq 'enable' -and $service.StartMode -ne 'delayed') { Set-ServiceStartMode $name 'true' }
+if ($action -eq 'disable') { Set-ServiceStartMode $name 'false' }
+
+$service = Get-ServiceState $name
+$enabled = if ($service.StartMode -in 'true', 'delayed') { 'true' } else { 'false' }
+ConvertTo-Json -Compress ([ordered] @{ status = $service.Status.ToLowerInvariant(); enabled = $enabled })

@@ -1,0 +1,1 @@
+../../../windows/providers/service_control.ps1
