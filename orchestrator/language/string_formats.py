@@ -60,8 +60,10 @@ def _read_format(written: Any) -> _Format:
     if isinstance(written, dict):
         for key in written.keys() - {"format", "separator", "separator2", "string_formats"}:
             raise PuppetError(f"A container's format has no setting '{key}'")
+        if "format" not in written:
+            raise PuppetError("A container's format needs the setting 'format', such as '%a'")
         return replace(
-            _read_format(written.get("format", "%p")),
+            _read_format(written["format"]),
             separator=to_string(written.get("separator", ", ")),
             key_separator=to_string(written.get("separator2", " => ")),
             elements=_read_formats(written.get("string_formats", {})),

@@ -22,7 +22,7 @@ _OPTIONS = {
 }
 
 
-@function("lookup", f"{_NAME}, Optional[Type]?, {_MERGE}?", context=True, block="optional")
+@function("lookup", f"{_NAME}, Type?, Variant[String, Hash]?", context=True, block="optional")
 @function("lookup", f"{_NAME}, Optional[Type], {_MERGE}, Any", context=True)
 def lookup(site: CallSite, name: Any, *rest: Any, block: Block | None = None) -> Any:
     options = dict(zip(("value_type", "merge", "default_value"), rest, strict=False))

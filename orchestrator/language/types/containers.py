@@ -74,7 +74,7 @@ class ArrayType(SequenceType):
 
     def parameters(self) -> list[Any]:
         size = super().parameters()
-        if self.element is ANY and self.size in (None, EMPTY):
+        if self.size == EMPTY or (self.element is ANY and self.size is None):
             return size
         return [self.element, *size]
 
@@ -144,7 +144,7 @@ class HashType(CollectionType):
 
     def parameters(self) -> list[Any]:
         size = super().parameters()
-        if self.key is ANY and self.value is ANY and self.size in (None, EMPTY):
+        if self.size == EMPTY or (self.key is ANY and self.value is ANY and self.size is None):
             return size
         return [self.key, self.value, *size]
 

@@ -17,7 +17,13 @@ from orchestrator.language.types.containers import (
 )
 from orchestrator.language.types.names import DATA, RICH_DATA
 from orchestrator.language.types.references import ClassType, ResourceType
-from orchestrator.language.types.unions import is_assignable, variant
+from orchestrator.language.types.unions import (
+    NotUndefType,
+    OptionalType,
+    VariantType,
+    is_assignable,
+    variant,
+)
 from orchestrator.language.types.wrappers import IteratorType, SensitiveType, TypeType
 from orchestrator.language.uri import URI
 from orchestrator.language.values import ObjectValue, Regexp, Sensitive, Type, ValueIterator
@@ -119,8 +125,19 @@ def generalize(kind: Type) -> Type:
     match kind:
         case ArrayType():
             return ArrayType(generalize(kind.element))
-        case HashType():
+        case HashType() if kind.size != EMPTY:
             return HashType(generalize(kind.key), generalize(kind.value))
+        case TupleType():
+            return TupleType(tuple(map(generalize, kind.elements)), size=kind.size)
+        case StructType():
+            members = kind.members.items()
+            return StructType(
+                {key: each._replace(type=generalize(each.type)) for key, each in members}
+            )
+        case VariantType():
+            return variant([generalize(member) for member in kind.members])
+        case OptionalType() | NotUndefType() if kind.inner:
+            return type(kind)(generalize(kind.inner))
         case TypeType() | SensitiveType():
             return type(kind)(generalize(kind.inner))
         case scalars.EnumType() if kind.values:

@@ -59,6 +59,12 @@ class SensitiveType(_Wrapper):
     def is_instance(self, value: Any) -> bool:
         return isinstance(value, Sensitive) and self.inner.is_instance(value.value)
 
+    def given(self, arguments: list[Any]) -> Type:
+        """Without sizes and ranges, which would let a match tell something about the secret."""
+        from orchestrator.language.types.inference import generalize
+
+        return generalize(super().given(arguments))
+
 
 class IteratorType(_Wrapper):
     name = "Iterator"

@@ -592,3 +592,15 @@ class fw(Rules $r = {ssh => {port => 22}, dns => {port => ['53'], proto => udp}}
 
 $b = base64('decode', 'aGk=')
 notify { 'v': message => ["${b}x", "x${b}", "${b}é", shell_split('a "b c"'), to_yaml({$b => $b}), to_json([$b]), inline_template('<%= @b %>')] }
+
+type Secret = String[8]
+notify { 'v': message => [Sensitive[String[1]], Sensitive[Enum[a, bb]], Sensitive[Pattern[/a/]], Sensitive[Secret], Sensitive[Integer[1, 2]], Sensitive[Optional[String[1]]], Sensitive[NotUndef[String[1]]], Sensitive[Variant[String[1], Integer[1]]], Sensitive[Array[String[1], 1]], Sensitive[Hash[String[1], Integer[1], 1]], Sensitive[Tuple[String[1], 1, 2]], Sensitive[Struct[{a => String[1]}]], Array[String, 0, 0], Hash[String, String, 0, 0], type({}, generalized)].map |$t| { String($t) } }
+
+notify { 'v': message => [Sensitive('') =~ Sensitive[String[1]], Sensitive('b') =~ Sensitive[Pattern[/a/]], Sensitive(1) =~ Sensitive[String]] }
+
+$v = 'ü'
+notify { 'v': message => inline_template('ß <%= "é".length %> <%= "é".upcase + @v %> <%= @v == "ü" %> <%= @v.sub(/ü/, "ue") %>') }
+
+notify { 'v': message => [String([1, [2, {a => undef}]]), String({a => [1]}, {Hash => {format => '%h', separator => '; ', separator2 => ': '}}), String([10, 11], {Integer => '%x'}), String([1, 2], {Array => {format => '%a', string_formats => {Integer => '%02d'}}}), String(1.0e10), String(123456789.123), String(1, '%s'), String(1, '%.2f'), String(undef, '%d'), String(/a/), String(false, '%#Y')] }
+
+notify { 'v': message => [Variant[String, String], Optional[Optional[String]], Array[Any], Hash[Any, Any], Integer[default, default], String[0], Enum[b, a, b], Tuple[String, 0, default], Float[1], Struct[{Optional[a] => String}], Callable[[String], Integer], Array[String, 0, 0], Sensitive[String[1]]].map |$t| { String($t) } }

@@ -130,3 +130,7 @@ class a { notify { 'v': message => inline_template('<%= classes.inspect %> <%= t
 notify { 'v': message => file(['/etc/passwd']) }
 
 class a inherits b {} class b inherits a {} include a
+
+notify { 'v': message => lookup('nope', undef, 'first') |$key| { 1 } }
+
+notify { 'v': message => String([1], {Array => {separator => ';'}}) }

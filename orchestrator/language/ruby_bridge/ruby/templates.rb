@@ -70,6 +70,7 @@ module Orch
 
       def compile(template)
         code = ERB.new(template.source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
+        code.force_encoding('UTF-8') # ERB gives bytes, and named their encoding in the comment.
         OrchTemplate.empty_binding.eval("lambda do #{code}\nend", template.path || 'inline_template', 1)
       end
     end
