@@ -59,6 +59,7 @@ class LiveDisplay(Observer):
         self._changed = threading.Condition()
         self._pending: list[tuple[Outlet, str]] = []
         self._backlog = 0
+        self._unwritten = 0
         self._closing = False
         self._bar = ""
         self._drawing = threading.Lock()
@@ -83,6 +84,8 @@ class LiveDisplay(Observer):
     def ask(self, prompt: str, read: Callable[[str], str | None] = ask_secret) -> str | None:
         """Ask with the bar out of the way. This blocks, so call it in a thread."""
         with self._prompting, self._after_prompt:
+            with self._changed:  # What leads up to the question is shown first.
+                self._changed.wait_for(lambda: not self._unwritten or self._closing)
             with self._drawing:
                 self._erase_bar()
             self._after_prompt.enter_context(restoring_terminal())
@@ -152,6 +155,7 @@ class LiveDisplay(Observer):
                 self._changed.wait_for(lambda: self._backlog < _BACKLOG)
             self._pending.append((outlet, text))
             self._backlog += len(text)
+            self._unwritten += 1
             self._changed.notify_all()
 
     def _write_until_closed(self) -> None:
@@ -169,6 +173,9 @@ class LiveDisplay(Observer):
                     outlet.write("".join(text for _, text in pieces))
                 if not closing and not self._prompting.locked():
                     self._draw_bar()
+            with self._changed:
+                self._unwritten -= len(pending)
+                self._changed.notify_all()
             # Work goes on unseen, except for a stream, which may have no other end.
             if pending and self._stream and self._out.error:
                 self._on_reader_gone()

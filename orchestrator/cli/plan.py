@@ -184,7 +184,7 @@ def _list(setting: "Setting", runtime: "PlanRuntime", containing: str) -> None:
 def _as_json(runtime: "PlanRuntime", plan: "Plan") -> dict[str, Any]:
     def entry(parameter: "PlanParameter") -> dict[str, Any]:
         fields = {
-            "type": str(parameter.type),
+            "type": parameter.type_text,
             "sensitive": "Sensitive" in str(parameter.type),
             "default_value": parameter.default_text,
             "description": parameter.description,
@@ -212,7 +212,7 @@ def _as_lines(plan: "Plan") -> list[Line]:
     if plan.parameters:
         lines.append(Line("\nParameters", "bold"))
     for each in plan.parameters:
-        lines.append(Line(f"  {each.name}  {each.type}"))
+        lines.append(Line(f"  {each.name}  {each.type_text}"))
         notes = (each.description, each.default_text and f"Default: {each.default_text}")
         lines += [Line("    " + note.strip().replace("\n", "\n    ")) for note in notes if note]
     return [*lines, Line("\nFile", "bold"), Line(f"  {plan.path}")]

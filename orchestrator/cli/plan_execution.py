@@ -30,6 +30,7 @@ from orchestrator.fleet.window import DEFAULT_CONCURRENCY
 from orchestrator.inventory.target import Target
 from orchestrator.plans.data import error_data, to_data
 from orchestrator.plans.executor import Audience, Executor, Rules, StepObserver
+from orchestrator.plans.plan import PlanError
 from orchestrator.plans.runtime import QUIET
 
 _LOG_LEVELS = ("info", "debug", "trace")
@@ -101,6 +102,8 @@ def report_error(job: Job, error: OrchError) -> int:
         job.screen.print_json(error_data(error))
         return exits.FAILURE
     message, *hints = str(error).split("\n")
+    if isinstance(error, PlanError) and error.position:
+        hints.append(f"  at {error.position}")
     job.screen.err.print(Line(f"Error: {message}", "red"), *map(Line, hints))
     # A step's results have been shown with the step.
     details = error_data(error)["details"]

@@ -20,13 +20,19 @@ _CATALOG_FUNCTIONS = ("include", "contain", "require", "realize", "create_resour
 _NO_CATALOG = "Put it in an apply() block."
 
 
-class PlanEvaluator(Compilation):
-    def __init__(self, runtime: "PlanRuntime") -> None:
-        super().__init__("localhost", *runtime.site.environment.parts(in_plan=True))
-        self.runtime = runtime
+class PlanCompilation(Compilation):
+    """What a plan and its apply blocks have in common."""
+
+    runtime: "PlanRuntime"
 
     def find_type(self, name: str) -> Type | None:
         return plan_type(name) or super().find_type(name)
+
+
+class PlanEvaluator(PlanCompilation):
+    def __init__(self, runtime: "PlanRuntime") -> None:
+        super().__init__("localhost", *runtime.site.environment.parts(in_plan=True))
+        self.runtime = runtime
 
     def find_function(self, name: str) -> Function | None:
         from orchestrator.plans.functions import find_plan_function

@@ -45,6 +45,11 @@ class PlanParameter:
     description: str | None = None
 
     @property
+    def type_text(self) -> str:
+        """An alias goes by its name alone."""
+        return self.type.name if isinstance(self.type, types.Alias) else str(self.type)
+
+    @property
     def required(self) -> bool:
         return self.default_text is None
 

@@ -1,7 +1,10 @@
 """`orch plan`, and the executor under it."""
 
+import fcntl
 import os
+import pty
 import signal
+import termios
 import textwrap
 import time
 
@@ -106,7 +109,8 @@ def test_one_login_lasts_until_its_connection_dies(orch, plan, host):
 
 
 def test_waiting_gives_up_with_the_cause(orch, plan, lab):
-    wait = f"wait_until_available('{lab.new_address()}:1', wait_time => 0.3, retry_interval => 0.1)"
+    uri = f"ssh://{lab.new_address()}:1"
+    wait = f"wait_until_available('{uri}', wait_time => 0.3, retry_interval => 0.1)"
     plan(f"plan site() {{ {wait} }}", "pp")
     assert "Not available after 0.3 s: " in orch("plan", "run", "site", code=1).stdout
 
@@ -136,3 +140,52 @@ def test_ctrl_c_stops_parallel_blocks(orch, plan, tmp_path):
         time.sleep(0.05)
     process.send_signal(signal.SIGINT)
     assert "was stopped" in orch.finish(process, code=130, timeout=30).stderr
+
+
+def test_a_puppet_plan_is_described_by_its_comment(orch, plan):
+    text = """
+        # @summary Ships it.
+        # @param targets Where.
+        plan site(TargetSpec $targets, Optional[TargetSpec] $spare = ['a', 'b']) {}
+    """
+    plan(text, "pp")
+    shown = orch("plan", "show", "site", "--format=json").json
+    assert shown["description"] == "Ships it."
+    assert shown["parameters"] == {
+        "targets": {"type": "TargetSpec", "sensitive": False, "description": "Where."},
+        "spare": {
+            "type": "Optional[TargetSpec]",
+            "sensitive": False,
+            "default_value": "['a', 'b']",
+        },
+    }
+
+
+def test_a_health_check_follows_changes_but_not_preparation(orch, plan):
+    text = """plan site(TargetSpec $targets) {
+      apply_prep($targets)
+      return run_command('true', $targets, _catch_errors => true).map |$r| { $r.error.kind }
+    }"""
+    plan(text, "pp")
+    flags = ["--health-check=false", "--health-check-wait=0", "--batch-size=1", "--max-failures=0"]
+    kinds = orch("plan", "run", "site", "-t", "a,b", "--format=json", *flags, code=0).json
+    assert "health" in kinds[0]
+    assert kinds[1] == "orch/not-started"
+
+
+def test_a_prompt_comes_after_what_was_said(orch, plan):
+    plan("plan site() { out::message('Careful') return prompt('Name') }", "pp")
+    ours, theirs = pty.openpty()
+    process = orch.start(
+        *("plan", "run", "site", "--format=json"),
+        stderr=theirs,
+        preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0),
+    )
+    os.close(theirs)
+    with open(ours, "r+b", buffering=0) as terminal:
+        shown = b""
+        while b"Name: " not in shown:
+            shown += terminal.read(1024)
+        terminal.write(b"me\n")
+        assert orch.finish(process, code=0).json == "me"
+    assert b"Careful" in shown.partition(b"Name: ")[0]

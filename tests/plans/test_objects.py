@@ -37,6 +37,7 @@ RESULTS = """
         ("[$e =~ Error['x/y'], $e =~ Error['z'], $e =~ Error[/^x/]]", [True, False, True]),
         ("case $e { Error['z']: { 1 } Error: { 2 } }", 2),
         ("Error.new(msg => 'm', kind => 'k')", {"kind": "k", "msg": "m", "details": {}}),
+        ("Error(message => 'm').msg", "m"),
         ("[$r =~ ResultSet, $r =~ Iterable, $r =~ Boltlib::PlanResult]", [True] * 3),
         ("[[$t, 'b'] =~ TargetSpec, 1 =~ TargetSpec, [$t] =~ Array[Target]]", [True, False, True]),
         ('[$t.name, $t.uri, $t.host, $t.safe_name, "${t}", String($t)]', ["a"] * 6),

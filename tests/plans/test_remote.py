@@ -37,29 +37,31 @@ def test_apply_blocks_see_variables_facts_and_hiera_on_one_login(orch, run, shar
           apply($t, _noop => $noop, _description => 'Configure') {
             include site
             $words = [$v, $both, $name, $facts['role'], $trusted['certname'],
-                      $t.name, $who.first['stdout']]
+                      $t.name, file::read('site/f'), $who.first['stdout']]
             file { '/root/out': content => $words.join(' ') }
             file { '/root/secret': content => $secret }
           }.first
         }
         $failed = apply($t, _catch_errors => true) { exec { '/bin/false': } }.first
         $wrong = apply($t, '_catch_errors' => true) { run_command('id', $t) }.first
+        $unread = apply($t, _catch_errors => true) { file::read('site/none') }.first
         $raised = catch_errors() || { apply($t) { fail('no') } }
         return [
           [$t.facts['kernel'], $runs[0] =~ ApplyResult, $runs[0].action, $runs[2].message],
           $runs.map |$r| { [$r.report['status'], $r.report['noop']] },
-          [$failed.error.kind, $wrong.error.kind, $raised.kind], $wrong.error.msg, $runs,
+          [$failed.error.kind, $wrong.error.kind, $unread.error.kind, $raised.kind],
+          $wrong.error.msg, $runs,
         ]
         """,
     )
     assert value[:3] == [
         ["Linux", True, "apply", "changed: 0, failed: 0, unchanged: 3 skipped: 0, noop: 0"],
         [["unchanged", True], ["changed", False], ["unchanged", False]],
-        ["bolt/resource-failure", "bolt/apply-error", "bolt/apply-failure"],
+        ["bolt/resource-failure", "bolt/apply-error", "bolt/apply-error", "bolt/apply-failure"],
     ]
     assert "does not work in an apply() block" in value[3]
     assert "hunter2" not in str(value)
-    assert shared_host.read("/root/out") == "var plan mine fact web1 web1 root\n"
+    assert shared_host.read("/root/out") == "var plan mine fact web1 web1 served root\n"
     assert shared_host.read("/root/hiera") == "served"
     assert shared_host.logins == logins + 1
 
@@ -95,7 +97,7 @@ def test_reboot_waits_for_another_boot(orch, run, shared_host):
     call = "return run_plan(reboot, $targets, disconnect_wait => 0, retry_interval => 0, {})"
     (back,) = run(shared_host, call.format("message => bye"))
     assert back["value"] == {"_output": "rebooted"}
-    assert orch("plan", "run", "site", "--rerun=failure").code != 0
+    assert "1 succeeded" in orch("history", "show").stdout
     late = run(shared_host, call.format("reconnect_timeout => 0"), code=1)
     assert late["kind"] == "bolt/reboot-failed"
 

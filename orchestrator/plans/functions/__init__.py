@@ -24,7 +24,8 @@ for _family in (
 
 _REASONS = {
     "puppetdb_command puppetdb_fact puppetdb_query": "orch does not talk to PuppetDB.",
-    "get_resources resource set_resources": "Use an apply() block, with _noop to change nothing.",
+    "get_resources resource resources set_resources": "Use an apply() block, perhaps with _noop.",
+    "plugin_hooks": "apply_prep() installs nothing, so it has no hooks.",
     "resolve_references": "Put the reference in the inventory's vars.",
     "run_container": "Use run_command() on localhost.",
 }

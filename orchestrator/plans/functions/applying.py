@@ -12,12 +12,13 @@ from orchestrator.catalog.tags import TagFilter
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.target_data import deep_merge
 from orchestrator.language.compiled import Catalog
-from orchestrator.language.compiler.compilation import Compilation
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.dispatch import error_at
 from orchestrator.language.evaluation.scope import PENDING, Scope
 from orchestrator.language.functions.registry import Function, FunctionTable
 from orchestrator.language.syntax import nodes
-from orchestrator.language.values import PuppetError, Type
+from orchestrator.language.values import PuppetError
+from orchestrator.plans.evaluator import PlanCompilation
 from orchestrator.plans.functions.steps import Step
 from orchestrator.plans.functions.table import FUNCTIONS, plan_function
 from orchestrator.plans.objects import (
@@ -25,13 +26,21 @@ from orchestrator.plans.objects import (
     ResultSetValue,
     ResultValue,
     find_type,
-    plan_type,
 )
+from orchestrator.plans.plan import PlanError
 
 _LOCK_TIMEOUT = 60
 _BACKUP_LIMIT = 256 << 20
 # Top scope has variables of these names, which a plan's own must not lose to.
 _SHADOWED = ("name", "title")
+_ALSO_IN_BLOCKS = (
+    "file::read",
+    "file::exists",
+    "file::readable",
+    "file::join",
+    "dir::children",
+    "system::env",
+)
 _CHECKS = FunctionTable(find_type)
 
 
@@ -42,20 +51,21 @@ def apply_prep(site: CallSite, targets: Any, given: dict[str, Any] | None = None
     step.accept("_required_modules")
     modules = read_module_facts(step.runtime.site.environment.module_folders())
     modules.slow = True
-    results = step.perform(GatherFacts(modules))
+    action = GatherFacts(modules)
+    action.is_preview = True  # Or a health check would fail the hosts that the plan is to mend.
+    results = step.perform(action)
     for value, result in results:
         if result.ok:
             value.change(facts=deep_merge(value.target.facts, result.value)).added_facts = {}
     return step.conclude([ResultValue.of(*pair) for pair in results])
 
 
-class _BlockCompilation(Compilation):
+class _BlockCompilation(PlanCompilation):
     shadowing: Mapping[str, Any]
 
-    def find_type(self, name: str) -> Type | None:
-        return plan_type(name) or super().find_type(name)
-
     def find_function(self, name: str) -> Function | None:
+        if name in _ALSO_IN_BLOCKS:
+            return FUNCTIONS[name]
         found = super().find_function(name)
         if found is None and name in FUNCTIONS:
             hint = "Call it before the block, and keep its value in a variable."
@@ -81,10 +91,15 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
 
     def catalog_for(facts: dict[str, Any], target: Target) -> Catalog:
         compilation = _BlockCompilation(target.name, *environment.parts(program))
+        compilation.runtime = step.runtime
         known = target.vars | variables
         compilation.shadowing = {name: known.pop(name) for name in _SHADOWED if name in known}
         with environment.hiding_secrets():
-            return compilation.run(with_legacy_facts(deep_merge(facts, added[target.name])), known)
+            try:
+                facts = with_legacy_facts(deep_merge(facts, added[target.name]))
+                return compilation.run(facts, known)
+            except PlanError as error:  # From a function of plans, such as file::read.
+                raise error_at(node.token, error.message) from None
 
     settings = ApplySettings(
         noop=options.get("_noop", False),

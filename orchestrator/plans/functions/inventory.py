@@ -87,6 +87,8 @@ def new_object(site: CallSite, kind: Type, *arguments: Any, block: Block | None 
             value = runtime_of(site).targets.create(entry)
         case "Target", _:
             raise PuppetError("Target.new expects a URI, or a Hash like an inventory's entry")
+        case "Error", [{"message": message, **others}]:
+            value = new(site, kind, {"msg": message, **others})
         case "Result", [TargetValue() as target, dict(content)]:
             value = ResultValue(target, "action", None, content)
         case "ResultSet", [list(items)] if all(isinstance(each, ResultValue) for each in items):

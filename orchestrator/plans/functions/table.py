@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.registry import FunctionTable
-from orchestrator.plans.evaluator import PlanEvaluator
+from orchestrator.plans.evaluator import PlanCompilation
 from orchestrator.plans.objects import find_type
 
 if TYPE_CHECKING:
@@ -16,6 +16,6 @@ plan_function = FUNCTIONS.declare
 
 
 def runtime_of(site: CallSite) -> "PlanRuntime":
-    evaluator = site.scope.compilation
-    assert isinstance(evaluator, PlanEvaluator)
-    return evaluator.runtime
+    compilation = site.scope.compilation
+    assert isinstance(compilation, PlanCompilation)
+    return compilation.runtime
