@@ -100,6 +100,8 @@ def _logs(value: dict[str, Any], statuses: dict[str, Any]) -> list[dict[str, Any
         if entry["resource"].startswith("Notify["):  # Puppet logs the message by itself too.
             said = (each.get("note") for each in entry["changes"] if not each.get("noop"))
             logs += [place | {"level": "notice", "message": text} for text in said]
+        diffs = filter(None, (change.get("diff") for change in entry["changes"]))
+        logs += [place | {"level": "notice", "message": f"\n{diff}"} for diff in diffs]
         for event in statuses[entry["resource"]]["events"]:
             level = "err" if event["status"] == "failure" else "notice"
             logs.append(place | {"level": level, "message": event["message"]})

@@ -18,6 +18,11 @@ def test_json_is_bolts_report(orch, shared_host):
     assert ("hello", ["notice"]) in [(log["message"], log["tags"]) for log in report["logs"]]
     assert shared_host.read("/srv/new") == "true"
 
-    again = ("--rerun", "failure", "--format", "json")
+    edit = ("-e", "file { '/srv/new': content => 'edited' }", "--diff", "--noop")
+    (result,) = orch("apply", *edit, "--rerun", "all", "--format", "json", code=0).json
+    assert result["value"]["_output"].endswith("noop: 1")
+    assert any("+edited" in log["message"] for log in result["value"]["report"]["logs"])
+
+    again = ("--rerun", "success", "--format", "json")
     (result,) = orch("apply", "-e", "fail('no')", *again, code=1).json
     assert result["value"]["_error"]["kind"] == "bolt/apply-error"

@@ -193,6 +193,8 @@ def test_what_is_missing_is_named(orch):
         in orch("file", "upload", "gone", "x", "-t", "localhost", code=2).stderr
     )
     assert "not exist" in copy(orch, "download", "gone", "back", code=1)["_error"]["msg"]
+    taken = orch.write("taken", "")
+    assert "not a folder" in orch("file", "download", "x", taken, "-t", "localhost", code=2).stderr
     assert "no size" in copy(orch, "download", "/proc/version", "back", code=1)["_error"]["msg"]
     failed = copy(orch, "upload", orch.write("file", ""), orch.project / "no/such", code=1)
     assert "its folder does not exist" in failed["_error"]["msg"]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import trio
 
 from orchestrator.actions.transfer.folder import DownloadFolder, is_plain
-from orchestrator.errors import InputError
+from orchestrator.errors import InputError, Position
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import EventKind
 from transports.errors import FileError
@@ -35,6 +35,8 @@ class Download(Action):
         """Each copy lands in `destination`/<target's name, URL-encoded>/<source's name>."""
         if not source or "\0" in source:
             raise InputError("the source is empty or holds a NUL byte")
+        if os.path.lexists(destination) and not os.path.isdir(destination):
+            raise InputError("the destination is not a folder", Position(str(destination)))
         self.object = self._source = source
         self._destination = Path(os.path.abspath(destination))
         self._owners: dict[tuple[int, int], str] = {}
