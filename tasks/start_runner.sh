@@ -14,14 +14,17 @@ if sys.getfilesystemencoding() != "utf-8" and sys.argv[2:] == []:
         except locale.Error: continue
         os.environ["LC_ALL"] = name
         os.execv(sys.executable, [sys.executable, "-IBSc", sys.argv[1], "orch-runner", "again"])
-import json, zlib
+import importlib.util, json, marshal, zlib
 def read(size):
     data = b""
     while len(data) < size: data += os.read(0, size - len(data)) or sys.exit(1)
     return data
-sources = json.loads(zlib.decompress(read(int(read(8)))).decode())
-exec(sources["bootstrap.py"])
-start(sources)
+magic, compiled, source = [read(int(read(8))) for _ in range(3)]
+bytecode = magic == importlib.util.MAGIC_NUMBER
+def unpack(data): return (marshal if bytecode else json).loads(zlib.decompress(data))
+modules = unpack(compiled if bytecode else source)
+exec(modules["bootstrap.py"])
+start(modules, unpack, bytecode)
 '
 for python in ${preferred:+"$preferred"} python3 /usr/libexec/platform-python /usr/bin/python3 \
     /usr/local/bin/python3 python3.15 python3.14 python3.13 python3.12 python3.11 python3.10 \

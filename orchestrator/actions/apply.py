@@ -134,10 +134,9 @@ class Apply(Action):
         settings = self._settings
         if not settings.noop:
             visit.may_change()
-        await runner.send(
+        await runner.send_with_code(
             {
                 "op": "apply",
-                "modules": runner.sources_for(steps),
                 "steps": steps.steps,
                 "contents": steps.payload.expected,
                 "noop": settings.noop,
@@ -145,7 +144,8 @@ class Apply(Action):
                 "private_paths": steps.private_paths,
                 "lock_timeout": settings.lock_timeout,
                 "backup_limit": settings.backup_limit,
-            }
+            },
+            steps,
         )
         # A sound runner asks and warns a few times at most for each thing that it was given.
         allowance = 100 + 8 * (len(steps.steps) + len(steps.payload.expected))

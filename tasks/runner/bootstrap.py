@@ -1,27 +1,29 @@
 """The first code to run on a target: it makes modules that came over stdin importable.
 
-The controller runs this file's text and calls `start`. Nothing is written to disk.
+The first stage runs this file and calls `start`. Nothing is written to disk.
 """
 
 import sys
 from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Dict, Optional
+from types import CodeType, ModuleType
+from typing import Callable, Dict, Optional, Union
 
 PACKAGE = "orch_runner"
 
+Modules = Dict[str, Union[str, CodeType]]
+
 
 class MemoryImporter:
-    """Finds and loads modules in `sources`, which is keyed by path: `providers/file.py`."""
+    """Finds and loads what is in `modules`, which is keyed by path: `providers/file.py`."""
 
-    def __init__(self, sources: Dict[str, str]) -> None:
-        self.sources = sources
+    def __init__(self, modules: Modules) -> None:
+        self.modules = modules
 
     def find_spec(self, name: str, *_: object) -> Optional[ModuleSpec]:
         top, *parts = name.split(".")
         if top == PACKAGE:
             for path in ("/".join([*parts, "__init__.py"]), "/".join(parts) + ".py"):
-                if path in self.sources:
+                if path in self.modules:
                     is_package = path.endswith("__init__.py")
                     return ModuleSpec(name, self, origin=path, is_package=is_package)  # type: ignore[arg-type]
         return None
@@ -31,9 +33,15 @@ class MemoryImporter:
 
     def exec_module(self, module: ModuleType) -> None:
         path = str(module.__spec__ and module.__spec__.origin)
-        exec(compile(self.sources[path], path, "exec", dont_inherit=True), module.__dict__)
+        code = self.modules[path]
+        if isinstance(code, str):
+            code = compile(code, path, "exec", dont_inherit=True)
+        exec(code, module.__dict__)
 
 
-def start(sources: Dict[str, str]) -> None:
-    sys.meta_path.insert(0, MemoryImporter(sources))
-    __import__(PACKAGE + ".main", fromlist=["serve"]).serve(sources)
+def start(modules: Modules, unpack: Callable[[bytes], Modules], bytecode: bool) -> None:
+    def add_modules(bundle: bytes) -> None:
+        modules.update(unpack(bundle))
+
+    sys.meta_path.insert(0, MemoryImporter(modules))
+    __import__(PACKAGE + ".main", fromlist=["serve"]).serve(add_modules, bytecode)

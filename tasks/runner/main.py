@@ -1,8 +1,9 @@
 """The runner's life: greet, answer the controller's requests, and leave when it hangs up."""
 
+import gc
 import os
 import signal
-from typing import Any, Dict, List
+from typing import Any, Callable, Dict, List
 
 from .channel import PROTOCOL_VERSION, Channel
 from .errors import Failure, Stopped, describe
@@ -17,17 +18,19 @@ def _stop(number: int, frame: object) -> None:
     raise Stopped
 
 
-def serve(sources: Dict[str, str]) -> None:
+def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, _stop)
     os.umask(0o022)
+    # Collecting as often as Python would costs a short run a tenth of its time.
+    gc.set_threshold(50_000)
     channel = Channel()
     facts: Dict[str, Any] = {}
     try:
-        channel.send({"event": "hello", "protocol": PROTOCOL_VERSION, "binary": True}, urgent=False)
+        hello = {"protocol": PROTOCOL_VERSION, "binary": True, "bytecode": bytecode}
+        channel.send({"event": "hello", **hello}, urgent=False)
         while True:
             request = channel.receive()
-            sources.update(request.get("modules", {}))
             try:
                 if request["op"] == "facts":
                     facts = collect(request)
@@ -37,6 +40,7 @@ def serve(sources: Dict[str, str]) -> None:
                         channel.send({"event": "warning", "message": warning}, urgent=False)
                     channel.send({"event": "facts", "facts": facts, "external": external})
                 else:
+                    add_modules(b"".join(channel.receive_chunks()))
                     from .run import apply_steps
 
                     apply_steps(request, facts, channel)

@@ -33,6 +33,8 @@ class Hello(_Message, tag="hello"):
     protocol: int
     # Whether content may follow its header as raw bytes, and not as base64 inside it.
     binary: bool
+    # Whether its Python can run what the controller's has compiled.
+    bytecode: bool = False
 
 
 class Facts(_Message, tag="facts"):

@@ -1,11 +1,9 @@
 """The Python runner's code: only the modules that a run needs are sent."""
 
 import functools
-import json
 import posixpath
 import re
 import shlex
-import zlib
 from collections.abc import Iterable, Iterator
 
 from orchestrator.shipped import RUNNER, TASKS
@@ -28,14 +26,7 @@ def _start_script() -> str:
 
 
 @functools.cache
-def first_bundle() -> bytes:
-    """What the first stage reads: eight digits of length, then the compressed sources."""
-    packed = zlib.compress(json.dumps(_first_sources()).encode())
-    return b"%08d%b" % (len(packed), packed)
-
-
-@functools.cache
-def _first_sources() -> dict[str, str]:
+def first_sources() -> dict[str, str]:
     return _with_imports(["__init__.py", "bootstrap.py", "main.py"], leave_out=[_APPLY_ENTRY])
 
 
@@ -50,7 +41,7 @@ def apply_sources(
     paths = [path for name in providers for path in _files_of(name.replace(".", "/"))]
     own = {f"{name.replace('.', '/')}.py": source for name, source in single_files}
     paths += [imported for path, source in own.items() for imported in _imported(path, source)]
-    return _with_imports([_APPLY_ENTRY, *paths], leave_out=_first_sources()) | own
+    return _with_imports([_APPLY_ENTRY, *paths], leave_out=first_sources()) | own
 
 
 def _with_imports(paths: list[str], leave_out: Iterable[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
-from orchestrator.actions.runner import powershell_sources, python_sources
+from orchestrator.actions.runner import powershell_sources, python_bundles, python_sources
 from orchestrator.actions.runner.protocol import (
     PROTOCOL_VERSION,
     Aborted,
@@ -39,13 +39,20 @@ class RunnerSession:
         self._received: deque[Message] = deque()
         self._stderr = b""
         self._hello: Hello | None = None
-        self._outgoing = bytearray(python_sources.first_bundle() if platform == "posix" else b"")
+        self._outgoing = bytearray(python_bundles.first_bundle() if platform == "posix" else b"")
 
-    def sources_for(self, steps: Steps) -> dict[str, str]:
-        """The code that these steps need and that the runner does not have yet."""
+    async def send_with_code(self, request: dict[str, Any], steps: Steps) -> None:
+        """Send a request with the code that its steps need and the runner does not have yet."""
         if self.platform == "windows":
-            return powershell_sources.apply_sources(steps.providers)
-        return python_sources.apply_sources(steps.providers, tuple(steps.single_files.items()))
+            await self.send(
+                request | {"modules": powershell_sources.apply_sources(steps.providers)}
+            )
+            return
+        sources = python_sources.apply_sources(steps.providers, tuple(steps.single_files.items()))
+        bytecode = self._hello is not None and self._hello.bytecode
+        bundle = python_bundles.later_bundle(tuple(sources.items()), bytecode)
+        self._outgoing += _line(request)
+        await self.send_contents([[bundle]])
 
     async def send(self, request: dict[str, Any]) -> None:
         self._outgoing += _line(request)
