@@ -129,7 +129,7 @@ def _option_with_value(command: Any, flag: str) -> Any:
 
 def _values(parameter: Any, typed: str, given: dict[str, str]) -> list[str]:
     if parameter.name != "targets":
-        return [str(choice) for choice in parameter.type_descriptor.choices or ()]
+        return [str(choice) for choice in getattr(parameter.type, "choices", ())]
     from orchestrator.inventory.loading import list_names
 
     earlier = typed[: typed.rfind(",") + 1]

@@ -1,55 +1,59 @@
 """The `orch` program. Command modules import what is slow to load inside their functions."""
 
+import gc
+import importlib
 import sys
 import warnings
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
-from orchestrator.cli import (
-    catalogs,
-    command,
-    completion,
-    facts,
-    files,
-    history,
-    inventory,
-    lookup,
-    plan,
-    run,
-    script,
-    task,
-    upgrade,
-)
 from orchestrator.cli.bolt_only import refuse_what_only_bolt_has
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.help import use_sections
 from orchestrator.cli.screen import Line, Screen
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
+# The module in this package, and its function or group of subcommands.
+COMMANDS = {
+    "run": "run.run",
+    "apply": "run.run",
+    "command": "command.command",
+    "upgrade-agent": "upgrade.upgrade_agent",
+    "compile": "catalogs.compile_catalog",
+    "validate": "catalogs.validate",
+    "graph": "catalogs.graph",
+    "facts": "facts.facts",
+    "history": "history.history",
+    "lookup": "lookup.lookup",
+    "completion": "completion.completion",
+    "file": "files.file_app",
+    "task": "task.task_app",
+    "plan": "plan.plan_app",
+    "script": "script.script_app",
+    "inventory": "inventory.inventory_app",
+    "group": "inventory.group_app",
+}
 
-app.command("run")(run.run)
-app.command("apply", help=run.APPLY_HELP)(run.run)
-app.command("command")(command.command)
-app.command("upgrade-agent")(upgrade.upgrade_agent)
-app.command("compile")(catalogs.compile_catalog)
-app.command("validate")(catalogs.validate)
-app.command("graph")(catalogs.graph)
-app.command("facts")(facts.facts)
-app.command("history")(history.history)
-app.command("lookup")(lookup.lookup)
-app.command("completion")(completion.completion)
-app.add_typer(files.file_app, name="file")
-app.add_typer(task.task_app, name="task")
-app.add_typer(plan.plan_app, name="plan")
-app.add_typer(script.script_app, name="script")
-app.add_typer(inventory.inventory_app, name="inventory")
-app.add_typer(inventory.group_app, name="group")
+
+def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_orch,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in names:
+        module_name, attribute = COMMANDS[name].split(".")
+        module = importlib.import_module(f"{__package__}.{module_name}")
+        command = getattr(module, attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, help=module.APPLY_HELP if name == "apply" else None)(command)
+    use_sections(app)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,7 +64,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _orch(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -70,18 +73,24 @@ def _orch(
 
 
 def main() -> None:
+    # At Python's default pace, looking for garbage takes a fifth of the controller's time.
+    gc.set_threshold(100_000, 3, 3)
     # What cryptography tells asyncssh about deprecated algorithms is nothing a user can act on.
     warnings.filterwarnings("ignore", module="asyncssh")
-    use_sections(app)
     arguments = sys.argv[1:] or ["--help"]
     if arguments[0] == "--complete":
-        return completion.print_completions(app, arguments[1:])
-    sys.exit(exit_status(lambda: _dispatch(arguments), arguments))
+        from orchestrator.cli.completion import print_completions
+
+        return print_completions(build_app(), arguments[1:])
+    status = exit_status(lambda: _dispatch(arguments), arguments)
+    gc.freeze()  # Spares the interpreter a last search through all that is loaded.
+    sys.exit(status)
 
 
 def _dispatch(arguments: list[str]) -> int | None:
     if arguments[0] == "help":
         arguments = [*arguments[1:], "--help"]
+    app = build_app(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
     try:
         status: int | None = app(arguments, "orch", standalone_mode=False)
     except typer.TyperException as error:

@@ -1,7 +1,7 @@
 import pytest
 import typer
 
-from orchestrator.cli.main import app
+from orchestrator.cli.main import build_app
 
 
 def commands(command, path):
@@ -12,7 +12,8 @@ def commands(command, path):
 
 
 def test_every_command_has_an_example_of_itself():
-    helps = {path: each.help for path, each in commands(typer.main.get_command(app), "orch")}
+    program = typer.main.get_command(build_app())
+    helps = {path: each.help for path, each in commands(program, "orch")}
     assert "orch file upload" in helps
     assert [
         path for path, text in helps.items() if path not in text.partition("For example")[2]
