@@ -3,10 +3,17 @@ JOBS ?= 3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: test demo lint lab-setup docs constraints
+.PHONY: test test-all bench demo lint lab-setup docs constraints
 
 test: lint lab-setup
+	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra -m 'not slow'
+
+test-all: lint lab-setup
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra
+
+bench: .venv/installed-dev
+	sh tests/lab/install.sh pdsh
+	$(BIN)/python -m benchmarks $(BENCH)
 
 demo: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo/run

@@ -1,11 +1,11 @@
 #!/bin/sh
-# Installs the Debian packages that the tests use, if any are missing and it may.
+# Installs the Debian packages that the tests use and those named, if any are missing and it may.
 set -eu
 
 packages="apt-utils busybox createrepo-c cron debootstrap dnf dpkg-dev fish
 gcc-mingw-w64-x86-64-win32 git gnupg iproute2 mksh msitools openssh-client openssh-server procps
 puppet-agent python3 rpm ruby shellcheck sudo systemd-container tcsh util-linux wine wine64 wixl zsh
-zypper"
+zypper $*"
 
 if ! command -v apt-get >/dev/null; then
     echo "lab: no apt-get here; tests that lack a program will say which"
