@@ -65,7 +65,9 @@ class Project:
         self.write(
             "ssh_config",
             f"User root\nPort {port}\nIdentityFile {lab.key}\nIdentitiesOnly yes\nBatchMode yes\n"
-            f"UserKnownHostsFile {self.folder}/.ssh/known_hosts\n",
+            f"UserKnownHostsFile {self.folder}/.ssh/known_hosts\n"
+            # What the other clients agree on. OpenSSH's own first choice costs it much more.
+            "KexAlgorithms curve25519-sha256\n",
         )
         self.write("addresses", "".join(f"{host.address}\n" for host in hosts))
         inventory = lab.write_inventory(self.folder / "inventory.yaml", hosts)
