@@ -18,7 +18,7 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 def default_limit(target_count: int) -> int:
     """Bytes to keep of each stream. A large fleet shares 256 MiB, as results stay to the end."""
-    return max(MIB // 16, min(16 * MIB, 256 * MIB // target_count))
+    return max(MIB // 16, min(16 * MIB, 256 * MIB // max(1, target_count)))
 
 
 async def capture_output(process: Process, visit: Visit, *, limit: int, live: bool) -> None:

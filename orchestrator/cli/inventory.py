@@ -26,9 +26,10 @@ def show_targets(
 
     For example: orch inventory show -t 'web*' --detail
     """
-    from orchestrator.cli.job import connection_flags, open_inventory, open_project
+    from orchestrator.cli.job import chosen_shard, connection_flags, open_inventory, open_project
     from orchestrator.inventory.listing import describe_targets
 
+    shard = chosen_shard(options)
     setting = open_project(options)
     inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
     selectors = [rerun_selector(setting, inventory, options.rerun)] if options.rerun else []
@@ -36,6 +37,7 @@ def show_targets(
         members = inventory.members([*(options.targets or ()), *selectors], context.args)
     else:
         members = list(inventory.tree.members.values())
+    members = inventory.narrow(members, shard)
     described, problems = describe_targets(inventory, members, detail=detail)
     for warning in (*inventory.take_warnings(), *problems):
         setting.screen.warn(warning)

@@ -17,6 +17,7 @@ from orchestrator.errors import InputError, Position
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.loading import load_inventory
 from orchestrator.inventory.project import Project, find_project
+from orchestrator.inventory.shard import Shard
 from orchestrator.inventory.target import Target
 
 
@@ -82,14 +83,19 @@ def select_targets(
         raise InputError("give either --targets or --rerun, not both")
     if not selectors and not options.rerun:
         raise InputError("no targets were given", hint="Name some with --targets, as in -t 'web*'.")
+    shard = chosen_shard(options)
     setting = open_project(options)
     inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
     if options.rerun:
         selectors = [rerun_selector(setting, inventory, options.rerun)]
-    selection = inventory.select(selectors, stray_arguments)
+    selection = inventory.select(selectors, stray_arguments, shard)
     for warning in selection.warnings:
         setting.screen.warn(warning)
     return Job(setting.project, setting.screen, inventory, selection.targets)
+
+
+def chosen_shard(options: TargetOptions) -> Shard | None:
+    return None if options.shard is None else Shard.parse(options.shard)
 
 
 def _absolute(path: str | Path) -> Path:

@@ -50,6 +50,8 @@ def lookup(
 
     if bool(options.targets or options.rerun) == bool(options.facts):
         raise InputError("give either --targets or --facts")
+    if options.facts and options.shard is not None:
+        raise InputError("--shard splits --targets, and cannot go with --facts")
 
     def question(setting: "Setting") -> Question:
         environment = load_site(setting.project, None, None).environment

@@ -85,6 +85,9 @@ class TargetOptions(ProjectOptions):
         ),
     ] = None
     rerun: Annotated[Rerun | None, _targets(help="Select from the last run instead.")] = None
+    shard: Annotated[
+        str | None, _targets(metavar="I/N", help="Only the I-th of N stable parts, from 1.")
+    ] = None
     inventoryfile: Annotated[
         Path | None,
         _targets(

@@ -47,12 +47,15 @@ def run(
     try:
         plan = runtime.find(name)
         arguments = _arguments(plan, assignments or [], params)
-        _fill_targets(job, plan, arguments)
+        if options.targets or options.rerun:
+            _fill_targets(job, plan, arguments, sharded=options.shard is not None)
         plan.check(arguments)
     except OrchError as error:
         return report_error(job, error)
 
     def call(executor: "Executor") -> Any:
+        if options.shard is not None and not job.targets:
+            return None
         runtime.executor = executor
         for target in job.targets:
             if target.ad_hoc:  # Its name, which is all that the plan gets, lacks a URI's password.
@@ -73,6 +76,11 @@ def _job(options: FleetOptions) -> "Job":
 
     if options.targets or options.rerun:
         return select_targets(options)
+    if options.shard is not None:
+        raise InputError(
+            "--shard splits only what --targets or --rerun selects",
+            hint="Give the plan its targets with --targets, not as a parameter.",
+        )
     setting = open_project(options)
     inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
     return Job(setting.project, setting.screen, inventory, [])
@@ -106,9 +114,7 @@ def _arguments(plan: "Plan", assignments: list[str], params: str | None) -> dict
     return {name: wrapped(name, value) for name, value in given.items()}
 
 
-def _fill_targets(job: "Job", plan: "Plan", arguments: dict[str, Any]) -> None:
-    if not job.targets:
-        return
+def _fill_targets(job: "Job", plan: "Plan", arguments: dict[str, Any], *, sharded: bool) -> None:
     takers = [
         parameter.name
         for parameter in plan.parameters
@@ -116,15 +122,15 @@ def _fill_targets(job: "Job", plan: "Plan", arguments: dict[str, Any]) -> None:
         or (parameter.name == "targets" and "TargetSpec" in str(parameter.type))
     ]
     if len(takers) != 1:
-        job.screen.warn(
-            f"--targets and --rerun have no effect, since {plan.name} has "
-            + ("both $nodes and $targets" if takers else "no parameter 'TargetSpec $targets'")
-        )
+        has = "both $nodes and $targets" if takers else "no parameter 'TargetSpec $targets'"
+        if sharded:  # Every shard would run all of the plan.
+            raise InputError(f"--shard cannot split {plan.name}, since it has {has}")
+        job.screen.warn(f"--targets and --rerun have no effect, since {plan.name} has {has}")
         job.targets.clear()
     elif takers[0] in arguments:
         raise InputError(f"'{takers[0]}' is given both as a parameter and by --targets or --rerun")
     else:
-        arguments[takers[0]] = ",".join(target.name for target in job.targets)
+        arguments[takers[0]] = ",".join(target.name for target in job.targets) or []
 
 
 @plan_app.command()

@@ -36,6 +36,8 @@ def open_setting(options: SubjectOptions, stray_arguments: Sequence[str]) -> "Se
     """The project, and the target if there is one. Nothing is contacted yet."""
     from orchestrator.cli.job import open_project, select_targets
 
+    if options.shard is not None:
+        raise InputError("this takes one target, so --shard has nothing to split")
     if not options.targets and not options.rerun:
         if stray_arguments:
             raise InputError(f"unexpected argument '{stray_arguments[0]}'")

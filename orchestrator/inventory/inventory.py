@@ -9,6 +9,7 @@ from orchestrator.inventory.project import Project
 from orchestrator.inventory.selection import Selector, name_some
 from orchestrator.inventory.selector_terms import read_terms
 from orchestrator.inventory.shapes import as_map, map_at
+from orchestrator.inventory.shard import Shard
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.target_data import TargetData, merge_data, read_data
 from orchestrator.inventory.transport_config import TransportConfig, check_options, fold_config
@@ -46,13 +47,19 @@ class Inventory:
         self._group_data: dict[tuple[Group, str | None], TargetData] = {}
         self._inherited: dict[tuple[tuple[Group, ...], str | None], TargetData] = {}
 
-    def select(self, selectors: Sequence[str], stray_arguments: Sequence[str] = ()) -> Selection:
-        """The targets that the values of `--targets` name; never none.
+    def select(
+        self,
+        selectors: Sequence[str],
+        stray_arguments: Sequence[str] = (),
+        shard: Shard | None = None,
+    ) -> Selection:
+        """The targets that the values of `--targets` name. Only a shard can have none.
 
         `@file` and `-` (stdin) are read here. `stray_arguments` are positional arguments that
         the command had no use for: any is an error, which says if the shell expanded a glob.
         """
-        targets = [self._target(member) for member in self.members(selectors, stray_arguments)]
+        members = self.narrow(self.members(selectors, stray_arguments), shard)
+        targets = [self._target(member) for member in members]
         return Selection(targets, self.take_warnings())
 
     def members(self, selectors: Sequence[str], stray_arguments: Sequence[str]) -> list[Member]:
@@ -60,6 +67,16 @@ class Inventory:
         tree = self.tree
         terms = read_terms(selectors, stray_arguments, {*tree.groups, *tree.members, *tree.aliases})
         return Selector(tree, self.origin, self._warnings).select(terms)
+
+    def narrow(self, members: list[Member], shard: Shard | None) -> list[Member]:
+        if shard is None:
+            return members
+        held = [member for member in members if shard.holds(member.name)]
+        if not held:
+            self._warnings.append(
+                f"Shard {shard} is empty: it holds none of the {len(members)} selected."
+            )
+        return held
 
     def config(self, member: Member) -> TransportConfig:
         config = fold_config(
