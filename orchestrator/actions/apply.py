@@ -11,6 +11,7 @@ from orchestrator.actions.run_report import RunReport
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
 from orchestrator.catalog.external_facts import read_module_facts
+from orchestrator.catalog.sharing import SharedCatalogs
 from orchestrator.catalog.site import Site
 from orchestrator.catalog.spec import Platform
 from orchestrator.catalog.steps import Steps
@@ -50,9 +51,8 @@ class Apply(Action):
         catalog_for: CatalogSource | None = None,
     ) -> None:
         """The catalog is that of the site's manifest, unless `catalog_for` supplies one."""
-        self._catalog_for = catalog_for or (
-            lambda facts, target: site.compile(target.name, facts, target.vars)
-        )
+        self._catalog_for = catalog_for
+        self._shared = SharedCatalogs(site, settings.tags)
         self.object = manifest
         self.is_preview = settings.noop
         self._site = site
@@ -105,9 +105,12 @@ class Apply(Action):
     ) -> tuple[Catalog, Steps]:
         if self._settings.bolt_fact:
             facts = facts | {"bolt": True}
-        catalog = self._catalog_for(facts, visit.target)
-        tags = self._settings.tags
-        steps = self._site.steps(self._site.check(catalog, platform, tags))
+        target, tags = visit.target, self._settings.tags
+        if self._catalog_for is None:
+            catalog, steps = self._shared.prepare(target.name, facts, target.vars, platform)
+        else:
+            catalog = self._catalog_for(facts, target)
+            steps = self._site.steps(self._site.check(catalog, platform, tags))
         if tags.wanted or tags.skipped:
             self._seen_tags = (self._seen_tags or set()).union(
                 *(resource.tags for resource in catalog.resources)

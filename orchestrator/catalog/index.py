@@ -45,9 +45,10 @@ class ResourceIndex:
         resources = self.of_type(type_name)
         if not resources or name is None:
             return None
+        if exact := self._by_name.get((type_name, str(name))):
+            return exact
         canonical = resources[0].type.canonical_name(str(name), resources[0].platform)
-        exact = self._by_name.get((type_name, str(name)))
-        return exact or self._by_name.get((type_name, canonical))
+        return self._by_name.get((type_name, canonical))
 
     def nearest_file(self, path: str) -> Declared | None:
         """The `file` resource for a path, or else for its closest managed ancestor."""

@@ -18,10 +18,19 @@ def _file_digest(path: Path, *version: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _version(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 class Payload:
     def __init__(self, module_path: Callable[[str], Path | None]) -> None:
         self._module_path = module_path
         self._contents: dict[str, bytes | Path] = {}
+        self._versions: dict[Path, tuple[int, ...] | None] = {}
         # Each content with the path that it is meant for, so that the runner can ask in one batch.
         self.expected: list[dict[str, Any]] = []
 
@@ -31,6 +40,7 @@ class Payload:
         Without a destination it is never fetched ahead of its step.
         """
         if isinstance(content, Path):
+            self.watch(content)
             status = content.stat()
             size = status.st_size
             digest = _file_digest(content, size, status.st_mtime_ns, status.st_ctime_ns)
@@ -41,6 +51,23 @@ class Payload:
         if destination is not None:
             self.expected.append({**reference, "path": destination})
         return reference
+
+    def watch(self, path: Path) -> None:
+        """To be called before a file or folder on the controller is looked at."""
+        if path not in self._versions:
+            self._versions[path] = _version(path)
+
+    def is_current(self) -> bool:
+        """Whether all that was watched is as it was."""
+        return all(_version(path) == version for path, version in self._versions.items())
+
+    @property
+    def bytes_held(self) -> int:
+        """Roughly: a file on the controller takes only its entries."""
+        contents = self._contents.values()
+        return sum(len(each) for each in contents if isinstance(each, bytes)) + 512 * len(
+            self._versions
+        )
 
     def __contains__(self, digest: object) -> bool:
         return digest in self._contents
@@ -63,5 +90,8 @@ class Payload:
         if ".." in names or any("\0" in name for name in names):
             raise BadValueError("must stay inside its module's files")
         module = self._module_path(names[1])
-        path = module.joinpath("files", *names[2:]) if module else None
-        return path if path is not None and path.exists() else None
+        if module is None:
+            return None
+        path = module.joinpath("files", *names[2:])
+        self.watch(path)
+        return path if path.exists() else None

@@ -14,14 +14,30 @@ from orchestrator.shipped import RUNNER
 
 
 @functools.cache
+def _module_names() -> tuple[str, ...]:
+    return tuple(module.name for module in pkgutil.iter_modules(types.__path__))
+
+
+@functools.cache
 def builtin_types(providers: Path = RUNNER / "providers") -> dict[str, ResourceType]:
-    names = (module.name for module in pkgutil.iter_modules(types.__path__))
-    modules = (importlib.import_module(f"{types.__name__}.{name}") for name in names)
+    modules = (importlib.import_module(f"{types.__name__}.{name}") for name in _module_names())
     found = {kind.name: kind for module in modules for kind in getattr(module, "TYPES", ())}
     for path in providers.glob("*.py"):
         if path.stem not in found and b"\nTYPE = " in path.read_bytes():
             found[path.stem] = read_type(path)
     return found
+
+
+@functools.cache
+def _builtin_type(name: str) -> ResourceType | None:
+    """Most types are in a module of their name, which spares a run the import of all."""
+    if name in _module_names():
+        module = importlib.import_module(f"{types.__name__}.{name}")
+        for kind in getattr(module, "TYPES", ()):
+            if kind.name == name:
+                found: ResourceType = kind
+                return found
+    return builtin_types().get(name)
 
 
 class TypeRegistry:
@@ -38,7 +54,7 @@ class TypeRegistry:
         # A module's type wins, so that a type which orch gains later displaces nobody's.
         if name in self._module_files and name not in self._read:
             self._read[name] = read_type(self._module_files[name])
-        return self._read.get(name) or builtin_types().get(name)
+        return self._read.get(name) or _builtin_type(name)
 
     def signature(self, name: str) -> TypeSignature | None:
         kind = self.find(name)

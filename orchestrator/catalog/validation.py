@@ -114,6 +114,8 @@ def _found(value: Any) -> str:
 def _plain(value: Any, declared: Declared, attribute: str, secret: bool) -> Any:
     """A language value as data, noting what was wrapped in `Sensitive`."""
     match value:
+        case str() if not secret:
+            return value
         case Sensitive():
             declared.sensitive.add(attribute)
             return _plain(value.value, declared, attribute, secret=True)

@@ -1,25 +1,28 @@
 """The compiler's public entry: a body of Puppet code, from which catalogs are compiled."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import InputError, Position
 from orchestrator.language.compiled import Catalog, FindType
 from orchestrator.language.compiler.compilation import Compilation
+from orchestrator.language.compiler.host import Host
 from orchestrator.language.compiler.loader import Loader
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.hiera.answer import Answer
-from orchestrator.language.hiera.eyaml import redact
-from orchestrator.language.hiera.search import Request, Search
-from orchestrator.language.hiera.store import Store
 from orchestrator.language.modules import Modules
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest
 from orchestrator.language.values import PuppetError
 from orchestrator.textfiles import read_text
+
+if TYPE_CHECKING:
+    from orchestrator.language.hiera.answer import Answer
+    from orchestrator.language.hiera.search import Search
+    from orchestrator.language.hiera.store import Store
 
 # A call of a Puppet function takes about a dozen Python frames.
 _RECURSION_LIMIT = 5000
@@ -39,7 +42,9 @@ class Environment:
         """`manifest` is a file or a folder of them; `code` is evaluated after it."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self._modules = Modules(modulepath, project_module)
-        self._hiera = Store(hiera_config)
+        self._hiera_config = hiera_config
+        self._hiera: Store | None = None
+        self._loading_hiera = threading.Lock()
         self._find_type = find_type
         self._programs = [_parse(path) for path in _manifest_files(manifest)] if manifest else []
         if code is not None:
@@ -49,25 +54,42 @@ class Environment:
     def _loader(self) -> Loader:
         return Loader(self._programs, self._modules, self._find_type)
 
-    def parts(self, *programs: nodes.Program, in_plan: bool = False) -> tuple[Loader, Search]:
+    def _search(self, in_plan: bool = False) -> "Search":
+        """Many manifests look nothing up, so Hiera is loaded when it is first asked."""
+        from orchestrator.language.hiera.search import Search
+        from orchestrator.language.hiera.store import Store
+
+        with self._loading_hiera:
+            self._hiera = self._hiera or Store(self._hiera_config)
+        return Search(self._hiera, in_plan=in_plan)
+
+    def parts(
+        self, *programs: nodes.Program, in_plan: bool = False
+    ) -> tuple[Loader, Callable[[], "Search"]]:
         """What a compilation needs that sees the modules and Hiera, but not the manifest."""
         loader = Loader(list(programs), self._modules, self._find_type)
-        return loader, Search(self._hiera, in_plan=in_plan)
+        return loader, lambda: self._search(in_plan)
 
     def compile(
         self, node: str, facts: dict[str, Any], variables: Mapping[str, Any] | None = None
     ) -> Catalog:
-        compilation = Compilation(node, self._loader(), Search(self._hiera))
+        return self.compile_for(node, Host(node, facts, variables or {}))
+
+    def compile_for(self, node: str, host: Host) -> Catalog:
+        """Afterwards `host` knows what was read of it."""
         with self.hiding_secrets():
-            return compilation.run(facts, variables or {})
+            return Compilation(node, self._loader(), self._search).run_for(host)
 
     def lookup(
         self, key: str, merge: Any, node: str, facts: dict[str, Any], variables: Mapping[str, Any]
-    ) -> Answer:
+    ) -> "Answer":
         """What Hiera has for a host before any manifest is evaluated."""
-        search = Search(self._hiera)
+        from orchestrator.language.hiera.answer import Answer
+        from orchestrator.language.hiera.search import Request
+
+        search = self._search()
         search.steps = []
-        compilation = Compilation(node, Loader([], self._modules, self._find_type), search)
+        compilation = Compilation(node, Loader([], self._modules, self._find_type), lambda: search)
         messages = compilation.run(facts, variables).messages
         with self.hiding_secrets():
             try:
@@ -82,6 +104,10 @@ class Environment:
         try:
             yield
         except InputError as error:
+            if self._hiera is None:
+                raise
+            from orchestrator.language.hiera.eyaml import redact
+
             secrets = self._hiera.keyring.secrets
             error.message = redact(error.message, secrets)
             error.hint = error.hint and redact(error.hint, secrets)

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from orchestrator.errors import InputError, Position
+from orchestrator.language import volatile
 from orchestrator.language.compiled import TypeSignature
 from orchestrator.language.resource_types import ruby_signature
 from orchestrator.language.syntax import nodes
@@ -63,6 +64,8 @@ class Modules:
     def find_file(self, folder: str, name: str) -> Path | None:
         """The file that an absolute path or `module/file` names, if it exists."""
         module, _, rest = name.partition("/")
+        if os.path.isabs(name) or ".." in name:
+            volatile.note()
         if os.path.isabs(name):
             path = Path(name)
         elif rest and module in self.paths:

@@ -70,6 +70,7 @@ def _module_node(
     resource: Declared, payload: Payload, path: Path, destination: str, above: tuple[Path, ...]
 ) -> Node:
     params = resource.params
+    payload.watch(path)
     status = path.stat(follow_symlinks=params["links"] == "follow")
     node: Node
     if stat.S_ISLNK(status.st_mode):

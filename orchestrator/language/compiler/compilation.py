@@ -5,9 +5,10 @@ Collectors and the bodies of defined types then take turns until neither finds m
 Arrows and overrides of resources declared later are applied last.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.language import types
 from orchestrator.language.compiled import Catalog, Message, TypeSignature
@@ -20,20 +21,22 @@ from orchestrator.language.compiler.declared import (
     capitalise,
     expand_tag,
 )
+from orchestrator.language.compiler.host import Host
 from orchestrator.language.compiler.loader import Loader, Origin
-from orchestrator.language.compiler.missing_facts import WatchedFacts
 from orchestrator.language.compiler.relationships import Arrow
 from orchestrator.language.compiler.table import ResourceTable
-from orchestrator.language.compiler.top_scope import settings_variables, top_variables
+from orchestrator.language.compiler.top_scope import settings_variables
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.scope import Container, Scope
 from orchestrator.language.functions import registry
 from orchestrator.language.functions.registry import BreakSignal, Function
-from orchestrator.language.hiera.search import Search
 from orchestrator.language.resource_types import CORE_TYPES
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import PuppetError, Type
+
+if TYPE_CHECKING:
+    from orchestrator.language.hiera.search import Search
 
 # Importing these registers their handlers with `evaluate`.
 for _handlers in ("access", "calls", "expressions", "operators", "resources", "templates"):
@@ -44,18 +47,17 @@ _MAX_RESOURCES = 200_000
 
 
 class Compilation:
-    def __init__(self, node: str, loader: Loader, hiera: Search) -> None:
-        self.node = node
+    def __init__(self, node: str, loader: Loader, start_hiera: Callable[[], "Search"]) -> None:
+        self._node = node
+        self.host = Host(node, None, {})
         self.loader = loader
-        self.hiera = hiera
+        self._start_hiera = start_hiera
         self.resources = ResourceTable()
         self.collectors: list[Collector] = []
         self.arrows: list[Arrow] = []
         self.to_realize: list[tuple[Reference, Token | None]] = []
         self.classes = ["settings"]
         self.node_scope: Scope | None = None
-        # Facts and variables that were read and had no value.
-        self.unset_names: dict[str, None] = {}
         self.tags: dict[str, None] = {"settings": None}
         self._messages: list[Message] = []
         self._warned: set[tuple[str, Token | None]] = set()
@@ -77,24 +79,28 @@ class Compilation:
             node, loader.modules.modulepath
         )
 
+    @cached_property
+    def hiera(self) -> "Search":
+        return self._start_hiera()
+
     def run(self, facts: dict[str, Any], variables: Mapping[str, Any]) -> Catalog:
-        self.top.variables = top_variables(self.node, WatchedFacts(facts, self.unset_names))
-        for name, value in variables.items():
-            if name in self.top.variables:
-                self.warn(f"The variable '{name}' is hidden by a fact or built-in variable", None)
-            else:
-                self.top.variables[name] = value
+        return self.run_for(Host(self._node, facts, variables))
+
+    def run_for(self, host: Host) -> Catalog:
+        self.host = host
+        for name in host.hidden:
+            self.warn(f"The variable '{name}' is hidden by a fact or built-in variable", None)
         for program in self.loader.programs:
             self._evaluate_top_level(program)
-        containers.evaluate_node(self.node, self.top)
+        containers.evaluate_node(self._node, self.top)
         self._generate()
         for arrow in self.arrows:
             arrow.apply(self.resources)
         self._settle_leftovers()
-        for text in missing_facts.warnings(self.unset_names, self.loader.modules.paths):
+        for text in missing_facts.warnings(host.unset_names, self.loader.modules.paths):
             self.warn(text, None)
         resources, edges = finishing.finish(self.resources, self.top.container.resource)
-        return Catalog(self.node, resources, edges, self.classes, list(self.tags), self._messages)
+        return Catalog(self._node, resources, edges, self.classes, list(self.tags), self._messages)
 
     def log(self, level: str, text: str, token: Token | None) -> None:
         self._messages.append(Message(level, text, token.position if token else None))

@@ -1,21 +1,17 @@
 """Declares and evaluates the things that hold code: classes, defined types and the node."""
 
-import re
-
 from orchestrator.language.compiler.declared import Declared, capitalise, reference_to
 from orchestrator.language.compiler.loader import Origin
 from orchestrator.language.evaluation.binding import bind_by_name
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
-from orchestrator.language.evaluation.scope import Container, Scope
+from orchestrator.language.evaluation.scope import UNSET, Container, Scope
 from orchestrator.language.formatting import to_string
 from orchestrator.language.functions.registry import BreakSignal
-from orchestrator.language.hiera.keys import NOT_FOUND
-from orchestrator.language.hiera.search import Request
 from orchestrator.language.resource_types import METAPARAMETERS
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
-from orchestrator.language.values import PuppetError, Regexp
+from orchestrator.language.values import PuppetError
 
 
 def find_class(name: str, scope: Scope, token: Token | None) -> Origin:
@@ -116,9 +112,9 @@ def _bind_parameters(resource: Declared, definition: nodes.Definition, scope: Sc
             raise error_at(parameter.token, message)
         if resource.type == "Class" and resource.get(parameter.name) is None:
             key = f"{definition.name}::{parameter.name}"
-            value = scope.compilation.hiera.find(key, Request(CallSite(scope, parameter.token)))
+            value = scope.compilation.hiera.parameter(key, CallSite(scope, parameter.token), UNSET)
             # A null in the data gives way to the parameter's default.
-            if value is not NOT_FOUND and (value is not None or parameter.default is None):
+            if value is not UNSET and (value is not None or parameter.default is None):
                 resource.set(parameter.name, value, parameter.token)
     arguments = {name: each.value for name, each in resource.settings.items() if name != "name"}
     defaulted = bind_by_name(resource.ref, definition.parameters, arguments, scope, METAPARAMETERS)
@@ -143,7 +139,11 @@ def evaluate_node(host: str, top: Scope) -> None:
     definitions = compilation.loader.node_definitions
     if not definitions:
         return
-    definition, title, captures = _match_node(host, definitions)
+    found = compilation.host.match(definitions)
+    if found is None:
+        hint = "Add one for it, or 'node default { }'."
+        raise error_at(definitions[0].token, f"No node definition matches '{host}'", hint)
+    definition, title, captures = found
     origin = Origin(title, "")
     resource = Declared("Node", title, "unknown", origin, origin, top, evaluated=True)
     compilation.add(resource, top)
@@ -153,22 +153,3 @@ def evaluate_node(host: str, top: Scope) -> None:
     scope.variables |= {"title": title, "name": title}
     compilation.node_scope = scope
     _run(definition.body, scope)
-
-
-def _match_node(
-    host: str, definitions: list[nodes.NodeDefinition]
-) -> tuple[nodes.NodeDefinition, str, list[str | None] | None]:
-    for name in (host.lower(), "default"):
-        for definition in definitions:
-            if name in definition.names:
-                return definition, name, None
-        for definition in definitions:
-            for regex in definition.patterns:
-                if captures := Regexp(regex.source).captures(name):
-                    slug = re.sub(r"[^-\w:.]", "", regex.source.lower()).lstrip(".")
-                    return definition, f"__node_regexp__{slug}", captures
-    raise error_at(
-        definitions[0].token,
-        f"No node definition matches '{host}'",
-        "Add one for it, or 'node default { }'.",
-    )

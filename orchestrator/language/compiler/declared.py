@@ -110,8 +110,7 @@ class Declared:
     def attribute_names(self) -> frozenset[str]:
         if isinstance(self.schema, TypeSignature):
             return self.schema.attributes
-        definition = self.schema.definition
-        return frozenset(each.name for each in definition.parameters) if definition else frozenset()
+        return self.schema.parameter_names
 
     def accepts(self, name: str) -> bool:
         if name == "name" or name in METAPARAMETERS:

@@ -27,6 +27,7 @@ class Origin:
     base: "Origin | None" = None
     # Once a collector of this origin has overridden something, all of its code may do so.
     may_override: bool = False
+    parameter_names: frozenset[str] = frozenset()
 
     def outranks(self, other: "Origin") -> bool:
         base = self.base
@@ -148,7 +149,8 @@ class Loader:
                 raise error_at(each.token, "A plan cannot be part of a manifest")
             else:
                 self._claim("class or defined type", each.name, each.token)
-                self._origins[each.name] = Origin(each.name, module, each)
+                names = frozenset(parameter.name for parameter in each.parameters)
+                self._origins[each.name] = Origin(each.name, module, each, parameter_names=names)
 
     def _claim(self, kind: str, name: str, token: Token) -> None:
         first = self._defined_at.setdefault((kind, name), token)

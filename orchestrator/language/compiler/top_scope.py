@@ -8,6 +8,8 @@ from typing import Any
 from orchestrator.language.version import LANGUAGE_VERSION
 
 _ENVIRONMENT = "production"
+# The settings that hold the host's name.
+SETTINGS_WITH_NAME = ("certname", "all_local")
 
 
 def top_variables(node: str, facts: dict[str, Any]) -> dict[str, Any]:

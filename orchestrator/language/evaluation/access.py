@@ -3,16 +3,23 @@
 from typing import Any
 
 from orchestrator.language import types, values
+from orchestrator.language.compiler.host import Keys
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import error_at, evaluate, evaluate_all, evaluates
+from orchestrator.language.evaluation.expressions import read_variable, written_string
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError, Type
 
 
 @evaluates(nodes.Access)
-def _access(node: nodes.Access, scope: Scope) -> Any:
-    target = evaluate(node.target, scope)
+def _access(node: nodes.Access, scope: Scope, onward: Keys = ()) -> Any:
+    """`onward` are the keys that will be taken from the result."""
+    written = written_string(node.keys[0]) if len(node.keys) == 1 else None
+    if written is None:
+        target = evaluate(node.target, scope)
+    else:
+        target = _evaluate_for(node.target, scope, (written, *onward))
     keys = evaluate_all(node.keys, scope)
     if isinstance(target, dict):
         found = [target.get(values.hash_key(key)) for key in keys]
@@ -31,6 +38,18 @@ def _access(node: nodes.Access, scope: Scope) -> Any:
         return method(CallSite(scope, node.token), [target, *keys], None)
     hint = "Use dig() or get() where a value may be missing." if target is None else None
     raise error_at(node.token, f"Operator '[]' is not applicable to {types.label(target)}", hint)
+
+
+def _evaluate_for(node: nodes.Node, scope: Scope, keys: Keys) -> Any:
+    """So that `$facts['os']['name']` counts as a read of one fact, and not of all."""
+    try:
+        if type(node) is nodes.Variable:
+            return read_variable(node, scope, keys)
+        if type(node) is nodes.Access:
+            return _access(node, scope, keys)
+    except PuppetError as error:
+        raise error_at(node.token, str(error), error.hint) from None
+    return evaluate(node, scope)
 
 
 def _slice(target: list[Any] | str | bytes, keys: list[Any]) -> Any:

@@ -1,6 +1,7 @@
 """Calls of built-in functions, of functions written in Puppet, and of lambdas."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from orchestrator.language.evaluation.dispatch import (
     evaluate_all,
     evaluates,
 )
+from orchestrator.language.evaluation.expressions import read_variable, written_string
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.functions.registry import Block
 from orchestrator.language.syntax import nodes
@@ -65,8 +67,8 @@ class CallSite:
     scope: Scope
     token: Token | None
 
-    def variable(self, name: str) -> Any:
-        value = self.scope.lookup(name)
+    def variable(self, name: str, *keys: Any) -> Any:
+        value = self.scope.lookup(name, keys)
         return None if value is UNSET else value
 
     def call(self, name: str, *arguments: Any, block: Block | None = None) -> Any:
@@ -115,8 +117,22 @@ class CallSite:
         return error_at(self.token, f"Unknown function: '{name}'", hint)
 
 
+def _keys_dug(node: nodes.Call, scope: Scope) -> tuple[str, ...]:
+    """The keys that a call of `dig` or `get` is sure to take from its first argument."""
+    if node.name not in ("dig", "get") or scope.compilation.loader.function(node.name):
+        return ()
+    written = [written_string(each) or "" for each in node.arguments[1:]]
+    if node.name == "get":
+        return tuple(takewhile(str.isidentifier, written[0].split("."))) if written else ()
+    return tuple(takewhile(bool, written))
+
+
 @evaluates(nodes.Call)
 def _call(node: nodes.Call, scope: Scope) -> Any:
-    arguments = evaluate_all(node.arguments, scope)
+    first = node.arguments[0] if node.arguments else None
+    if type(first) is nodes.Variable and (keys := _keys_dug(node, scope)):
+        arguments = [read_variable(first, scope, keys), *evaluate_all(node.arguments[1:], scope)]
+    else:
+        arguments = evaluate_all(node.arguments, scope)
     block = Closure(node.block, scope) if node.block else None
     return CallSite(scope, node.token).call(node.name, *arguments, block=block)

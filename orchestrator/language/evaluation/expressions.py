@@ -3,6 +3,7 @@
 from typing import Any
 
 from orchestrator.language import types, values
+from orchestrator.language.compiler.host import Keys
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluate_all, evaluates
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.formatting import to_string
@@ -19,6 +20,13 @@ def _literal(node: nodes.Literal, scope: Scope) -> Any:
 @evaluates(nodes.Word)
 def _word(node: nodes.Word, scope: Scope) -> str:
     return node.name
+
+
+def written_string(node: nodes.Node) -> str | None:
+    """The string, if the node is nothing but one."""
+    if type(node) is nodes.Literal and type(node.value) is str:
+        return node.value
+    return node.name if type(node) is nodes.Word else None
 
 
 @evaluates(nodes.Default)
@@ -54,8 +62,8 @@ def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
 
 
 @evaluates(nodes.Variable)
-def _variable(node: nodes.Variable, scope: Scope) -> Any:
-    value = scope.lookup(node.name)
+def read_variable(node: nodes.Variable, scope: Scope, keys: Keys = ()) -> Any:
+    value = scope.lookup(node.name, keys)
     if value is UNSET:
         text = f"Unknown variable: '{node.name}'. {scope.suggest(node.name) or ''}"
         scope.compilation.warn(text.rstrip(), node.token)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import suggest
+from orchestrator.language.compiler.top_scope import SETTINGS_WITH_NAME
 from orchestrator.language.values import PuppetError
 
 if TYPE_CHECKING:
     from orchestrator.language.compiler.compilation import Compilation
     from orchestrator.language.compiler.declared import Declared, Setting
+    from orchestrator.language.compiler.host import Keys
     from orchestrator.language.compiler.loader import Origin
 
 UNSET: Any = object()
@@ -63,9 +65,10 @@ class Scope:
             scope = scope.outer
         return scope
 
-    def lookup(self, name: str) -> Any:
+    def lookup(self, name: str, keys: Keys = ()) -> Any:
+        """`keys` are a promise to use no more of the value than what they lead to in hashes."""
         if "::" in name:
-            return self._qualified(name)
+            return self._qualified(name, keys)
         scope: Scope | None = self
         while scope:
             if name in scope.variables:
@@ -74,20 +77,29 @@ class Scope:
                     raise PuppetError(f"A default cannot use '${name}', which has no value yet")
                 return value
             scope = scope.outer
+        host = self.compilation.host
+        if (value := host.variable(name, keys, UNSET)) is not UNSET:
+            return value
         if name.isdigit():
+            host.note_captures(self.captures)
             captures = self.captures or []
             return captures[int(name)] if int(name) < len(captures) else None
-        self.compilation.unset_names[name] = None
+        host.unset_names[name] = None
         return None if name in ("module_name", "caller_module_name") else UNSET
 
-    def _qualified(self, name: str) -> Any:
+    def _qualified(self, name: str, keys: Keys) -> Any:
         class_name, _, leaf = name.removeprefix("::").rpartition("::")
+        host = self.compilation.host
+        if class_name == "settings" and leaf in SETTINGS_WITH_NAME:
+            host.note_name()
         scope = self.compilation.class_scopes.get(class_name)
         while scope:
             if scope.variables.get(leaf, PENDING) is not PENDING:
                 return scope.variables[leaf]
             scope = scope.base
-        self.compilation.unset_names[name.removeprefix("::")] = None
+        if not class_name and (value := host.variable(leaf, keys, UNSET)) is not UNSET:
+            return value
+        host.unset_names[name.removeprefix("::")] = None
         return UNSET
 
     def suggest(self, name: str) -> str | None:
@@ -100,13 +112,18 @@ class Scope:
         known: list[str] = []
         while scope:
             known += scope.variables
+            if scope.outer is None:
+                known += self.compilation.host.variable_names()
             scope = scope.base if colons else scope.outer
         return suggest(leaf, known)
 
     def assign(self, name: str, value: Any) -> None:
         if name in RESERVED_VARIABLES:
             raise PuppetError(f"Attempt to assign to a reserved variable name: '${name}'")
-        if name in self.variables:
+        is_top = self.outer is None
+        if name in self.variables or (
+            is_top and self.compilation.host.variable(name, (), UNSET) is not UNSET
+        ):
             raise PuppetError(
                 f"Cannot reassign variable '${name}'",
                 hint="A variable is set once in its scope. Choose another name.",

@@ -86,7 +86,8 @@ def seeded_rand(limit: int | str, seed: str) -> int:
 
 
 def _fqdn(context: Context) -> str:
-    return ruby.to_s(dig(context.variable("::facts"), "networking", "fqdn"))
+    keys = ("networking", "fqdn")
+    return ruby.to_s(dig(context.variable("::facts", *keys), *keys))
 
 
 @function("fqdn_rand", "Variant[Numeric, String], Any*", context=True, legacy=True)

@@ -45,8 +45,11 @@ class BreakSignal(Exception):
 class Context(Protocol):
     """What a function may ask of the compiler, at the place of its call."""
 
-    def variable(self, name: str) -> Any:
-        """The value of `name`, `::name` or `some::name`; None, without a warning, if unset."""
+    def variable(self, name: str, *keys: Any) -> Any:
+        """The value of `name`, `::name` or `some::name`; None, without a warning, if unset.
+
+        `keys` are a promise to use no more of the value than what they lead to in hashes.
+        """
 
     def call(self, name: str, *arguments: Any, block: Block | None = None) -> Any: ...
 

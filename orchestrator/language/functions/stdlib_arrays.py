@@ -6,7 +6,7 @@ from functools import cmp_to_key
 from itertools import islice
 from typing import Any
 
-from orchestrator.language import ruby
+from orchestrator.language import ruby, volatile
 from orchestrator.language.functions.collections import distinct
 from orchestrator.language.functions.iteration import check_arity, items_of
 from orchestrator.language.functions.patterns import source_of
@@ -156,6 +156,7 @@ def sort_by(collection: Any, block: Block) -> Any:
 def shuffle(items: Any) -> Any:
     import random
 
+    volatile.note()
     shuffled = random.sample(items, len(items))
     return "".join(shuffled) if isinstance(items, str) else shuffled
 

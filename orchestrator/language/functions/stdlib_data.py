@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from orchestrator.language import ruby
+from orchestrator.language import ruby, volatile
 from orchestrator.language.formatting import to_string
 from orchestrator.language.functions.registry import Context, stdlib_function
 from orchestrator.language.functions.stdlib_arrays import delete_undef_values
@@ -129,6 +129,7 @@ def _declare_loader(name: str, parse: Callable[..., Any]) -> None:
     def load_file(context: Context, path: str, *default: Any) -> Any:
         if path.startswith(("http://", "https://")):
             raise PuppetError(f"{name}(): orch reads files, not URLs")
+        volatile.note()
         try:
             return parse(Path(path).read_text(encoding="utf-8"), *default)
         except FileNotFoundError:

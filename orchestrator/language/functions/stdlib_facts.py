@@ -4,7 +4,7 @@ import time
 from functools import partial
 from typing import Any
 
-from orchestrator.language import ruby
+from orchestrator.language import ruby, volatile
 from orchestrator.language.functions.navigation import split_dotted
 from orchestrator.language.functions.registry import Context, function, stdlib_function
 from orchestrator.language.functions.stdlib_hashes import dig_leniently
@@ -14,7 +14,8 @@ from orchestrator.language.values import PuppetError, flatten
 
 @stdlib_function("fact", "String", context=True)
 def fact(context: Context, path: str) -> Any:
-    return dig_leniently(context.variable("::facts"), [str(key) for key in split_dotted(path)])
+    keys = [str(key) for key in split_dotted(path)]
+    return dig_leniently(context.variable("::facts", *keys), keys)
 
 
 @stdlib_function("os_version_gte", "String[1], String[1]", context=True)
@@ -55,6 +56,7 @@ def get_module_path(context: Context, module: str) -> str:
 def glob_(patterns: str | list[str]) -> list[str]:
     from glob import glob
 
+    volatile.note()
     if any("{" in pattern for pattern in flatten([patterns])):
         raise PuppetError("glob(): braces are not supported", hint="Give an Array of patterns.")
     return [path for each in flatten([patterns]) for path in sorted(glob(each, recursive=True))]
@@ -63,6 +65,7 @@ def glob_(patterns: str | list[str]) -> list[str]:
 @stdlib_function("time", "String?")
 def time_(_zone: str = "UTC") -> int:
     """Seconds since 1970, which are the same in every zone."""
+    volatile.note()
     return int(time.time())
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchestrator.language import ruby
-from orchestrator.language.hiera.keys import NOT_FOUND, dig, split_key
+from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
 from orchestrator.language.values import PuppetError, hash_key
 
 TOKEN = re.compile(r"%\{([^}]*)\}")
@@ -18,7 +18,8 @@ _EMPTY = {"", "::", '""', "''", '"::"', "'::'"}
 class Interpolator:
     """What is put in is not expanded again, or a target could read any key through a fact."""
 
-    variable: Callable[[str], Any]
+    # Gives a whole variable, of which only what the segments lead to is used.
+    variable: Callable[[str, Segments], Any]
     warn: Callable[[str], None]
     # None in hiera.yaml, where functions are not allowed.
     lookup: Callable[[str], Any] | None = None
@@ -47,7 +48,7 @@ class Interpolator:
 
     def dotted_variable(self, key: str) -> Any:
         name, segments = split_key(key)
-        value = dig(self.variable(name), segments, key)
+        value = dig(self.variable(name, segments), segments, key)
         return None if value is NOT_FOUND else value
 
     def _expand(self, expression: str) -> str:

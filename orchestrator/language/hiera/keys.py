@@ -8,13 +8,14 @@ from orchestrator.language.types import label
 from orchestrator.language.values import PuppetError, hash_key
 
 NOT_FOUND: Any = object()
+Segments = tuple[str | int, ...]
 
 _SEGMENT = r"""\s*"[^"]+"\s*|\s*'[^']+'\s*|[^'".]+"""
 _DOTTED = re.compile(rf"(?:{_SEGMENT})(?:\.(?:{_SEGMENT}))*")
 
 
 @lru_cache(maxsize=8192)
-def split_key(key: str) -> tuple[str, tuple[str | int, ...]]:
+def split_key(key: str) -> tuple[str, Segments]:
     """The name to look up, and the way into its value."""
     if not any(special in key for special in ".'\""):
         return key, ()
@@ -30,7 +31,7 @@ def _segment(text: str) -> str | int:
     return int(text) if re.fullmatch(r"[+-]?[0-9]+", text) else text
 
 
-def dig(value: Any, segments: tuple[str | int, ...], key: str) -> Any:
+def dig(value: Any, segments: Segments, key: str) -> Any:
     for segment in segments:
         if value is None or value is NOT_FOUND:
             return NOT_FOUND

@@ -52,7 +52,7 @@ def _mapped(mapping: tuple[str, str], interpolator: Interpolator) -> list[Interp
 
     def with_element(value: Any) -> Interpolator:
         outer = interpolator.variable
-        return replace(interpolator, variable=lambda n: value if n == element else outer(n))
+        return replace(interpolator, variable=lambda n, at: value if n == element else outer(n, at))
 
     return [with_element(value) for value in values]
 

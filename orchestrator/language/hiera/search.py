@@ -10,7 +10,7 @@ from orchestrator.language import types
 from orchestrator.language.functions.registry import Context
 from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.interpolation import Interpolator
-from orchestrator.language.hiera.keys import NOT_FOUND, dig, split_key
+from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
 from orchestrator.language.hiera.locations import locate
 from orchestrator.language.hiera.merging import HASH, Merge, parse_merge
 from orchestrator.language.hiera.store import DataFile, Store
@@ -39,10 +39,10 @@ class Request:
     # The keys whose values are being interpolated.
     within: tuple[str, ...] = ()
 
-    def variable(self, name: str) -> Any:
+    def variable(self, name: str, segments: Segments) -> Any:
         if name in self.overrides:
             return self.overrides[name]
-        value = self.context.variable(name)
+        value = self.context.variable(name, *segments)
         return self.defaults.get(name) if value is None else value
 
 
@@ -53,7 +53,7 @@ class _Layer(NamedTuple):
 
 
 class _Located(NamedTuple):
-    variables: dict[str, Any]
+    variables: dict[tuple[str, Segments], Any]
     paths: list[str]
 
 
@@ -86,6 +86,11 @@ class Search:
         if value is NOT_FOUND or options.get("convert_to") is None:
             return value
         return _convert(key, value, options["convert_to"], request.context)
+
+    def parameter(self, key: str, context: Context, missing: Any) -> Any:
+        """The value for a class's parameter."""
+        value = self.find(key, Request(context))
+        return missing if value is NOT_FOUND else value
 
     def _layers(self, key: str, context: Context) -> tuple[list[_Layer], list[_Layer]]:
         """Those that are merged, and the one that is read when they have nothing."""
@@ -150,11 +155,11 @@ class Search:
     def _paths(self, level: Level, request: Request) -> list[str]:
         # A path may hold a local variable, so it stands only while its variables do.
         known = self._located.get(level)
-        if known and all(request.variable(n) is value for n, value in known.variables.items()):
+        if known and all(request.variable(*n) is value for n, value in known.variables.items()):
             return known.paths
-        used: dict[str, Any] = {}
+        used: dict[tuple[str, Segments], Any] = {}
         interpolator = Interpolator(
-            lambda name: used.setdefault(name, request.variable(name)),
+            lambda name, at: used.setdefault((name, at), request.variable(name, at)),
             lambda text: self._warn(f"{level.position}: {text}", request),
         )
         with _blamed_on(level):

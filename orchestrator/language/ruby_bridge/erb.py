@@ -4,19 +4,27 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from orchestrator.language import volatile
+from orchestrator.language.compiler.host import Keys
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.evaluation.scope import PENDING, Scope
+from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.ruby_bridge.questions import Questions, visible_variables
 from orchestrator.language.ruby_bridge.session import Session, with_ruby
 from orchestrator.language.values import PuppetError
 
 # With any of these, a template can reach variables that its text does not name.
 _REFLECTION = re.compile(r"instance_variable|binding|eval\b|instance_exec|\bself\b")
+# In "#@name['key']" the brackets are text.
+_VARIABLE = re.compile(r"""#@(\w+)|@(\w+)((?:\[(?:'\w+'|"\w+")\])*)""")
 
 
 @lru_cache(maxsize=4096)
-def _named_variables(source: str) -> frozenset[str] | None:
-    return None if _REFLECTION.search(source) else frozenset(re.findall(r"@(\w+)", source))
+def _named_variables(source: str) -> list[tuple[str, Keys]] | None:
+    """Each with the keys that follow it."""
+    if _REFLECTION.search(source):
+        return None
+    found = _VARIABLE.findall(source)
+    return sorted({(bare or name, tuple(re.findall(r"\w+", keys))) for bare, name, keys in found})
 
 
 @lru_cache(maxsize=4096)
@@ -24,24 +32,35 @@ def _named_facts(source: str) -> frozenset[str]:
     return frozenset(re.findall(r"""facts['"\])]*\[['"](\w+)""", source))
 
 
+def _holder(scope: Scope, name: str) -> Scope:
+    """The scope that has the variable, or else top scope."""
+    while name not in scope.variables and scope.outer:
+        scope = scope.outer
+    return scope
+
+
 def _variables(source: str, innermost: Scope) -> dict[str, Any]:
     names = _named_variables(source)
     if names is None:
         return visible_variables(innermost)
+    host = innermost.compilation.host
     found: dict[str, Any] = {}
-    scope: Scope | None = innermost
-    while scope:
-        found = {name: scope.variables[name] for name in scope.variables.keys() & names} | found
-        scope = scope.outer
-    innermost.compilation.unset_names.update(dict.fromkeys(sorted(names - found.keys())))
+    for name, keys in names:
+        variables = _holder(innermost, name).variables
+        value = variables[name] if name in variables else host.variable(name, keys, UNSET)
+        if value is UNSET:
+            host.unset_names[name] = None
+        else:
+            found[name] = value
     return {name: v for name, v in found.items() if v is not None and v is not PENDING}
 
 
 def _rebind(scope: Scope, name: str, value: Any) -> None:
     """Follows `@list << item` and its kin. The old value stays whole: other hosts may share it."""
-    while name not in scope.variables and scope.outer:
-        scope = scope.outer
-    old, scope.variables[name] = scope.variables[name], value
+    scope = _holder(scope, name)
+    if name not in scope.variables:
+        volatile.note()  # It is the host's, and what is read of the copy goes unrecorded.
+    old, scope.variables[name] = scope.variables.get(name, UNSET), value
     settings = scope.container.resource.settings
     if name in settings and settings[name].value is old:
         settings[name] = settings[name]._replace(value=value)
@@ -54,16 +73,19 @@ def render(site: CallSite, source: str, path: str | None) -> str:
     def work(session: Session) -> Any:
         questions = Questions(session, site)
         known = session.process.templates
-        is_new = (path, source) not in known
-        number = known.setdefault((path, source), len(known))
+        if (path, source) not in known:
+            repeats = questions.request(subject, "define", len(known), source, path)
+            known[path, source] = len(known), repeats
+        number, repeats = known[path, source]
+        if not repeats:
+            volatile.note()
         found = _variables(source, site.scope).items()
         variables = [[name, session.wire.share(value)] for name, value in found]
-        definition = [source, path] if is_new else None
-        return questions.request(subject, "render", number, definition, questions.scope, variables)
+        return questions.request(subject, "render", number, questions.scope, variables)
 
     compilation = site.scope.compilation
-    missing = (name for name in _named_facts(source) if name not in site.variable("facts"))
-    compilation.unset_names.update(dict.fromkeys(sorted(missing)))
+    missing = (name for name in _named_facts(source) if name not in site.variable("facts", name))
+    compilation.host.unset_names.update(dict.fromkeys(sorted(missing)))
     text, changed = with_ruby(subject, compilation, compilation.loader.modules, work)
     if not isinstance(text, str):
         raise PuppetError(f"{subject} did not produce UTF-8 text")

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from orchestrator.language import types
+from orchestrator.language import types, volatile
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.registry import Block
 from orchestrator.language.ruby_bridge.questions import Questions
@@ -90,5 +90,6 @@ def call(site: CallSite, name: str, path: Path, arguments: list[Any], block: Blo
         loaded[path].check_result(site, name, index, value)
         return value
 
+    volatile.note()
     compilation = site.scope.compilation
     return with_ruby(subject, compilation, compilation.loader.modules, work)

@@ -30,8 +30,8 @@ class RubyProcess:
                 "Install it on this machine: only the controller needs it, targets do not"
             )
         self.owner = os.getpid()
-        # The numbers of the templates that it has been sent, by path and text.
-        self.templates: dict[tuple[str | None, str], int] = {}
+        # The templates that it has been sent, by path and text: a number, and whether they repeat.
+        self.templates: dict[tuple[str | None, str], tuple[int, bool]] = {}
         # What it said of each function file that it has loaded.
         self.functions: dict[Path, Any] = {}
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process

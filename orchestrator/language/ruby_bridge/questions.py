@@ -15,7 +15,11 @@ from orchestrator.language.values import PuppetError, Type
 
 def visible_variables(scope: Scope) -> dict[str, Any]:
     """Every variable that has a value other than undef."""
-    outer = visible_variables(scope.outer) if scope.outer else {}
+    if scope.outer:
+        outer = visible_variables(scope.outer)
+    else:
+        host = scope.compilation.host
+        outer = {name: host.variable(name, (), None) for name in host.variable_names()}
     merged = outer | scope.variables
     return {name: v for name, v in merged.items() if v is not None and v is not PENDING}
 
@@ -66,7 +70,7 @@ class Questions:
         return self._wire.share(value)
 
     def ask_note_missing_fact(self, name: str) -> None:
-        self._compilation.unset_names[name] = None
+        self._compilation.host.unset_names[name] = None
 
     def ask_exists(self, scope: int | None, name: str) -> bool:
         return self._at(scope).scope.lookup(name) is not UNSET

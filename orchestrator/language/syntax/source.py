@@ -23,14 +23,18 @@ class Source:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
+        self._positions: dict[int, Position] = {}
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def position(self, offset: int) -> Position:
-        line = bisect_right(self._line_starts, offset)
-        return Position(self.name, line, offset - self._line_starts[line - 1] + 1)
+        if offset not in self._positions:
+            line = bisect_right(self._line_starts, offset)
+            column = offset - self._line_starts[line - 1] + 1
+            self._positions[offset] = Position(self.name, line, column)
+        return self._positions[offset]
 
     def excerpt(self, offset: int) -> str:
         """The line that holds the offset, over a caret that points at it."""

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from orchestrator.language import regexp, ruby
+from orchestrator.language import regexp, ruby, volatile
 from orchestrator.language.semver import SemVer, SemVerRange
 from orchestrator.language.string_formats import format_value
 from orchestrator.language.times import SECOND, Duration, Timespan, Timestamp
@@ -268,7 +268,10 @@ _FORMATS = "Variant[Default, String[2], Array[String[2], 1]]"
 def _timestamp(seconds: Any = None) -> Timestamp:
     if isinstance(seconds, Timestamp):
         return seconds
-    return Timestamp(time.time_ns()) if seconds is None else Timestamp.from_seconds(seconds)
+    if seconds is None:
+        volatile.note()
+        return Timestamp(time.time_ns())
+    return Timestamp.from_seconds(seconds)
 
 
 @_makes("Timestamp", string="String[1]", format=_FORMATS, timezone="String[1]")

@@ -3,7 +3,7 @@
 require 'json'
 require 'erb'
 require 'set'
-%w[channel values wire libraries puppet scope templates functions resource_types isolation].each do |name|
+%w[channel values wire libraries puppet scope repeatable templates functions resource_types isolation].each do |name|
   require_relative name
 end
 
@@ -18,8 +18,11 @@ module Orch
       nil
     end
 
-    def render(number, definition, scope, variables)
-      Templates.define(number, *definition) if definition
+    def define(number, source, path)
+      Templates.define(number, source, path)
+    end
+
+    def render(number, scope, variables)
       Templates.render(number, Scope.new(scope), variables)
     end
 

@@ -48,13 +48,17 @@ end
 
 module Orch
   module Templates
-    Template = Struct.new(:source, :path, :body)
+    Template = Struct.new(:code, :path, :body)
 
     @templates = {}
 
     class << self
+      # Gives whether the template is repeatable.
       def define(number, source, path)
-        @templates[number] = Template.new(source, path)
+        code = ERB.new(source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
+        code.force_encoding('UTF-8') # ERB gives bytes, and named their encoding in the comment.
+        @templates[number] = Template.new("lambda do #{code}\nend", path)
+        Repeatable.code?(@templates[number].code)
       end
 
       # Gives the text, and the variables that the template changed in place.
@@ -69,9 +73,7 @@ module Orch
       private
 
       def compile(template)
-        code = ERB.new(template.source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
-        code.force_encoding('UTF-8') # ERB gives bytes, and named their encoding in the comment.
-        OrchTemplate.empty_binding.eval("lambda do #{code}\nend", template.path || 'inline_template', 1)
+        OrchTemplate.empty_binding.eval(template.code, template.path || 'inline_template', 1)
       end
     end
   end
