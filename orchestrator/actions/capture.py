@@ -1,6 +1,8 @@
 """Keeping a process's output as text, in bounded memory."""
 
 import codecs
+import copy
+import functools
 import sys
 
 from orchestrator.fleet.action import Visit
@@ -11,8 +13,6 @@ MIB = 1024 * 1024
 
 _LONGEST_LIVE_LINE = 64 * 1024
 _EVENTS = {Stream.STDOUT: EventKind.STDOUT, Stream.STDERR: EventKind.STDERR}
-# Bolt's spelling of bytes that are not UTF-8.
-_SPELLED = {0xDC00 + byte: f"\\x{byte:02X}" for byte in range(0x80, 0x100)}
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
@@ -23,12 +23,13 @@ def default_limit(target_count: int) -> int:
 
 async def capture_output(process: Process, visit: Visit, *, limit: int, live: bool) -> None:
     """Put `stdout`, `stderr` and `merged_output` into the visit's value, however this ends."""
-    merged = _Excerpt(limit)
-    streams = {stream: _Collector(limit, merged) for stream in Stream}
+    kept = _Kept(limit)
+    streams = {stream: _Collector() for stream in Stream}
 
     def take(output: Output, *, last: bool = False) -> None:
         collector = streams[output.stream]
-        data = collector.add(output.data, last=last)
+        data = collector.whole_characters(output.data, last=last)
+        kept.add(output.stream, data)
         if live and (lines := collector.whole_lines(data, last=last)) is not None:
             visit.emit(_EVENTS[output.stream], _decode(lines))
 
@@ -38,15 +39,10 @@ async def capture_output(process: Process, visit: Visit, *, limit: int, live: bo
     finally:
         for stream in Stream:
             take(Output(stream, b""), last=True)
-        excerpts = {stream.value: streams[stream].excerpt for stream in Stream}
-        for excerpt in (*excerpts.values(), merged):
-            excerpt.make_room_for_spelling()
-        texts = {name: excerpt.text() for name, excerpt in excerpts.items()}
-        # Most commands use one stream, whose text then need not be held twice.
-        texts["merged_output"] = merged.text() if all(texts.values()) else max(texts.values())
+        excerpts = kept.by_name()
         # Targets mostly say the same, and interning keeps that once.
-        visit.value.update({name: sys.intern(text) for name, text in texts.items()})
-        excerpts["merged_output"] = merged
+        texts = {excerpt: sys.intern(excerpt.conclude()) for excerpt in set(excerpts.values())}
+        visit.value.update({name: texts[excerpt] for name, excerpt in excerpts.items()})
         if cut := {name: excerpt.dropped for name, excerpt in excerpts.items() if excerpt.dropped}:
             visit.value["truncated"] = cut
 
@@ -55,7 +51,13 @@ def _decode(data: bytes | bytearray) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return data.decode(errors="surrogateescape").translate(_SPELLED)
+        return data.decode(errors="surrogateescape").translate(_spellings())
+
+
+@functools.cache
+def _spellings() -> list[int | str]:
+    """Bolt's, for bytes that are not UTF-8. A list, since each miss in a dict raises."""
+    return [*range(0xDC80), *(f"\\x{byte:02X}" for byte in range(0x80, 0x100))]
 
 
 def _spelled_size(data: bytearray) -> int:
@@ -84,17 +86,37 @@ class _Excerpt:
         self.dropped = 0
         self._half = limit // 2
         self._head = bytearray()
-        self._tail = bytearray()
+        self._tail = bytearray()  # Once it is full, a ring that starts at `dropped`.
 
     def add(self, data: bytes) -> None:
-        room = self._half - len(self._head)
-        self._head += data[:room]
-        self._tail += data[room:]
-        if (excess := len(self._tail) - self._half) > 0:
-            del self._tail[:excess]
-            self.dropped += excess
+        rest = memoryview(data)
+        for part in (self._head, self._tail):
+            room = self._half - len(part)
+            part += rest[:room]
+            rest = rest[room:]
+        while rest:
+            start = self.dropped % self._half
+            size = min(len(rest), self._half - start)
+            self._tail[start : start + size] = rest[:size]
+            self.dropped += size
+            rest = rest[size:]
 
-    def make_room_for_spelling(self) -> None:
+    def conclude(self) -> str:
+        """Its text. Nothing can be added afterwards."""
+        if self.dropped:
+            start = self.dropped % self._half
+            self._tail = self._tail[start:] + self._tail[:start]
+        self._make_room_for_spelling()
+        head, tail = self._head, self._tail
+        del self._head, self._tail
+        if not self.dropped:
+            return _decode(head + tail)
+        del head[_whole_characters(head) :]
+        head += b"\n[orch cut %d bytes here]\n" % self.dropped
+        head += _from_whole_character(tail)
+        return _decode(head)
+
+    def _make_room_for_spelling(self) -> None:
         """Drop more from the middle if binary data would outgrow the limit as text."""
         head, tail = self._head, self._tail
         held = len(head) + len(tail)
@@ -110,29 +132,41 @@ class _Excerpt:
         self._head, self._tail = head, tail
         self.dropped += held - len(head) - len(tail)
 
-    def text(self) -> str:
-        if not self.dropped:
-            return _decode(self._head + self._tail)
-        head = self._head[: _whole_characters(self._head)]
-        tail = _from_whole_character(self._tail)
-        return f"{_decode(head)}\n[orch cut {self.dropped} bytes here]\n{_decode(tail)}"
+
+class _Kept:
+    """Both streams and their merger. Most commands use one, which then serves as the merger too."""
+
+    def __init__(self, limit: int) -> None:
+        self._streams = {stream: _Excerpt(limit) for stream in Stream}
+        self._first: Stream | None = None
+        self._merged: _Excerpt | None = None
+
+    def add(self, stream: Stream, data: bytes) -> None:
+        if not data:
+            return
+        self._first = self._first or stream
+        if stream is not self._first and not self._merged:
+            self._merged = copy.deepcopy(self._streams[self._first])
+        self._streams[stream].add(data)
+        if self._merged:
+            self._merged.add(data)
+
+    def by_name(self) -> dict[str, _Excerpt]:
+        named = {stream.value: excerpt for stream, excerpt in self._streams.items()}
+        return named | {"merged_output": self._merged or named[self._first or Stream.STDOUT]}
 
 
 class _Collector:
     """One stream. It passes on whole characters only, or the other stream could split one."""
 
-    def __init__(self, limit: int, merged: _Excerpt) -> None:
-        self.excerpt = _Excerpt(limit)
-        self._merged = merged
+    def __init__(self) -> None:
         self._unfinished_character = b""
         self._unfinished_line = b""
 
-    def add(self, data: bytes, *, last: bool) -> bytes:
+    def whole_characters(self, data: bytes, *, last: bool) -> bytes:
         data = self._unfinished_character + data
         end = len(data) if last else _whole_characters(data)
         data, self._unfinished_character = data[:end], data[end:]
-        self.excerpt.add(data)
-        self._merged.add(data)
         return data
 
     def whole_lines(self, data: bytes, *, last: bool) -> bytes | None:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from orchestrator.cli.folding import fold_names
 from orchestrator.cli.screen import Line, to_json
@@ -12,6 +12,8 @@ from orchestrator.fleet.result import Outcome, Result
 
 # How an action's `value` reads. It may be empty or partial. The failure is not its business.
 Describe = Callable[[Result], Iterable[Line]]
+
+_JSON_PIECE = 1 << 18
 
 
 class _Wording(NamedTuple):
@@ -104,5 +106,31 @@ def json_document(results: Sequence[Result], seconds: float) -> Iterator[str]:
     """Bolt's envelope, an item to a line, in pieces so that it is never in memory whole."""
     yield '{"items": ['
     for index, result in enumerate(results):
-        yield f"{',' if index else ''}\n{to_json(result.to_json())}"
+        separator = ",\n" if index else "\n"
+        if any(map(_is_long_text, result.value.values())):
+            yield separator
+            yield from _json_pieces(result.to_json())
+        else:
+            yield separator + to_json(result.to_json())
     yield f'\n],\n"target_count": {len(results)}, "elapsed_time": {round(seconds)}}}\n'
+
+
+def _is_long_text(value: Any) -> bool:
+    return isinstance(value, str) and len(value) > _JSON_PIECE
+
+
+def _json_pieces(data: Any) -> Iterator[str]:
+    """What `to_json` gives, for output that its escapes can make six times as large."""
+    if _is_long_text(data):
+        yield '"'
+        for start in range(0, len(data), _JSON_PIECE):
+            yield to_json(data[start : start + _JSON_PIECE])[1:-1]
+        yield '"'
+    elif isinstance(data, dict) and all(isinstance(key, str) for key in data):
+        yield "{"
+        for index, (key, value) in enumerate(data.items()):
+            yield f"{', ' if index else ''}{to_json(key)}: "
+            yield from _json_pieces(value)
+        yield "}"
+    else:
+        yield to_json(data)

@@ -65,3 +65,14 @@ def test_binary_output_is_bounded_as_text():
     cut = 900 - (head + tail).count("\\xFF")
     assert gap == f"[orch cut {cut} bytes here]"
     assert played.value["truncated"] == {"stdout": cut, "merged_output": cut}
+
+
+@settings(deadline=None, max_examples=60, database=None)
+@given(st.lists(st.tuples(st.sampled_from(Stream), st.text("abcdef", max_size=25))))
+def test_each_excerpt_has_the_two_ends_of_its_stream(pieces):
+    played = Playback(*(Output(stream, text.encode()) for stream, text in pieces), limit=10)
+    for name in ("stdout", "stderr", "merged_output"):
+        text = "".join(text for stream, text in pieces if name in (stream, "merged_output"))
+        if len(text) > 10:
+            text = f"{text[:5]}\n[orch cut {len(text) - 10} bytes here]\n{text[-5:]}"
+        assert played.value[name] == text

@@ -1,4 +1,6 @@
-from orchestrator.cli.results import block, folded_blocks
+import json
+
+from orchestrator.cli.results import block, folded_blocks, json_document
 from orchestrator.fleet.failures import explain
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.target import Target
@@ -43,3 +45,12 @@ def test_a_bug_in_describing_a_result_does_not_lose_it():
     lines = texts(block(result("a", "a"), lambda result: result.value["missing"]))
     assert lines[:2] == ["a: succeeded", '  {"known": 1}']
     assert "Internal error" in lines[2]
+
+
+def test_long_output_becomes_json_in_small_pieces():
+    long, short = result("a", "a"), result("b", "b")
+    long.value.update(stdout='\0"😀' * 500_000, empty={}, numbered={1: "one"})
+    pieces = list(json_document([long, short], 0))
+    assert "".join(pieces).split("\n")[1] == json.dumps(long.to_json()) + ","
+    assert len(json.loads("".join(pieces))["items"]) == 2
+    assert max(map(len, pieces)) < sum(map(len, pieces)) / 4
