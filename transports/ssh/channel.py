@@ -19,7 +19,7 @@ from transports.ssh import terminal
 from transports.ssh.bridge import Bridge
 
 _QUEUE_LIMIT = 512 * 1024
-_SEND_SIZE = 256 * 1024
+_SEND_SIZE = 1024 * 1024  # Each piece costs a hop to the other thread and back.
 
 
 class _Session(asyncssh.SSHClientSession[bytes]):
