@@ -42,12 +42,18 @@ class OwedRefreshes:
 
     def record(self, receivers: List[str], cause: str) -> None:
         if receivers:
+            added = {ref: cause for ref in receivers if ref not in self.causes}
             self._save({**self.causes, **dict.fromkeys(receivers, cause)})
+            self._tell(added, [])
 
     def settle(self, receivers: Iterable[str]) -> None:
-        settled = set(receivers)
-        if not self.causes.keys().isdisjoint(settled):
-            self._save({ref: cause for ref, cause in self.causes.items() if ref not in settled})
+        settled = [ref for ref in dict.fromkeys(receivers) if ref in self.causes]
+        if settled:
+            rest = self.causes.copy()
+            for ref in settled:
+                del rest[ref]
+            self._save(rest)
+            self._tell({}, settled)
 
     def _save(self, causes: Dict[str, str]) -> None:
         try:
@@ -60,6 +66,4 @@ class OwedRefreshes:
                     os.unlink(self._path)
         except OSError as error:
             raise Failure(f"cannot record which refreshes are owed: {describe(error)}") from None
-        added = {ref: cause for ref, cause in causes.items() if ref not in self.causes}
-        self._tell(added, [ref for ref in self.causes if ref not in causes])
         self.causes = causes

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from orchestrator.language import types
@@ -46,7 +46,9 @@ def reference_to(type_name: str, title: str) -> Reference:
     return types.ResourceType(type_name, title)
 
 
+@lru_cache(maxsize=4096)
 def expand_tag(tag: str) -> dict[str, None]:
+    """Shared among callers, who must not change it."""
     return dict.fromkeys(filter(None, [tag, *tag.split("::")]))
 
 

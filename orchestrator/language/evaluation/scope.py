@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import suggest
@@ -19,6 +20,8 @@ UNSET: Any = object()
 # Holds the place of a parameter whose default has yet to be evaluated.
 PENDING: Any = object()
 RESERVED_VARIABLES = ("facts", "server_facts", "trusted")
+# A loop, and each further host, would repeat the search for a similar name.
+_suggest = lru_cache(maxsize=256)(suggest)
 
 
 @dataclass(slots=True, eq=False)
@@ -115,7 +118,7 @@ class Scope:
             if scope.outer is None:
                 known += self.compilation.host.variable_names()
             scope = scope.base if colons else scope.outer
-        return suggest(leaf, known)
+        return _suggest(leaf, tuple(known))
 
     def assign(self, name: str, value: Any) -> None:
         if name in RESERVED_VARIABLES:

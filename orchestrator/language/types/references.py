@@ -1,12 +1,14 @@
 """Types that refer to resources and classes."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from orchestrator.language.types.bounds import bad_parameter
 from orchestrator.language.values import PuppetError, Type, flatten
 
 
+@lru_cache(maxsize=4096)
 def capitalize_segments(name: str) -> str:
     return "::".join(segment.capitalize() for segment in name.removeprefix("::").split("::"))
 
