@@ -17,8 +17,8 @@ from tests.lab import Host, Lab
 
 LARGE = 1_000_000_000
 SMALL = LARGE // 10
-FLAT = 1.25
-"""How many times the memory for a tenth of the size still counts as flat."""
+FLAT = 20
+"""The megabytes of growth that count as flat. A ratio would be noise for a host's few."""
 
 _BLOCK = 1_000_000
 _LINE = "0123456789" * 9 + "abcdefghi"
@@ -50,7 +50,8 @@ def _memory(small: tuple[Sample, float], large: tuple[Sample, float]) -> Iterato
         ("target", small[1], large[1]),
     ):
         measured = f"{whole:.0f} MB; {tenth:.0f} MB for a tenth"
-        yield Figure(f"The {end}'s memory for that", measured, whole / tenth, "x", at_most=FLAT)
+        growth = max(0, round(whole - tenth))
+        yield Figure(f"The {end}'s memory for that", measured, growth, " MB more", at_most=FLAT)
 
 
 class _Load:
