@@ -12,6 +12,8 @@ from transports.base import Output, Process, Stream
 MIB = 1024 * 1024
 
 _LONGEST_LIVE_LINE = 64 * 1024
+# Spelled out for a terminal, binary data takes over ten times its size, in several copies.
+_PIECE = 128 * 1024
 _EVENTS = {Stream.STDOUT: EventKind.STDOUT, Stream.STDERR: EventKind.STDERR}
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
@@ -35,7 +37,8 @@ async def capture_output(process: Process, visit: Visit, *, limit: int, live: bo
 
     try:
         while output := await process.receive():
-            take(output)
+            for start in range(0, len(output.data), _PIECE):
+                take(Output(output.stream, output.data[start : start + _PIECE]))
     finally:
         for stream in Stream:
             take(Output(stream, b""), last=True)
