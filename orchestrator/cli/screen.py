@@ -26,7 +26,7 @@ class Line(NamedTuple):
 def printable(text: str) -> str:
     """Spell out control characters, so that a target cannot move the cursor or forge a line."""
     text = text.replace("\r\n", "\n").removesuffix("\r")
-    return text.translate(_CONTROLS) if _ANY_CONTROL.search(text) else text
+    return _ANY_CONTROL.sub(lambda found: _CONTROLS[ord(found[0])], text)
 
 
 class Outlet:
