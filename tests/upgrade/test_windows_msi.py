@@ -80,6 +80,7 @@ def publish(web, content):
     return "--msi", f"{web.url}/agent", "--sha256", hashlib.sha256(content).hexdigest()
 
 
+@pytest.mark.slow
 def test_noop_shows_both_versions_and_changes_nothing(site, new):
     old = site.version
     value = site.upgrade(*site.msi(new), "--noop")
@@ -129,6 +130,7 @@ def test_09_the_target_is_left_alone_unless_it_is_another_vendors(site):
     site.assert_back_at_work(conf)
 
 
+@pytest.mark.slow
 def test_18_a_wrong_file_is_rejected_before_anything_stops(site, web):
     good = agent_msi("9.0.0")
 
@@ -145,6 +147,7 @@ def test_18_a_wrong_file_is_rejected_before_anything_stops(site, web):
     assert (site.installs, site.runs) == ([], [])
 
 
+@pytest.mark.slow
 def test_08_exit_code_0_without_a_new_version_is_a_failure(site, stand_in, new):
     stand_in(MSIEXEC, recorder_exe(r"C:\lab\idle", 0))
     value = site.upgrade(*site.msi(new), code=1)
@@ -153,6 +156,7 @@ def test_08_exit_code_0_without_a_new_version_is_a_failure(site, stand_in, new):
     site.assert_back_at_work()
 
 
+@pytest.mark.slow
 def test_10_a_busy_installer_is_waited_for_but_not_for_ever(site, stand_in, new):
     finish_other_install = stand_in(MSIEXEC, recorder_exe(r"C:\lab\busy", 1618))
     kind, message = refusal(site.upgrade(*site.msi(new), "--lock-timeout", "1", code=1))
@@ -165,6 +169,7 @@ def test_10_a_busy_installer_is_waited_for_but_not_for_ever(site, stand_in, new)
     assert site.finish(upgrade)["after"]["version"] == new
 
 
+@pytest.mark.slow
 def test_11_a_run_is_waited_for_and_12_its_stale_lock_is_not(site, new):
     host = site.host
     host.write("C:/lab/running", "")
@@ -186,6 +191,7 @@ def test_11_a_run_is_waited_for_and_12_its_stale_lock_is_not(site, new):
     site.assert_back_at_work(edited)
 
 
+@pytest.mark.slow
 def test_13_a_second_call_finishes_an_attached_run_that_was_cut(site, new):
     host = site.host
     upgrade = site.start(*site.msi(new))
@@ -203,6 +209,7 @@ def test_13_a_second_call_finishes_an_attached_run_that_was_cut(site, new):
     site.assert_back_at_work()
 
 
+@pytest.mark.slow
 def test_13_a_detached_install_outlives_its_caller_and_12_keeps_others_out(site, stand_in, new):
     host, old = site.host, site.version
     stand_in(SCHTASKS, recorder_exe(r"C:\lab\tasks", 0))
@@ -225,6 +232,7 @@ def test_13_a_detached_install_outlives_its_caller_and_12_keeps_others_out(site,
     assert len(site.installs) == 1
 
 
+@pytest.mark.slow
 def test_17_a_failure_says_which_agent_remains(site, new):
     old = site.version
     late = [*site.msi(new), "--install-option", "LAB_FAIL_LATE=1"]
@@ -244,6 +252,7 @@ def test_17_a_failure_says_which_agent_remains(site, new):
     site.assert_back_at_work()
 
 
+@pytest.mark.slow
 def test_16_a_stopped_disabled_paused_agent_with_an_account_stays_so(site, new):
     host = site.host
     host.write(PAUSE, '{"disabled_message":"mine"}')
@@ -261,6 +270,7 @@ def test_16_a_stopped_disabled_paused_agent_with_an_account_stays_so(site, new):
     assert site.runs == []
 
 
+@pytest.mark.slow
 def test_gitlab_runner_gets_a_new_executable_and_a_hook_runs_once(site, web):
     host, program = site.host, r"C:\GitLab Runner\gitlab-runner.exe"
     host.write(program, agent_exe("17.0.0"))
