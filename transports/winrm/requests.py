@@ -65,7 +65,9 @@ def command(shell_id: str, command_line: str) -> Request:
     line = {"rsp:Command": words[1]}
     if words[2]:
         line["rsp:Arguments"] = words[2]
-    options = {"WINRS_CONSOLEMODE_STDIN": "FALSE", "WINRS_SKIP_CMD_SHELL": "TRUE"}
+    # Always through cmd.exe. Newer hosts ignore a request to skip it, and older ones then search
+    # no PATH, so that `powershell.exe` is not found.
+    options = {"WINRS_CONSOLEMODE_STDIN": "FALSE", "WINRS_SKIP_CMD_SHELL": "FALSE"}
     return Request(f"{_SHELL}/Command", shell_id, {"rsp:CommandLine": line}, options)
 
 

@@ -15,12 +15,6 @@ from tests.lab.windows import prefix
 
 PREFIX = "/run/wine/prefix"
 PROFILE = rf"C:\users\{prefix.USER}"
-PROGRAM_FOLDERS = [
-    PROFILE,
-    r"C:\windows\system32",
-    r"C:\windows",
-    r"C:\windows\system32\WindowsPowerShell\v1.0",
-]
 WINE_ENVIRONMENT = {**prefix.ENVIRONMENT, "WINEPREFIX": PREFIX, "LAB_FOLDER": PROFILE}
 LAUNCH = ["wine", r"C:\windows\launch.exe"]
 IN_DRIVE = ["env", f"--chdir={PREFIX}/drive_c"]
@@ -84,9 +78,6 @@ class StandIn(Machine):
     def exit_code(self, process):
         return process.wait()
 
-    def has_program(self, _):
-        return True
-
 
 class Wine(Machine):
     """A throwaway copy of the cached prefix, with its services running."""
@@ -127,13 +118,6 @@ class Wine(Machine):
             return int(self._status_files.pop(process.pid).read_text())
         except (OSError, ValueError):
             return 1
-
-    def has_program(self, name):
-        return any(
-            self.windows_path(PureWindowsPath(folder, name + suffix)).is_file()
-            for folder in PROGRAM_FOLDERS
-            for suffix in ("", ".exe")
-        )
 
     def windows_path(self, path):
         """Where this process can reach a file on C:, written with either slash and in any case."""

@@ -74,7 +74,7 @@ class RealHost(WindowsHost):
         deadline = time.monotonic() + timeout
         shell = client.open_shell(codepage=65001)
         try:
-            command = client.run_command(shell, line, console_mode_stdin=False, skip_cmd_shell=True)
+            command = client.run_command(shell, line, console_mode_stdin=False)
             for start in range(0, len(input) or 1, CHUNK):
                 last = start + CHUNK >= len(input)
                 client.send_command_input(shell, command, input[start : start + CHUNK], end=last)

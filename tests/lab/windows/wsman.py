@@ -102,8 +102,8 @@ class ShellService:
         if len(line) >= LONGEST_LINE:
             raise Fault("long line")
         if request.options.get("WINRS_SKIP_CMD_SHELL", "").upper() == "TRUE":
-            program = re.match(r'\s*(?:"([^"]*)|(\S*))', line)
-            if not self._machine.has_program(program[1] or program[2] or ""):
+            # As on the older hosts that honour this at all, the PATH is not searched.
+            if not re.match(r'\s*"?[A-Za-z]:\\', line):
                 raise Fault("no program")
         elif len(line) > LONGEST_CMD_LINE:
             line = "cmd.exe /c echo The command line is too long.>&2& exit 1"  # Wine's would crash

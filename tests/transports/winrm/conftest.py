@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import socket
 import subprocess
 
@@ -13,13 +12,10 @@ from tests.lab.windows.server import WinrmServer
 
 
 class UnixPrograms:
-    def has_program(self, name):
-        return shutil.which(name) is not None
-
     def launch(self, line, env, **_):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         # The server kills the descendants of what it launched, and expects that to end then.
-        words = ["sh", "-c", '"$@"; exit $?', "sh", *shlex.split(line)]
+        words = ["sh", "-c", '"$@"; exit $?', "sh", *shlex.split(line.removeprefix("cmd.exe /c "))]
         return subprocess.Popen(words, env=os.environ | env, bufsize=0, **pipes)
 
     def exit_code(self, process):
