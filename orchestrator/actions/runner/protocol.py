@@ -46,6 +46,10 @@ class Need(_Message, tag="need"):
     contents: list[str]
 
 
+class Ping(_Message, tag="ping"):
+    """Asks whether the controller is still there, where the transport would not tell."""
+
+
 class Notice(_Message, tag="warning"):
     message: str
 
@@ -89,7 +93,7 @@ class Aborted(_Message, tag="error"):
     message: str
 
 
-Message = Hello | Facts | Need | Notice | StepDone | Owed | Done | Aborted
+Message = Hello | Facts | Need | Ping | Notice | StepDone | Owed | Done | Aborted
 
 
 class MessageReader:

@@ -14,6 +14,7 @@ from orchestrator.actions.runner.protocol import (
     Hello,
     Message,
     MessageReader,
+    Ping,
     ProtocolError,
 )
 from orchestrator.catalog.spec import Platform
@@ -81,6 +82,9 @@ class RunnerSession:
             message = self._received.popleft()
             if isinstance(message, Aborted):
                 raise OrchError(message.message, kind=f"orch/{message.kind}")
+            if isinstance(message, Ping):
+                await self.send({"op": "pong"})
+                continue
             if self._hello is not None:
                 return message
             if not isinstance(message, Hello) or message.protocol != PROTOCOL_VERSION:
