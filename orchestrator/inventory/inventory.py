@@ -147,4 +147,5 @@ class Inventory:
             facts=data.facts,
             features=data.features,
             ad_hoc=member.ad_hoc,
+            var_positions=data.var_positions,
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from orchestrator.errors import Position
 from transports.options import LocalOptions, SshOptions, WinrmOptions
 
 
@@ -24,3 +25,5 @@ class Target:
     features: tuple[str, ...] = ()
     # Named on the command line, and not in the inventory.
     ad_hoc: bool = False
+    # Where each of `vars` was set.
+    var_positions: dict[str, Position] = field(default_factory=dict, repr=False)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from orchestrator.errors import Position
 from orchestrator.inventory.plugins.references import masked
 from orchestrator.inventory.shapes import map_at, texts_at
 from orchestrator.yamlfiles import YamlMap, expect_text, misread_numbers, plain
@@ -17,6 +18,7 @@ class TargetData(NamedTuple):
     vars: dict[str, Any]
     facts: dict[str, Any]
     features: tuple[str, ...]
+    var_positions: dict[str, Position]
 
 
 def deep_merge(weak: Any, strong: Any) -> Any:
@@ -32,20 +34,24 @@ def read_data(
     plugins.settle(place, "vars")
     plugins.settle(place, "facts")
     plugins.splice(place, "features")
+    names = map_at(place, "vars").key_sources if "vars" in place else {}
     return TargetData(
         _read_values(place, "vars", warnings, mask),
         _read_values(place, "facts", warnings, mask),
         tuple(texts_at(place, "features")),
+        {name: source.position for name, source in names.items()},
     )
 
 
 def merge_data(strongest_first: Iterable[TargetData]) -> TargetData:
-    merged = TargetData({}, {}, ())
+    merged = TargetData({}, {}, (), {})
     for data in reversed(list(strongest_first)):
         merged = TargetData(
             _either(merged.vars, data.vars) or merged.vars | data.vars,
             _either(merged.facts, data.facts) or deep_merge(merged.facts, data.facts),
             tuple(dict.fromkeys(merged.features + data.features)),
+            _either(merged.var_positions, data.var_positions)
+            or merged.var_positions | data.var_positions,
         )
     return merged
 

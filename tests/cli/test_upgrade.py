@@ -54,6 +54,7 @@ def test_one_targets_bad_variable_stops_all(refused, variables, cause):
     error = refused(variables=variables)
     assert cause in error
     assert " of b " in error
+    assert "inventory.yaml:3:" in error
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any
 
 from orchestrator.actions.upgrade import values
 from orchestrator.actions.upgrade.profile_files import find_profile
-from orchestrator.errors import InputError, suggest
+from orchestrator.errors import InputError, Position, suggest
 from orchestrator.inventory.target import Target
 
 # Checked and hashable, by the name in `_PARSERS`. A file on the controller is a Path.
@@ -62,12 +62,15 @@ def for_target(target: Target, flags: Settings, folder: Path) -> tuple[Settings,
         name = variable.removeprefix(_PREFIX)
         if name == variable or value is None:
             continue
+        origin = f"the variable {variable} of {target.name}"
+        position = target.var_positions.get(variable)
         if name in _PARSERS:
-            own[name] = _parse(name, value, f"the variable {variable} of {target.name}", folder)
+            own[name] = _parse(name, value, origin, folder, position)
         elif hint := suggest(name, _PARSERS):
             # Other `upgrade_*` variables may be meant for manifests.
             raise InputError(
-                f"the variable {variable} of {target.name} is not a setting of upgrade-agent",
+                f"{origin} is not a setting of upgrade-agent",
+                position,
                 hint=hint.replace("'", f"'{_PREFIX}", 1),
             )
     warnings = [
@@ -91,7 +94,9 @@ def _flag(name: str) -> str:
     return "--install-option" if name == "install_options" else f"--{name.replace('_', '-')}"
 
 
-def _parse(name: str, value: Any, origin: str, folder: Path) -> Any:
+def _parse(
+    name: str, value: Any, origin: str, folder: Path, position: Position | None = None
+) -> Any:
     def locate(text: str) -> str | Path:
         if values.is_url(text):
             return text
@@ -107,4 +112,4 @@ def _parse(name: str, value: Any, origin: str, folder: Path) -> Any:
             return tuple(map(locate, parsed))
         return locate(parsed) if name in ("msi", "fallback_msi") else parsed
     except ValueError as error:
-        raise InputError(f"{origin} {error}") from None
+        raise InputError(f"{origin} {error}", position) from None
