@@ -3,6 +3,12 @@
 $Incoming = [IO.StreamReader]::new([Console]::OpenStandardInput(), [Text.Encoding]::ASCII, $false, 65536)
 $Outgoing = [Console]::OpenStandardOutput()
 $Unsent = [Text.StringBuilder]::new("`n")
+# WinRM keeps stdin open for minutes after its client has died, so silence is the only sign of that.
+$SinceHeard = [Diagnostics.Stopwatch]::StartNew()
+$TrustedSeconds = 2
+# Less than the next run waits for the lock.
+$PingSeconds = 45
+$ChunkSeconds = 180
 
 function Send-Message($Message, [switch]$Later) {
     # One that is sent -Later travels with the next that is not.
@@ -21,17 +27,32 @@ function Send-Warning([string]$Message) {
     Send-Message @{ event = 'warning'; message = $Message }
 }
 
-function Receive-Message {
-    $line = $Incoming.ReadLine()
-    # The controller has gone. No catch block stops this, and every finally block runs.
+function Receive-Message([int]$Seconds) {
+    # If the controller has gone, this exits. No catch block stops that, and every finally block runs.
+    if ($Seconds) {
+        $reading = $Incoming.ReadLineAsync()
+        if (-not $reading.Wait(1000 * $Seconds)) {
+            [Console]::Error.WriteLine("the controller did not answer for $Seconds s")
+            exit 1
+        }
+        $line = $reading.Result
+    } else { $line = $Incoming.ReadLine() }
     if ($null -eq $line) { exit 0 }
+    $SinceHeard.Restart()
     Read-Json $line
+}
+
+function Confirm-Controller {
+    # Returns only if somebody is still there to learn of the next change.
+    if ($SinceHeard.Elapsed.TotalSeconds -lt $TrustedSeconds) { return }
+    Send-Message @{ event = 'ping' }
+    $null = Receive-Message $PingSeconds
 }
 
 function Receive-Chunks([IO.Stream]$Into) {
     # Reads one content to its end even if it cannot be written, to keep the channel in step.
     $problem = $null
-    while (($chunk = Receive-Message).size) {
+    while (($chunk = Receive-Message $ChunkSeconds).size) {
         $bytes = [Convert]::FromBase64String($chunk.base64)
         if (-not $problem) { try { $Into.Write($bytes, 0, $bytes.Length) } catch { $problem = $_ } }
     }

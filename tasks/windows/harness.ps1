@@ -59,6 +59,7 @@ function Invoke-Change($Turn, $Resource, $Change, [bool]$Preview) {
         $Turn.Previewed = $description.noop = $true
         [void]$Orch.Previewed.Add(@{ Resource = $Resource; Change = $Change })
     } else {
+        Confirm-Controller
         Register-Change $Turn
         Send-Unsent
         $Turn.Began = $Orch.Writable = $true
