@@ -57,7 +57,7 @@ function Set-FileWhole {
         if ($file.Exists) {
             $attributes = $file.Attributes
             if ($file.IsReadOnly) { $file.IsReadOnly = $false }
-            try { [IO.File]::Replace($staged, $file.FullName, [NullString]::Value) }
+            try { Move-Over $staged $file.FullName }
             finally { [IO.File]::SetAttributes($file.FullName, $attributes) }
         } else { [IO.File]::Move($staged, $file.FullName) }
     } finally { [IO.File]::Delete($staged) }

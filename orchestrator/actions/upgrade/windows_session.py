@@ -23,6 +23,7 @@ _SHARED_WITH_THE_RUNNER = (
     "channel",
     "commands",
     "state",
+    "swap",
     "providers/file_download",
     "providers/installed_programs",
     "providers/msiexec",

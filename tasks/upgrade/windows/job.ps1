@@ -86,9 +86,27 @@ function Install-Executable($Job, $Saved) {
     $staged = "$($Saved.location).orch-new"
     try {
         Write-Flushed $staged ([IO.File]::ReadAllBytes((Get-UpgradePath 'installer.exe')))
-        [IO.File]::Replace($staged, $Saved.location, [NullString]::Value)
+        Move-Over $staged $Saved.location -KeepOld
     } catch { throw (New-Failure 'install' "cannot replace $($Saved.location): $($_.Exception.GetBaseException().Message)") }
     finally { [IO.File]::Delete($staged) }
+}
+
+function Undo-Executable($Saved, $Result) {
+    # Outputs whether the old executable is back in place.
+    $old = Get-DisplacedPath $Saved.location
+    if (-not [IO.File]::Exists($old)) { return $false }
+    $staged = "$($Saved.location).orch-new"
+    try {
+        Stop-Agent $Saved.plan $Saved.location $ServiceTimeout
+        [IO.File]::Delete($staged)
+        [IO.File]::Move($old, $staged)
+        Move-Over $staged $Saved.location
+    } catch {
+        $Result.problems += ConvertTo-Problem $_ 'state'
+        return $false
+    }
+    $Result.warnings += 'The service did not run with the new executable, so the old one was put back.'
+    $true
 }
 
 function Invoke-Hook($Job) {
@@ -101,7 +119,12 @@ function Invoke-Hook($Job) {
 }
 
 function Complete-Job($Saved, $Result, [string]$Password) {
+    $known = $Result.problems.Count
     $Result.restored = Restore-Host $Saved $Result $Password
+    if ($Saved.plan.installer -eq 'executable' -and $Saved.location -and $Result.restored) {
+        if ($Result.problems.Count -eq $known) { Remove-Displaced $Saved.location }
+        elseif (Undo-Executable $Saved $Result) { $Result.restored = Restore-Host $Saved $Result $Password }
+    }
     $Result.after = Get-Agent $Saved.plan
     $lost = "lost-$($Saved.plan.lineage)"
     if ($Result.after) { Remove-Record $lost }

@@ -27,8 +27,7 @@ function Write-Record([string]$Name, [Collections.IDictionary]$Record) {
     $Record['format'] = $RecordFormat
     $path = Get-UpgradePath "$Name.json"
     Write-Flushed "$path.new" ([Text.Encoding]::ASCII.GetBytes((Format-Json $Record)))
-    if ([IO.File]::Exists($path)) { [IO.File]::Replace("$path.new", $path, [NullString]::Value) }
-    else { [IO.File]::Move("$path.new", $path) }
+    Move-Over "$path.new" $path
 }
 
 function Remove-Record([string]$Name) {

@@ -102,7 +102,7 @@ static void WINAPI serve(DWORD count, char **arguments) {
 int main(int count, char **words) {
     SERVICE_TABLE_ENTRYA services[] = {{"", serve}, {0}};
     if (count == 1)
-        return !StartServiceCtrlDispatcherA(services);
+        return strstr(VERSION, "broken") || !StartServiceCtrlDispatcherA(services);
     if (!strcmp(words[1], "configure"))
         configure(words[2], words[3]);
     else if (!strcmp(words[1], "run"))
