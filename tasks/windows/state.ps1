@@ -26,10 +26,11 @@ function Initialize-StateFolder([string]$Folder) {
     $me = [Security.Principal.WindowsIdentity]::GetCurrent().User.Value
     $owner = if (Test-Elevated) { $AdministratorsSid } else { $me }
     if (-not [IO.Directory]::Exists($Folder)) {
-        [void][IO.Directory]::CreateDirectory($Folder)
+        # Born with its ACL: set afterwards, a kill in between would leave it open for ever.
         $acl = [Security.AccessControl.DirectorySecurity]::new()
         $acl.SetSecurityDescriptorSddlForm("O:${owner}D:P(A;OICI;FA;;;$owner)(A;OICI;FA;;;$SystemSid)", 'Owner, Access')
-        Set-Acl -LiteralPath $Folder -AclObject $acl
+        if ($PSVersionTable.PSVersion.Major -le 5) { [IO.DirectoryInfo]::new($Folder).Create($acl) }
+        else { [IO.FileSystemAclExtensions]::Create([IO.DirectoryInfo]::new($Folder), $acl) }
     }
     if (-not (Test-TrustedOwner $Folder)) { throw "the state folder $Folder belongs to another user: remove it" }
 }
