@@ -25,8 +25,28 @@ ONLY_7 = [
     "[Convert]::ToHexString($a)",
     "'snø'",
     "if (",
+    "[Environment]::TickCount64",
+    "[IO.Path]::GetFullPath($a, $b)",
+    "[IO.FileSystemAclExtensions]::Create($a, $b)",
+    "$a.Replace('a', 'b', 'OrdinalIgnoreCase')",
+    "Sort-Object -Top 1",
+    "Join-Path a b c",
+    # The rest parse on 5.1, and do something else there.
+    "[IO.Compression.ZipFile]::OpenRead($a)",
+    "$a.Split(', ')",
+    "ConvertFrom-Json $a",
+    "Get-Content a",
+    "'a' > file",
+    "git status 2>$null",
+    "Invoke-WebRequest $a",
+    "[IO.File]::Replace($a, $b, [NullString]::Value)",
 ]
-BOTH = "$p.Kill(); [IO.File]::Move($a, $b); ConvertTo-Json -Depth 3; '`e ??'"
+BOTH = """
+$p.Kill(); [IO.File]::Move($a, $b); ConvertTo-Json -Depth 3; '`e ??'
+$a.Split(','); [regex]::Split($a, ', '); Join-Path a b; Get-Content a -Encoding UTF8; a > $null
+Add-Type -AssemblyName System.ServiceProcess; [ServiceProcess.ServiceController]::new('a')
+if ($PSVersionTable.PSVersion.Major -gt 5) { [IO.FileSystemAclExtensions]::Create($a, $b) }
+"""
 
 
 def objections(files, home):
@@ -39,7 +59,7 @@ def objections(files, home):
 
 def test_every_script_keeps_to_version_5(tmp_path):
     folders = [ROOT / name for name in ("tasks", "transports", "examples")]
-    scripts = [script for folder in folders for script in folder.rglob("*.ps1")]
+    scripts = [script for folder in folders for script in folder.rglob("*.ps*1")]
     assert scripts
     assert objections(scripts, tmp_path) == []
 

@@ -4,5 +4,5 @@ if (Test-Path -LiteralPath (Join-Path $Root 'crashed')) {
     @{ _error = @{ kind = 'webapp/crashed'; msg = 'The application has crashed.' } } | ConvertTo-Json
     exit 1
 }
-$settings = Get-Content -Raw -LiteralPath (Join-Path $Root 'app.conf') | ConvertFrom-StringData
+$settings = Get-Content -Raw -Encoding UTF8 -LiteralPath (Join-Path $Root 'app.conf') | ConvertFrom-StringData
 @{ version = $settings.version } | ConvertTo-Json
