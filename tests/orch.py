@@ -38,6 +38,7 @@ class Orch:
     """`orch("command", "id", "-t", "web1")`, in a scratch project with a private HOME."""
 
     def __init__(self, folder):
+        self.executable = EXECUTABLE
         self.project = folder / "project"
         self.home = folder / "home"
         self.project.mkdir(exist_ok=True)
@@ -52,7 +53,7 @@ class Orch:
         """Start orch and return its Popen, for a test that signals it. End with `finish`."""
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         return subprocess.Popen(
-            [EXECUTABLE, *map(str, args)],
+            [self.executable, *map(str, args)],
             env={**self.env, **(env or {})},
             encoding="utf-8",
             errors="surrogateescape",
