@@ -1,4 +1,7 @@
-"""What to do in place of the commands and flags that Bolt has and orch does not."""
+"""What to do in place of the commands and flags that Bolt has and orch does not.
+
+A few flags that habit brings from other tools are here too, since their nearest spelling misleads.
+"""
 
 from collections.abc import Sequence
 
@@ -32,6 +35,11 @@ _FLAGS = {
     )
     for flag in flags.split()
 }
+_HABITS = {
+    **dict.fromkeys(["--dry-run", "--check"], "Where a command has a preview, it is --noop."),
+    **dict.fromkeys(["--hosts", "--host", "--nodes", "--limit"], "Select hosts with --targets."),
+    **dict.fromkeys(["--become", "--sudo"], "Use --run-as root."),
+}
 
 
 def refuse_what_only_bolt_has(arguments: Sequence[str], error: typer.TyperException) -> None:
@@ -41,3 +49,5 @@ def refuse_what_only_bolt_has(arguments: Sequence[str], error: typer.TyperExcept
             raise InputError(f"orch does not have Bolt's command '{command}'", hint=advice)
     if advice := _FLAGS.get(flag := getattr(error, "option_name", "")):
         raise InputError(f"orch does not have Bolt's flag {flag}", hint=advice)
+    if advice := _HABITS.get(flag):
+        raise InputError(f"No such option: {flag}", hint=advice)

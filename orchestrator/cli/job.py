@@ -88,7 +88,13 @@ def select_targets(
     inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
     if options.rerun:
         selectors = [rerun_selector(setting, inventory, options.rerun)]
-    selection = inventory.select(selectors, stray_arguments, shard)
+    try:
+        selection = inventory.select(selectors, stray_arguments, shard)
+    except InputError:
+        # An ignored key is often why nothing matches.
+        for warning in inventory.take_warnings():
+            setting.screen.warn(warning)
+        raise
     for warning in selection.warnings:
         setting.screen.warn(warning)
     return Job(setting.project, setting.screen, inventory, selection.targets)

@@ -49,7 +49,11 @@ def find_manifest(project: "Project", given: str | None, code: str | None) -> Pa
         return None
     if given is not None:
         if not Path(given).exists():
-            raise InputError("there is no such manifest", Position(given))
+            hint = "Give Puppet code with -e, or run a shell command with 'orch command'."
+            is_path = given.endswith(".pp")
+            raise InputError(
+                "there is no such manifest", Position(given), hint=None if is_path else hint
+            )
         return Path(given)
     for default in (project.directory / "manifests", project.directory / "site.pp"):
         if default.exists():

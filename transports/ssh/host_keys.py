@@ -52,7 +52,8 @@ class HostKeyJudge:
         if self._trust.check != "accept-new":
             raise HostIdentityError(
                 f"The host key of {name} is not known ({shown}). "
-                "Add it to known_hosts, or set 'host-key-check: accept-new'"
+                "Add it to known_hosts, pass --accept-new-host-keys, "
+                "or set 'host-key-check: accept-new'"
             )
         if self._trust.user_files:
             self._files[0].add(name, key.get_algorithm(), text, hash_name=self._trust.hash_names)

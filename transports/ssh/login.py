@@ -138,6 +138,8 @@ class Login(asyncssh.SSHClient):
             self._notes.append(str(error))
         if self._password is not None and isinstance(error, asyncssh.PermissionDenied):
             self._notes.append("The host takes no passwords")
+        if not self._tried and not self._notes:
+            self._notes.append("Give it one with --private-key or --password-prompt")
         tried = ", ".join(dict.fromkeys(self._tried))
         summary = f"tried {tried}" if tried else "found no key or password that it would take"
         sentences = [f"Authentication failed for {who}: {summary}", *dict.fromkeys(self._notes)]
