@@ -9,7 +9,7 @@ from .errors import Failure
 from .host import Host
 from .paths import locate
 from .provider import Change
-from .store import bytes_of, text_of
+from .textfile import as_text, decoded
 
 _AUTHORIZED = re.compile(
     r'\s*(?![\s#])(?:(?P<options>(?:[^\s"]|"(?:\\"|\\(?!")|[^"\\])*")+)\s+)??'
@@ -27,7 +27,11 @@ def default_file(home: str) -> str:
 
 
 def lines_of(data: Optional[bytes]) -> List[str]:
-    lines = text_of(data).split("\n")
+    return _lines(decoded(data))
+
+
+def _lines(text: str) -> List[str]:
+    lines = text.split("\n")
     return lines if lines[-1] else lines[:-1]
 
 
@@ -51,16 +55,17 @@ def edit_entry(
 ) -> Optional[Change]:
     """Leave one line for an entry, which `render` makes from the old one; without it, none."""
 
-    def transform(data: Optional[bytes]) -> Optional[bytes]:
-        old = lines_of(data)
+    def edit(text: str) -> str:
+        old = _lines(text)
         first = next((number for number, line in enumerate(old) if is_entry(line)), None)
         new = [line for line in old if not is_entry(line)]
         if render and first is None:
             new.append(render(None))
         elif render and first is not None:
             new.insert(first, render(old[first]))
-        return None if new == old else _joined(new)
+        return text if new == old else _joined(new)
 
+    transform = as_text(path, edit)
     data = host.files.read(path)
     options = new_file if data is None else {}
     if render and any(map(is_entry, lines_of(data))):
@@ -70,14 +75,16 @@ def edit_entry(
 
 
 def purge(host: Host, path: str, managed: Set[str]) -> Optional[Change]:
-    def transform(data: Optional[bytes]) -> Optional[bytes]:
-        old = lines_of(data)
+    def edit(text: str) -> str:
+        old = _lines(text)
         keys = zip(old, map(authorized_key, old))
         new = [line for line, key in keys if key is None or key.group("name") in managed]
-        return None if new == old else _joined(new)
+        return text if new == old else _joined(new)
 
     refuse_planted_links(path)
-    return host.files.edit(path, transform, "purge_ssh_keys", note="unmanaged keys removed")
+    return host.files.edit(
+        path, as_text(path, edit), "purge_ssh_keys", note="unmanaged keys removed"
+    )
 
 
 def make_folder(path: str, mode: int, uid: int, gid: int) -> None:
@@ -91,5 +98,5 @@ def make_folder(path: str, mode: int, uid: int, gid: int) -> None:
             os.close(folder)
 
 
-def _joined(lines: List[str]) -> bytes:
-    return bytes_of("".join(line + "\n" for line in lines))
+def _joined(lines: List[str]) -> str:
+    return "".join(line + "\n" for line in lines)

@@ -13,7 +13,8 @@ from .errors import Failure, Unusable
 from .host import Host
 from .paths import locate
 from .provider import Change, Resource
-from .store import bytes_of, text_of
+from .store import bytes_of
+from .textfile import as_text, decoded
 
 Fields = Dict[str, Any]
 Span = Tuple[int, int]
@@ -135,18 +136,14 @@ def file_changes(
     host: Host, path: str, editor: Editor, ensure: Optional[str], **options: Any
 ) -> List[Change]:
     """The changes to a record in a file. `options` are those of `FileStore.write`."""
-
-    def transform(data: Optional[bytes]) -> Optional[bytes]:
-        old = text_of(data)
-        new = editor.edited(old, ensure)
-        return None if new == old else bytes_of(new)
+    transform = as_text(path, lambda old: editor.edited(old, ensure))
 
     def write() -> None:
         change = host.files.edit(path, transform, "ensure", **options)
         if change is not None:
             change.apply()
 
-    text = host.files.parsed(path, text_of)
+    text = host.files.parsed(path, decoded)
     if not text and ensure == "present":
         try:
             with locate(path):

@@ -6,14 +6,15 @@ import re
 from typing import List, Optional
 
 from .ini import IniFile
-from .store import FileStore, text_of
+from .store import FileStore
+from .textfile import decoded
 
 MAIN_FILES = ("/etc/dnf/dnf.conf", "/etc/yum.conf")
 DEFAULT_FOLDERS = ("/etc/yum.repos.d", "/etc/yum/repos.d", "/etc/distro.repos.d")
 
 
 def parse(data: Optional[bytes]) -> IniFile:
-    return IniFile(text_of(data), multiline=True)
+    return IniFile(decoded(data), multiline=True)
 
 
 def repository_folders(files: FileStore) -> List[str]:

@@ -6,9 +6,11 @@ from typing import Dict, Iterable, List, Optional
 
 from .. import diffs, yumconfig
 from ..errors import Failure
+from ..ini import IniFile
 from ..paths import locate
 from ..provider import Change, Provider
-from ..store import bytes_of, text_of
+from ..store import bytes_of
+from ..textfile import as_text, decoded
 
 _PASSWORDS = ("password", "proxy_password")
 _PASSWORD_LINE = re.compile(r"^(.*password[ \t]*=).*(\n[ \t]+\S.*)*", re.MULTILINE)
@@ -65,7 +67,7 @@ class Yumrepo(Provider):
 
     def _removal(self, path: str) -> Change:
         def remove() -> None:
-            if self._edited(self.host.files.read(path)).strip() or os.path.islink(path):
+            if self._edited(decoded(self.host.files.read(path))).strip() or os.path.islink(path):
                 self._write(path)
                 return
             with locate(path) as place:
@@ -77,19 +79,19 @@ class Yumrepo(Provider):
         )
 
     def _write(self, path: str) -> None:
-        change = self.host.files.edit(path, self._edited, "ensure")
+        change = self.host.files.edit(path, as_text(path, self._edited), "ensure")
         if change is not None:
             change.apply()
 
     def _diff(self, path: str) -> str:
-        old = self.host.files.read(path)
+        old = decoded(self.host.files.read(path))
         return diffs.unified(path, _masked(old), _masked(self._edited(old)), context=0)
 
-    def _edited(self, data: Optional[bytes]) -> bytes:
-        file, name = yumconfig.parse(data), self.resource["name"]
+    def _edited(self, text: str) -> str:
+        file, name = IniFile(text, multiline=True), self.resource["name"]
         if self.resource.get("ensure") == "absent":
             file.remove_section(name)
-            return bytes_of(file.text())
+            return file.text()
         file.add_section(name)
         settings: Dict[str, Optional[str]] = self.resource["settings"]
         for key, wanted in settings.items():
@@ -97,7 +99,7 @@ class Yumrepo(Provider):
                 file.remove(name, key)
             elif not self._same(key, file.get(name, key), wanted):
                 file.set(name, key, wanted)
-        return bytes_of(file.text())
+        return file.text()
 
     def _same(self, key: str, value: Optional[str], wanted: Optional[str]) -> bool:
         if value is None or wanted is None:
@@ -113,8 +115,8 @@ def _shown(key: str, value: Optional[str]) -> str:
     return "[redacted]" if key in _PASSWORDS else yumconfig.without_logins(value.replace("\n", " "))
 
 
-def _masked(data: Optional[bytes]) -> bytes:
-    return bytes_of(yumconfig.without_logins(_PASSWORD_LINE.sub(r"\1[redacted]", text_of(data))))
+def _masked(text: str) -> bytes:
+    return bytes_of(yumconfig.without_logins(_PASSWORD_LINE.sub(r"\1[redacted]", text)))
 
 
 provider = Yumrepo
