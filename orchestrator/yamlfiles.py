@@ -133,9 +133,10 @@ def expect_text(value: Any, source: Source, what: str) -> str:
     )
 
 
-def misread_numbers(container: YamlMap | YamlList) -> Iterator[str]:
-    """A warning for each number that differs from its looks: 8.10, 0644, 12:30."""
-    for key, value in container.items() if isinstance(container, dict) else enumerate(container):
+def misread_numbers(container: YamlMap | YamlList, *keys: Any) -> Iterator[str]:
+    """A warning for each number, under `keys` or all, that differs from its looks: 8.10, 0644."""
+    for key in keys or (container if isinstance(container, dict) else range(len(container))):
+        value = container[key]
         if isinstance(value, YamlMap | YamlList):
             yield from misread_numbers(value)
         elif type(value) in (int, float):

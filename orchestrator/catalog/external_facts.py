@@ -2,17 +2,16 @@
 
 import base64
 import functools
-import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from orchestrator.catalog.fact_documents import parse_facts
 from orchestrator.catalog.spec import Platform
 from orchestrator.errors import InputError
 from orchestrator.textfiles import read_text
-from orchestrator.yamlfiles import parse_yaml, plain
 
 _DATA_SUFFIXES = (".txt", ".json", ".yaml", ".yml")
 _WINDOWS_SUFFIXES = (".ps1", ".exe", ".com", ".bat", ".cmd")
@@ -36,7 +35,7 @@ def read_module_facts(module_folders: Iterable[Path]) -> ModuleFacts:
         found.slow |= folder.name == "systemd"
         for path in sorted(filter(Path.is_file, folder.glob("facts.d/[!.]*"))):
             name = f"{folder.name}/facts.d/{path.name}"
-            if path.suffix in _DATA_SUFFIXES:
+            if path.suffix.lower() in _DATA_SUFFIXES:
                 found.texts.append((name, read_text(path)))
             elif path.suffix.lower() in _WINDOWS_SUFFIXES:
                 found.programs["windows"][name] = base64.b64encode(path.read_bytes()).decode()
@@ -50,24 +49,25 @@ def parse_external(texts: Iterable[tuple[str, str]], warn: Callable[[str], None]
     facts: dict[str, Any] = {}
     for name, text in texts:
         try:
-            facts |= _parse(name, text.removeprefix("\ufeff"))
+            found, warnings = _parse(name, text.removeprefix("\ufeff"))
         except InputError as error:
-            warn(f"an external fact is left out: {error}")
+            found, warnings = {}, [f"an external fact is left out: {error}"]
+        facts |= found
+        for warning in warnings:
+            warn(warning)
     return facts
 
 
 @functools.lru_cache(maxsize=256)
-def _parse(name: str, text: str) -> dict[str, Any]:
+def _parse(name: str, text: str) -> tuple[dict[str, Any], list[str]]:
+    warnings: list[str] = []
     is_data = name.lower().endswith(_DATA_SUFFIXES)
     # A program prints either NAME=VALUE lines or a document.
     if name.lower().endswith(".txt") or (not is_data and re.match(r"\s*[^\s:={]+ *=", text)):
         lines = (line.partition("=") for line in text.splitlines() if not line.startswith("#"))
         data: Any = {key.strip(): value.strip() for key, equals, value in lines if equals}
     else:
-        try:
-            data = json.loads(text)
-        except (ValueError, RecursionError):
-            data = plain(parse_yaml(text, name)) or {}
+        data = parse_facts(text, name, warnings) or {}
     if not isinstance(data, dict):
         raise InputError(f"{name} does not hold a map from names to values")
-    return {str(key).lower(): value for key, value in data.items()}
+    return {str(key).lower(): value for key, value in data.items()}, warnings

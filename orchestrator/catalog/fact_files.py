@@ -1,13 +1,13 @@
 """Facts for compiling without a target: from a file, or those of an invented host."""
 
-import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from orchestrator.catalog.fact_documents import parse_facts
 from orchestrator.errors import InputError, Position
 from orchestrator.language.version import LANGUAGE_VERSION
 from orchestrator.textfiles import read_text
-from orchestrator.yamlfiles import parse_yaml, plain
 
 # Modules ask these to learn which language and which facts they can count on.
 VERSION_FACTS: dict[str, Any] = {"puppetversion": LANGUAGE_VERSION, "facterversion": "4.3.0"}
@@ -48,13 +48,12 @@ STAND_IN_FACTS: dict[str, Any] = {
 }
 
 
-def read_facts(path: Path) -> tuple[dict[str, Any], str]:
+def read_facts(path: Path, warn: Callable[[str], None]) -> tuple[dict[str, Any], str]:
     """A host's facts and its name. Facter's, `puppet facts`' and `orch facts`' output all do."""
-    text = read_text(path)
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError):
-        data = plain(parse_yaml(text, str(path)))
+    warnings: list[str] = []
+    data = parse_facts(read_text(path), str(path), warnings)
+    for warning in warnings:
+        warn(warning)
     match data:
         case {"items": [{"target": str(name), "value": dict(facts)}], "target_count": 1}:
             return facts, name

@@ -1,7 +1,6 @@
 """`orch command`."""
 
 import re
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +9,7 @@ import typer
 from orchestrator.cli.options import FleetOptions, with_options
 from orchestrator.cli.screen import Line
 from orchestrator.errors import InputError
-from orchestrator.textfiles import decode_text, read_text
+from orchestrator.textfiles import read_stdin, read_text
 
 if TYPE_CHECKING:
     from orchestrator.fleet.result import Result
@@ -66,7 +65,7 @@ def command(
 
 def _command_text(word: str) -> str:
     if word == "-":
-        text = decode_text(sys.stdin.buffer.read() if sys.stdin else b"", "stdin")
+        text = read_stdin()
     elif word.startswith("@"):
         text = read_text(Path(word[1:]))
     else:

@@ -59,7 +59,7 @@ def lookup(
 
     if options.facts:
         setting = open_project(options)
-        facts, name = read_facts(options.facts)
+        facts, name = read_facts(options.facts, setting.screen.warn)
         return _answer_offline(setting, question(setting), options.node or name, facts)
     job = select_targets(options)
     action = LookUp(question(job), all_module_facts(job.project), options.node)

@@ -1,12 +1,11 @@
 """The parameters of a task or plan, as the command line gives them."""
 
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from orchestrator.errors import InputError
-from orchestrator.textfiles import decode_text, read_text
+from orchestrator.errors import InputError, Position
+from orchestrator.textfiles import STDIN, read_stdin, read_text
 
 
 def read_parameters(
@@ -28,16 +27,14 @@ def read_parameters(
 
 
 def _parse_params(text: str) -> dict[str, Any]:
-    from orchestrator.actions.task.results import strict_json
+    from orchestrator.jsonfiles import parse_json
 
+    name = "--params"
     if text == "-":
-        text = decode_text(sys.stdin.buffer.read() if sys.stdin else b"", "stdin")
+        name, text = STDIN, read_stdin()
     elif text.startswith("@"):
-        text = read_text(Path(text[1:]))
-    try:
-        parameters = strict_json(text)
-    except ValueError as error:
-        raise InputError(f"--params is not valid JSON: {error}") from None
+        name, text = text[1:], read_text(Path(text[1:]))
+    parameters = parse_json(text, name)
     if not isinstance(parameters, dict):
-        raise InputError("--params must be a JSON object")
+        raise InputError("parameters must be a JSON object", Position(name))
     return parameters

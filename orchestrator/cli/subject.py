@@ -60,7 +60,7 @@ def find_subject(setting: "Setting", options: SubjectOptions) -> Subject | None:
         return Subject(options.node or target.name, _gather_facts(setting, options), target.vars)
     if options.facts is None:
         return None
-    facts, name = read_facts(options.facts)
+    facts, name = read_facts(options.facts, setting.screen.warn)
     return Subject(options.node or name, facts)
 
 

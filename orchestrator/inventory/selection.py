@@ -5,7 +5,7 @@ from functools import cached_property
 
 from orchestrator.errors import InputError, suggest
 from orchestrator.inventory.near_misses import NearMisses, is_bare_name
-from orchestrator.inventory.patterns import Globs, expand, is_glob
+from orchestrator.inventory.patterns import MAX_EXPANSION, Globs, expand, is_glob
 from orchestrator.inventory.selector_terms import Term
 from orchestrator.inventory.tree import Member, Tree
 from orchestrator.inventory.uri import parse_uri, without_password
@@ -26,9 +26,11 @@ class Selector:
         self._origin = origin
         self._warnings = warnings
         self._ad_hoc: dict[str, Member] = {}
+        self._expanded = 0
 
     def select(self, terms: Sequence[Term]) -> list[Member]:
         terms = list({(term.operator, term.word): term for term in terms}.values())
+        self._expanded = 0
         additions = [term for term in terms if not term.operator]
         filters = [term for term in terms if term.operator]
         if not additions:
@@ -61,6 +63,10 @@ class Selector:
         if (known := self._named(term.word)) is not None:
             return known
         words = expand(term.word, term.position)
+        self._expanded += len(words) - 1
+        if self._expanded > MAX_EXPANSION:
+            message = f"the patterns stand for more than {MAX_EXPANSION:,} names in all"
+            raise InputError(message, term.position)
         globs = [word for word in words if is_glob(word)]
         found = self._matching(Globs(globs)) if globs else []
         names = [word for word in words if not is_glob(word)]

@@ -2,14 +2,13 @@
 
 import os
 import re
-import sys
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.errors import InputError, Position
 from orchestrator.inventory.uri import without_password
-from orchestrator.textfiles import decode_text, read_text
+from orchestrator.textfiles import STDIN, read_stdin, read_text
 
 # Commas and white space separate words, except inside [] and {}.
 _WORD = re.compile(r"(?:\[[^\[\]\s]*\]|\{(?:[^{}]|\{[^{}]*\})*\}|[^,\s])+")
@@ -51,8 +50,7 @@ def _listed_terms(reference: Term, known: Container[str]) -> Iterator[Term]:
     if reference.operator == "&":
         raise InputError(f"'&' does not take a list; write '{reference.word},&group' instead")
     if reference.word == "-":
-        name = "<stdin>"
-        text = decode_text(sys.stdin.buffer.read(), name) if sys.stdin else ""
+        name, text = STDIN, read_stdin()
     else:
         name = os.path.expanduser(reference.word[1:])
         text = read_text(Path(name))

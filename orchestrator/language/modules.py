@@ -12,7 +12,8 @@ from orchestrator.language.compiled import TypeSignature
 from orchestrator.language.resource_types import ruby_signature
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest, parse_template
-from orchestrator.textfiles import read_text
+from orchestrator.language.values import PuppetError
+from orchestrator.textfiles import decode_text, read_bytes, read_text
 
 _MODULE_NAME = re.compile(r"[a-z][a-z0-9_]*")
 _SEGMENT = re.compile(r"\w+", re.ASCII)
@@ -58,15 +59,16 @@ class Modules:
 
     def template(self, path: Path) -> nodes.Template:
         if path not in self._templates:
-            self._templates[path] = parse_template(read_verbatim(path), str(path))
+            text = decode_text(read_bytes(path), str(path))
+            self._templates[path] = parse_template(text, str(path))
         return self._templates[path]
 
     def find_file(self, folder: str, name: str) -> Path | None:
         """The file that an absolute path or `module/file` names, if it exists."""
         module, _, rest = name.partition("/")
-        if os.path.isabs(name) or ".." in name:
-            volatile.note()
+        refuse_climbing(name)
         if os.path.isabs(name):
+            volatile.note()
             path = Path(name)
         elif rest and module in self.paths:
             path = self.paths[module] / folder / rest.lstrip("/")
@@ -96,12 +98,19 @@ class Modules:
         return next(filter(os.path.isfile, candidates), None)
 
 
+def refuse_climbing(path: str) -> None:
+    """A target chooses its facts, and a path on the controller is often built from them."""
+    if ".." in path.split("/"):
+        raise PuppetError(
+            f"'{path}' has '..' in it, by which a target's facts could reach any file here",
+            hint="Write the path without '..'.",
+        )
+
+
 def read_verbatim(path: Path) -> str:
     """The text of a file that ends up on a target, with its line endings as they are."""
     try:
-        return path.read_bytes().decode()
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}", Position(str(path))) from None
+        return read_bytes(path).decode()
     except UnicodeDecodeError:
         raise InputError(
             "this is not valid UTF-8",

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from orchestrator.language.limits import check_length
 from orchestrator.language.values import PuppetError
 
 _SETS = {"d": "0-9", "w": "a-zA-Z0-9_", "s": r" \t\r\n\f\v", "h": "0-9a-fA-F"}
@@ -25,6 +26,9 @@ _GROUP = re.compile(
     r"|(?P<comment>\#[^)]*\))|<?[=!]|>)"
 )
 _INTERVAL = re.compile(r"\{(?:\d+(?:,\d*)?|,\d+)\}")
+# The library writes out the least number of repeats, so nested counts multiply its memory.
+_MOST_REPEATED = 200_000
+_SECONDS_TO_MATCH = 5
 _POSIX_CLASS = re.compile(r"\[:\^?[a-z]+:\]")
 
 
@@ -64,6 +68,7 @@ class _Translation:
         self.output: list[str] = []
         self.plain_groups: list[int] = []
         self.has_names = False
+        self.size = 0
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         match = pattern.match(self.source, self.at)
@@ -84,6 +89,7 @@ class _Translation:
         """Translates up to the parenthesis that closes the current group."""
         atom = len(self.output)
         repeated = False
+        size_before = self.size
         while self.at < len(self.source) and (char := self.source[self.at]) != ")":
             if self.extended and char in " \t\r\n\f\v":
                 self.at += 1
@@ -95,8 +101,13 @@ class _Translation:
                     self.output.append(")")
                 self.output.append(quantifier)
                 repeated = True
+                if least := re.match(r"\{0*([1-9]\d*)", quantifier):
+                    self.size = size_before + (self.size - size_before) * int(least[1])
+                    if self.size > _MOST_REPEATED:
+                        raise ValueError(f"its repeats come to more than {_MOST_REPEATED:,}")
             else:
                 atom, repeated = len(self.output), False
+                size_before, self.size = self.size, self.size + 1
                 self.output.append("")
                 self.atom(char)
 
@@ -199,6 +210,19 @@ def compile_pattern(source: str, flags: str = "") -> Any:
     except (ValueError, regex.error) as error:
         cause = getattr(error, "msg", error)
         raise PuppetError(f"Invalid regular expression /{source}/: {cause}") from None
+    except RecursionError:
+        raise PuppetError("This regular expression is nested too deeply") from None
+
+
+def search(pattern: Any, text: str, start: int = 0) -> Any:
+    """The first match of a compiled pattern. The text may be a fact, which a target chooses."""
+    try:
+        return pattern.search(text, start, timeout=_SECONDS_TO_MATCH)
+    except (TimeoutError, MemoryError):
+        raise PuppetError(
+            f"A regular expression found no answer within {_SECONDS_TO_MATCH} seconds",
+            hint="Does it repeat something that itself repeats, as (a+)+ does?",
+        ) from None
 
 
 def literal(source: str) -> str:
@@ -217,16 +241,18 @@ def escape(text: str) -> str:
 def _matches(pattern: Any, text: str) -> Any:
     """Every match. After an empty one Ruby moves on a character, where Python would try again."""
     at = 0
-    while at <= len(text) and (match := pattern.search(text, at)):
+    while at <= len(text) and (match := search(pattern, text, at)):
         yield match
         at = match.end() + (match.end() == match.start())
 
 
 def substitute(pattern: Any, text: str, replace: Callable[[Any], str], *, every: bool) -> str:
     parts: list[str] = []
-    done = 0
+    done = added = 0
     for match in _matches(pattern, text):
         parts += text[done : match.start()], replace(match)
+        added += len(parts[-1])
+        check_length(added)
         done = match.end()
         if not every:
             break

@@ -9,8 +9,11 @@ from typing import Any
 
 import yaml
 
+from orchestrator.errors import InputError
 from orchestrator.language import ruby
+from orchestrator.language.hiera.psych import PsychReader
 from orchestrator.language.values import PuppetError, hash_key
+from orchestrator.yamlfiles import parse_with
 
 _READS_AS_ANOTHER_TYPE = re.compile(
     r"""
@@ -99,6 +102,8 @@ _Loader.add_constructor("tag:yaml.org,2002:float", _Loader.number)
 
 def load(text: str) -> Any:
     try:
+        # The library's own composer has no limit on nesting or aliases, and crashes in C.
+        parse_with(PsychReader, text, "<text>")
         return _as_value(next(yaml.load_all(text, _Loader), None))
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, InputError) as error:
         raise PuppetError(f"Not valid YAML: {error}") from None

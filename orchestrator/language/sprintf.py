@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from orchestrator.language import ruby
+from orchestrator.language import limits, ruby
 from orchestrator.language.times import Duration
 from orchestrator.language.values import PuppetError, is_number
 
@@ -55,6 +55,9 @@ def sprintf(template: str, arguments: list[Any]) -> str:
 
 
 def format_one(value: Any, kind: str, flags: str, width: int, precision: int | None) -> str:
+    limits.width(width)
+    if kind not in "sp":
+        limits.width(precision or 0)
     if kind in _BASES:
         text = _format_integer(_integer(value), kind, flags, width, precision)
     elif kind == "c":

@@ -6,7 +6,7 @@ The C library's `strftime` lacks several of them, and depends on the locale.
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from orchestrator.language import volatile
+from orchestrator.language import limits, volatile
 from orchestrator.language.times import SECOND, Timespan, Timestamp
 from orchestrator.language.values import PuppetError
 
@@ -73,14 +73,18 @@ def _zone(name: str | None) -> tzinfo:
     return timezone(-offset if match[1] == "-" else offset)
 
 
+def _width(directive: re.Match[str], default: int) -> int:
+    return limits.width(int(directive["width"] or default))
+
+
 def _pad(number: int, directive: re.Match[str], width: int, filler: str = "0") -> str:
     flags = directive["flags"]
     filler = " " if "_" in flags else "0" if "0" in flags else filler
-    return str(number).rjust(0 if "-" in flags else int(directive["width"] or width), filler)
+    return str(number).rjust(0 if "-" in flags else _width(directive, width), filler)
 
 
 def _fraction(nanoseconds: int, directive: re.Match[str]) -> str:
-    digits = int(directive["width"] or (3 if directive["kind"] == "L" else 9))
+    digits = _width(directive, 3 if directive["kind"] == "L" else 9)
     return f"{nanoseconds % SECOND:09}".ljust(digits, "0")[:digits]
 
 
@@ -133,7 +137,7 @@ def format_timestamp(value: Timestamp, template: str, zone: str | None = None) -
             text = text.lower()
         elif "^" in flags or "#" in flags:
             text = text.upper()
-        return text.rjust(int(directive["width"] or 0), "0" if "0" in flags else " ")
+        return text.rjust(_width(directive, 0), "0" if "0" in flags else " ")
 
     return _DIRECTIVE.sub(fill, template)
 

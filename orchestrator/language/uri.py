@@ -57,7 +57,7 @@ class URI:
         return (
             part("{}:", self.scheme)
             + ("" if self.host is None else authority)
-            + (self.opaque or self.path or "")
+            + part("{}", self.opaque or self.path)
             + part("?{}", self.query)
             + part("#{}", self.fragment)
         )

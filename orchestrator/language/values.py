@@ -92,12 +92,14 @@ class Regexp:
         return compile_pattern(self.source)
 
     def search(self, text: str) -> Match | None:
-        match: Match | None = self.compiled.search(text)
+        from orchestrator.language.regexp import search
+
+        match: Match | None = search(self.compiled, text)
         return match
 
     def captures(self, text: str) -> list[str | None] | None:
         """`$0`, `$1`... of the first match."""
-        match = self.compiled.search(text)
+        match = self.search(text)
         return [match.group(0), *match.groups()] if match else None
 
     def __str__(self) -> str:

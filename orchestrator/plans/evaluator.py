@@ -30,6 +30,8 @@ class PlanCompilation(Compilation):
 
 
 class PlanEvaluator(PlanCompilation):
+    most_calls = float("inf")  # A plan may poll for as long as it likes.
+
     def __init__(self, runtime: "PlanRuntime") -> None:
         super().__init__("localhost", *runtime.site.environment.parts(in_plan=True))
         self.runtime = runtime

@@ -18,7 +18,7 @@ from orchestrator.plans.runtime import PlanRuntime
 from orchestrator.plans.yaml_steps import check_keys, translate_step
 from orchestrator.plans.yaml_values import Translator
 from orchestrator.textfiles import read_text
-from orchestrator.yamlfiles import YamlList, YamlMap, describe, parse_yaml, plain
+from orchestrator.yamlfiles import YamlList, YamlMap, describe, misread_numbers, parse_yaml, plain
 
 _KEYS = ("steps", "parameters", "return", "description", "private", "version")
 _NAME = re.compile(r"[a-z_][a-z0-9_]*")
@@ -35,6 +35,7 @@ class YamlPlan(Plan):
                 Position(str(path), 1),
             )
         check_keys(document, _KEYS, "a plan")
+        self._misread = list(misread_numbers(document))
         self.description = _optional(document, "description", str, "text")
         self.private = bool(_optional(document, "private", bool, "true or false"))
         translator = Translator(str(path), text)
@@ -51,6 +52,8 @@ class YamlPlan(Plan):
         self._body = nodes.Block(token, [*statements, last or nodes.Literal(token, None)])
 
     def call(self, runtime: PlanRuntime, arguments: dict[str, Any]) -> Any:
+        while self._misread:
+            runtime.executor.say("warn", self._misread.pop(0))
         defaults = {
             name: value for name, value in self._defaults.items() if arguments.get(name) is None
         }

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from transports.encoding import declared_encoding
 from transports.errors import TransportError
 
 _LINE = re.compile(r"([^\s=]+)\s*=?\s*(.*)")
@@ -56,11 +57,15 @@ def read_blocks(
 ) -> list[Block]:
     """The blocks of a file and of all that it includes, which is looked for under `base`."""
     try:
-        text = path.read_text(errors="surrogateescape")
+        data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return []
     except OSError as error:
         raise TransportError(f"Could not read {path}: {error.strerror}") from None
+    try:
+        text = data.decode(declared_encoding(data), "surrogateescape")
+    except UnicodeDecodeError:
+        raise TransportError(f"{path} is not valid UTF-16; save it as UTF-8") from None
     current = outer
     blocks = [Block(current)]
     for number, line in enumerate(text.split("\n"), 1):

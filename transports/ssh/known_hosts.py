@@ -9,6 +9,7 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
+from transports.encoding import declared_encoding
 from transports.errors import HostIdentityError
 from transports.ssh.patterns import is_literal, matches
 
@@ -47,9 +48,11 @@ class KnownHostsFile:
         self._hashed: list[tuple[_HashedName, Entry]] = []
         self._found: dict[str, list[Entry]] = {}
         try:
-            with open(path, encoding="utf-8", errors="replace") as lines:
-                for number, line in enumerate(lines, 1):
-                    self._index(line.split(), f"{path}:{number}")
+            with open(path, "rb") as file:
+                data = file.read()
+            lines = data.decode(declared_encoding(data), "replace").split("\n")
+            for number, line in enumerate(lines, 1):
+                self._index(line.split(), f"{path}:{number}")
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
@@ -80,6 +83,8 @@ class KnownHostsFile:
         os.makedirs(os.path.dirname(self.path) or ".", mode=0o700, exist_ok=True)
         with open(self.path, "ab+", buffering=0) as file:
             fcntl.flock(file, fcntl.LOCK_EX)
+            if declared_encoding(os.pread(file.fileno(), 2, 0)) == "utf-16":
+                raise HostIdentityError(f"To record a host key in {self.path}, save it as UTF-8")
             size = os.fstat(file.fileno()).st_size
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
                 line = b"\n" + line

@@ -1,6 +1,5 @@
 """A task's metadata file."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any, Literal
@@ -8,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from orchestrator.errors import InputError, Position, suggest
+from orchestrator.jsonfiles import parse_json
 from orchestrator.textfiles import read_text
 
 InputMethod = Literal["both", "environment", "stdin", "powershell"]
@@ -49,18 +49,19 @@ class Metadata(msgspec.Struct, frozen=True):
 def read_metadata(path: Path) -> tuple[dict[str, Any], Metadata, list[str]]:
     """The file as it is written, what it means, and warnings about it."""
     text = read_text(path).rstrip() if path.exists() else ""
+    warnings: list[str] = []
     try:
-        written = json.loads(text or "{}")
+        written = parse_json(text or "{}", str(path), warnings)
         metadata = msgspec.convert(written, Metadata)
-    except json.JSONDecodeError as error:
-        where = Position(str(path), error.lineno, error.colno)
-        raise InputError(f"this is not JSON: {error.msg}", where, kind=INVALID) from None
-    except (msgspec.ValidationError, RecursionError) as error:
+    except InputError as error:
+        error.kind = INVALID
+        raise
+    except msgspec.ValidationError as error:
         raise InputError(f"bad task metadata: {error}", Position(str(path)), kind=INVALID) from None
     sections: list[tuple[dict[str, Any], type[msgspec.Struct]]] = [(written, Metadata)]
     sections += [(each, Parameter) for each in (written.get("parameters") or {}).values()]
     sections += [(each, Implementation) for each in written.get("implementations", ())]
-    warnings = [
+    warnings += [
         f"{path}: unknown key '{key}'. {suggest(key, shape.__struct_fields__) or ''}".strip()
         for section, shape in sections
         for key in section

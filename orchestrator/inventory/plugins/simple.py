@@ -1,10 +1,11 @@
 """The plugins `env_var`, `prompt` and `yaml`."""
 
-import json
 import os
 from typing import Any
 
+from orchestrator.errors import InputError
 from orchestrator.inventory.plugins.call import Call
+from orchestrator.jsonfiles import parse_json
 from orchestrator.yamlfiles import read_yaml
 
 
@@ -22,8 +23,8 @@ def env_var(call: Call) -> Any:
             "Set it, or give the reference a 'default' or 'optional: true'.",
         )
     try:
-        return json.loads(text) if as_json else text
-    except (ValueError, RecursionError):
+        return parse_json(text, name, []) if as_json else text
+    except InputError:
         raise call.error(f"found no valid JSON in the environment variable {name}") from None
 
 

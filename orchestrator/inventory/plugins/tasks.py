@@ -1,6 +1,5 @@
 """Plugins that run a task on the controller: `task`, and modules with a bolt_plugin.json."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Any
 from orchestrator.errors import InputError, OrchError, Position
 from orchestrator.inventory.plugins.call import Call
 from orchestrator.inventory.project import Project
+from orchestrator.jsonfiles import parse_json
 from orchestrator.textfiles import read_text
 
 _MANIFEST = "bolt_plugin.json"
@@ -44,10 +44,8 @@ def _hook_tasks(name: str, module: Path) -> dict[str, str]:
     hooks = {path.stem: f"{name}::{path.stem}" for path in module.glob("tasks/*_reference*")}
     path = module / _MANIFEST
     try:
-        named = json.loads(read_text(path).strip() or "{}").get("hooks", {})
+        named = parse_json(read_text(path).rstrip() or "{}", str(path)).get("hooks", {})
         return hooks | {hook: str(entry["task"]) for hook, entry in named.items()}
-    except json.JSONDecodeError as error:
-        raise InputError(f"invalid JSON: {error.msg}", Position(str(path), error.lineno)) from None
     except (AttributeError, LookupError, TypeError):
         raise InputError(
             "this must be an object, whose 'hooks' each have the form {\"task\": NAME}",

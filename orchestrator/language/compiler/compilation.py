@@ -10,7 +10,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from orchestrator.language import types
+from orchestrator.language import limits, types
 from orchestrator.language.compiled import Catalog, Message, TypeSignature
 from orchestrator.language.compiler import containers, finishing, missing_facts
 from orchestrator.language.compiler.collectors import Collector
@@ -47,8 +47,11 @@ _MAX_RESOURCES = 200_000
 
 
 class Compilation:
+    most_calls: float = limits.MOST_CALLS
+
     def __init__(self, node: str, loader: Loader, start_hiera: Callable[[], "Search"]) -> None:
         self._node = node
+        self._calls = 0
         self.host = Host(node, None, {})
         self.loader = loader
         self._start_hiera = start_hiera
@@ -111,6 +114,14 @@ class Compilation:
             self._warned.add((text, token))
             self.log("warning", text, token)
 
+    def count_call(self) -> None:
+        self._calls += 1
+        if self._calls > self.most_calls:
+            raise PuppetError(
+                f"Blocks, functions and templates are called more than {self.most_calls:,} times",
+                hint="Does a loop or a recursion have no end?",
+            )
+
     def find_function(self, name: str) -> Function | None:
         return registry.find_function(name)
 
@@ -164,6 +175,8 @@ class Compilation:
         if not isinstance(title, str) or not title:
             got = "an empty string" if title == "" else types.label(title)
             raise error_at(token, f"A resource's title must be a non-empty String, got {got}")
+        if len(title) > limits.LONGEST_TITLE:
+            raise error_at(token, f"This title is longer than {limits.LONGEST_TITLE >> 20} MiB")
         schema: TypeSignature | Origin | None
         if type_name == "class":
             if virtual:

@@ -1,10 +1,11 @@
 """The last step of a compilation: checks the resources and freezes them into a catalog."""
 
+import math
 from collections import deque
 from typing import Any
 
 from orchestrator.errors import suggest
-from orchestrator.language import types
+from orchestrator.language import limits, types
 from orchestrator.language.compiled import Resource
 from orchestrator.language.compiler.collectors import Collector
 from orchestrator.language.compiler.declared import Declared
@@ -16,7 +17,7 @@ from orchestrator.language.resource_types import (
     METAPARAMETERS,
     RELATIONSHIPS,
 )
-from orchestrator.language.values import PuppetError, Sensitive, ValueIterator, flatten
+from orchestrator.language.values import Ordered, PuppetError, Sensitive, ValueIterator, flatten
 
 
 def finish(
@@ -77,13 +78,15 @@ def _freeze(resource: Declared) -> Resource:
             continue
         if name == "name":
             name = key
-        if name in RELATIONSHIPS and isinstance(value, list):
-            value = [item for item in flatten(value) if item is not None]
-        elif isinstance(value, list) and any(map(_is_reference, flatten(value))):
-            value = flatten(value)
         try:
+            if not isinstance(value, str):
+                limits.check_nesting(value)
+            if name in RELATIONSHIPS and isinstance(value, list):
+                value = [item for item in flatten(value) if item is not None]
+            elif isinstance(value, list) and any(map(_is_reference, flatten(value))):
+                value = flatten(value)
             parameters[name] = _plain(value)
-        except (PuppetError, RecursionError) as error:
+        except PuppetError as error:
             raise error_at(
                 setting.token, f"Parameter '{name}' of {resource.ref}: {error}"
             ) from None
@@ -115,6 +118,10 @@ def _plain(value: Any) -> Any:
     """A copy in which references are text."""
     if isinstance(value, str):
         return value
+    if isinstance(value, float) and not math.isfinite(value):
+        raise PuppetError("Infinity and NaN cannot be sent to a target")
+    if isinstance(value, Ordered):
+        str(value)  # Refuses a time that cannot be written, while its place is still known.
     if isinstance(value, ValueIterator):
         raise PuppetError("an Iterator is not a value; make an Array of it with Array(...)")
     if isinstance(value, list):

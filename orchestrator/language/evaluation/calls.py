@@ -19,6 +19,7 @@ from orchestrator.language.evaluation.dispatch import (
 from orchestrator.language.evaluation.expressions import read_variable, written_string
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.functions.registry import Block
+from orchestrator.language.limits import sized
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import ObjectValue, PuppetError, Type
@@ -50,6 +51,7 @@ class Closure:
         return all(each.default or each.captures_rest for each in parameters[count:])
 
     def __call__(self, *arguments: Any) -> Any:
+        self.scope.compilation.count_call()
         scope = self.scope.local()
         bind_by_position("block", self.node.parameters, list(arguments), scope)
         try:
@@ -80,7 +82,7 @@ class CallSite:
                 raise PuppetError(f"'{name}' does not expect a block")
             return self._call_definition(definition, list(arguments))
         if function := self.scope.compilation.find_function(name):
-            return function(self, list(arguments), block)
+            return sized(function(self, list(arguments), block))
         if path := self.scope.compilation.loader.modules.ruby_function(name):
             from orchestrator.language.ruby_bridge import functions
 
@@ -97,6 +99,7 @@ class CallSite:
         return self.scope.compilation.find_type(name)
 
     def _call_definition(self, definition: nodes.Definition, arguments: list[Any]) -> Any:
+        self.scope.compilation.count_call()
         scope = self.scope.compilation.top.local()
         scope.captures = None
         owner = f"'{definition.name}'"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from orchestrator.errors import InputError
+from orchestrator.language.limits import check_count
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import PuppetError, ValueIterator
@@ -58,6 +59,8 @@ def evaluate(node: nodes.Node, scope: Scope) -> Any:
         return _HANDLERS[type(node)](node, scope)
     except PuppetError as error:
         raise error_at(node.token, str(error), error.hint) from None
+    except (OverflowError, MemoryError):
+        raise error_at(node.token, "a number or a value here is too large") from None
     except RecursionError:
         raise error_at(
             node.token, "the code is nested too deeply", "Does a function call itself without end?"
@@ -70,6 +73,7 @@ def evaluate_all(items: Iterable[nodes.Node], scope: Scope) -> list[Any]:
     for item in items:
         if type(item) is nodes.Splat:
             values += evaluate(item, scope)
+            check_count(len(values))
         else:
             values.append(evaluate(item, scope))
     return values

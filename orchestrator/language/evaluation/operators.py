@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urljoin
 
-from orchestrator.language import types, values
+from orchestrator.language import limits, types, values
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluates
 from orchestrator.language.evaluation.expressions import note_match
 from orchestrator.language.evaluation.scope import Scope
@@ -63,11 +63,14 @@ def _binary(node: nodes.Binary, scope: Scope) -> Any:
     if mark not in _ARITHMETIC:
         return values.relate(mark, left, right)
     if isinstance(left, list) and mark in ("+", "-", "<<"):
-        return _on_array(mark, left, right)
+        return limits.sized(_on_array(mark, left, right))
     if isinstance(left, dict) and mark in ("+", "-"):
         return _on_hash(mark, left, right)
     if isinstance(left, URI) and mark == "+" and isinstance(right, URI | str):
-        return URI.parse(urljoin(str(left), str(right)))
+        try:
+            return URI.parse(urljoin(str(left), str(right)))
+        except ValueError as error:
+            raise PuppetError(f"Cannot add this to a URI: {error}") from None
     return _arithmetic(mark, _operand(left, node, scope), _operand(right, node, scope))
 
 

@@ -86,7 +86,7 @@ class Scope:
         if name.isdigit():
             host.note_captures(self.captures)
             captures = self.captures or []
-            return captures[int(name)] if int(name) < len(captures) else None
+            return captures[int(name)] if float(name) < len(captures) else None
         host.unset_names[name] = None
         return None if name in ("module_name", "caller_module_name") else UNSET
 

@@ -17,6 +17,7 @@ def _render(node: nodes.Render, scope: Scope) -> None:
 
 def render(template: nodes.Template, arguments: dict[str, Any], outer: Scope) -> str | Sensitive:
     """The template's text, which is Sensitive if it rendered anything Sensitive."""
+    outer.compilation.count_call()
     scope = outer.local()
     scope.output = []
     if template.parameters is None:

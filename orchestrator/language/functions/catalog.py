@@ -16,7 +16,7 @@ from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.formatting import to_string
 from orchestrator.language.functions.registry import find_function, function, stdlib_function
-from orchestrator.language.values import PuppetError, flatten, identical
+from orchestrator.language.values import PuppetError, flatten, hash_key, identical
 
 
 def _class_name(value: Any) -> str:
@@ -155,7 +155,7 @@ def ensure_resource(
     for title in flatten([titles]):
         reference = reference_to(capitalise(kind), to_string(title))
         if not defined_with_params(site, reference, attributes):
-            create_resources(site, kind, {title: attributes or {}})
+            create_resources(site, kind, {hash_key(title): attributes or {}})
 
 
 @stdlib_function(

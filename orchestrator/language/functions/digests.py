@@ -5,7 +5,7 @@ import string
 from functools import partial
 from typing import Any
 
-from orchestrator.language import ruby
+from orchestrator.language import limits, ruby
 from orchestrator.language.functions.navigation import dig, unwrap
 from orchestrator.language.functions.registry import Context, function, stdlib_function
 from orchestrator.language.values import Binary, ByteString, PuppetError, Sensitive
@@ -101,7 +101,7 @@ def fqdn_rand_string(context: Context, length: int | str, charset: str = "", *se
     charset = charset or string.digits + string.ascii_uppercase + string.ascii_lowercase
     return "".join(
         charset[fqdn_rand(context, len(charset), ruby.join([*seeds, place + 1], ":"))]
-        for place in range(ruby.to_i(length))
+        for place in range(limits.width(ruby.to_i(length)))
     )
 
 
@@ -116,7 +116,7 @@ def seeded_rand_string(
     length: int, seed: str, charset: str = string.digits + string.ascii_letters
 ) -> str:
     below = ruby.seeded_random(int(hex_digest("sha256", seed), 16))
-    return "".join(charset[below(len(charset))] for _ in range(length))
+    return "".join(charset[below(len(charset))] for _ in range(limits.width(length)))
 
 
 @stdlib_function("fqdn_uuid", "String")

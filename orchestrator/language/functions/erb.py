@@ -1,12 +1,14 @@
 """Functions that render ERB templates."""
 
+import codecs
 from functools import lru_cache
 from pathlib import Path
 
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.registry import function
-from orchestrator.language.modules import Modules, read_verbatim
+from orchestrator.language.modules import Modules
 from orchestrator.language.values import PuppetError
+from orchestrator.textfiles import decode_text, read_bytes
 
 
 @lru_cache(maxsize=4096)
@@ -16,7 +18,10 @@ def _read(modules: Modules, name: str) -> tuple[str, Path]:
         raise PuppetError(
             f"Could not find template '{name}'; 'module/name' means module/templates/name"
         )
-    return read_verbatim(path), path
+    data = read_bytes(path)
+    # Puppet passes UTF-8's mark on to the result, and scripts for PowerShell 5.1 depend on that.
+    mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
+    return mark + decode_text(data, str(path)), path
 
 
 @function("template", "String*", context=True, legacy=True)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from orchestrator.language import ruby
+from orchestrator.language import limits, ruby
 from orchestrator.language.functions.registry import Block, BreakSignal, function
 from orchestrator.language.types.wrappers import elements
 from orchestrator.language.values import (
@@ -99,6 +99,7 @@ def reduce(iterable: Any, *start: Any, block: Block) -> Any:
     with suppress(BreakSignal):
         for item in items:
             memo = block(memo, item)
+    limits.check_nesting(memo)
     return memo
 
 

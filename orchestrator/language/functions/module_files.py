@@ -10,6 +10,7 @@ from orchestrator.language.functions.registry import function
 from orchestrator.language.modules import read_verbatim
 from orchestrator.language.syntax.parser import parse_template
 from orchestrator.language.values import Binary, PuppetError, Sensitive, flatten
+from orchestrator.textfiles import read_bytes
 
 _PATHS = "Variant[String, Array[String]], Variant[String, Array[String]]*"
 _parse_inline = lru_cache(maxsize=256)(parse_template)
@@ -50,11 +51,7 @@ def file(site: CallSite, *names: str) -> str:
 
 @function("binary_file", "String", context=True)
 def binary_file(site: CallSite, name: str) -> Binary:
-    path = _require(site, "files", [name])
-    try:
-        return Binary(path.read_bytes())
-    except OSError as error:
-        raise PuppetError(f"Cannot read {path}: {error.strerror}") from None
+    return Binary(read_bytes(_require(site, "files", [name])))
 
 
 @function("find_file", _PATHS, context=True)

@@ -6,15 +6,13 @@ from functools import cmp_to_key
 from itertools import islice
 from typing import Any
 
-from orchestrator.language import ruby, volatile
+from orchestrator.language import limits, ruby, volatile
 from orchestrator.language.functions.collections import distinct
 from orchestrator.language.functions.iteration import check_arity, items_of
 from orchestrator.language.functions.patterns import source_of
 from orchestrator.language.functions.registry import Block, function, stdlib_function
 from orchestrator.language.functions.stdlib_strings import str2bool
 from orchestrator.language.values import PuppetError, Regexp, fingerprint, flatten, is_true
-
-_MOST_IN_RANGE = 1_000_000
 
 
 def _listed(value: Any) -> list[Any]:
@@ -211,9 +209,11 @@ def range_(first: Any, last: Any, step: Any = 1) -> list[Any]:
     if not stride:
         raise PuppetError("range(): The step must not be zero")
     if re.fullmatch("[0-9]+", ruby.to_s(first)):
-        return list(range(ruby.to_i(first), ruby.to_i(last) + 1, stride)[:_MOST_IN_RANGE])
+        numbers = range(ruby.to_i(first), ruby.to_i(last) + 1, stride)
+        limits.check_count(len(numbers))
+        return list(numbers)
     strings = _strings_between(ruby.to_s(first), ruby.to_s(last))
-    return list(islice(strings, 0, _MOST_IN_RANGE * stride, stride))
+    return limits.sized(list(islice(strings, limits.MOST_ITEMS + 1)))[::stride]
 
 
 @stdlib_function("range", "String")

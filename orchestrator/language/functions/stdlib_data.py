@@ -1,15 +1,19 @@
 """stdlib's functions that read and write JSON, YAML and other languages' literals."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from orchestrator.errors import InputError
 from orchestrator.language import ruby, volatile
 from orchestrator.language.formatting import to_string
 from orchestrator.language.functions.registry import Context, stdlib_function
 from orchestrator.language.functions.stdlib_arrays import delete_undef_values
 from orchestrator.language.functions.stdlib_facts import get_module_path
+from orchestrator.language.modules import refuse_climbing
 from orchestrator.language.values import Deferred, PuppetError, Sensitive
+from orchestrator.textfiles import read_text
 
 _PRETTY = {"indent": "  ", "space": " ", "space_before": "", "object_nl": "\n", "array_nl": "\n"}
 
@@ -101,11 +105,11 @@ def to_python(data: Any) -> str | Sensitive:
 @stdlib_function("parsepson", "String[1], Any?")
 @stdlib_function("parsejson", "String, Any?", legacy=True)
 def parsejson(text: str, *default: Any) -> Any:
-    import json
+    from orchestrator.jsonfiles import parse_json
 
     try:
-        return json.loads(text)
-    except ValueError as error:
+        return parse_json(text, "<text>", [])
+    except InputError as error:
         if default:
             return default[0]
         raise PuppetError(f"Not valid JSON: {error}") from None
@@ -129,13 +133,15 @@ def _declare_loader(name: str, parse: Callable[..., Any]) -> None:
     def load_file(context: Context, path: str, *default: Any) -> Any:
         if path.startswith(("http://", "https://")):
             raise PuppetError(f"{name}(): orch reads files, not URLs")
+        refuse_climbing(path)
         volatile.note()
         try:
-            return parse(Path(path).read_text(encoding="utf-8"), *default)
+            os.stat(path)
+            return parse(read_text(Path(path)), *default)
         except FileNotFoundError:
             context.log("warning", f"Can't load '{path}' File does not exist!")
             return next(iter(default), None)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, PuppetError) as error:
             raise PuppetError(f"{name}(): Cannot read '{path}': {error}") from None
 
 

@@ -44,7 +44,7 @@ class Config:
 
 def read_config(path: Path, *, of_module: bool) -> Config:
     top = parse_with(PsychReader, read_text(path), str(path))[0]
-    if not isinstance(top, YamlMap) or top.get("version") != 5:
+    if not isinstance(top, YamlMap) or top.get("version") not in (5, "5"):
         written = isinstance(top, YamlMap) and "version" in top
         raise InputError(
             "only version 5 of hiera.yaml is supported",

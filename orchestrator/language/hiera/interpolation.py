@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.language import ruby
+from orchestrator.language import limits, ruby
 from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
 from orchestrator.language.values import PuppetError, hash_key
 
@@ -44,7 +44,7 @@ class Interpolator:
         return value
 
     def text(self, text: str, escape: Callable[[str], str] = str) -> str:
-        return TOKEN.sub(lambda token: escape(self._expand(token[1])), text)
+        return limits.sized(TOKEN.sub(lambda token: escape(self._expand(token[1])), text))
 
     def dotted_variable(self, key: str) -> Any:
         name, segments = split_key(key)

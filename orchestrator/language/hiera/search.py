@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any, NamedTuple
 
 from orchestrator.errors import InputError, Position
-from orchestrator.language import types
+from orchestrator.language import limits, types
 from orchestrator.language.functions.registry import Context
 from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.interpolation import Interpolator
@@ -38,6 +39,8 @@ class Request:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     # The keys whose values are being interpolated.
     within: tuple[str, ...] = ()
+    # Counts the lookups that the first of those has led to.
+    lookups: Iterator[int] = field(default_factory=count)
 
     def variable(self, name: str, segments: Segments) -> Any:
         if name in self.overrides:
@@ -75,6 +78,13 @@ class Search:
             return NOT_FOUND
         if key in request.within:
             raise PuppetError(f"Recursive lookup: {' -> '.join((*request.within, key))}")
+        if not request.within:
+            request = replace(request, lookups=count())
+        elif len(request.within) > limits.DEEPEST_VALUE:
+            raise PuppetError(f"Lookups are nested more than {limits.DEEPEST_VALUE} deep")
+        elif next(request.lookups) >= limits.MOST_INTERPOLATED_LOOKUPS:
+            most = limits.MOST_INTERPOLATED_LOOKUPS
+            raise PuppetError(f"'{request.within[0]}' interpolates more than {most:,} lookups")
         request = replace(request, within=(*request.within, key))
         layers, fallback = self._layers(root, request.context)
         options = self._options_for(root, layers, request)
@@ -135,6 +145,8 @@ class Search:
             if data is None or key not in data.values:
                 return NOT_FOUND
             sources.append(data)
+            for warning in data.misread(key):
+                self._warn(warning, request)
             value = self._expand(data.values[key], level, request)
             return _checked_options(value, layer.module) if key == _OPTIONS else value
 

@@ -1,6 +1,5 @@
 """Hiera's files. One store serves all hosts, so nothing in it depends on a host or is changed."""
 
-import json
 import os
 import re
 from dataclasses import dataclass, field
@@ -8,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position
+from orchestrator.jsonfiles import parse_json
 from orchestrator.language.hiera.config import Config, read_config
 from orchestrator.language.hiera.eyaml import Keyring
 from orchestrator.language.hiera.psych import PsychReader
 from orchestrator.textfiles import read_text
-from orchestrator.yamlfiles import YamlMap, parse_with
+from orchestrator.yamlfiles import YamlMap, misread_numbers, parse_with
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,13 @@ class DataFile:
     values: dict[Any, Any]
     warnings: list[str] = field(default_factory=list)
     json_text: str = ""
+    _misread: dict[str, list[str]] = field(default_factory=dict)
+
+    def misread(self, key: str) -> list[str]:
+        """Warnings for one key, so that data that no host uses makes no noise."""
+        if key not in self._misread and isinstance(self.values, YamlMap):
+            self._misread[key] = list(misread_numbers(self.values, key))
+        return self._misread.get(key, [])
 
     def position(self, key: str) -> Position:
         if isinstance(self.values, YamlMap):
@@ -81,13 +88,8 @@ def _read_yaml(path: str) -> DataFile:
 
 def _read_json(path: str) -> DataFile:
     text = read_text(Path(path))
-    try:
-        values = json.loads(text)
-    except json.JSONDecodeError as error:
-        position = Position(path, error.lineno, error.colno)
-        raise InputError(f"invalid JSON: {error.msg}", position) from None
-    except (RecursionError, ValueError):
-        raise InputError("this JSON is too deep, or a number too long", Position(path)) from None
+    warnings: list[str] = []
+    values = parse_json(text, path, warnings)
     if not isinstance(values, dict):
         raise InputError("Hiera's data must be a JSON object", Position(path, 1))
-    return DataFile(path, values, json_text=text)
+    return DataFile(path, values, warnings, text)

@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import json
 import os
+import select
 import shutil
 import subprocess
 import tempfile
@@ -15,6 +16,7 @@ from orchestrator.language.version import LANGUAGE_VERSION
 
 _MAIN = Path(__file__).parent / "ruby/main.rb"
 _LAST_WORDS = 500
+_SECONDS_TO_ANSWER = 120
 
 
 class RubyUnavailable(PuppetError):
@@ -64,6 +66,7 @@ class RubyProcess:
         try:
             self._requests.write(line)
             self._requests.flush()
+            self._await_reply()
             reply: list[Any] = json.loads(self._replies.readline())
         except (OSError, ValueError):
             size = self._stderr.seek(0, os.SEEK_END)
@@ -75,6 +78,12 @@ class RubyProcess:
             self.close()  # An answer is still to come, and would be taken for the next one.
             raise
         return reply
+
+    def _await_reply(self) -> None:
+        waiting = select.poll()
+        waiting.register(self._replies, select.POLLIN)
+        if not waiting.poll(_SECONDS_TO_ANSWER * 1000):
+            raise RubyUnavailable(f"did not finish within {_SECONDS_TO_ANSWER} seconds")
 
     def close(self) -> None:
         atexit.unregister(self.close)

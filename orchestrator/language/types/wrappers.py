@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from orchestrator.language import limits
 from orchestrator.language.types.bounds import check_count, type_parameter
 from orchestrator.language.types.containers import (
     EMPTY,
@@ -75,6 +76,13 @@ class IteratorType(_Wrapper):
 
 def elements(value: Any) -> Iterable[Any] | None:
     """What iterating over a value yields; None if it cannot be iterated over."""
+    items = _elements(value)
+    if isinstance(items, range):
+        limits.check_count(items.stop - items.start)
+    return items
+
+
+def _elements(value: Any) -> Iterable[Any] | None:
     if isinstance(value, (list, str, ValueIterator)):
         return value
     if isinstance(value, dict):
@@ -93,10 +101,10 @@ class IterableType(_Wrapper):
     name = "Iterable"
 
     def is_instance(self, value: Any) -> bool:
-        if self.inner is ANY and isinstance(value, dict):
-            return True
+        if self.inner is ANY:
+            return isinstance(value, dict) or _elements(value) is not None
         items = elements(value)
-        return items is not None and (self.inner is ANY or all(map(self.inner.is_instance, items)))
+        return items is not None and all(map(self.inner.is_instance, items))
 
     def covers(self, other: Type) -> bool:
         element: Type

@@ -66,7 +66,7 @@ def test_a_plan_parses():
     assert [(each.keyword, each.name) for each in program.definitions] == [("plan", "m::p")]
 
 
-@settings(max_examples=300, deadline=None, database=None)
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.sampled_from(MANIFESTS), st.integers(0, 400), st.integers(0, 30), st.text(max_size=2))
 def test_damaged_code_raises_nothing_but_a_parse_error(text, start, length, insert):
     damaged = text[:start] + insert + text[start + length :]
