@@ -68,8 +68,13 @@ class Backups:
             "uid": status.st_uid,
             "gid": status.st_gid,
         }
-        with open(self._index, "ab") as index:
-            index.write(json.dumps(entry).encode("ascii") + b"\n")
+        with open(self._index, "ab", buffering=0) as index:
+            whole_lines = index.tell()
+            try:
+                staging.write_all(index.fileno(), json.dumps(entry).encode("ascii") + b"\n")
+            except OSError:
+                index.truncate(whole_lines)
+                raise
             too_long = index.tell() > _INDEX_LIMIT
         if too_long:
             self._shorten_index()

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import signal
 import stat
 from typing import Callable, Iterable, Optional
 
@@ -45,7 +46,12 @@ def replace(
     if old is not None and not stat.S_ISREG(old.st_mode):
         old = None
     name = staged_name(place.name)
-    _remove(place, name)
+    try:
+        discard_staged(place)
+    except OSError as error:
+        if error.errno == errno.EROFS:
+            error.filename = place.path
+        raise
     # A new file without a mode gets what the umask or the folder's default ACL gives.
     first_mode = 0o666 if old is None and mode is None else 0o600
     descriptor = _open_unnamed(place, first_mode)
@@ -71,13 +77,13 @@ def replace(
             _overwrite_mount_point(descriptor, place)
     finally:
         os.close(descriptor)
-        _remove(place, name)
+        discard_staged(place)
     _sync_folder(place)
 
 
-def _remove(place: Place, name: str) -> None:
+def discard_staged(place: Place) -> None:
     with contextlib.suppress(FileNotFoundError):
-        os.unlink(name, dir_fd=place.folder)
+        os.unlink(staged_name(place.name), dir_fd=place.folder)
 
 
 def _open_unnamed(place: Place, mode: int) -> Optional[int]:
@@ -132,7 +138,9 @@ def _overwrite_mount_point(staged: int, place: Place) -> None:
     """A file that is mounted, as /etc/hosts is in a container, can only be written in place."""
     status = os.fstat(staged)
     descriptor = place.open(os.O_WRONLY)
+    held = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGHUP, signal.SIGINT})
     try:
+        _reserve(descriptor, status.st_size)
         for chunk in read_chunks(staged):
             write_all(descriptor, chunk)
         os.ftruncate(descriptor, status.st_size)
@@ -141,6 +149,19 @@ def _overwrite_mount_point(staged: int, place: Place) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+        signal.pthread_sigmask(signal.SIG_SETMASK, held)
+
+
+def _reserve(descriptor: int, size: int) -> None:
+    """Find out that the disk is full while the old content is still whole."""
+    old_size = os.fstat(descriptor).st_size
+    if size > old_size and hasattr(os, "posix_fallocate"):
+        try:
+            os.posix_fallocate(descriptor, old_size, size - old_size)
+        except OSError as error:
+            os.ftruncate(descriptor, old_size)
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
 
 
 def _sync_folder(place: Place) -> None:
