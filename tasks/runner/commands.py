@@ -82,6 +82,9 @@ class Commands:
         """Run a program without a shell, in the C locale; None in `env` removes a variable."""
         import subprocess
 
+        from . import orphans
+
+        orphans.prepare()
         variables = {**os.environ, "PATH": ":".join(self.path), "LC_ALL": "C", **(env or {})}
         program = argv[0] if "/" in argv[0] else self.require(argv[0])
         process = subprocess.Popen(
@@ -96,14 +99,15 @@ class Commands:
             start_new_session=True,
         )
         outputs = {pipe.fileno(): bytearray() for pipe in (process.stdout, process.stderr) if pipe}
-        try:
-            finished = _converse(process, stdin, outputs, timeout)
-        finally:
-            if process.poll() is None:
-                _end_group(process)
-            for pipe in (process.stdin, process.stdout, process.stderr):
-                if pipe:
-                    pipe.close()
+        with orphans.watched(process.pid):
+            try:
+                finished = _converse(process, stdin, outputs, timeout)
+            finally:
+                if process.poll() is None:
+                    _end_group(process)
+                for pipe in (process.stdin, process.stdout, process.stderr):
+                    if pipe:
+                        pipe.close()
         stdout, stderr, *_ = [*map(bytes, outputs.values()), b""]
         code = process.returncode if process.returncode >= 0 else 128 - process.returncode
         completed = Completed(argv, code, stdout, stderr)
