@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 
 from transports.options import PosixOptions, WinrmOptions
 
+MOST_CHATTER = 4 << 20
+"""Bytes that a login, or a script of orch's own, may print unasked before it counts as endless."""
+
 
 class Stream(enum.StrEnum):
     STDOUT = "stdout"

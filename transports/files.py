@@ -17,7 +17,7 @@ from typing import Self
 
 import trio
 
-from transports.base import Process, Shell, Stream
+from transports.base import MOST_CHATTER, Process, Shell, Stream
 from transports.errors import ConnectionLostError, FileError, TransportError
 
 Progress = Callable[[int, int], None]
@@ -134,9 +134,13 @@ class _Reply:
     def __init__(self) -> None:
         self.stdout = b""
         self._stderr = b""
+        self._size = 0
 
     async def read(self, process: Process) -> bool:
         output = await process.receive()
+        self._size += len(output.data) if output else 0
+        if self._size > MOST_CHATTER:
+            raise FileError("The target prints without end", "WRITE_ERROR")
         if output and output.stream is Stream.STDOUT:
             self.stdout = (self.stdout + output.data)[-_REPLY_KEPT:]
         elif output:

@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager
 from importlib import resources
 from typing import NamedTuple
 
-from transports.base import Process, Shell, Stream
+from transports.base import MOST_CHATTER, Process, Shell, Stream
 from transports.errors import FileError
 
 Call = Sequence[str | int]
@@ -45,6 +45,7 @@ class Exchange:
         self._issue_code = issue_code
         self._unread = b""
         self._complaint = b""
+        self._chatter = 0
 
     def error(self, problem: str) -> FileError:
         return FileError(f"Could not {self._purpose}: {problem}", self._issue_code)
@@ -81,6 +82,9 @@ class Exchange:
                 self._unread = output.data
                 return True
             self._complaint = (self._complaint + output.data)[-_COMPLAINT_KEPT:]
+            self._chatter += len(output.data)
+            if self._chatter > MOST_CHATTER:
+                raise self.error("the target prints without end")
         return False
 
     async def _check_exit(self, said: bytes) -> None:
@@ -120,8 +124,10 @@ class RemoteFiles:
         async with self._shell.start("\n".join([library.read_text("ascii"), *lines])) as process:
             yield Exchange(process, self._purpose, self._issue_code)
 
-    async def stat(self, paths: Sequence[str]) -> list[Status]:
-        said = await self._ask([("stat", *batch) for batch in batches(paths)])
+    async def stat(self, paths: Sequence[str], *, guarded: bool = False) -> list[Status]:
+        """If `guarded`, root is refused a path on which a user's symlink leads it astray."""
+        guard: list[Call] = [("guard", *paths)] if guarded and self.is_posix else []
+        said = await self._ask([*guard, *(("stat", *batch) for batch in batches(paths))])
         kinds = re.findall(rb"^is (file|folder|other|absent)( link)?$", said, re.M)
         details = re.findall(rb"^has ([0-7]{1,6}) ([0-9]{1,18})$", said, re.M)
         present = [kind in (b"file", b"folder") for kind, _ in kinds]
@@ -150,6 +156,11 @@ class RemoteFiles:
     async def count(self, folder: str) -> int:
         """How many entries a folder has at its top."""
         return (await self._ask([("count", folder)])).count(b"+")
+
+    async def discard(self, paths: Sequence[str]) -> list[str]:
+        """Remove staged files and folders, and give those that stay."""
+        said = await self._ask([("discard", *batch) for batch in batches(paths)])
+        return [path for path, mark in zip(paths, said, strict=False) if mark != ord("-")]
 
     async def _ask(self, calls: Sequence[Call]) -> bytes:
         if not calls:

@@ -9,6 +9,16 @@ orch_remove() {
     >/dev/null 2>&1 && printf "$orch_removed" 2>/dev/null
 }
 
+# A program that ignores TERM keeps this shell waiting until both are killed.
+orch_remove_if_stuck() {
+  trap 'orch_told=1' TERM
+  trap '' HUP PIPE
+  orch_told=
+  while [ -z "$orch_told" ] && kill -0 $$; do sleep 1 || [ $? -gt 128 ] || return; done
+  trap '' TERM
+  kill -0 $$ && sleep 1 && kill -0 $$ && orch_remove
+}
+
 # Makes the folder with the given subfolders, and stores all the files in it as one.
 orch_receive() {
   orch_parent=${orch_parent:-${TMPDIR:-/tmp}}
@@ -16,8 +26,9 @@ orch_receive() {
   orch_folder=${orch_parent%/}/$orch_name
   orch_bundle=$orch_folder/.orch-bundle
   mkdir -m 700 "$orch_folder" || orch_fail "(check 'tmpdir' and 'script-dir')"
-  trap 'orch_status=$?; orch_remove; exit $orch_status' EXIT
+  trap 'orch_status=$?; orch_remove; exec 2>/dev/null; kill -s KILL $!; exit $orch_status' EXIT
   trap 'exit 143' TERM HUP PIPE
+  (exec </dev/null >/dev/null 2>&1; orch_remove_if_stuck) &
   [ "$*" = . ] || (cd "$orch_folder" && mkdir -p -- "$@") || exit
   { [ "$orch_size" = 0 ] || head -c "$orch_size"; } >"$orch_bundle" || exit
   [ $(wc -c <"$orch_bundle") -eq "$orch_size" ] || orch_fail "its files arrived incomplete"

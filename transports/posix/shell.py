@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 import trio
 
-from transports.base import Output, Process, Shell, Stream
+from transports.base import MOST_CHATTER, Output, Process, Shell, Stream
 from transports.errors import TransportError
 from transports.options import PosixOptions, SshOptions
 from transports.posix import supervisor
@@ -74,6 +74,7 @@ class _Script(Process):
         self._ready: set[Stream] = set()
         self._escalating = False
         self._preamble = b""
+        self._chatter = 0
         self._output: deque[Output] = deque()
         self._exit_code: int | None = None
         self._drained = False
@@ -166,6 +167,9 @@ class _Script(Process):
             self._output.append(Output(stream, data))
         else:
             self._preamble = (self._preamble + data)[-_PREAMBLE_KEPT:]
+            self._chatter += len(data)
+            if self._chatter > MOST_CHATTER:
+                raise TransportError("The login prints without end. Check the shell's profiles")
 
     def _note(self, stream: Stream, marker: Marker) -> None:
         match marker.mark:

@@ -25,6 +25,7 @@ _PLAIN_WORD = re.compile(r"[A-Za-z0-9_/.,:-]+")
 # A newline, which one line cannot spell, is the third character of a fresh shell's IFS.
 # ksh passes on descriptor 3 only if the command names it.
 # The watchdog is dismissed only if the script ended by itself and its end could be reported.
+# A script of orch's own that was killed has left orphans, where a user's may have meant to.
 _SUPERVISOR = """
 exec 3>&2 2>/dev/null;
 orch_stopped=;
@@ -43,6 +44,7 @@ trap 'orch_stopped=1' TERM HUP;
 {choose_shell}
 "$@" -c 'IFS= read -r orch_line && eval "${{orch_line#* }}"' "${{1##*/}}" "${{IFS#??}}" 3>&3;
 orch_code=$?;
+{note_kill}
 printf '{exited}' $orch_code && printf '{drained}' >&3 && [ -z "$orch_stopped" ] && kill -s KILL $!;
 exit $orch_code
 """
@@ -85,6 +87,7 @@ def program(
         exited=printf_format(token, Mark.EXITED, "%03d"),
         drained=printf_format(token, Mark.DRAINED),
         change_directory="cd;" if go_home else "",
+        note_kill="" if users_shell else "[ $orch_code != 137 ] || orch_stopped=1;",
         choose_shell=_CHOOSE_USERS_SHELL if users_shell else "set -- sh;",
     )
     if "\0" in script:

@@ -2,7 +2,9 @@
 LC_ALL=C; export LC_ALL
 fail() { printf '%s\n' "$1" >&2; exit 1; }
 stage= spool=
-trap '[ -z "$stage$spool" ] || rm -rf ${stage:+"$stage"} ${spool:+"$spool"}' EXIT
+# TERM can come twice, from sshd and from the watchdog.
+trap 'trap "" HUP INT TERM PIPE
+  [ -z "$stage$spool" ] || rm -rf ${stage:+"$stage"} ${spool:+"$spool"}' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 
 # openssl is several times faster than the others, and slower to start.
@@ -27,6 +29,21 @@ orch_stat() {
   done
   [ $# = 0 ] || stat -L -c 'has %a %s' "$@" 2>/dev/null || stat -L -f 'has %Lp %z' "$@" || exit
 }
+
+owner_of() { stat -c %u "$@" 2>/dev/null || stat -f %u "$@" 2>/dev/null; }
+
+# Root follows another user's link, anywhere in a path, only to what that user owns.
+guard() {
+  case $1 in ?*/*) guard "${1%/*}" "$2";; esac
+  [ -h "$1" ] && [ -e "$1" ] && [ "$2" -lt 40 ] && [ "$(id -u)" = 0 ] || return 0
+  owner=$(owner_of "$1")
+  [ "$owner" = 0 ] || [ "$owner" = "$(owner_of -L "$1")" ] ||
+    fail "refusing to follow the symlink $1: it leads to what its owner does not own"
+  to=$(readlink "$1")
+  case $to in /*) ;; *) to=${1%/*}/$to;; esac
+  guard "$to" $(($2 + 1))
+}
+orch_guard() { for path; do guard "$path" 0; done; }
 
 orch_digests() {
   hasher_for $(($1 / ($# - 1)))
@@ -79,7 +96,14 @@ orch_begin() {
   exec <"$spool"
 }
 
-orch_folder() { mkdir -m 700 "$1" || exit; }
+orch_discard() {
+  rm -rf "$@" 2>/dev/null
+  for path; do
+    if [ -e "$path" ] || [ -h "$path" ]; then printf +; else printf %s -; fi
+  done
+}
+
+orch_folder() { mkdir -m "$2" "$1" || exit; }
 orch_mode() { chmod "$@" || exit; }
 
 orch_link() {
@@ -124,8 +148,8 @@ orch_receive_new() {
   shift 3
   pick_hasher
   umask 077
-  mkdir "$folder/$ending" || exit
   stage=$folder/$ending
+  mkdir "$stage" || exit
   while [ "$left" -gt 0 ]; do
     copy "$2" >"$stage/$1" || fail "$folder/$1 could not be written"
     set -- "$@" "$stage/$1"

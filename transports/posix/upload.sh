@@ -26,7 +26,7 @@ if [ -n "$exists" ] && [ -n "$hasher" ] && [ -r "$path" ] && matches "$path"; th
   exit
 fi
 
-trap 'rm -f "$stage"' EXIT
+trap 'trap "" HUP INT TERM PIPE; rm -f "$stage"' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 [ -z "$exists$ORCH_MODE" ] || umask 077
 (set -C; : >"$stage") || exit

@@ -17,7 +17,7 @@ from orchestrator.actions.program import posix, windows
 from orchestrator.actions.program.program import Program, folder_script
 from orchestrator.fleet.action import Visit
 from orchestrator.fleet.events import EventKind
-from transports.base import Output, Process, Shell, Stream
+from transports.base import MOST_CHATTER, Output, Process, Shell, Stream
 from transports.errors import ConnectionLostError, FileError, TransportError
 from transports.options import SshOptions
 from transports.posix.markers import Mark, Marker, MarkerScanner, new_token
@@ -97,6 +97,7 @@ class _Marked(Process):
         self.started = self.removed = False
         self.is_text = True
         self._process = process
+        self._chatter = 0
         self._scanner = MarkerScanner(token)
         self._decoder = codecs.getincrementaldecoder("utf-8")()
 
@@ -112,6 +113,7 @@ class _Marked(Process):
     async def receive(self) -> Output | None:
         output = await self._process.receive()
         if output and output.stream is Stream.STDERR:
+            self._count(output.data)
             return output
         data = b""
         for piece in self._scanner.feed(output.data) if output else [self._scanner.flush()]:
@@ -121,8 +123,16 @@ class _Marked(Process):
                 self.started = True
             else:
                 self.removed = True
+        self._count(data)
         try:
             self._decoder.decode(data, final=output is None)
         except UnicodeDecodeError:
             self.is_text = False
         return Output(Stream.STDOUT, data) if output or data else None
+
+    def _count(self, data: bytes) -> None:
+        # The margin also covers the program's own stderr, which can overtake the first mark.
+        if not self.started:
+            self._chatter += len(data)
+            if self._chatter > MOST_CHATTER:
+                raise FileError("The target prints without end before the start", "START_ERROR")

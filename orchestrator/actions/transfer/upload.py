@@ -6,12 +6,15 @@ import re
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
 from orchestrator.actions.transfer.source import read_source
 from orchestrator.errors import InputError
 from orchestrator.fleet.action import Action, Visit
+from orchestrator.fleet.events import EventKind
+from transports.errors import FileError, TransportError
 from transports.trees import Call, Exchange, RemoteFiles, Status, batches, below
 
 _CHUNK = 1 << 20
@@ -39,17 +42,25 @@ class Upload(Action):
         self._check(remote, root, found)
         stale = await self._stale_files(remote, root, found)
         groups = self._group(found, stale, can_share=remote.is_posix)
-        writes = list(self._changes(root, found, groups))
+        writes = list(self._changes(root, found, groups, has_modes=remote.is_posix))
         links = [("link", below(root, name), to) for name, to in source.links.items()]
         modes = list(self._modes(root, found, stale)) if remote.is_posix else []
         changed = bool(writes or modes)
         if changed or links:
             visit.may_change()
             folder = root if found[""].kind == "folder" else _parent(root)
-            begin = ("begin", folder, f".orch-{secrets.token_hex(8)}")
-            async with remote.start([begin, *writes, *links, *modes]) as exchange:
-                await self._send(visit, exchange, [name for group in groups for name in group])
-                changed |= b"linked" in await exchange.finish()
+            stage = f".orch-{secrets.token_hex(8)}"
+            calls = [("begin", folder, stage), *writes, *links, *modes]
+            try:
+                async with remote.start(calls) as exchange:
+                    await self._send(visit, exchange, [name for group in groups for name in group])
+                    changed |= b"linked" in await exchange.finish()
+            except FileError:
+                if remote.is_posix:
+                    folders = {_parent(below(root, name)) for name in (*stale, *source.links)}
+                    stages = [below(each, stage) for each in sorted(folders)]
+                    await _clean_up(visit, remote, [*stages, below(folder, f"{stage}.all")])
+                raise
         if not changed:
             visit.changed_nothing()
         visit.value.update(
@@ -65,7 +76,7 @@ class Upload(Action):
         """Where the copy belongs, and what is there now."""
         given = remote.path(self._destination)
         inside = below(given, self._name)
-        parent, there, within = await remote.stat([_parent(given), given, inside])
+        parent, there, within = await remote.stat([_parent(given), given, inside], guarded=True)
         if there.kind != "folder":
             if parent.kind != "folder" or (given.endswith("/") and self._name):
                 raise remote.error("its folder does not exist")
@@ -154,12 +165,19 @@ class Upload(Action):
         return [*(some for names in together.values() for some in batches(names)), *alone]
 
     def _changes(
-        self, root: str, found: dict[str, Status], groups: Sequence[Sequence[str]]
+        self,
+        root: str,
+        found: dict[str, Status],
+        groups: Sequence[Sequence[str]],
+        *,
+        has_modes: bool,
     ) -> Iterator[Call]:
         files = self._source.files
         for name in self._source.folders:
             if found[name].kind == "absent":
-                yield "folder", below(root, name)
+                # At once, since after an interruption it is no longer new and keeps its mode.
+                writable = [f"{self._source.modes[name] | 0o700:o}"] if has_modes else []
+                yield "folder", below(root, name), *writable
         for names in groups:
             first = names[0]
             mode = f"{self._source.modes[first]:o}"
@@ -202,6 +220,13 @@ class Upload(Action):
                     visit.progress(sent, total)
         if waiting:
             await exchange.send(waiting)
+
+
+async def _clean_up(visit: Visit, remote: RemoteFiles, stages: list[str]) -> None:
+    """For a script that was killed, and so could not."""
+    with suppress(TransportError):
+        for path in await remote.discard(stages):
+            visit.emit(EventKind.WARNING, f"Could not remove the temporary file {path}")
 
 
 def _parent(path: str) -> str:
