@@ -145,16 +145,15 @@ async def supervise(
         # Connections shield their clean-up from cancellation, so there is no orderly way out.
         os._exit(finish())
 
-    with display:
-        with stopper.catching_signals():
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(stop_when_asked)
-                async with open_connector(
-                    ask_secret=display.ask if has_terminal() else None
-                ) as connector:
-                    with work:
-                        await run(lambda target: connector.connect(target.options))
-                nursery.cancel_scope.cancel()
+    # The report is written in here too, so that a late Ctrl-C cannot cut it short.
+    with display, stopper.catching_signals():
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(stop_when_asked)
+            ask_secret = display.ask if has_terminal() else None
+            async with open_connector(ask_secret=ask_secret) as connector:
+                with work:
+                    await run(lambda target: connector.connect(target.options))
+            nursery.cancel_scope.cancel()
         return finish()
 
 

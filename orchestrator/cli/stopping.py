@@ -35,7 +35,9 @@ class Stopper:
             yield
         finally:
             for number, handler in previous.items():
-                signal.signal(number, handler)
+                # After one Ctrl-C, another is likely; while Python ends, it would be a traceback.
+                is_pressed = number == self.cause == signal.SIGINT
+                signal.signal(number, signal.SIG_DFL if is_pressed else handler)
 
     def _handle(self, number: int, _frame: FrameType | None) -> None:
         if self.cause is None:
