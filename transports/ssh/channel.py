@@ -68,10 +68,11 @@ class _Session(asyncssh.SSHClientSession[bytes]):
 
     def connection_lost(self, exc: Exception | None) -> None:
         code = self.channel.get_returncode()
-        if code is None:
-            self.loss = exc or ConnectionError("the host closed the session without an exit code")
-        else:
+        if code is not None:
             self.exit_code = code if code >= 0 else 128 - code
+        # An exit code overtakes output that asyncssh holds back, and drops with the connection.
+        if code is None or (exc and not self._output_ended):
+            self.loss = exc or ConnectionError("the host closed the session without an exit code")
         self._writable.set()
         self._end_output()
         self._bridge.to_trio(self.closed.set)

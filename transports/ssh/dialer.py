@@ -1,6 +1,8 @@
 """Opens SSH connections, and keeps what they share: config, keys, known hosts and jump hosts."""
 
 import asyncio
+import getpass
+import os
 import random
 from collections import Counter
 from collections.abc import Callable
@@ -30,6 +32,7 @@ class _TurnedAwayError(UnreachableError):
 
 class Dialer:
     def __init__(self, ask_secret: Callable[[str], str | None] | None) -> None:
+        _name_the_local_user()
         self._keyring = Keyring(ask_secret)
         self._config = cache(lambda load: SshConfig.load() if load else SshConfig([]))
         self._known_hosts = cache(KnownHostsFile)
@@ -115,6 +118,14 @@ class Dialer:
         watcher.add_done_callback(lambda _: proxy.end())
 
 
+def _name_the_local_user() -> None:
+    """asyncssh insists on a name, which a container's user may lack, even where it needs none."""
+    try:
+        getpass.getuser()
+    except (KeyError, OSError):
+        os.environ["LOGNAME"] = str(os.geteuid())
+
+
 async def hang_up(connection: Connection) -> None:
     connection.close()
     await connection.wait_closed()
@@ -159,6 +170,7 @@ async def _connect(
         kex_algs=route.key_exchanges,
         mac_algs=route.macs,
         compression_algs=["zlib@openssh.com", "zlib", "none"] if route.compress else ["none"],
+        utf8_decode_errors="replace",  # Or a banner in Latin-1 would end the login.
         login_timeout=0,
         keepalive_interval=route.keepalive_interval,
         keepalive_count_max=route.keepalive_count,
