@@ -1,0 +1,29 @@
+"""Random faults at random moments. docs/faults.md lists the settings."""
+
+import os
+
+import pytest
+
+from tests.faults.injectors import FAULTS
+from tests.faults.trials import Trial, deal
+
+SEED = int(os.environ.get("ORCH_SOAK_SEED", 1))
+WORKERS = int(os.environ.get("ORCH_SOAK_WORKERS", 6))
+
+
+def soak(trials, chosen):
+    if failures := trials.run(chosen, WORKERS):
+        heading = f"{len(failures)} of {len(chosen)} trials failed with ORCH_SOAK_SEED={SEED}"
+        pytest.fail("\n\n".join([heading, *failures]), pytrace=False)
+
+
+@pytest.mark.timeout(600)
+def test_each_fault_once(trials):
+    soak(trials, deal(SEED, len(FAULTS)))
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(0)  # each trial has its own limits
+def test_many_faults(trials):
+    named = [Trial.parse(text) for text in os.environ.get("ORCH_SOAK_TRIALS", "").split()]
+    soak(trials, named or deal(SEED, int(os.environ.get("ORCH_SOAK_COUNT", 200))))
