@@ -49,7 +49,7 @@ pause_puppet() {
     find_puppets_files
     # Somebody else's pause is theirs to lift.
     if [ ! -e "$pause_file" ]; then
-        printf '%s\n' "$pause_file" >"$run/paused"
+        note paused "$pause_file"
         { mkdir -p "${pause_file%/*}" && printf %s "$PAUSE" >"$pause_file"; } ||
             fail failed "Could not pause the agent with $pause_file"
     fi
@@ -83,7 +83,8 @@ pause_agent() {
 resume_agent() {
     [ -f "$run/paused" ] || return 0
     _file=$(cat "$run/paused")
-    [ "$(cat "$_file" 2>/dev/null)" != "$PAUSE" ] || rm -f "$_file"
+    # An empty file, as a full disk leaves it, would disable the agent too.
+    case $(cat "$_file" 2>/dev/null) in '' | "$PAUSE") rm -f "$_file" ;; esac
     rm -f "$run/paused"
 }
 

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2013,SC2034,SC2154
 # The backend for apt. See plan.sh, and apt_sources.sh for its files.
 
 # apt_do PROGRAM ARGUMENT...
@@ -67,6 +67,9 @@ find_layout() {
 }
 
 pm_set_repository() {
+    # An older one cannot read an armoured key.
+    _apt=$(apt-get --version | awk 'NR == 1 { print $2 }')
+    ! pm_newer 1.4 "$_apt" || fail unsupported "This host has apt $_apt, and orch needs 1.4 or newer"
     stage /etc/apt/sources.list "$SOURCE_FOLDER" /etc/apt/keyrings /etc/apt/auth.conf.d
     [ -z "$root" ] || mkdir -p "$root/lists/partial" "$root/cache/archives/partial" "$root/log"
     case $repo_suite in */) repo_component= ;; esac
@@ -152,13 +155,22 @@ pm_download() { apt_transaction --download-only; }
 
 pm_install() {
     # shellcheck disable=SC2086 # one argument for each name
-    _held=$(held_packages $package $replaces $companions $allowed)
-    _installed=0
-    apt_transaction || _installed=$?
-    # apt lifts a hold that it overrides. One on the other vendor's agent passes to this one.
-    for _name in $_held; do
-        [ "$_name" != "$current" ] || [ -n "$(pm_installed "$_name")" ] || _name=$package
-        apt-mark hold "$_name" >>"$run/log" 2>&1 || warn "Could not put $_name on hold again"
-    done
-    return "$_installed"
+    note held "$(held_packages $package $replaces $companions $allowed)"
+    apt_transaction
 }
+
+pm_settle() {
+    # apt refuses all work until the journal of a dpkg that was killed has been played back.
+    [ -z "$(ls /var/lib/dpkg/updates)" ] ||
+        apt_do dpkg --force-confdef --force-confold --configure -a ||
+        warn "dpkg could not complete the install that was cut short:$NL$(last_words)"
+    # apt lifts a hold that it overrides. One on the other vendor's agent passes to this one.
+    for _name in $(cat "$run/held" 2>/dev/null); do
+        [ "$_name" != "$(cut -d ' ' -f 1 "$run/before")" ] || [ -n "$(pm_installed "$_name")" ] ||
+            _name=$(cut -d ' ' -f 1 "$run/installing")
+        logged apt-mark hold "$_name" || warn "Could not put $_name on hold again"
+    done
+}
+
+# Its keys are files, which go with the repository's.
+pm_undo() { :; }

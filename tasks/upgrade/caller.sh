@@ -3,6 +3,7 @@
 # what that says. $program is the text of all these files and the settings.
 
 STATE_FORMAT=1
+RESERVE=1048576
 
 set_up_shell() {
     set -f
@@ -13,29 +14,25 @@ set_up_shell() {
     state=/var/lib/orch/upgrade
     run=$state/last
     root=
-}
-
-# Standard output may be a socket, which cannot be opened by name; so this side has a file too.
-open_scratch() {
-    scratch=$(mktemp -d) || exit
-    events=$scratch/events
-    : >"$events"
-    trap 'release_lock; cat "$scratch/events" 2>/dev/null; rm -rf "$scratch"' EXIT
-    trap 'exit 1' HUP INT TERM PIPE
+    is_worker='' unfinished=''
 }
 
 start_worker() {
     rm -rf "$run"
-    { mkdir "$run" && echo "$STATE_FORMAT" >"$run/format" && : >"$run/events" &&
-        echo "$request_id" >"$run/request"; } || fail failed "Could not write to $run"
+    _cause=$({ mkdir "$run" && head -c "$RESERVE" /dev/urandom >"$run/reserve" &&
+        echo "$request_id" >"$run/request" && echo "$package$NL$replaces" >"$run/agents" &&
+        : >"$run/events" && echo "$STATE_FORMAT" >"$run/format"; } 2>&1) || {
+        rm -rf "$run"
+        fail failed "Could not write to $run: $_cause"
+    }
     set --
     # logind may end all of a session's processes with it.
     if has_systemd && systemd-run --scope --quiet true >/dev/null 2>&1; then
         set -- systemd-run --scope --quiet
     fi
     # shellcheck disable=SC2016 # for the inner shell; a pipe keeps secrets off the disk
-    printf '%s\n' "$program" 'set_up_shell; work' |
-        setsid "$@" sh -c 'eval "$(cat)"' orch-upgrade >/dev/null 2>>"$run/log" &
+    printf '%s\n' "$program" 'set_up_shell; work' 3>&- |
+        setsid "$@" sh -c 'eval "$(cat)"' orch-upgrade >/dev/null 2>>"$run/log" 3>>"$run/events" &
     identity $! >"$run/worker"
 }
 
@@ -54,22 +51,39 @@ follow() {
     done
 }
 
+# Finishes for a worker that was killed, once the command that it was running has ended.
+take_over() {
+    rm -f "$run/reserve"
+    say altered yes
+    _until=$(($(now) + lock_timeout))
+    while is_alive "$(cat "$run/step" 2>/dev/null)"; do
+        [ "$(now)" -lt "$_until" ] ||
+            fail busy "A command of the killed upgrade is still running after $lock_timeout s"
+        echo || exit
+        sleep 1
+    done
+    wait_for_manager
+    settle_install
+    (run_owed_hook)
+    finish
+    # There is no result for a later call to pick up.
+    touch "$run/collected"
+}
+
 # The result stays for the next caller until the controller says that it has it.
 hand_over() {
     if [ ! -e "$run/finished" ]; then
         problem interrupted "The upgrade was killed. Its log is $run/log"
-        wait_for_manager
-        finish
+        take_over
     fi
-    cat "$events"
-    : >"$events"
-    echo '@ end'
+    say end ''
     read -r answer && [ "$answer" = received ] && : >"$run/collected"
     exit 0
 }
 
 settle_earlier_upgrade() {
-    [ -f "$run/format" ] && [ ! -e "$run/collected" ] || return 0
+    [ -s "$run/format" ] || return 0
+    [ ! -e "$run/collected" ] || [ -f "$run/touched" ] || return 0
     [ "$(cat "$run/format")" = "$STATE_FORMAT" ] ||
         fail state "$run is from another version of orch. Finish that upgrade with it"
     ! worker_is_running || echo '@ notice Waiting for the upgrade that an earlier call began'
@@ -79,9 +93,14 @@ settle_earlier_upgrade() {
     done
     if [ ! -e "$run/finished" ]; then
         warn "An earlier upgrade was killed; putting back what it left"
-        wait_for_manager
-        put_everything_back
-        ! agent_has_changed || warn "It had changed the agent, and may not have run the hook"
+        (
+            # It may have been the upgrade of another agent.
+            package=$(head -n 1 "$run/agents") replaces=$(tail -n +2 "$run/agents")
+            take_over
+        ) || exit
+    elif [ -f "$run/touched" ]; then
+        say altered yes
+        undo_repository
     elif [ -e "$run/installing" ]; then
         if [ "$(cat "$run/request")" = "$request_id" ] &&
             [ "$(cat "$run/after")" = "$(installed_agent)" ]; then
@@ -90,16 +109,19 @@ settle_earlier_upgrade() {
             hand_over
         fi
         warn "An earlier upgrade ended unseen, with $(cat "$run/after")"
-        sed -n 's/^@ reason /@ warning /p' "$run/events" >>"$events"
+        sed -n 's/^@ reason /@ warning /p' "$run/events"
     fi
+    # The next upgrade would wipe the only copies of the repository files.
+    [ ! -f "$run/touched" ] || exit 1
 }
 
 preview_only() {
     if caller_is_present || worker_is_running; then
         fail locked "Another upgrade is in progress on this host"
     fi
-    run=$scratch
-    root=$scratch/root
+    run=$(mktemp -d 2>&1) || fail failed "Could not make a temporary folder: $run"
+    trap 'rm -rf "$run"' EXIT
+    root=$run/root
     mkdir "$root"
     (plan && conclude changed)
     say after "$(installed_agent)"
@@ -108,13 +130,15 @@ preview_only() {
 
 main() {
     set_up_shell
-    me=none
-    open_scratch
+    exec 3>&1
+    trap 'exit 1' HUP INT TERM PIPE
     [ -z "$noop" ] || {
         preview_only
         exit 0
     }
-    { mkdir -p "$state" && chmod 700 "$state"; } || fail failed "Could not make $state"
+    _cause=$({ mkdir -p "$state" && chmod 700 "$state"; } 2>&1) ||
+        fail failed "Could not write to $state: $_cause"
+    trap release_lock EXIT
     take_lock
     settle_earlier_upgrade
     start_worker

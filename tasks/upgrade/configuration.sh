@@ -9,17 +9,17 @@ keep_configuration() {
     done
     mkdir -p "$run/keeping"
     for path in $preserve; do
-        [ -e "$path" ] || [ -z "$current" ] || printf '%s\n' "$path" >>"$run/absent"
+        [ -e "$path" ] || [ -z "$current" ] || note absent "$path"
         # A link is kept, and so is what it leads to.
         for real in $path $(readlink -e "$path"); do
             [ -e "$real" ] || continue
             [ -e "$run/keeping$real" ] || [ -L "$run/keeping$real" ] ||
                 { mkdir -p "$run/keeping${real%/*}" && cp -a "$real" "$run/keeping$real"; } ||
                 fail failed "Could not back up $real"
-            printf '%s\n' "$real" >>"$run/preserved"
+            note preserved "$real"
         done
     done
-    mv "$run/keeping" "$run/kept"
+    mv "$run/keeping" "$run/kept" || fail failed "Could not write to $run"
 }
 
 is_unchanged() {
@@ -37,7 +37,9 @@ put_back() {
         mkdir -p "$2" && chown --reference="$1" "$2" && chmod --reference="$1" "$2"
     else
         mkdir -p "${2%/*}" && cp -aT --remove-destination "$1" "$2.orch-new" &&
-            mv -fT "$2.orch-new" "$2"
+            mv -fT "$2.orch-new" "$2" && return 0
+        rm -f "$2.orch-new"
+        return 1
     fi
 }
 
@@ -58,5 +60,7 @@ restore_configuration() {
         mv "$run/kept" "$state/kept.$$"
         problem configuration "Could not put back$lost. Copies are in $state/kept.$$"
     fi
-    rm -rf "$run/kept" "$run/preserved" "$run/absent"
+    # In one step, so that half of the copies are never taken for all of them.
+    [ ! -d "$run/kept" ] || mv -T "$run/kept" "$run/keeping"
+    rm -rf "$run/keeping" "$run/preserved" "$run/absent"
 }

@@ -8,10 +8,27 @@ dnf_do() {
     if [ "$manager" = yum ]; then
         set -- --setopt=exit_on_lock=1 --setopt=autosavets=0 \
             --setopt=skip_missing_names_on_install=0 "$@"
-    elif [ -n "$root" ]; then
-        set -- "--setopt=logdir=$root/log" "--setopt=persistdir=$root/persist" "$@"
+    else
+        # Some systems keep a package to its vendor, whose name changes with its owner.
+        set -- --setopt=allow_vendor_change=1 "$@"
     fi
-    [ -z "$root" ] || set -- "--setopt=reposdir=$root$REPO_FOLDER" "--setopt=cachedir=$root/cache" "$@"
+    if [ -n "$root" ]; then
+        _folders=$root$REPO_FOLDER
+        if [ "$manager" = dnf5 ]; then
+            _folders=$_folders,/etc/distro.repos.d,/usr/share/dnf5/repos.d
+            # Or it would start from a copy of the system's cache, which may be stale.
+            set -- "--setopt=system_cachedir=$root/cache" "$@"
+        else
+            # These plugins rewrite a repository file and certificates whenever they are loaded.
+            set -- --disableplugin=subscription-manager,product-id "$@"
+        fi
+        case $manager in
+        yum) set -- "--setopt=logfile=$root/log" "$@" ;;
+        *) set -- "--setopt=logdir=$root/log" "$@" ;;
+        esac
+        set -- "--setopt=reposdir=$_folders" "--setopt=cachedir=$root/cache" \
+            "--setopt=persistdir=$root/persist" "$@"
+    fi
     logged "$manager" '--setopt=*.skip_if_unavailable=1' "--setopt=$repo_id.skip_if_unavailable=0" "$@"
 }
 
@@ -31,7 +48,8 @@ pm_is_busy() {
     names_live_process /var/run/yum.pid || names_live_process /var/lib/dnf/rpmdb_lock.pid ||
         names_live_process /var/cache/dnf/metadata_lock.pid ||
         names_live_process /var/cache/dnf/download_lock.pid ||
-        is_locked /run/dnf/rpmtransaction.lock || rpm_is_busy
+        is_locked /run/dnf/rpmtransaction.lock || is_locked /var/lib/dnf/system-repo.lock ||
+        is_locked /usr/lib/sysimage/libdnf5/system-repo.lock || rpm_is_busy
 }
 
 pm_set_repository() {
@@ -65,10 +83,13 @@ pm_set_repository() {
 }
 
 pm_refresh() {
-    # dnf has its own copy of the key that signs metadata, and never looks for a renewed one.
-    [ -n "$root" ] || [ -z "$metadata_check" ] ||
+    # Each has its own copy of the key that signs metadata, and never looks for a renewed one.
+    if [ -z "$root" ] && [ -n "$metadata_check" ]; then
         find /var/cache/dnf /var/cache/libdnf5 -maxdepth 2 -name pubring \
             -path "*/$repo_id-????????????????/*" -exec rm -rf {} + 2>/dev/null
+        find /var/lib/yum/repos -name 'gpgdir*' -path "*/$repo_id/*" -prune \
+            -exec rm -rf {} + 2>/dev/null
+    fi
     if [ "$manager" = yum ]; then
         # yum would keep the old repository's index if that is the younger one.
         dnf_alone clean metadata && dnf_alone -y makecache
@@ -161,10 +182,13 @@ pm_preview() {
     dnf_transaction --assumeno
     case $output in
     *'Transaction Summary'*) ;;
-    *'filtered out'* | *'excluded package'*) fail held "The agent is held:$NL$(last_words)" ;;
+    *'filtered out'* | *'excluded package'* | *'excluded by versionlock'*)
+        fail held "The agent is held:$NL$(last_words)"
+        ;;
     *) fail transaction "$manager cannot install $package $target:$NL$(last_words)" ;;
     esac
     printf '%s\n' "$output" | awk '
+        { sub(/[ \t]+$/, "") }
         /^Transaction Summary/ { exit }
         /^(Installing|Upgrading|Updating|Downgrading|Reinstalling).*:$/ { verb = "install"; next }
         /^Removing.*:$/ { verb = "remove"; next }

@@ -18,7 +18,7 @@ take_lock() {
     me=$(identity $$)
     # A caller whose connection has just dropped takes a moment to notice.
     for _try in 1 2 3 4; do
-        ln -s "$me" "$state/lock" 2>/dev/null && return
+        _cause=$(ln -s "$me" "$state/lock" 2>&1) && return
         _holder=$(readlink "$state/lock")
         # Of two callers that find the same dead holder, only one can make this folder.
         if ! is_alive "$_holder" && mkdir "$state/takeover" 2>/dev/null; then
@@ -29,7 +29,7 @@ take_lock() {
             sleep 1
         fi
     done
-    [ -L "$state/lock" ] || fail failed "Could not write to $state"
+    [ -L "$state/lock" ] || fail failed "Could not write to $state: $_cause"
     fail locked "Another upgrade is in progress on this host (process ${_holder%%:*})"
 }
 

@@ -1,21 +1,34 @@
 # shellcheck shell=sh disable=SC2034,SC2154
-# What the controller is told: lines of "@ KIND TEXT", added to the file $events.
+# What the controller is told: lines of "@ KIND TEXT", written to descriptor 3.
 
 NL='
 '
 
 say() {
-    printf '%s\n' "$2" | while IFS= read -r _said; do printf '@ %s %s\n' "$1" "$_said"; done \
-        >>"$events"
+    printf '%s\n' "$2" | while IFS= read -r _said; do printf '@ %s %s\n' "$1" "$_said"; done >&3
 }
 
 warn() { say warning "$1"; }
 
 # problem KIND MESSAGE: the upgrade has failed, but there is more to put back.
 problem() {
+    _full=$(full_filesystems)
+    release_reserve
     say error "$1"
-    say reason "$2"
+    say reason "$2${_full:+$NL$_full}"
 }
+
+# A package manager on a full disk has nowhere to write its own complaint.
+full_filesystems() {
+    df -Pk /etc /var/lib /var/cache "$run" 2>/dev/null |
+        awk 'NR > 1 && $2 > 0 && $4 < 64 && !seen[$6]++ { print "The filesystem", $6, "is full" }'
+}
+
+# The worker sets room aside, so that it can report and put things back if the disk fills.
+release_reserve() { [ -z "$is_worker" ] || rm -f "$run/reserve"; }
+
+# note NAME LINE: adds to the record of what has to be put back. No change is made without it.
+note() { printf '%s\n' "$2" >>"$run/$1" || fail failed "Could not write to $run"; }
 
 # Inside $(...) this ends only the subshell, so such callers add `|| exit`.
 fail() {
@@ -24,11 +37,19 @@ fail() {
 }
 
 # Runs a command with its output in $output, and in the log. A file, unlike a pipe, is not held
-# open by a daemon that a package starts.
+# open by a daemon that a package starts. The command would outlive a killed worker, so it leaves
+# its name in $run/step.
 logged() {
     _status=0
     rm -f "$run/output"
-    "$@" </dev/null >"$run/output" 2>&1 || _status=$?
+    (
+        IFS=' ' read -r _self _ </proc/self/stat
+        identity "$_self" >"$run/step" 2>/dev/null
+        trap : TERM
+        "$@"
+        # Within a trap, a bare `exit` or `return` gives the status from before the trap.
+        exit $?
+    ) </dev/null >"$run/output" 2>&1 3>&- || _status=$?
     output=$(cat "$run/output")
     printf '%s\n' "$output" | without_secrets >>"$run/log"
     return "$_status"

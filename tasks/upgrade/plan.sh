@@ -17,10 +17,13 @@
 #                        $wanted (lines of "NAME BUILD") would touch; on a refusal, calls `fail`
 #   pm_download          trusts the keys and fetches $wanted, before the agent is paused; fails
 #   pm_install           installs $wanted in one transaction; fails
+#   pm_settle            after an install, even one that was killed: completes what was cut short
+#                        and puts holds back. It may run in a later call, so it reads only $run
+#   pm_undo              takes back what the others changed outside the repository files
 #
 # They may read $package, $current (the installed agent's name), $downgrade and the settings that
 # orchestrator/actions/upgrade/linux_settings.py lists. A flag is set if it is not empty. Under
-# $noop they write only below $root, and the last two are not called.
+# $noop they write only below $root, and the last four are not called.
 
 # files_in FOLDER PATTERN: paths without $root.
 files_in() {
@@ -40,14 +43,19 @@ installed_agent() {
     done
 }
 
-wait_for_manager() {
+# manager_comes_free COMMAND: the command runs once a second meanwhile.
+manager_comes_free() {
     _until=$(($(now) + lock_timeout))
     while pm_is_busy; do
-        [ "$(now)" -lt "$_until" ] ||
-            fail manager-locked "$manager was still locked by another process after $lock_timeout s"
-        stop_if_abandoned
+        [ "$(now)" -lt "$_until" ] || return 1
+        "$@"
         sleep 1
     done
+}
+
+wait_for_manager() {
+    manager_comes_free stop_if_abandoned ||
+        fail manager-locked "$manager was still locked by another process after $lock_timeout s"
 }
 
 # Whole segments only: 8.1 is 8.1.0 and not 8.10.0. A pre-release has to be asked for by name.
@@ -129,7 +137,7 @@ check_transaction() {
 plan() {
     before=$(installed_agent)
     current=${before%% *}
-    printf '%s\n' "$before" >"$run/before"
+    note before "$before"
     say before "$before"
     for name in $refused; do
         [ -z "$(pm_installed "$name")" ] ||

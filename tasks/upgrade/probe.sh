@@ -49,6 +49,7 @@ probe() {
     [ -n "$keys" ] || return 0
     folder=$(mktemp -d) || exit
     trap 'rm -rf "$folder"' EXIT
+    trap 'exit 1' HUP INT TERM PIPE
     number=0
     for url in $keys; do
         number=$((number + 1))

@@ -22,7 +22,7 @@ remember() {
         { mkdir -p "$run/originals${1%/*}" && cp -a "$1" "$run/originals$1"; } ||
             fail failed "Could not back up $1"
     fi
-    printf '%s\n' "$1" >>"$run/touched"
+    note touched "$1"
 }
 
 # put_file PATH MODE TEXT [ACTION]: ACTION is what the report calls it, if not add or update.
@@ -35,9 +35,10 @@ put_file() {
     _folder=${1%/*}
     [ -d "$root$_folder" ] || remember "$_folder"
     remember "$1"
-    _staged=$root$_folder/.orch-new
-    { mkdir -p "$root$_folder" && (umask 077 && printf '%s\n' "$3" >"$_staged") &&
-        chmod "$2" "$_staged" && mv -f "$_staged" "$root$1"; } || fail failed "Could not write $1"
+    _staged=$root$1.orch-new
+    _cause=$({ mkdir -p "$root$_folder" && umask 077 && printf '%s\n' "$3" | cat >"$_staged" &&
+        chmod "$2" "$_staged" && mv -f "$_staged" "$root$1"; } 2>&1) ||
+        fail failed "Could not write $1: ${_cause##*: }"
     say repository "${4:-$_action} $1"
 }
 
@@ -46,7 +47,8 @@ retire_file() {
     [ -e "$root$1" ] || return 0
     remember "$1"
     remember "$1.disabled"
-    mv -f "$root$1" "$root$1.disabled" || fail failed "Could not rename $1"
+    _cause=$(mv -f "$root$1" "$root$1.disabled" 2>&1) ||
+        fail failed "Could not rename $1: ${_cause##*: }"
     say repository "retire $1"
 }
 
@@ -63,19 +65,32 @@ is_retired() {
     say retiring "${3%% *} $2"
 }
 
+# undo_change PATH
+undo_change() {
+    [ ! -e "$1.orch-new" ] || rm -f "$1.orch-new"
+    if [ -e "$run/originals$1" ] || [ -L "$run/originals$1" ]; then
+        is_unchanged "$run/originals$1" "$1" || put_back "$run/originals$1" "$1"
+    elif [ -d "$1" ]; then
+        rmdir "$1" 2>/dev/null || true
+    else
+        [ ! -e "$1" ] || rm -f "$1"
+    fi
+}
+
+# If this fails, $run/touched stays, and the next call tries again.
 undo_repository() {
     [ -f "$run/touched" ] || return 0
+    pm_undo
+    _stuck=
     # Backwards, so that a new folder is empty when its turn comes.
     for _path in $(sed '1!G;h;$!d' "$run/touched"); do
-        if [ -e "$run/originals$_path" ] || [ -L "$run/originals$_path" ]; then
-            cp -a --remove-destination "$run/originals$_path" "$_path" ||
-                problem failed "Could not put back $_path; a copy is in $run/originals"
-        elif [ -d "$_path" ]; then
-            rmdir "$_path" 2>/dev/null
-        else
-            rm -f "$_path"
-        fi
+        undo_change "$_path" || _stuck="$_stuck $_path"
     done
+    if [ -n "$_stuck" ]; then
+        say altered yes
+        problem failed "Could not put back$_stuck. The next upgrade tries again, from $run/originals"
+        return
+    fi
     rm -f "$run/touched"
     say undone repository
 }

@@ -38,13 +38,43 @@ put_keys() {
     done
 }
 
-# rpm passes over a key whose id it knows, even a renewed one; so the old copy has to go first.
-import_keys() {
-    for _id in $key_ids; do
+forget_keys() {
+    for _id in $1; do
         ! rpm --root "${root:-/}" -q "gpg-pubkey-$_id" >/dev/null 2>&1 ||
             logged rpm --root "${root:-/}" -e --allmatches "gpg-pubkey-$_id"
     done
+}
+
+# rpm passes over a key whose id it knows, even a renewed one; so the old copy has to go first.
+import_keys() {
+    if [ -z "$root" ] && [ -n "$key_ids" ] && [ ! -e "$run/key-ids" ]; then
+        for _id in $key_ids; do
+            # A key's description is the key itself.
+            ! _key=$(rpm -q --qf '%{DESCRIPTION}' "gpg-pubkey-$_id") || note "key-$_id" "$_key"
+        done
+        note key-ids "$key_ids"
+        for _file in $key_files; do remember "$_file"; done
+    fi
+    forget_keys "$key_ids"
     for _file in $key_files; do logged rpm --root "${root:-/}" --import "$root$_file" || return; done
+}
+
+pm_undo() {
+    [ -s "$run/key-ids" ] || return 0
+    forget_keys "$(cat "$run/key-ids")"
+    for _id in $(cat "$run/key-ids"); do
+        [ ! -s "$run/key-$_id" ] || logged rpm --import "$run/key-$_id" ||
+            warn "Could not import the earlier copy of the key $_id again:$NL$(last_words)"
+    done
+    rm -f "$run/key-ids"
+}
+
+# rpm adds the new package and then erases the old one, so a kill in between leaves both.
+pm_settle() {
+    _old=$(sed 's/ \([0-9]*:\)\{0,1\}/-/' "$run/before")
+    _new=$(sed 's/ \([0-9]*:\)\{0,1\}/-/' "$run/installing")
+    [ -n "$_old" ] && [ "$_old" != "$_new" ] && rpm -q --quiet -- "$_old" "$_new" || return 0
+    logged rpm -e -- "$_old" || warn "$_old is still installed beside $_new:$NL$(last_words)"
 }
 
 # Prints "ID URL" for each enabled repository in a file.

@@ -17,9 +17,12 @@ service_runs() {
     if has_systemd; then
         systemctl is-active --quiet -- "$1"
     else
-        "/etc/init.d/$1" status </dev/null >/dev/null 2>&1
+        "/etc/init.d/$1" status </dev/null >/dev/null 2>&1 3>&-
     fi
 }
+
+# As between two starts of a unit with Restart=, for which `is-active` fails.
+service_is_starting() { has_systemd && [ "$(systemctl is-active -- "$1")" = activating ]; }
 
 service_mode() {
     if has_systemd; then
@@ -53,12 +56,17 @@ set_service_mode() {
     fi
 }
 
+restore_mode() {
+    [ "$(service_mode "$1")" = "$2" ] || set_service_mode "$1" "$2" ||
+        problem service "Could not make $1 $2 again:$NL$(last_words)"
+}
+
 record_services() {
     for name in $services; do
         service_exists "$name" || continue
-        if service_runs "$name"; then was=running; else was=stopped; fi
-        printf '%s %s %s\n' "$was" "$(service_mode "$name")" "$name"
-    done >"$run/services"
+        if service_runs "$name" || service_is_starting "$name"; then was=running; else was=stopped; fi
+        note services "$was $(service_mode "$name") $name"
+    done
 }
 
 # restore_services VERB: `restart` when running ones have to load a new version, else `start`.
@@ -71,6 +79,8 @@ restore_services() {
             [ "$was" = stopped ] || warn "The service $name was running, and no longer exists"
             continue
         fi
+        # Removing a deb masks its unit, which then cannot start.
+        case $mode in masked*) ;; *) restore_mode "$name" "$mode" ;; esac
         if [ "$was" = stopped ]; then
             ! service_runs "$name" || service_do stop "$name" ||
                 problem service "Could not stop $name again:$NL$(last_words)"
@@ -78,8 +88,7 @@ restore_services() {
             service_do "$1" "$name"
             started="$started$NL$name"
         fi
-        [ "$(service_mode "$name")" = "$mode" ] || set_service_mode "$name" "$mode" ||
-            problem service "Could not make $name $mode again:$NL$(last_words)"
+        case $mode in masked*) restore_mode "$name" "$mode" ;; esac
     done <"$run/services"
     rm -f "$run/services"
     [ -n "$started" ] || return 0

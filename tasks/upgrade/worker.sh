@@ -13,7 +13,17 @@ agent_has_changed() {
     [ -e "$run/installing" ] && [ "$(installed_agent)" != "$(cat "$run/before")" ]
 }
 
+# However the install ended, the package manager is left fit for the next one.
+settle_install() {
+    [ -e "$run/installing" ] && [ ! -e "$run/settled" ] || return 0
+    _said_before=$output
+    pm_settle
+    output=$_said_before
+    touch "$run/settled"
+}
+
 put_everything_back() {
+    settle_install
     restore_configuration
     if agent_has_changed; then
         rm -f "$run/touched"
@@ -26,20 +36,32 @@ put_everything_back() {
 }
 
 finish() {
+    release_reserve
     put_everything_back
     installed_agent >"$run/after"
-    say after "$(cat "$run/after")"
+    say after "$(installed_agent)"
     rm -f "$run/output"
-    : >"$run/finished"
+    [ -n "$unfinished" ] || : >"$run/finished"
+}
+
+# As at a shutdown. An install that this cuts short has no result, and a later call takes it over.
+stop_on_request() {
+    trap : TERM
+    if [ -e "$run/installing" ]; then
+        unfinished=1
+        manager_comes_free :
+    fi
+    fail interrupted "The upgrade was told to stop"
 }
 
 install_packages() {
-    for setting in $install_environment; do export "${setting?}"; done
     say installing "$package $target"
-    : >"$run/installing"
+    note installing "$package $target"
     sync "$run/installing" 2>/dev/null
     complaint=
+    export_environment
     pm_install || complaint="$manager reported a failure:$NL"
+    settle_install
     found=$(installed_agent)
     [ "$found" = "$package $target" ] || fail not-installed \
         "After the install the host has ${found:-no agent}, not $package $target. $complaint$(last_words)"
@@ -60,11 +82,28 @@ check_program() {
         fail broken "$package $target is installed, but its program says:$NL$(last_words)"
 }
 
+export_environment() { for setting in $install_environment; do export "${setting?}"; done; }
+
+# For a worker that was killed. A hook that has begun is never run again.
+run_owed_hook() {
+    agent_has_changed && [ ! -e "$run/hook-ended" ] || return 0
+    if [ -e "$run/hook-begun" ]; then
+        warn "The killed upgrade had begun its post-install hook, which is not run again"
+    elif [ "$(cat "$run/request")" != "$request_id" ]; then
+        warn "The killed upgrade had changed the agent, and has run no post-install hook"
+    elif [ "$(installed_agent)" = "$(cat "$run/installing")" ]; then
+        export_environment
+        run_hook
+    fi
+}
+
 run_hook() {
     [ -n "$post_install" ] || return 0
     restore_configuration
+    note hook-begun ''
     # The hook may hold secrets, so it is on no command line.
     logged hook || fail hook "The post-install hook failed:$NL$(last_words)"
+    note hook-ended ''
 }
 
 hook() {
@@ -73,10 +112,11 @@ hook() {
 }
 
 work() {
-    events=$run/events
+    is_worker=1
     trap finish EXIT
-    trap 'fail interrupted "The upgrade was told to stop"' TERM
+    trap stop_on_request TERM
     plan
+    stop_if_abandoned
     pm_download || fail download "Could not fetch $package $target:$NL$(last_words)"
     stop_if_abandoned
     record_services

@@ -1,5 +1,7 @@
 """A host with an old agent and its repositories, alike for dnf, apt and zypper."""
 
+import pytest
+
 from tests.lab import require
 from tests.lab.agents import install_agent
 
@@ -16,6 +18,11 @@ REFRESH = {
     "zypper": "zypper -n refresh",
 }
 SETTINGS = "/etc/yum.repos.d /etc/dnf /etc/pki /etc/apt /etc/zypp /etc/puppetlabs"
+
+
+def managers(quick):
+    """Parameters for all three, of which all but one are slow."""
+    return [pytest.param(one, marks=[] if one == quick else pytest.mark.slow) for one in MANAGERS]
 
 
 class Site:
@@ -48,16 +55,17 @@ class Site:
     def source_file(self, name):
         return f"{SOURCES[self.manager]}/{name}.{'list' if self.manager == 'apt' else 'repo'}"
 
-    def upgrade(self, orch, repository, *flags, key=None, code=0, env=None):
-        """The `value` of the host's result."""
-        __tracebackhide__ = True
+    def arguments(self, orch, repository, *flags, key=None):
         orch.use(self.host)
         source = ["--repo-url", repository.url]
         if "--no-gpg-check" not in flags:
             source += ["--gpg-key", key or repository.key_url]
-        self.outcome = orch(
-            "upgrade-agent", "-t", "web1", "--format", "json", *source, *flags, code=code, env=env
-        )
+        return ["upgrade-agent", "-t", "web1", "--format", "json", *source, *flags]
+
+    def upgrade(self, orch, repository, *flags, key=None, code=0, env=None):
+        """The `value` of the host's result."""
+        __tracebackhide__ = True
+        self.outcome = orch(*self.arguments(orch, repository, *flags, key=key), code=code, env=env)
         return self.outcome.items["web1"]["value"]
 
     def refusal(self, orch, repository, *flags, kind, **options):
@@ -90,4 +98,6 @@ class Site:
 
     def state(self):
         files = f"find {SETTINGS} -type f -printf '%m %p\\n' -exec sha256sum {{}} + | sort"
-        return self.host.output(files, check=False).splitlines(), self.packages(), self.service()
+        keys = "rpm -q --qf '%{VERSION} %{PUBKEYS}' gpg-pubkey"
+        settings = self.host.output(f"{files}; {keys}", check=False).splitlines()
+        return settings, self.packages(), self.service()

@@ -1,5 +1,6 @@
 """Several kinds of host in one call, with their sources in the inventory."""
 
+import pytest
 import yaml
 
 from tests.lab import require
@@ -49,6 +50,7 @@ def test_a_mixed_fleet_moves_to_openvox_behind_a_canary(orch, lab):
         assert host.read(VERSION_FILE) == "8.19.0\n"
 
 
+@pytest.mark.slow
 def test_a_users_profile_upgrades_any_package(orch, lab):
     require("dnf")
     agents = Agents(lab)

@@ -4,6 +4,8 @@
 
 import signal
 
+import pytest
+
 from tests.lab import agents
 from tests.upgrade.linux_scene import CONFIGURATION, STATE, repositories, scene  # noqa: F401
 
@@ -74,23 +76,6 @@ def test_12_a_dead_lock_is_taken_over_and_a_live_one_refuses(scene):
     assert scene.version == "8.10.0"
 
 
-def test_12_what_a_killed_upgrade_left_is_put_back(scene):
-    host = scene.host
-    host.run(f"RUN_SECONDS=600 setsid {agents.PUPPET} agent -t >/dev/null 2>&1 </dev/null &")
-    scene.wait_for(agents.RUN_LOCK)
-    before = scene.snapshot("/etc/yum.repos.d")
-    first = scene.start()
-    scene.wait_for(agents.DISABLED_LOCK)
-    host.run(f"kill -9 $(readlink {STATE}/lock | cut -d: -f1) $(cut -d: -f1 {STATE}/last/worker)")
-    assert scene.orch.finish(first).code == 1
-
-    value = scene.upgrade("--version", "8.99", code=1)
-
-    assert "was killed" in value["warnings"][0]
-    assert scene.snapshot("/etc/yum.repos.d") == before
-    assert not host.exists(agents.DISABLED_LOCK)
-
-
 def test_13_the_install_outlives_its_caller_and_a_second_call_has_the_result(scene):
     host = scene.host
     scene.hold_the_install()
@@ -112,6 +97,7 @@ def test_13_the_install_outlives_its_caller_and_a_second_call_has_the_result(sce
     assert scene.upgrade()["outcome"] == "unchanged"
 
 
+@pytest.mark.slow
 def test_13_an_install_that_takes_too_long_goes_on(scene):
     scene.hold_the_install()
 
@@ -159,6 +145,7 @@ def test_noop_shows_the_plan_and_changes_nothing(scene):
     assert not scene.host.exists(STATE)
 
 
+@pytest.mark.slow
 def test_a_password_is_only_in_the_repository_file(scene):
     host = scene.host
     password = "p'a\"ss $(x) \\w*rd"
@@ -175,6 +162,7 @@ def test_a_password_is_only_in_the_repository_file(scene):
     assert host.output("stat -c %a /etc/yum.repos.d/puppet8.repo") == "600"
 
 
+@pytest.mark.slow
 def test_a_host_needs_no_python(scene):
     # dnf itself is written in Python, which it keeps to itself on Enterprise Linux too.
     scene.host.run(

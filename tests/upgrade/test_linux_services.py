@@ -38,6 +38,7 @@ def test_16_a_service_comes_out_as_it_went_in(booted):
     assert "mine" in host.read(agents.DISABLED_LOCK)
 
 
+@pytest.mark.slow
 def test_16_a_service_that_does_not_stay_up_is_a_failure(booted):
     booted.host.run("systemctl daemon-reload && systemctl enable --now puppet")
     unit = "/usr/lib/systemd/system/puppet.service"

@@ -25,7 +25,8 @@ set -o pipefail
     sed -E 's/^Upgrading:/Updating:/; s/^([a-z-]+\.noarch) +/\1\n    /'
 """
 
-# It has dropped options, and lists what an upgrade replaces without a dot before the architecture.
+# It has dropped options, pads its headings, and lists what an upgrade replaces without a dot before
+# the architecture.
 DNF5 = r"""#!/bin/bash
 arguments=()
 for argument; do
@@ -41,15 +42,18 @@ set -o pipefail
 /usr/libexec/dnf4 "${arguments[@]}" 2>&1 | sed -E '
     s/^Transaction Summary/&:/
     s/^ +replacing +([^ ]+)\.noarch/   replacing \1 noarch/
-    /^Upgrading:/ { n; s/^ ([^ ]+) .*/&\n   replacing \1 noarch 7.34.0-1.el9 puppet7 1.0 KiB/ }'
+    /^Upgrading:/ { n; s/^ ([^ ]+) .*/&\n   replacing \1 noarch 7.34.0-1.el9 puppet7 1.0 KiB/ }' |
+    sed -E 's/^[A-Z][a-z ]+:$/&      /'
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "program"), [("yum", YUM), ("dnf5", DNF5)], ids=["yum", "dnf5"])
 def test_an_upgrade_and_a_change_of_vendor(scene, name, program):
     scene.host.run("cp -L /usr/bin/dnf /usr/libexec/dnf4 && rm /usr/bin/dnf")
     scene.host.write(f"/usr/bin/{name}", program, 0o755)
 
+    assert scene.upgrade("--noop")["outcome"] == "would-upgrade"
     assert scene.upgrade()["after"]["build"] == "8.10.0-1.el9"
     assert scene.upgrade("--agent", "openvox")["after"]["name"] == "openvox-agent"
     assert not scene.host.succeeds("rpm -q puppet-agent")

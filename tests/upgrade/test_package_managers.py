@@ -16,9 +16,7 @@ from tests.lab.agents import (
     plain_package,
     puppet_agent,
 )
-from tests.upgrade.sites import MANAGERS, REFRESH, Site
-
-pytestmark = pytest.mark.parametrize("manager", MANAGERS)
+from tests.upgrade.sites import REFRESH, Site, managers
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +29,7 @@ def agents(shared_lab, expired_key):
     return Agents(shared_lab)
 
 
+@pytest.mark.parametrize("manager", managers(quick="dnf"))
 def test_modes_1_3_4_stale_metadata_dead_repositories_and_an_expired_key(
     agents, manager, orch, expired_key
 ):
@@ -70,6 +69,7 @@ def test_modes_1_3_4_stale_metadata_dead_repositories_and_an_expired_key(
     site.host.run(REFRESH[manager])
 
 
+@pytest.mark.parametrize("manager", managers(quick="apt"))
 def test_mode_15_a_change_of_vendor_keeps_configuration_and_service(agents, manager, orch):
     site = Site(agents, manager, systemd=True)
     site.install(site.repository(puppet_agent("7.34.0"), name="puppet7"), "puppet-agent")
@@ -95,6 +95,7 @@ def test_mode_15_a_change_of_vendor_keeps_configuration_and_service(agents, mana
     assert not site.host.exists(DISABLED_LOCK)
 
 
+@pytest.mark.parametrize("manager", managers(quick="zypper"))
 def test_modes_5_7_19_flags_lift_each_refusal_and_the_hold_stays(agents, manager, orch):
     site = Site(agents, manager)
     old = site.repository(openvox_agent("8.19.0"), plain_package("bystander"), name="openvox8")
@@ -117,6 +118,7 @@ def test_modes_5_7_19_flags_lift_each_refusal_and_the_hold_stays(agents, manager
     assert ("puppet-agent" if manager == "apt" else "*-agent") in site.host.output(holds)
 
 
+@pytest.mark.parametrize("manager", managers(quick="apt"))
 def test_puppet_cores_key_is_kept_for_root_alone(agents, manager, orch):
     secret = "k3y$'\"&x"
     site = Site(agents, manager)
@@ -133,6 +135,7 @@ def test_puppet_cores_key_is_kept_for_root_alone(agents, manager, orch):
     site.host.run(REFRESH[manager])
 
 
+@pytest.mark.parametrize("manager", managers(quick="apt"))
 def test_gitlab_runner_gets_its_helper_images_and_its_hook_once(agents, manager, orch):
     site = Site(agents, manager)
     old = site.repository(gitlab_runner("17.5.0"), name="runner_gitlab-runner", component="main")

@@ -10,7 +10,7 @@ import pytest
 
 from tests.lab.agents import Agents, openvox_agent, plain_package, puppet_agent
 from tests.lab.host import wait_until
-from tests.upgrade.sites import MANAGERS, Site
+from tests.upgrade.sites import Site, managers
 
 LOGIN = ("forge-key", "s3cret-key")
 
@@ -20,7 +20,7 @@ def agents(shared_lab):
     return Agents(shared_lab)
 
 
-@pytest.fixture(scope="module", params=MANAGERS)
+@pytest.fixture(scope="module", params=managers(quick="apt"))
 def site(request, agents):
     site = Site(agents, request.param)
     old = site.repository(puppet_agent("8.1.0"), plain_package("bystander"), name="puppet7")

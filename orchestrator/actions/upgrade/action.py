@@ -44,7 +44,7 @@ async def _on_linux(visit: Visit, request: Request) -> None:
 
     if not request.profile.linux:
         raise _unsupported(request, "linux")
-    await linux.upgrade(visit, request)
+    await linux.upgrade(visit, request, request.profile.linux)
 
 
 async def _on_windows(visit: Visit, request: Request) -> None:

@@ -9,6 +9,7 @@ from orchestrator.actions.redaction import Redactor
 from orchestrator.actions.upgrade.linux_host import examine
 from orchestrator.actions.upgrade.linux_scripts import Messages, upgrade_script
 from orchestrator.actions.upgrade.linux_settings import shell_settings
+from orchestrator.actions.upgrade.profile import Linux
 from orchestrator.actions.upgrade.record import Agent, Outcome, Record
 from orchestrator.actions.upgrade.request import Request
 from orchestrator.errors import OrchError
@@ -18,13 +19,7 @@ _LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
 _SOURCE_FILES = (".repo", ".list", ".sources")
 
 
-async def upgrade(visit: Visit, request: Request) -> None:
-    linux = request.profile.linux
-    if linux is None:
-        raise OrchError(
-            f"The profile {request.profile.name} has no linux section",
-            kind="orch/upgrade-unsupported",
-        )
+async def upgrade(visit: Visit, request: Request, linux: Linux) -> None:
     host = await examine(visit.shell, request)
     settings = shell_settings(request, linux, host)
     account = _Account(Record(visit), request, str(settings["repo_url"]))
@@ -34,10 +29,10 @@ async def upgrade(visit: Visit, request: Request) -> None:
         async with visit.shell.start(upgrade_script(host.manager, settings)) as process:
             messages = Messages(process)
             async for kind, text in messages:
-                account.take(kind, text)
-                if kind == "installing":
+                if kind == "installing" and not account.began_install:
                     installing.relative_deadline = request.install_timeout
-                elif kind == "end":
+                account.take(kind, text)
+                if kind == "end":
                     await process.send(b"received\n")
             await process.wait()
     if installing.cancelled_caught:
@@ -46,7 +41,7 @@ async def upgrade(visit: Visit, request: Request) -> None:
             "Run the same command again to pick up its result",
             kind="orch/upgrade-timeout",
         )
-    if not account.began_install:
+    if account.changed_nothing:
         visit.changed_nothing()
     account.close(messages.stderr)
 
@@ -58,18 +53,29 @@ class _Account:
         self._redactor = Redactor(request.secrets)
         self._url = self._clean(url)
         self._said: defaultdict[str, list[str]] = defaultdict(list)
+        self._seen: set[tuple[str, str]] = set()
 
     @property
     def began_install(self) -> bool:
         return "installing" in self._said
 
+    @property
+    def changed_nothing(self) -> bool:
+        """Only an account that has come to its end can tell."""
+        said = self._said
+        refused_at_once = said["error"] and not said["before"]
+        return bool(said["end"] or refused_at_once) and not (self.began_install or said["altered"])
+
     def take(self, kind: str, text: str) -> None:
         text = self._clean(text)
-        is_new = text not in self._said[kind]
+        is_new = (kind, text) not in self._seen
+        self._seen.add((kind, text))
         self._said[kind].append(text)
         match kind:
             case "before":
                 self._record.before(_agent(text))
+                # Until here it was about what an earlier upgrade had left.
+                self._said.pop("undone", None)
             case "after":
                 self._record.after(_agent(text))
             case "target" if wanted := _agent(text):
@@ -91,9 +97,9 @@ class _Account:
         if "undone" not in said and (changed or self.began_install):
             self._report_repositories()
         if said["error"]:
-            kind = re.sub(r"[^a-z-]", "", said["error"][0])
+            kind = re.sub(r"[^a-z-]", "", said["error"][0]) or "failed"
             raise OrchError("\n".join(said["reason"]), kind=f"orch/upgrade-{kind}")
-        if not (said["outcome"] and said["end"]):
+        if not (said["end"] and (changed or said["outcome"] == ["unchanged"])):
             raise OrchError(
                 f"The upgrade ended without a result. {self._clean(stderr)}".strip(),
                 kind="orch/upgrade-failed",

@@ -25,6 +25,7 @@ BACKENDS = {
 }
 
 _MOST_OUTPUT = 8 * 1024 * 1024
+_MOST_MESSAGES = 20_000
 _MESSAGE = re.compile(r"@ (\S+) ?(.*)")
 
 
@@ -43,7 +44,7 @@ class Messages:
         self._stderr = b""
         self._lines: list[bytes] = []
         self._rest = b""
-        self._size = 0
+        self._size = self._count = 0
 
     @property
     def stderr(self) -> str:
@@ -56,18 +57,25 @@ class Messages:
         while True:
             while self._lines:
                 if match := _MESSAGE.match(self._lines.pop().decode(errors="replace")):
+                    self._count += 1
+                    if self._count > _MOST_MESSAGES:
+                        raise _too_much()
                     return match[1], match[2]
             output = await self._process.receive()
             if output is None:
                 raise StopAsyncIteration
             self._size += len(output.data)
             if self._size > _MOST_OUTPUT:
-                raise OrchError("The target sent too much output", kind="orch/upgrade-failed")
+                raise _too_much()
             if output.stream is Stream.STDERR:
                 self._stderr = (self._stderr + output.data)[-2000:]
             else:
                 *lines, self._rest = (self._rest + output.data).split(b"\n")
                 self._lines = lines[::-1]
+
+
+def _too_much() -> OrchError:
+    return OrchError("The target sent too much output", kind="orch/upgrade-failed")
 
 
 @functools.cache
