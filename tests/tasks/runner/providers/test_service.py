@@ -46,8 +46,10 @@ def test_a_unit_through_all_its_states(orch, booted):
         ("ensure => true, enable => true", ["active", "enabled"]),
         ("ensure => false, enable => false", ["inactive", "disabled"]),
     ]:
-        converge(orch, booted, f"service {{ 'app': {attributes} }}")
+        manifest = f"service {{ 'app': {attributes} }}"
+        apply(orch, booted, manifest)
         assert state(booted, "app") == expected
+    assert apply(orch, booted, manifest).statuses == {}
 
 
 def test_a_refresh_restarts_only_what_was_running_with_its_new_definition(orch, booted):
@@ -87,6 +89,7 @@ def test_units_without_a_switch_aliases_and_init_scripts(orch, booted):
     assert state(booted, "legacy") == ["active", "enabled"]
 
 
+@pytest.mark.slow
 def test_a_unit_that_does_not_exist_is_waited_for(orch, booted):
     booted.write("/srv/unit", UNIT)
     manifest = """
@@ -106,6 +109,7 @@ def test_failures_say_why(orch, booted):
     assert report.message("Service[typo]") == "the unit 'typo' does not exist"
 
 
+@pytest.mark.slow
 def test_an_init_script_without_systemd(orch, host):
     manifest = "service { 'legacy': ensure => running, enable => true }"
     assert apply(orch, host, manifest, "--noop").statuses == {"Service[legacy]": "deferred"}
@@ -143,6 +147,7 @@ def test_own_commands_and_the_process_table(orch, host):
     assert not host.succeeds("pgrep -fx 'sleep 98765'")
 
 
+@pytest.mark.slow
 def test_a_substitute_for_systemctl_as_containers_have(orch, host):
     substitute = """#!/bin/sh
         case $1 in

@@ -97,19 +97,16 @@ def test_latest_follows_a_new_repository_and_never_trusts_a_dead_one(runs, share
     assert runs.host.exists("/opt/postman")
 
 
-def test_dpkg_installs_a_file_and_waits_for_the_lock(runs, repo):
+def test_dpkg_installs_a_file(runs, repo):
     runs.host.write("/root/tool.deb", next(repo.root.glob("pool/lab-tool_2.0*")).read_bytes())
     manifest = "package { 'lab-tool': ensure => %s, provider => dpkg, source => '/root/tool.deb' }"
     assert "holds version 1:2.0-1" in str(runs(manifest % "'1.9'", code=1).resources)
-    holder = "import fcntl, os, time; f = open('/var/lib/dpkg/lock-frontend', 'w')\n"
-    holder += "fcntl.lockf(f, fcntl.LOCK_EX); time.sleep(4)"
-    runs.host.write("/root/hold.py", holder)
-    runs.host.run("setsid python3 /root/hold.py >/dev/null 2>&1 </dev/null &")
     assert runs(manifest % "latest").having("changed") == ["Package[lab-tool]"]
     assert runs(manifest % "latest").having("changed") == []
     runs.converge(manifest % "purged", STATE)
 
 
+@pytest.mark.slow
 def test_a_key_that_arrives_after_a_failed_refresh_is_used(runs, shared_lab):
     signed = shared_lab.apt_repo("signed", signed=True)
     signed.add("lab-signed")

@@ -98,6 +98,7 @@ def test_latest_sees_past_cached_metadata_and_not_past_a_dead_server(orch, host)
     assert apply(orch, host, around).statuses == {"Package[tool]": "changed"}
 
 
+@pytest.mark.slow
 def test_a_repository_that_a_command_changes_between_two_packages(orch, host, repo):
     host.run("mkdir /srv/repo && createrepo_c /srv/repo && dnf -y install tool-1.9 postman")
     host.write("/etc/yum.repos.d/lab.repo", "[lab]\nbaseurl=file:///srv/repo\ngpgcheck=0\n")
@@ -113,6 +114,7 @@ def test_a_repository_that_a_command_changes_between_two_packages(orch, host, re
     assert version(host, "tool") == "2.0"
 
 
+@pytest.mark.slow
 def test_a_repository_written_as_a_file(orch, host, repo):
     host.run("dnf -y install tool-1.9 && rm /etc/yum.repos.d/lab.repo")
     manifest = f"""
@@ -124,7 +126,7 @@ def test_a_repository_written_as_a_file(orch, host, repo):
     assert version(host, "tool") == "2.0"
 
 
-@pytest.mark.parametrize("provider", ["rpm", "dnf"])
+@pytest.mark.parametrize("provider", ["rpm", pytest.param("dnf", marks=pytest.mark.slow)])
 def test_packages_from_files(orch, host, repo, provider):
     for number in ("1.9", "2.0"):
         host.write(f"/srv/{number}.rpm", (repo.root / f"tool-{number}-1.noarch.rpm").read_bytes())
@@ -142,27 +144,6 @@ def test_packages_from_files(orch, host, repo, provider):
     assert version(host, "tool") == "1.9"
 
 
-@pytest.mark.parametrize("lock", ["/var/cache/dnf/metadata_lock.pid", "/var/lib/rpm/.rpm.lock"])
-def test_a_held_lock_is_waited_for_with_a_bound(orch, host, lock):
-    host.write(
-        "/srv/hold.py",
-        "import fcntl, os, sys, time\n"
-        "file = open(sys.argv[1], 'w'); fcntl.lockf(file, fcntl.LOCK_EX)\n"
-        "print(os.getpid(), end='', file=file, flush=True); time.sleep(600)\n",
-    )
-    host.run(f"python3 /srv/hold.py {lock} >/dev/null 2>&1 & until [ -s {lock} ]; do :; done")
-    host.restart_sshd(config="SetEnv ORCH_PACKAGE_LOCK_TIMEOUT=0.5")
-    report = apply(orch, host, "package { 'tool': }", code=1)
-    assert "held the package manager's lock for 0.5 seconds" in report.message("Package[tool]")
-
-    # The holder goes only after dnf has been turned away once more.
-    host.restart_sshd(config="")
-    release = f'/usr/bin/dnf "$@" || {{ code=$?; kill $(cat {lock}); exit $code; }}'
-    host.write("/usr/local/bin/dnf", f"#!/bin/sh\n{release}\n", 0o755)
-    apply(orch, host, "package { 'tool': }")
-    assert version(host, "tool") == "2.0"
-
-
 def test_many_packages_share_one_query(orch, host):
     host.run("dnf -y install tool epochal postman addon")
     for program in ("rpm", "dnf"):
@@ -173,6 +154,7 @@ def test_many_packages_share_one_query(orch, host):
     assert host.read("/srv/calls").split() == ["rpm", "dnf"]
 
 
+@pytest.mark.slow
 def test_a_stand_in_for_yum_3(orch, host):
     """dnf behind a script that, like yum 3, has no --refresh and never downgrades on `install`."""
     host.write(
@@ -186,6 +168,7 @@ def test_a_stand_in_for_yum_3(orch, host):
         assert version(host, "tool") == expected
 
 
+@pytest.mark.slow
 def test_signed_metadata_behind_a_login(orch, host):
     private = host.lab.rpm_repo("private", signed=True, auth=("me", "open-sesame"))
     private.add("sealed", "1.0", "1.1")

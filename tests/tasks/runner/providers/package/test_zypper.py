@@ -1,10 +1,25 @@
 """Real zypper."""
 
+import pytest
+
 from tests.runs import Runs
 
 STATE = "rpm -qa; ls -lR /var/cache/zypp /etc/zypp /var/log/zypp*"
 
 
+def test_install_the_newest(lab, orch):
+    host, repo = lab.host(), lab.rpm_repo()
+    repo.add("tool", "1.9", "2.0")
+    repo.enable(host, "zypper")
+    runs, latest = Runs(orch, host), "package { 'tool': ensure => latest, provider => zypper }"
+
+    runs(latest)
+
+    assert host.output("rpm -q tool") == "tool-2.0-1.noarch"
+    assert runs(latest).having("changed") == []
+
+
+@pytest.mark.slow
 def test_install_follow_a_repository_downgrade_and_remove(lab, orch):
     host = lab.host()
     runs = Runs(orch, host)

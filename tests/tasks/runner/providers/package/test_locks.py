@@ -1,0 +1,46 @@
+"""Another process holds a real package manager's lock."""
+
+import pytest
+
+from tests.lab.host import wait_until
+from tests.runs import apply
+
+HOLDER = """import fcntl, os, sys, time
+file = open(sys.argv[1], "w")
+if not file.name.endswith(".pid"):
+    fcntl.lockf(file, fcntl.LOCK_EX)
+print(os.getpid(), end="", file=file, flush=True)
+time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize(
+    ("provider", "lock"),
+    [
+        ("apt", "/var/lib/dpkg/lock-frontend"),
+        pytest.param("apt", "/var/lib/apt/lists/lock", marks=pytest.mark.slow),
+        pytest.param("zypper", "/run/zypp.pid", marks=pytest.mark.slow),
+        pytest.param("dnf", "/var/cache/dnf/metadata_lock.pid", marks=pytest.mark.slow),
+        pytest.param("dnf", "/var/lib/rpm/.rpm.lock", marks=pytest.mark.slow),
+    ],
+)
+def test_a_held_lock_is_waited_for_with_a_bound(orch, lab, provider, lock):
+    host = lab.host(sshd_config="SetEnv ORCH_PACKAGE_LOCK_TIMEOUT=0.5")
+    repo = lab.apt_repo() if provider == "apt" else lab.rpm_repo()
+    repo.add("lab-tool", files={"/opt/tool": "whole"})
+    repo.enable(host, *([] if provider == "apt" else [provider]))
+    host.write("/srv/hold.py", HOLDER)
+    host.run(f"mkdir -p $(dirname {lock}); python3 /srv/hold.py {lock} >/dev/null 2>&1 &")
+    holder = wait_until(lambda: host.exists(lock) and host.read(lock), "the lock")
+    manifest = f"package {{ 'lab-tool': provider => {provider} }}"
+
+    report = apply(orch, host, manifest, code=1)
+    assert "held the package manager's lock for 0.5 seconds" in report.message("Package[lab-tool]")
+
+    # The holder goes only after the manager has been turned away once more.
+    host.restart_sshd(config="")
+    program = "apt-get" if provider == "apt" else provider
+    release = f'/usr/bin/{program} "$@" || {{ code=$?; kill {holder}; exit $code; }}'
+    host.write(f"/usr/local/bin/{program}", f"#!/bin/sh\n{release}\n", 0o755)
+    apply(orch, host, manifest)
+    assert host.read("/opt/tool") == "whole"
