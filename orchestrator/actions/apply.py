@@ -7,6 +7,7 @@ from typing import Any
 import trio
 
 from orchestrator.actions.facts import ask_for_facts
+from orchestrator.actions.redaction import Redactor
 from orchestrator.actions.run_report import RunReport
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
@@ -81,7 +82,7 @@ class Apply(Action):
                 limiter=self._compiler,
                 abandon_on_cancel=True,
             )
-            self._log_compiler_messages(visit, catalog)
+            self._log_compiler_messages(visit, catalog, Redactor(steps.decrypted))
             report = RunReport(visit.value, steps, list_unchanged=self._settings.list_unchanged)
             try:
                 await self._apply(visit, runner, steps, report)
@@ -117,9 +118,10 @@ class Apply(Action):
             )
         return catalog, steps
 
-    def _log_compiler_messages(self, visit: Visit, catalog: Catalog) -> None:
+    def _log_compiler_messages(self, visit: Visit, catalog: Catalog, redactor: Redactor) -> None:
         logs = visit.value["logs"] = []
-        for level, text, position in catalog.messages:
+        for level, written, position in catalog.messages:
+            text = redactor.text(written)
             logs.append({"level": level, "message": text})
             if position:
                 logs[-1] |= {"file": position.file, "line": position.line}

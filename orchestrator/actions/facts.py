@@ -44,7 +44,11 @@ async def ask_for_facts(
                 warn(message)
             case Facts(facts=gathered, external=texts):
                 known = VERSION_FACTS | merge_facts(visit.target.facts, gathered)
-                return known | parse_external([*modules.texts, *texts], warn)
+                facts = known | parse_external([*modules.texts, *texts], warn)
+                # Hierarchies pick a node's own data by it, so it is not the target's to choose.
+                if "clientcert" in facts:
+                    facts["clientcert"] = visit.target.facts.get("clientcert", visit.target.name)
+                return facts
             case _:
                 break
     raise ProtocolError("the target did not answer with its facts")

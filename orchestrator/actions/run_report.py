@@ -16,7 +16,8 @@ _QUIET_LEVELS = ("debug", "info", "verbose")
 
 class RunReport:
     def __init__(self, value: dict[str, Any], steps: Steps, *, list_unchanged: bool) -> None:
-        self.redactor = Redactor(steps.secrets)
+        self.redactor = Redactor(steps.secrets | steps.decrypted)
+        self._titles = Redactor(steps.decrypted)
         self._value = value
         self._steps = steps
         self._list_unchanged = list_unchanged
@@ -35,7 +36,7 @@ class RunReport:
         if done.status == "unchanged" and not done.logs and not self._list_unchanged:
             return
         resource = self._steps.resources[done.step]
-        entry: dict[str, Any] = {"resource": resource.ref, "status": done.status}
+        entry: dict[str, Any] = {"resource": self._titles.text(resource.ref), "status": done.status}
         if resource.position:
             entry |= {"file": resource.position.file, "line": resource.position.line}
         if done.message is not None:
@@ -63,7 +64,8 @@ class RunReport:
     def close(self) -> Iterator[Event]:
         """Call however the run has ended."""
         debts = self._value["owed_refreshes"] = []
-        for ref, cause in self._owed.items():
+        for debt in self._owed.items():
+            ref, cause = map(self._titles.text, debt)
             debts.append({"resource": ref, "cause": cause})
             if not self._value["noop"]:
                 yield Event(

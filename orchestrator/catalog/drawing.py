@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.graph import is_container
@@ -31,11 +31,12 @@ class _Layout:
                 yield member
 
 
-def to_dot(checked: CheckedCatalog) -> str:
+def to_dot(checked: CheckedCatalog, redact: Callable[[str], str]) -> str:
     layout = _Layout(checked)
 
     def label(resource: Resource) -> str:
-        return '"' + re.sub(r'["\\]', r"\\\g<0>", resource.ref).replace("\n", r"\n") + '"'
+        text = re.sub(r'["\\]', r"\\\g<0>", redact(resource.ref))
+        return '"' + text.replace("&", "&amp;").replace("\n", r"\n") + '"'
 
     def draw(container: Resource | None, indent: str) -> Iterator[str]:
         for member in layout.shown(container):
@@ -54,11 +55,11 @@ def to_dot(checked: CheckedCatalog) -> str:
     return "\n".join([*lines, "}"])
 
 
-def to_mermaid(checked: CheckedCatalog) -> str:
+def to_mermaid(checked: CheckedCatalog, redact: Callable[[str], str]) -> str:
     layout = _Layout(checked)
 
     def node(resource: Resource) -> str:
-        text = re.sub(r'["#&<>`\n]', lambda match: f"#{ord(match[0])};", resource.ref)
+        text = re.sub(r'["#&<>`\n]', lambda match: f"#{ord(match[0])};", redact(resource.ref))
         return f'{layout.ids[resource]}["{text}"]'
 
     def draw(container: Resource | None, indent: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.catalog.checked import CheckedCatalog, check_catalog
+from orchestrator.catalog.decrypted import mark_decrypted, telling_forms
 from orchestrator.catalog.legacy_facts import with_legacy_facts
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.registry import TypeRegistry
@@ -46,8 +47,12 @@ class Site:
 
     def check(self, catalog: Catalog, platform: Platform, tags: TagFilter) -> CheckedCatalog:
         with self.environment.hiding_secrets():
-            return check_catalog(catalog, self.types, platform, tags)
+            checked = check_catalog(catalog, self.types, platform, tags)
+        mark_decrypted(checked.declared.values(), self.environment.decrypted)
+        return checked
 
     def steps(self, checked: CheckedCatalog) -> Steps:
         with self.environment.hiding_secrets():
-            return flatten_catalog(checked, Payload(self.environment.module_path))
+            steps = flatten_catalog(checked, Payload(self.environment.module_path))
+        steps.decrypted = telling_forms(self.environment.decrypted)
+        return steps

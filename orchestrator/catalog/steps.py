@@ -20,6 +20,8 @@ class Steps:
     # The source of each single-file type in use, by the name of its module on the target.
     single_files: dict[str, str] = field(default_factory=dict)
     secrets: set[str] = field(default_factory=set)
+    # What eyaml has decrypted. Unlike a `Sensitive`, it can be in a title or a message.
+    decrypted: set[str] = field(default_factory=set)
     # Files whose diff no resource may show, since one of those that share it keeps a secret there.
     private_paths: list[str] = field(default_factory=list)
     # All that can be refreshed, whether or not they have a step.

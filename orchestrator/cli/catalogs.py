@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from orchestrator.actions.redaction import Redactor
 from orchestrator.cli.manifests import (
     CodeOption,
     ManifestArgument,
@@ -35,7 +36,7 @@ def compile_catalog(
     arguments: ManifestArgument = None,
     code: CodeOption = None,
     show_sensitive: Annotated[
-        bool, typer.Option("--show-sensitive", help="Print Sensitive values, as Puppet does.")
+        bool, typer.Option("--show-sensitive", help="Print Sensitive and eyaml values.")
     ] = False,
 ) -> int:
     """Print one host's catalog in Puppet's JSON format.
@@ -49,7 +50,8 @@ def compile_catalog(
     if subject is None:
         raise InputError("a catalog needs facts", hint="Give --facts FILE or --targets TARGET.")
     catalog = _compile(setting, site, subject)
-    setting.screen.print_json(catalog_to_data(catalog, reveal_sensitive=show_sensitive))
+    data = catalog_to_data(catalog, reveal_sensitive=show_sensitive)
+    setting.screen.print_json(data if show_sensitive else _redactor(site).data(data))
     return 0
 
 
@@ -93,7 +95,7 @@ def graph(
 
     setting, site = _open(options, arguments, code)
     checked = _check(setting, site, _subjects(setting, site, options)[0])
-    text = to_dot(checked) if syntax is Syntax.DOT else to_mermaid(checked)
+    text = (to_dot if syntax is Syntax.DOT else to_mermaid)(checked, _redactor(site).text)
     if setting.json:
         setting.screen.print_json({"syntax": syntax, "graph": text})
     else:
@@ -126,10 +128,17 @@ def _subjects(setting: "Setting", site: "Site", options: SubjectOptions) -> list
     return [Subject(name, STAND_IN_FACTS) for name in names]
 
 
+def _redactor(site: "Site") -> Redactor:
+    from orchestrator.catalog.decrypted import telling_forms
+
+    return Redactor(telling_forms(site.environment.decrypted))
+
+
 def _compile(setting: "Setting", site: "Site", subject: Subject) -> "Catalog":
     catalog = site.compile(subject.node, subject.facts, subject.variables)
+    redactor = _redactor(site)
     for level, text, position in catalog.messages:
-        said = f"{position}: {text}" if position else text
+        said = redactor.text(f"{position}: {text}" if position else text)
         if level == "notice":
             setting.screen.err.print(Line(f"Notice: {said}"))
         elif level not in ("debug", "info"):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from orchestrator.cli import exits
 from orchestrator.cli.options import FleetOptions, ProjectOptions, with_options
 from orchestrator.cli.parameters import read_parameters
 from orchestrator.cli.screen import Line
@@ -51,7 +52,8 @@ def run(
             _fill_targets(job, plan, arguments, sharded=options.shard is not None)
         plan.check(arguments)
     except OrchError as error:
-        return report_error(job, error)
+        report_error(job, error)
+        return exits.WRONG_USAGE
 
     def call(executor: "Executor") -> Any:
         if options.shard is not None and not job.targets:

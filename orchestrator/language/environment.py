@@ -80,6 +80,11 @@ class Environment:
         with self.hiding_secrets():
             return Compilation(node, self._loader(), self._search).run_for(host)
 
+    @property
+    def decrypted(self) -> set[str]:
+        """What eyaml has decrypted so far, for any host."""
+        return set(self._hiera.keyring.secrets) if self._hiera else set()
+
     def lookup(
         self, key: str, merge: Any, node: str, facts: dict[str, Any], variables: Mapping[str, Any]
     ) -> "Answer":

@@ -3,9 +3,9 @@
 import os
 import re
 import shlex
-from typing import Dict, List, Optional, Tuple
+from typing import Dict, Iterator, List, Optional, Tuple
 
-from . import accounts
+from . import accounts, git_folders
 from .commands import Completed
 from .errors import Failure
 from .host import Host
@@ -19,7 +19,7 @@ _HELPER = (
 _STEERING = re.compile(
     r"(filter|include|includeif|credential|protocol|url)\..*|extensions\.worktreeconfig"
     r"|core\.(sshcommand|gitproxy|askpass|worktree|alternaterefscommand)"
-    r"|remote\..*\.(uploadpack|vcs)"
+    r"|remote\..*\.(uploadpack|vcs)|http\.(.*\.)?cookiefile|fetch\.bundleuri"
 )
 
 
@@ -60,15 +60,30 @@ class Git:
         return ref[len("refs/heads/") :] or None
 
     def config(self) -> Dict[str, str]:
-        entries = self.run("config", "--local", "--list", "-z").stdout.split("\0")
-        config = dict(entry.partition("\n")[::2] for entry in entries)
-        steering = sorted(filter(_STEERING.fullmatch, config))
-        if steering and self._is_root_in_anothers():
-            raise Failure(
-                f"refusing to run git as root: the repository is another user's and sets "
-                f"{without_logins(steering[0])}. Set 'user', or remove that setting"
-            )
-        return config
+        """Call it first: it refuses a repository that would turn root's git against the host."""
+        if self._is_root_in_anothers():
+            danger = next(self._dangers(), None)
+            if danger:
+                raise Failure(
+                    f"refusing to run git as root: the repository is another user's and {danger}. "
+                    "Set 'user', or remove that"
+                )
+        return self._settings("--local")
+
+    def _settings(self, where: str) -> Dict[str, str]:
+        entries = self.run("config", where, "--list", "-z").stdout.split("\0")
+        return dict(entry.partition("\n")[::2] for entry in entries)
+
+    def _dangers(self) -> Iterator[str]:
+        top = os.path.realpath(self.path)
+        yield from git_folders.ways_out(top)
+        for folder in git_folders.git_folders(top):
+            for name, value in self._settings(f"--file={folder}/config").items():
+                # Every submodule has one.
+                if name == "core.worktree" and git_folders.stays_inside(top, folder, value):
+                    continue
+                if _STEERING.fullmatch(name):
+                    yield f"sets {without_logins(name)}"
 
     def configure(self, name: str, value: str) -> None:
         self.run("config", "--replace-all", "--", name, value)

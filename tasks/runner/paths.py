@@ -3,8 +3,10 @@
 Root often works in folders that an ordinary user can write. That user could put a symlink where a
 file or folder is expected, before or during the run. So a path is walked one name at a time and
 then used through its open folder, and another user's symlink is followed only to what is theirs.
+A hard link does not tell who made it, so in such a folder only the owner's own are used.
 """
 
+import contextlib
 import errno
 import os
 import stat
@@ -26,6 +28,8 @@ class Place:
         self.folder = folder
         self.name = name
         self.path = path  # the real path
+        # A file that is known not to have been planted, whoever has the folder by now.
+        self.vouched: Optional[os.stat_result] = None
 
     def __enter__(self) -> "Place":
         return self
@@ -42,8 +46,36 @@ class Place:
             return None
 
     def open(self, flags: int = os.O_RDONLY) -> int:
-        """Open what is here, never through a symlink and never waiting on a pipe."""
-        return os.open(self.name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.folder)
+        """Open what is here, never through a symlink or planted hard link, nor waiting on a pipe.
+
+        With O_PATH, which cannot read or write, it is for the caller to `refuse_planted`.
+        """
+        descriptor = os.open(self.name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.folder)
+        try:
+            if not flags & _PATH_ONLY:
+                self.refuse_planted(os.fstat(descriptor))
+        except Failure:
+            os.close(descriptor)
+            raise
+        return descriptor
+
+    def is_planted(self, status: os.stat_result) -> bool:
+        """Whether an ordinary user could have hard-linked another's file to this name."""
+        if status.st_nlink < 2 or stat.S_ISDIR(status.st_mode) or os.geteuid() != 0:
+            return False
+        if self.vouched and os.path.samestat(self.vouched, status):
+            return False
+        folder = os.fstat(self.folder)
+        if folder.st_uid != 0:
+            return status.st_uid != folder.st_uid
+        return bool(folder.st_mode & (stat.S_IWOTH | (stat.S_IWGRP if folder.st_gid else 0)))
+
+    def refuse_planted(self, status: os.stat_result) -> None:
+        if self.is_planted(status):
+            raise Failure(
+                f"refusing to use {self.path}: it is a hard link to a file of "
+                f"{accounts.user_name(status.st_uid)}, in a folder that another user can write"
+            )
 
     def child(self, name: str) -> "Place":
         """A name in this place, which must be a folder."""
@@ -58,6 +90,12 @@ def locate(path: str, follow: bool = True) -> Place:
     place of one NotADirectoryError.
     """
     return _walk(Place(os.open("/", _FOLDER), ".", "/"), path, follow, 0)
+
+
+def check_route(path: str) -> None:
+    """Refuse what `locate` would, for a path that goes to another program and need not exist."""
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError), locate(path):
+        pass
 
 
 def _walk(place: Place, path: str, follow: bool, depth: int) -> Place:
@@ -81,7 +119,11 @@ def _through_link(link: Place, depth: int) -> Place:
     with link:
         if depth >= _MAX_LINKS:
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+        link.refuse_planted(status)
         target = os.readlink(link.name, dir_fd=link.folder)
+        again = link.status()
+        if not again or (again.st_ino, again.st_ctime_ns) != (status.st_ino, status.st_ctime_ns):
+            raise Failure(f"the symlink {link.path} was replaced while it was read")
         if target.startswith("/"):
             start = Place(os.open("/", _FOLDER), ".", "/")
         else:

@@ -111,7 +111,8 @@ class FileStore:
         """Keep the content of a regular file that is about to be replaced or removed."""
         self._check_writable()
         status = place.status()
-        if status is not None and stat.S_ISREG(status.st_mode):
+        # A planted hard link's content lives on under its other name.
+        if status is not None and stat.S_ISREG(status.st_mode) and not place.is_planted(status):
             self._backups.keep(place)
 
     def _check_writable(self) -> None:

@@ -21,7 +21,8 @@ class Vcsrepo(ResourceType):
     given to git through its environment, and is not stored in the repository.
 
     Prefer `user` to `owner` for an account that you do not trust: with `owner` alone, git runs
-    as root, though without hooks, in a repository that the account can alter.
+    as root in a repository that the account can alter. It then runs no hooks, and refuses a
+    repository whose settings or links lead elsewhere.
 
     ```puppet
     vcsrepo { '/srv/app':

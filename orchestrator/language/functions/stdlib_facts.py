@@ -9,6 +9,7 @@ from orchestrator.language.functions.navigation import split_dotted
 from orchestrator.language.functions.registry import Context, function, stdlib_function
 from orchestrator.language.functions.stdlib_hashes import dig_leniently
 from orchestrator.language.functions.strings import versioncmp
+from orchestrator.language.modules import refuse_climbing
 from orchestrator.language.values import PuppetError, flatten
 
 
@@ -59,6 +60,8 @@ def glob_(patterns: str | list[str]) -> list[str]:
     volatile.note()
     if any("{" in pattern for pattern in flatten([patterns])):
         raise PuppetError("glob(): braces are not supported", hint="Give an Array of patterns.")
+    for pattern in flatten([patterns]):
+        refuse_climbing(pattern)
     return [path for each in flatten([patterns]) for path in sorted(glob(each, recursive=True))]
 
 

@@ -6,6 +6,7 @@ from typing import Iterable, List, Optional, Sequence, Set, Tuple
 
 from .. import records
 from ..errors import Unusable
+from ..paths import check_route
 from ..provider import Change, Provider
 from ..records import Fields, Span
 from ..store import text_of
@@ -95,7 +96,10 @@ class Mount(Provider):
             return False
         points = self.host.cached("mount points", _mount_points)
         # By name first: looking at a mount point hangs while its server is down.
-        return name in points or os.path.realpath(name) in points
+        if name in points:
+            return True
+        check_route(name)
+        return os.path.realpath(name) in points
 
     def _remount(self) -> Change:
         def apply() -> None:
@@ -110,10 +114,10 @@ class Mount(Provider):
     def _mount(self, *options: str) -> None:
         target = self.resource["target"]
         table = [] if target == "/etc/fstab" else ["--fstab", target]
-        self.host.commands.run(["mount", *table, *options, self.resource["name"]])
+        self.host.commands.run(["mount", *table, *options, "--", self.resource["name"]])
 
     def _unmount(self) -> None:
-        self.host.commands.run(["umount", self.resource["name"]])
+        self.host.commands.run(["umount", "--", self.resource["name"]])
 
 
 provider = Mount

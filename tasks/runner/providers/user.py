@@ -7,6 +7,7 @@ from typing import Iterator, List, Optional, Set
 from .. import accounts, key_files
 from ..account_files import find_group, find_user, records
 from ..errors import Failure, Unusable
+from ..paths import check_route
 from ..provider import Change, Provider
 from ..store import bytes_of
 
@@ -70,12 +71,16 @@ class User(Provider):
             options += ["-g", resource["name"]]
         if groups:
             options += ["-G", ",".join(sorted(groups))]
+        if resource["managehome"]:
+            self._check_homes()
         self._run("useradd", *options)
         for change in list(self._shadow_changes()):
             change.apply()
         self._purge_new_home()
 
     def _remove(self) -> None:
+        if self.resource["managehome"]:
+            self._check_homes()
         self._run("userdel", *["-r"] * self.resource["managehome"])
 
     def _passwd_changes(self, account: pwd.struct_passwd) -> Iterator[Change]:
@@ -93,9 +98,18 @@ class User(Provider):
     def _modify(self, attribute: str) -> None:
         home = attribute == "home"
         move = home and self.resource["managehome"] and not os.path.lexists(self.resource["home"])
+        # For a new id, usermod changes the owner of what is in the home.
+        if move or attribute in ("uid", "gid"):
+            self._check_homes()
         self._run("usermod", *self._option(attribute), *["-m"] * move)
         if home:
             self._purge_new_home()
+
+    def _check_homes(self) -> None:
+        account = self._account()
+        for home in (account and account.pw_dir, self.resource.get("home")):
+            if home:
+                check_route(home)
 
     def _group_changes(self) -> Iterator[Change]:
         if self.resource.get("groups") is None:

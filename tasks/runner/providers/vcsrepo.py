@@ -39,6 +39,7 @@ def _own_a_copy(place: Place, uid: int, gid: int) -> None:
     status = place.status()
     if status is None or not stat.S_ISREG(status.st_mode):
         return
+    place.vouched = status
     with open(place.open(), "rb") as file:
         if os.fstat(file.fileno()).st_mode & stat.S_IROTH:
             staging.replace(place, staging.read_chunks(file.fileno()), uid, gid)

@@ -49,12 +49,15 @@ class Found:
         self.kind = kind_of(status)
         self.size = status.st_size if status else 0
         self.has_folder = has_folder
+        # Judged when it is read: the run itself may give the folder to a user before the file.
+        self.vouched: Optional[os.stat_result] = None
 
     @contextlib.contextmanager
     def place(self) -> Iterator[Place]:
         with locate(self.path, follow=False) as place:
             if place.path != self.path:
                 raise Failure(f"a directory above {self.path} became a symlink during the run")
+            place.vouched = self.vouched
             yield place
 
     def child(self, name: str, follow: bool = False) -> "Found":
@@ -85,6 +88,9 @@ class Found:
 def find(path: str, follow: bool = False) -> Found:
     try:
         with locate(path, follow) as place:
-            return Found(place.path, place.status())
+            found = Found(place.path, place.status())
+            if found.status and found.status.st_nlink > 1 and not place.is_planted(found.status):
+                found.vouched = found.status
+            return found
     except (FileNotFoundError, NotADirectoryError):
         return Found(path, has_folder=False)

@@ -133,6 +133,7 @@ class Permissions:
             os.chown(place.name, *self._ids(), dir_fd=place.folder, follow_symlinks=False)
             return
         with _pinned(place, self._kind) as file:
+            place.refuse_planted(os.stat(file))
             try:
                 self._give(file)
             except OSError as error:

@@ -18,7 +18,12 @@ class Remover:
 
     def back_up(self, place: Place) -> None:
         status = place.status()
-        if not self._backup or status is None or kind_of(status) != "file":
+        if (
+            not self._backup
+            or status is None
+            or kind_of(status) != "file"
+            or place.is_planted(status)
+        ):
             return
         self._files.back_up(place)
         if self.suffix:
