@@ -25,3 +25,8 @@ def test_a_first_login_names_the_flags_that_it_lacks(orch, host):
     assert "--accept-new-host-keys" in orch(*line, code=1).stdout
     assert "--private-key" in orch(*line, "--accept-new-host-keys", code=1).stdout
     orch(*line, "--private-key", host.lab.key, code=0)
+
+
+def test_a_module_cloned_under_its_repositorys_name_is_pointed_out(orch):
+    orch.write("modules/puppetlabs-ntp/manifests/init.pp", "class ntp {}")
+    assert "puppetlabs-ntp to 'ntp'" in orch("validate", "-e", "include ntp").stderr

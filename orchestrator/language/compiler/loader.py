@@ -88,6 +88,13 @@ class Loader:
                 suggest(lower, known)
                 or f"The module in {self.modules.paths[module]} does not define it."
             )
+        elif cloned := [
+            path
+            for folder in self.modules.modulepath
+            for path in folder.glob("*-*")
+            if path.name.endswith(f"-{module}")
+        ]:
+            hint = f"A module's folder must have its name: rename {cloned[0]} to '{module}'."
         else:
             folders = ", ".join(map(str, self.modules.modulepath)) or "empty"
             hint = suggest(lower, [*known, *self.modules.paths]) or (
