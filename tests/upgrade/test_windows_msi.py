@@ -192,12 +192,16 @@ def test_11_a_run_is_waited_for_and_12_its_stale_lock_is_not(site, new):
 
 
 @pytest.mark.slow
-def test_13_a_second_call_finishes_an_attached_run_that_was_cut(site, new):
+@pytest.mark.parametrize("fault", ["terminate", "drop"])
+def test_13_a_second_call_finishes_an_attached_run_that_was_cut(site, new, fault):
     host = site.host
     upgrade = site.start(*site.msi(new))
     host.write("C:/lab/hold", "")
     wait_until(lambda: site.installs, "the install")
-    upgrade.terminate()
+    if fault == "drop":
+        host.server.drop_connections()
+    else:
+        upgrade.terminate()
     site.orch.finish(upgrade)
     host.remove("C:/lab/hold")
     assert b"environment=" in host.read_bytes(CONF)
@@ -206,6 +210,21 @@ def test_13_a_second_call_finishes_an_attached_run_that_was_cut(site, new):
     value = site.upgrade(*site.msi(new))
     assert value["after"]["version"] == site.version == new
     assert "was cut short" in value["warnings"][0]
+    site.assert_back_at_work()
+
+
+@pytest.mark.slow
+def test_13_an_attached_install_outlives_a_killed_controller(site, new):
+    old = site.version
+    site.host.write("C:/lab/hold", "")
+    upgrade = site.start(*site.msi(new))
+    wait_until(lambda: site.installs, "the install")
+    upgrade.kill()
+    site.orch.finish(upgrade)
+    site.host.remove("C:/lab/hold")
+    value = site.upgrade(*site.msi(new))
+    assert (story(value), value["resumed"]) == ((old, new, "upgraded"), True)
+    assert len(site.installs) == 1
     site.assert_back_at_work()
 
 
@@ -280,6 +299,13 @@ def test_gitlab_runner_gets_a_new_executable_and_a_hook_runs_once(site, web):
     assert story(value) == ("17.0.0", "18.1.0", "upgraded")
     assert host.read_bytes(program) == agent_exe("18.1.0")
     assert site.service("gitlab-runner")[:2] == (True, "manual")
+
+    broken = publish(web, agent_exe("18.1.1-broken"))
+    value = site.upgrade("--agent", "gitlab-runner", *broken, env=LOGIN, code=1)
+    assert story(value) == ("18.1.0", "18.1.0", "failed")
+    assert any("the old one was put back" in warning for warning in value["warnings"])
+    assert site.service("gitlab-runner")[0]
+    assert [file.name for file in host.path(program).parent.iterdir()] == ["gitlab-runner.exe"]
 
     site.orch.write(
         "mine.yaml",

@@ -2,6 +2,8 @@
 
 import hashlib
 
+import pytest
+
 from orchestrator.actions.runner.powershell_sources import with_used_files
 from tests.runs import Runs
 
@@ -121,6 +123,7 @@ def test_failures_leave_files_as_they_were(orch, shared_windows_host):
     assert files_in(host, "C:/g") == before
 
 
+@pytest.mark.slow
 def test_downloads(orch, shared_lab, shared_windows_host):
     host, runs = shared_windows_host, Runs(orch, shared_windows_host)
     host.write("C:/h/large", BINARY[::-1])

@@ -102,6 +102,7 @@ CREATE = [
 ]
 
 
+@pytest.mark.slow
 def test_services(orch, shared_windows_host, setup_exe):
     host, run = shared_windows_host, Runs(orch, shared_windows_host)
     host.write("C:/service.exe", setup_exe)

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.runs import Runs
 
 MANIFEST = r"""
@@ -66,6 +68,7 @@ WANTED = {
 KEY = r"Registry_key[HKEY_LOCAL_MACHINE\Software\Orch\a/b]"
 
 
+@pytest.mark.slow
 def test_values_of_every_type_are_set_repaired_and_removed(orch, shared_windows_host):
     host, run = shared_windows_host, Runs(orch, shared_windows_host)
 
@@ -87,3 +90,8 @@ def test_values_of_every_type_are_set_repaired_and_removed(orch, shared_windows_
     assert len(removal.having("changed")) == 3
     assert "subkeys, such as 'Child'" in removal.message(r"Registry_key[HKLM\Software\Parent]")
     assert json.loads(host.output(READ)) == {}
+
+
+def test_values_of_every_type_are_written(orch, shared_windows_host):
+    Runs(orch, shared_windows_host)(MANIFEST)
+    assert json.loads(shared_windows_host.output(READ)) == WANTED
