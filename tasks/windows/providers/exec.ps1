@@ -5,7 +5,9 @@ $ScriptFromStdin = @(
     '[Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)'
     '$code = [Convert]::FromBase64String([Console]::In.ReadToEnd() -replace ''[^A-Za-z0-9+/=]'')'
     'try { & ([scriptblock]::Create([Text.Encoding]::UTF8.GetString($code))) 2>&1 | ' +
-    'ForEach-Object { if ($_ -is [Management.Automation.ErrorRecord]) { $_.ToString() } else { $_ } } | ' +
+    'ForEach-Object { if ($_ -is [Management.Automation.ErrorRecord]) { ' +
+    # On 5.1, an empty line of a program's stderr would read as the name of a type.
+    'if ($_.FullyQualifiedErrorId -like ''NativeCommand*'') { $_.Exception.Message } else { $_.ToString() } } else { $_ } } | ' +
     'Out-String -Stream -Width 4096 | ForEach-Object { [Console]::WriteLine($_.TrimEnd()) } } ' +
     'catch { [Console]::WriteLine($_.ToString()); exit 1 }'
     'exit $LASTEXITCODE'
@@ -74,7 +76,16 @@ function Get-Call($Resource, $Command) {
     $searched = if ($call.Environment.PATH) { $call.Environment.PATH } else { $env:PATH }
     try { $call.Program = Find-Program $program ($searched -split ';') }
     catch { if ($Resource.Sensitive) { throw (New-Unusable 'its program was not found') } else { throw } }
+    if ($Command -is [array] -and $call.Program -match '\.(bat|cmd)\z') { Set-BatchCall $call $Command }
     $call
+}
+
+function Set-BatchCall($Call, [string[]]$Command) {
+    # Windows hands a batch file's arguments to cmd.exe, to which & and | are commands unless quoted.
+    $words = @($Call.Program) + @($Command | Select-Object -Skip 1)
+    if ($words -match '["%\r\n]') { throw 'a batch file cannot be given an argument with ", % or a line break' }
+    $line = ($words | ForEach-Object { if ($_ -match '\A[\w./:\\-]+\z') { $_ } else { "`"$_`"" } }) -join ' '
+    $Call.Program, $Call.Arguments = "$env:SystemRoot\System32\cmd.exe", "/d /v:off /s /c `"$line`""
 }
 
 function Format-Literal([string]$Text) {

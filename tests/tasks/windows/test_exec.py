@@ -11,22 +11,25 @@ exec { 'script':
   unless      => 'if (-not (Test-Path said)) { exit 1 }',
 }
 exec { 'cmd /c mkdir "a b"': path => 'C:/x;C:/Windows/System32', creates => 'c:\EXEC\a b' }
+exec { 'batch': command => ['C:/exec/my tool.cmd', 'a&mkdir', 'b|c'], creates => 'C:/exec/words' }
 """
 FAILING = r"""
 exec { 'throws': command => 'throw "no good"', provider => powershell }
 exec { 'native': command => 'cmd /c exit 7', provider => powershell }
 exec { 'slow': command => 'Start-Sleep 100', provider => powershell, timeout => 0.5 }
 exec { 'secret': command => Sensitive('C:/Windows/System32/cmd.exe /c "echo hunter22 & exit 1"') }
+exec { 'percent': command => ['C:/exec/my tool.cmd', '%PATH%'] }
 """
 
 
 def test_commands_guards_and_failures(orch, shared_windows_host):
     host, run = shared_windows_host, Runs(orch, shared_windows_host)
-    host.write("C:/exec/.keep", "")
+    host.write("C:/exec/my tool.cmd", "@echo %1 %2>words\r\n")
 
     first = run(MANIFEST)
     assert host.read("C:/exec/said") == "a=b ☃"
     assert host.exists("C:/exec/a b")
+    assert host.read("C:/exec/words").split() == ['"a&mkdir"', '"b|c"']
     assert first.resources["Exec[script]"]["logs"][0]["message"] == "snø"
 
     second = run(MANIFEST + FAILING, code=1)
@@ -35,4 +38,5 @@ def test_commands_guards_and_failures(orch, shared_windows_host):
     assert "exited with 7" in second.message("Exec[native]")
     assert "timeout of 0.5 seconds" in second.message("Exec[slow]")
     assert second.statuses["Exec[secret]"] == "failed"
+    assert "a batch file cannot be given" in second.message("Exec[percent]")
     assert "hunter22" not in repr(second)
