@@ -17,15 +17,19 @@ from tests.lab.windows.prefix import POWERSHELL, prefix
 def prepare():
     """Fill the cache now, so that no test spends its time limit on a download."""
     downloads = [
-        ("systemd", "a Debian image with systemd", cache.systemd_image),
-        ("apt-get", "public Puppet modules", cache.puppet_modules),
-        ("micromamba", "Python 3.6", lambda: cache.python("3.6")),
-        ("micromamba", "the newest Python", lambda: cache.python("newest")),
-        ("wine", "Wine with PowerShell", prefix),
-        ("micromamba", "PowerShell for Linux", lambda: cache.conda_package(POWERSHELL, "linux-64")),
+        (["systemd"], "a Debian image with systemd", cache.systemd_image),
+        (["apt-get"], "public Puppet modules", cache.puppet_modules),
+        (["hosts", "micromamba"], "Python 3.6", lambda: cache.python("3.6")),
+        (["hosts", "micromamba"], "the newest Python", lambda: cache.python("newest")),
+        (["wine"], "Wine with PowerShell", prefix),
+        (
+            ["micromamba"],
+            "PowerShell for Linux",
+            lambda: cache.conda_package(POWERSHELL, "linux-64"),
+        ),
     ]
-    for part, what, fetch in downloads:
-        if reason := why_missing(part):
+    for parts, what, fetch in downloads:
+        if reason := next(filter(None, map(why_missing, parts)), None):
             print(f"lab: without {what}: {reason}")
         else:
             print(f"lab: preparing {what}", flush=True)

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -27,8 +26,7 @@ def build(source, target, folder):
 def wheel(tmp_path_factory):
     """Built from the sdist, so that it lacks whatever either step loses."""
     unpacked = tmp_path_factory.mktemp("unpacked")
-    with tarfile.open(build(ROOT, "sdist", tmp_path_factory.mktemp("sdist"))) as sdist:
-        sdist.extractall(unpacked, filter="data")
+    call("tar", "-xf", build(ROOT, "sdist", tmp_path_factory.mktemp("sdist")), "-C", unpacked)
     [source] = unpacked.iterdir()
     return build(source, "wheel", tmp_path_factory.mktemp("wheel"))
 
