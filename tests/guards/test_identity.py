@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_a_changed_host_key_is_refused_before_the_login(orch, host):
     orch.use(host)
     host.restart_sshd(new_host_key=True)
@@ -9,6 +12,7 @@ def test_a_changed_host_key_is_refused_before_the_login(orch, host):
     assert not host.exists("/ran")
 
 
+@pytest.mark.slow
 def test_a_bad_certificate_is_refused_before_the_login(orch, lab):
     host = lab.windows_host(https="wrong-name")
     orch.use(host)

@@ -73,7 +73,7 @@ class Download(Action):
     async def _list(
         self, visit: Visit, remote: RemoteFiles, root: str, root_name: str
     ) -> tuple[list[_Entry], list[_Entry]]:
-        (top,) = await remote.stat([root])
+        (top,) = await remote.stat([root], guarded=True)
         if top.kind == "file" and root_name:
             return [], [_Entry(root, root_name, top.mode & 0o755, top.size)]
         if top.kind != "folder":
