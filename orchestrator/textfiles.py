@@ -27,6 +27,8 @@ def read_bytes(path: Path) -> bytes:
             return _bounded(file, str(path))
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", Position(str(path))) from None
+    except ValueError:
+        raise InputError(f"{str(path)!r} cannot be the name of a file") from None
 
 
 def decode_text(data: bytes, name: str) -> str:

@@ -22,6 +22,8 @@ MAX_DEPTH = 100
 # Aliases may stand for this many values, plus so many more for each value that is written out.
 _FREE_EXPANSION = 1_000_000
 _EXPANSION_PER_VALUE = 100
+# Python refuses to print a number of several thousand digits.
+_LONGEST_NUMBER = 1000
 
 _TAG = "tag:yaml.org,2002:"
 _TYPED_SCALARS = {_TAG + name for name in ("null", "bool", "int", "float")}
@@ -226,7 +228,10 @@ class Reader:
         self._written += 1
         if isinstance(event, yaml.ScalarEvent):
             self._written += len(event.value) // 64
-            return self._scalar(event, position), Source(position, event.value, event.style or "")
+            value = self._scalar(event, position)
+            if len(event.value) > _LONGEST_NUMBER and isinstance(value, int):
+                raise InputError("this number is too large", position, hint=_QUOTE_IT)
+            return value, Source(position, event.value, event.style or "")
         if event.tag not in (None, _TAG + "map", _TAG + "seq"):
             raise _unsupported_tag(position)
         if isinstance(event, yaml.MappingStartEvent):

@@ -38,6 +38,7 @@ RUNAWAYS = {
     f"$a = parseyaml('{ALIASES}')": "too many values",
     f"$a = parseyaml('{'- ' * 200}a')": "100 levels",
     "notify { a: message => parseyaml('.inf') }": "Infinity",
+    f"$a = parseyaml('0x{'f' * 4000}')": "too large",
     "$a = lookup('wide49')": "more than 500 lookups",
     "$a = lookup('deep199')": "more than 100 deep",
 }

@@ -1,5 +1,6 @@
 """Reading a profile from YAML, with the file and line of every mistake."""
 
+import os
 import re
 import types
 import typing
@@ -27,7 +28,7 @@ def find_profile(agent: str, folder: Path) -> Path:
     if agent in shipped:
         return shipped[agent]
     if "/" in agent or agent.endswith((".yaml", ".yml")):
-        return folder / Path(agent).expanduser()
+        return folder / os.path.expanduser(agent)
     raise InputError(
         f"there is no agent profile named '{agent}'",
         hint=suggest(agent, shipped) or f"Use {', '.join(shipped)}, or the path of a YAML file.",
@@ -130,8 +131,8 @@ def _check_text(text: str, key: str, sort: str, source: Source) -> str:
     elif key == "url" or key.endswith("_url") or (key == "source" and is_url(text)):
         return parse_url(text)
     elif key == "source":
-        file = Path(source.position.file).parent / Path(text).expanduser()
-        if not file.is_file():
+        file = Path(source.position.file).parent / os.path.expanduser(text)
+        if not os.path.isfile(file):
             raise ValueError(f"names {file}, which is not a file")
         return str(file.absolute())
     return text

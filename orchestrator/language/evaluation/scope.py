@@ -83,7 +83,7 @@ class Scope:
         host = self.compilation.host
         if (value := host.variable(name, keys, UNSET)) is not UNSET:
             return value
-        if name.isdigit():
+        if name.isascii() and name.isdigit():
             host.note_captures(self.captures)
             captures = self.captures or []
             return captures[int(name)] if float(name) < len(captures) else None

@@ -39,7 +39,7 @@ def parse(text: str, find_type: Callable[[str], Type | None] = by_name) -> Type:
             return re.sub(r"""\\([\\'"])""", r"\1", token[1:-1])
         if len(token) > 1 and token[0] == "/":
             return Regexp(token[1:-1])
-        if re.fullmatch(r"-?\d+(\.\d+)?", token):
+        if re.fullmatch(r"-?\d{1,100}(\.\d+)?", token):
             return float(token) if "." in token else int(token)
         if token[:1].islower():
             return _KEYWORDS.get(token, token)
