@@ -5,6 +5,7 @@ import os
 import subprocess
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -30,6 +31,12 @@ ARGUMENTS = [
     *["'%9999999999d'", "[]", "[undef, [1]]", "{}", "{[1] => {}}", "/a/", "Integer", "File['a']"],
     *["Sensitive('a')", "Timespan(1)", "Binary('/w==')"],
 ]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def raised_recursion_limit():
+    """The first Environment raises it, which Hypothesis does not allow during an example."""
+    Environment(find_type=lambda _: None)
 
 
 def read_in_pieces(stream, size):
