@@ -96,8 +96,10 @@ class DiskFull(Fault):
     has_moment = True
 
     def strike(self, scene):
-        scene.host.run("; ".join(f"cat /dev/zero >{disk}/filler" for disk in DISKS), check=False)
-        return scene.process.poll() is None
+        with scene.wire.paused():
+            fill = "; ".join(f"cat /dev/zero >{disk}/filler" for disk in DISKS)
+            scene.host.run(fill, check=False)
+            return scene.process.poll() is None
 
     def lift(self, scene):
         for disk in DISKS:
@@ -108,8 +110,9 @@ class ReadOnly(Fault):
     has_moment = True
 
     def strike(self, scene):
-        self._remount(scene, "ro")  # A disk on which a file is being written refuses.
-        return scene.process.poll() is None
+        with scene.wire.paused():
+            self._remount(scene, "ro")  # A disk on which a file is being written refuses.
+            return scene.process.poll() is None
 
     def lift(self, scene):
         self._remount(scene, "rw")

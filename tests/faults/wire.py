@@ -21,6 +21,15 @@ class Wire:
         """Nothing passes any more, and neither end is told."""
         self._open.clear()
 
+    @contextlib.contextmanager
+    def paused(self):
+        """For a slow injector, which orch could otherwise outrun."""
+        self.silence()
+        try:
+            yield
+        finally:
+            self._open.set()
+
     def cut(self):
         """End the open connections. New ones work."""
         for end in self._sockets[:]:
