@@ -154,7 +154,7 @@ async def _connect(
         tunnel=tunnel,
         sock=proxy.socket if proxy else None,
         family=route.family,
-        local_addr=(route.bind_address, 0) if route.bind_address else None,
+        local_addr=(route.bind_address, 0) if route.bind_address else (),
         client_factory=lambda: login,
         username=route.user,
         client_keys=None,

@@ -97,8 +97,8 @@ def _parse_type(modules: Modules, text: str) -> Type:
         from orchestrator.language.hiera.search import Search
         from orchestrator.language.hiera.store import Store
 
-        compilation = Compilation("", Loader([], modules, lambda _: None), Search(Store(None)))
-        return compilation.find_type(name)
+        loader = Loader([], modules, lambda _: None)
+        return Compilation("", loader, lambda: Search(Store(None))).find_type(name)
 
     return types.parse(text, find_alias)
 
