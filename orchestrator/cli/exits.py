@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from orchestrator.cli.screen import Line, Screen
+from orchestrator.cli.output.screen import Line, Screen
 from orchestrator.errors import InputError, OrchError
 
 SUCCESS = 0

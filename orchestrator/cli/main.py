@@ -9,12 +9,12 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli.bolt_only import refuse_what_only_bolt_has
+from orchestrator.cli.arguments.bolt_only import refuse_what_only_bolt_has
+from orchestrator.cli.arguments.help import use_sections
 from orchestrator.cli.exits import exit_status
-from orchestrator.cli.help import use_sections
-from orchestrator.cli.screen import Line, Screen
+from orchestrator.cli.output.screen import Line, Screen
 
-# The module in this package, and its function or group of subcommands.
+# The module in `commands`, and its function or group of subcommands.
 COMMANDS = {
     "run": "run.run",
     "apply": "run.run",
@@ -46,7 +46,7 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
     )
     for name in names:
         module_name, attribute = COMMANDS[name].split(".")
-        module = importlib.import_module(f"{__package__}.{module_name}")
+        module = importlib.import_module(f"{__package__}.commands.{module_name}")
         command = getattr(module, attribute)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
@@ -79,7 +79,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="asyncssh")
     arguments = sys.argv[1:] or ["--help"]
     if arguments[0] == "--complete":
-        from orchestrator.cli.completion import print_completions
+        from orchestrator.cli.commands.completion import print_completions
 
         return print_completions(build_app(), arguments[1:])
     status = exit_status(lambda: _dispatch(arguments), arguments)

@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator.catalog.external_facts import parse_external
 from orchestrator.catalog.fact_files import read_facts
-from orchestrator.cli.parameters import read_parameters
+from orchestrator.cli.arguments.parameters import read_parameters
 from orchestrator.errors import InputError
 from orchestrator.jsonfiles import parse_json
 from orchestrator.language.environment import Environment

@@ -1,0 +1,1 @@
+"""Running a job: choosing its project and targets, supervising it and recording it."""

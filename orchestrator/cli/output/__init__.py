@@ -1,0 +1,1 @@
+"""What the user sees and is asked: results, progress, logs and prompts."""
