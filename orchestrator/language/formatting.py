@@ -3,11 +3,20 @@
 import math
 from typing import Any
 
+from orchestrator.language.limits import check_printable
 from orchestrator.language.values import Deferred, ValueIterator
 
 
 def to_string(value: Any) -> str:
     """What `"${value}"` gives."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, (list, dict)):
+        check_printable(value)
+    return _text(value)
+
+
+def _text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if value is None:
@@ -17,9 +26,9 @@ def to_string(value: Any) -> str:
     if isinstance(value, float):
         return float_text(value)
     if isinstance(value, list):
-        return f"[{', '.join(map(to_string, value))}]"
+        return f"[{', '.join(map(_text, value))}]"
     if isinstance(value, dict):
-        entries = (f"{to_string(key)} => {to_string(item)}" for key, item in value.items())
+        entries = (f"{_text(key)} => {_text(item)}" for key, item in value.items())
         return f"{{{', '.join(entries)}}}"
     if isinstance(value, Deferred):
         from orchestrator.language.string_formats import format_value

@@ -4,9 +4,10 @@
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from orchestrator.language import limits
 from orchestrator.language.formatting import to_string
 from orchestrator.language.types import ClassType, ResourceType, label
 from orchestrator.language.values import (
@@ -40,13 +41,18 @@ def legacy_form(value: Any) -> Any:
 
 
 def inspect(value: Any) -> str:
+    limits.check_printable(value)
+    return _inspect(value)
+
+
+def _inspect(value: Any) -> str:
     if isinstance(value, str):
         escaped = re.sub(r'["\\\x00-\x1f\x7f-\x9f]|#(?=[{$@])', _escape, value)
         return f'"{escaped}"'
     if isinstance(value, list):
-        return f"[{', '.join(map(inspect, value))}]"
+        return f"[{', '.join(map(_inspect, value))}]"
     if isinstance(value, dict):
-        entries = (f"{inspect(key)}=>{inspect(item)}" for key, item in value.items())
+        entries = (f"{_inspect(key)}=>{_inspect(item)}" for key, item in value.items())
         return f"{{{', '.join(entries)}}}"
     if isinstance(value, Sensitive):
         return f"#<{value}>"
@@ -63,9 +69,16 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def join(items: list[Any], separator: str = "") -> str:
-    return separator.join(
-        join(item, separator) if isinstance(item, list) else to_s(item) for item in items
-    )
+    limits.check_printable(items)
+    return limits.joined(list(_pieces(items)), separator)
+
+
+def _pieces(items: list[Any]) -> Iterator[str]:
+    for item in items:
+        if isinstance(item, list):
+            yield from _pieces(item or [""])  # An empty array still takes a separator.
+        else:
+            yield to_s(item)
 
 
 def equal(left: Any, right: Any) -> bool:

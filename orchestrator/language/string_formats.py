@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.language import ruby
+from orchestrator.language import limits, ruby
 from orchestrator.language.formatting import quote, to_string
 from orchestrator.language.sprintf import format_one
 from orchestrator.language.types.inference import kind_name
@@ -85,6 +85,7 @@ def _read_formats(written: Any) -> _Formats:
 
 
 def format_value(value: Any, formats: Any = DEFAULT) -> str:
+    limits.check_printable(value)
     if formats is DEFAULT:
         return value if isinstance(value, str) else _format(value, ())
     if isinstance(formats, str):

@@ -13,6 +13,10 @@ from orchestrator.language.ruby_bridge import process
 from tests.lab import require
 
 DOUBLED = "60.reduce([1]) |$m, $_| { [$m, $m] }"
+RECURSED = "function f($v, $n) { if $n == 0 { $v } else { f([$v, $v], $n - 1) } } $v = f(1, 60)"
+ASSIGNED = "$v0 = 1 " + "".join(f"$v{n + 1} = {{a => $v{n}, b => $v{n}}} " for n in range(60))
+# A String of 2 MiB, and 500,000 references to it: too much to build and measure afterwards.
+MANY = '$s = 21.reduce(a) |$m, $_| { "$m$m" } $v = 19.reduce([$s]) |$m, $_| { [$m, $m] }'
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(50))
 RUNAWAYS = {
     "function f() { f() } f()": "nested too deeply",
@@ -27,6 +31,16 @@ RUNAWAYS = {
     '$a = 60.reduce(a) |$m, $_| { "$m$m" }': "String of more than",
     "$a = 60.reduce(a) |$m, $_| { [$m, $m].join }": "String of more than",
     f"$a = {DOUBLED}": "holds more than",
+    f'{ASSIGNED} $a = "$v60"': "holds more than",
+    **{
+        f"{setup} $a = {use}": message
+        for setup, message in [(RECURSED, "holds more than"), (MANY, "String of more than")]
+        for use in ('"$v"', "$v.join", "String($v)", "sprintf('%p', $v)", "to_json($v)")
+    },
+    f"{RECURSED} $a = $v.flatten": "holds more than",
+    f"{RECURSED} $a = inline_epp('<%= $v %>')": "holds more than",
+    f"{MANY} $a = range(1, 99999).join($s)": "String of more than",
+    f"{MANY} $a = inline_epp('<% 9.each |$_| {{ %><%= $s %><% }} %>').length": "String of more",
     "$a = 500.reduce(1) |$m, $_| { Sensitive([$m]) }": "100 levels",
     "$a = sprintf('%9999999999d', 1)": "at most 100,000",
     "$a = Timestamp(0).strftime('%9999999999N')": "at most 100,000",

@@ -7,7 +7,7 @@ from orchestrator.language.compiler.host import Keys
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluate_all, evaluates
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.formatting import to_string
-from orchestrator.language.limits import sized
+from orchestrator.language.limits import joined
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.embedded import check_syntax
 from orchestrator.language.values import DEFAULT, ByteString, PuppetError, Regexp, Type
@@ -53,7 +53,7 @@ def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
     parts = [
         part if isinstance(part, str) else to_string(evaluate(part, scope)) for part in node.parts
     ]
-    text = sized("".join(parts))
+    text = joined(parts)
     # Ruby gives joined ASCII text the encoding of its first part.
     if isinstance(next(filter(None, parts), ""), ByteString) and text.isascii():
         text = ByteString(text)

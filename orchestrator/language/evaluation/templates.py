@@ -6,6 +6,7 @@ from orchestrator.language.evaluation.binding import bind_by_name
 from orchestrator.language.evaluation.dispatch import Next, evaluate, evaluates
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.formatting import to_string
+from orchestrator.language.limits import joined
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import Sensitive
 
@@ -30,5 +31,5 @@ def render(template: nodes.Template, arguments: dict[str, Any], outer: Scope) ->
     except Next as jump:
         scope.output = [jump.value]
     pieces = scope.output
-    text = "".join([to_string(p.value if isinstance(p, Sensitive) else p) for p in pieces])
+    text = joined([to_string(p.value if isinstance(p, Sensitive) else p) for p in pieces])
     return Sensitive(text) if any(isinstance(piece, Sensitive) for piece in pieces) else text

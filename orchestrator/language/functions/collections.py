@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cmp_to_key
 from typing import Any
 
-from orchestrator.language import ruby, types, values
+from orchestrator.language import limits, ruby, types, values
 from orchestrator.language.functions.iteration import check_arity, items_of
 from orchestrator.language.functions.registry import Block, function
 from orchestrator.language.values import Binary, PuppetError, Sensitive
@@ -34,6 +34,7 @@ def values_(entries: dict[Any, Any]) -> list[Any]:
 
 @function("flatten")
 def flatten(*items: Any) -> list[Any]:
+    limits.check_nesting(list(items))
     return values.flatten(items)
 
 
