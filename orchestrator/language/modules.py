@@ -66,7 +66,6 @@ class Modules:
     def find_file(self, folder: str, name: str) -> Path | None:
         """The file that an absolute path or `module/file` names, if it exists."""
         module, _, rest = name.partition("/")
-        refuse_climbing(name)
         if os.path.isabs(name):
             volatile.note()
             path = Path(name)
@@ -74,7 +73,23 @@ class Modules:
             path = self.paths[module] / folder / rest.lstrip("/")
         else:
             return None
+        self.refuse_leaving(str(path))
         return path if os.path.exists(path) else None
+
+    def refuse_leaving(self, path: str) -> None:
+        """`..` may lead anywhere within the module path and the modules, the project among them."""
+        names = path.split("/")
+        if ".." not in names or "\0" in path:  # No file has such a name.
+            return
+        roots = [os.path.realpath(root) for root in (*self.modulepath, *self.paths.values())]
+        # What follows the last `..` may be a link of the author's, as in any other path.
+        last = max(index for index, name in enumerate(names) if name == "..")
+        ends = (path, "/".join(names[: last + 1]))
+        if not any(Path(os.path.realpath(e)).is_relative_to(root) for e in ends for root in roots):
+            raise PuppetError(
+                f"'{path}' has '..' in it, and leads out of the module path and the project",
+                hint="Write it as an absolute path without '..'.",
+            )
 
     def ruby_type(self, name: str) -> TypeSignature | None:
         if name not in self._ruby_types:
@@ -96,15 +111,6 @@ class Modules:
     def _ruby_file(self, relative: str) -> Path | None:
         candidates = (root / "lib/puppet" / relative for root in self.paths.values())
         return next(filter(os.path.isfile, candidates), None)
-
-
-def refuse_climbing(path: str) -> None:
-    """A target chooses its facts, and a path on the controller is often built from them."""
-    if ".." in path.split("/"):
-        raise PuppetError(
-            f"'{path}' has '..' in it, by which a target's facts could reach any file here",
-            hint="Write the path without '..'.",
-        )
 
 
 def read_verbatim(path: Path) -> str:

@@ -36,6 +36,7 @@ class Host:
         built_in = {}
         if facts is not None:
             built_in = top_variables(name, WatchedFacts(facts, self.unset_names))
+        self._built_in = built_in
         self.hidden = tuple(each for each in variables if each in built_in)
         self._variables = {**built_in, **variables, **built_in}
         self._paths: dict[Keys, None] = {}
@@ -48,6 +49,15 @@ class Host:
         """The whole value. The caller promises to use only what `keys` lead to in its hashes."""
         self._paths[name, *keys] = None
         return self._variables.get(name, default)
+
+    def climbing_fact(self) -> str | None:
+        """The name of a fact that has been read, and from which a path may have got a `..`."""
+        for path in self._paths:
+            if path[0] in self._built_in:
+                depth, value = self._follow(path)
+                if _may_climb(value):
+                    return ".".join(path[:depth])
+        return None
 
     def variable_names(self) -> list[str]:
         self._variable_names_were_read = True
@@ -86,16 +96,30 @@ class Host:
             self.hidden,
         )
 
-    def _at(self, path: Keys) -> object:
+    def _follow(self, path: Keys) -> tuple[int, Any]:
+        """How many of the keys lead through hashes, and to what."""
         value: Any = self._variables
         depth = 0
         while depth < len(path) and isinstance(value, dict) and type(path[depth]) is str:
             value = dict.get(value, path[depth], _ABSENT)  # Unseen by WatchedFacts.
             depth += 1
+        return depth, value
+
+    def _at(self, path: Keys) -> object:
+        depth, value = self._follow(path)
         try:
             return depth, _exactly(value)
         except RecursionError:
             return object()
+
+
+def _may_climb(value: Any) -> bool:
+    if isinstance(value, str):
+        # One dot is enough for "${hostname}.${domain}".
+        return ".." in value or "." in value.split("/")
+    if isinstance(value, dict):
+        return any(map(_may_climb, [*value, *value.values()]))
+    return isinstance(value, list) and any(map(_may_climb, value))
 
 
 def _exactly(value: Any) -> object:

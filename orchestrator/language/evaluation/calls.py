@@ -95,6 +95,22 @@ class CallSite:
     def module_path(self, module: str) -> Path | None:
         return self.scope.compilation.loader.modules.paths.get(module)
 
+    def find_file(self, folder: str, name: str) -> Path | None:
+        self.refuse_climbing_fact(name)
+        return self.scope.compilation.loader.modules.find_file(folder, name)
+
+    def check_path(self, path: str) -> None:
+        self.refuse_climbing_fact(path)
+        self.scope.compilation.loader.modules.refuse_leaving(path)
+
+    def refuse_climbing_fact(self, path: str) -> None:
+        """An author may write `..`. A target may not: the project holds other targets' secrets."""
+        if ".." in path.split("/") and (fact := self.scope.compilation.host.climbing_fact()):
+            raise PuppetError(
+                f"'{path}' has '..' in it, which may come from the target's fact '{fact}'",
+                hint="Write the path without '..'.",
+            )
+
     def find_type(self, name: str) -> Type | None:
         return self.scope.compilation.find_type(name)
 

@@ -28,6 +28,8 @@ def _read(modules: Modules, name: str) -> tuple[str, Path]:
 def template(site: CallSite, *names: str) -> str:
     from orchestrator.language.ruby_bridge.erb import render
 
+    for name in names:
+        site.refuse_climbing_fact(name)
     files = (_read(site.scope.compilation.loader.modules, name) for name in names)
     return "".join(render(site, source, str(path)) for source, path in files)
 

@@ -17,8 +17,7 @@ _parse_inline = lru_cache(maxsize=256)(parse_template)
 
 
 def _find(site: CallSite, folder: str, names: Any) -> Path | None:
-    modules = site.scope.compilation.loader.modules
-    return next(filter(None, (modules.find_file(folder, name) for name in flatten(names))), None)
+    return next(filter(None, (site.find_file(folder, name) for name in flatten(names))), None)
 
 
 def _require(site: CallSite, folder: str, names: Any) -> Path:

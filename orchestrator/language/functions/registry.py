@@ -57,6 +57,9 @@ class Context(Protocol):
 
     def module_path(self, module: str) -> Path | None: ...
 
+    def check_path(self, path: str) -> None:
+        """Refuses a path on the controller whose `..` leads too far, or may be a target's."""
+
     def find_type(self, name: str) -> Type | None:
         """The data type, alias or resource type with this capitalised name."""
 

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError
-from orchestrator.language import ruby, volatile
+from orchestrator.language import limits, ruby, volatile
 from orchestrator.language.formatting import to_string
 from orchestrator.language.functions.registry import Context, stdlib_function
 from orchestrator.language.functions.stdlib_arrays import delete_undef_values
 from orchestrator.language.functions.stdlib_facts import get_module_path
-from orchestrator.language.modules import refuse_climbing
 from orchestrator.language.values import Deferred, PuppetError, Sensitive
 from orchestrator.textfiles import read_text
 
@@ -44,6 +43,7 @@ def _json(value: Any, style: dict[str, str], depth: int = 0) -> str:
 
 def keeping_secret(data: Any, render: Callable[[Any], str]) -> str | Sensitive:
     """Renders data with its secrets in clear; the result is then a secret itself."""
+    limits.check_printable(data)
     secrets = []
 
     def reveal(value: Any) -> Any:
@@ -133,7 +133,7 @@ def _declare_loader(name: str, parse: Callable[..., Any]) -> None:
     def load_file(context: Context, path: str, *default: Any) -> Any:
         if path.startswith(("http://", "https://")):
             raise PuppetError(f"{name}(): orch reads files, not URLs")
-        refuse_climbing(path)
+        context.check_path(path)
         volatile.note()
         try:
             os.stat(path)

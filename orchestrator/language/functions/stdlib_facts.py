@@ -9,7 +9,6 @@ from orchestrator.language.functions.navigation import split_dotted
 from orchestrator.language.functions.registry import Context, function, stdlib_function
 from orchestrator.language.functions.stdlib_hashes import dig_leniently
 from orchestrator.language.functions.strings import versioncmp
-from orchestrator.language.modules import refuse_climbing
 from orchestrator.language.values import PuppetError, flatten
 
 
@@ -53,16 +52,20 @@ def get_module_path(context: Context, module: str) -> str:
     return str(path)
 
 
-@stdlib_function("glob", "Variant[String, Array[String]]")
-def glob_(patterns: str | list[str]) -> list[str]:
+@stdlib_function("glob", "Variant[String, Array[String]]", context=True)
+def glob_(context: Context, patterns: str | list[str]) -> list[str]:
     from glob import glob
 
     volatile.note()
     if any("{" in pattern for pattern in flatten([patterns])):
         raise PuppetError("glob(): braces are not supported", hint="Give an Array of patterns.")
+    found = []
     for pattern in flatten([patterns]):
-        refuse_climbing(pattern)
-    return [path for each in flatten([patterns]) for path in sorted(glob(each, recursive=True))]
+        context.check_path(pattern)
+        found += sorted(glob(pattern, recursive=True))
+    for path in found:  # `**` may stand for no folder, so `**/..` can climb higher than it looks.
+        context.check_path(path)
+    return found
 
 
 @stdlib_function("time", "String?")

@@ -138,7 +138,7 @@ class Questions:
         return str(path) if path else None
 
     def ask_file(self, folder: str, name: str) -> str | None:
-        path = self._modules.find_file(folder, name)
+        path = self._site.find_file(folder, name)
         return str(path) if path else None
 
     def ask_type(self, text: str) -> Any:
