@@ -10,6 +10,8 @@ from orchestrator.fleet.events import EventKind
 from transports.base import Output, Process, Stream
 
 MIB = 1024 * 1024
+# Bytes kept of each stream, unless the user or the size of the fleet says otherwise.
+USUAL_LIMIT = 16 * MIB
 
 _LONGEST_LIVE_LINE = 64 * 1024
 # Spelled out for a terminal, binary data takes over ten times its size, in several copies.
@@ -20,7 +22,7 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 def default_limit(target_count: int) -> int:
     """Bytes to keep of each stream. A large fleet shares 256 MiB, as results stay to the end."""
-    return max(MIB // 16, min(16 * MIB, 256 * MIB // max(1, target_count)))
+    return max(MIB // 16, min(USUAL_LIMIT, 256 * MIB // max(1, target_count)))
 
 
 async def capture_output(process: Process, visit: Visit, *, limit: int, live: bool) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 from orchestrator.actions.runner.protocol import Facts, Notice, ProtocolError
 from orchestrator.actions.runner.session import RunnerSession, open_runner
-from orchestrator.catalog.external_facts import ModuleFacts, parse_external
-from orchestrator.catalog.fact_files import VERSION_FACTS
-from orchestrator.catalog.legacy_facts import with_legacy_facts
+from orchestrator.catalog.facts.external import ModuleFacts, parse_external
+from orchestrator.catalog.facts.files import VERSION_FACTS
+from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import EventKind
 

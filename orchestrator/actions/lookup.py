@@ -6,8 +6,8 @@ from typing import Any
 
 from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.runner.session import open_runner
-from orchestrator.catalog.external_facts import ModuleFacts
-from orchestrator.catalog.legacy_facts import with_legacy_facts
+from orchestrator.catalog.facts.external import ModuleFacts
+from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import EventKind

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from orchestrator.actions.capture import MIB
+from orchestrator.actions.capture import USUAL_LIMIT
 from orchestrator.actions.program.launch import launch
 from orchestrator.actions.program.program import Program, read_files
 from orchestrator.errors import InputError
@@ -42,7 +42,7 @@ class RunScript(Action):
         env: Mapping[str, str] | None = None,
         *,
         pwsh_params: Mapping[str, Any] | None = None,
-        limit: int = 16 * MIB,
+        limit: int = USUAL_LIMIT,
         live: bool = False,
     ) -> None:
         """`pwsh_params` are named arguments for a .ps1 file on Windows."""

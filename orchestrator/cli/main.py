@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli.arguments.bolt_only import refuse_what_only_bolt_has
+from orchestrator.cli.arguments.advice import raise_with_advice
 from orchestrator.cli.arguments.help import use_sections
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.output.screen import Line, Screen
@@ -94,6 +94,6 @@ def _dispatch(arguments: list[str]) -> int | None:
     try:
         status: int | None = app(arguments, "orch", standalone_mode=False)
     except typer.TyperException as error:
-        refuse_what_only_bolt_has(arguments, error)
+        raise_with_advice(arguments, error)
         raise
     return status

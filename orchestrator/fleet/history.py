@@ -3,10 +3,11 @@
 Format 1, kept in `user_version`. It holds no output and no messages, since either may be secret.
 """
 
+import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,6 +56,10 @@ class Entry(NamedTuple):
     may_have_changed: int
     kind: str | None
     summary: str | None
+
+    @property
+    def status(self) -> str:
+        return "success" if self.outcome == "succeeded" else "failure"
 
 
 def history_path() -> Path:
@@ -161,3 +166,12 @@ class History:
 
 def _text(value: object) -> str:
     return str(value).encode(errors="backslashreplace").decode()
+
+
+@contextlib.contextmanager
+def reading_history() -> Iterator[History]:
+    try:
+        with contextlib.closing(History(history_path())) as store:
+            yield store
+    except (sqlite3.Error, OSError) as error:
+        raise HistoryError(f"cannot read the history in {history_path()}: {error}") from None

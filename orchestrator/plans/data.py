@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from orchestrator.errors import InputError, OrchError
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import Sensitive, ValueIterator
 from orchestrator.plans.objects import ResultSetValue, ResultValue

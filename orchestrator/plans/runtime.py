@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-from orchestrator.catalog.site import Site
+from orchestrator.actions.capture import USUAL_LIMIT
+from orchestrator.actions.project_code import load_site
 from orchestrator.errors import OrchError, suggest
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
@@ -69,17 +70,11 @@ class PlanRuntime:
 
     executor: Performer
     # How many bytes of each stream of a command, script or task are kept.
-    output_limit = 16 << 20
+    output_limit = USUAL_LIMIT
 
     def __init__(self, project: Project, inventory: Inventory, load_yaml: LoadYaml) -> None:
         self.project = project
-        self.site = Site(
-            manifest=None,
-            code=None,
-            modulepath=project.modulepath,
-            project_module=(project.name, project.directory) if project.name else None,
-            hiera_config=project.hiera_config if project.hiera_config.exists() else None,
-        )
+        self.site = load_site(project)
         self.targets = PlanTargets(inventory, lambda text: self.executor.say("warn", text))
         self.evaluator = PlanEvaluator(self)
         self.modules = self.evaluator.loader.modules

@@ -9,8 +9,8 @@ from typing import Any
 
 from orchestrator.errors import InputError
 from transports.base import Shell
+from transports.content import Content
 from transports.errors import FileError
-from transports.files import Content
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from orchestrator.actions.capture import MIB
+from orchestrator.actions.capture import USUAL_LIMIT
 from orchestrator.actions.program.launch import Ending, launch
 from orchestrator.actions.program.program import Program, read_files
 from orchestrator.actions.redaction import Redactor
@@ -28,7 +28,7 @@ class RunTask(Action):
         parameters: Mapping[str, Any],
         *,
         noop: bool = False,
-        limit: int = 16 * MIB,
+        limit: int = USUAL_LIMIT,
         live: bool = False,
         added: Mapping[str, Any] | None = None,
         is_shown: bool = True,
@@ -184,7 +184,7 @@ def _forms(secret: str) -> list[str]:
 async def _runner_facts(visit: Visit) -> bool:
     """Gather all the facts that manifests get. A host without Python is left to the script."""
     from orchestrator.actions.facts import GatherFacts
-    from orchestrator.catalog.external_facts import read_module_facts
+    from orchestrator.catalog.facts.external import read_module_facts
 
     try:
         await GatherFacts(read_module_facts([])).perform(visit)

@@ -5,6 +5,7 @@ from typing import Any
 
 import trio
 
+from orchestrator.actions.project_code import project_modules
 from orchestrator.actions.task.action import RunTask
 from orchestrator.actions.task.finding import find_task
 from orchestrator.errors import OrchError
@@ -13,7 +14,6 @@ from orchestrator.fleet.fanout import FanOut
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
-from orchestrator.language.modules import Modules
 from transports.connector import open_connector
 from transports.options import LocalOptions
 
@@ -22,8 +22,7 @@ def run_on_controller(
     project: Project, name: str, parameters: Mapping[str, Any], settings: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The task's result. It gets those of `settings` that it declares, under `parameters`."""
-    own = (project.name, project.directory) if project.name else None
-    task = find_task(Modules(project.modulepath, own), name)
+    task = find_task(project_modules(project), name)
     declared = task.metadata.parameters
     taken = {key: value for key, value in settings.items() if declared is None or key in declared}
     added = {"_boltdir": str(project.directory)}

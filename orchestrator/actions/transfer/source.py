@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from orchestrator.errors import InputError, Position
+from transports.content import Content
 from transports.errors import FileError
-from transports.files import Content
 
 
 @dataclass

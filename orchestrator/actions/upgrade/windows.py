@@ -22,7 +22,7 @@ from orchestrator.actions.upgrade.windows_session import (
     worker_script,
 )
 from orchestrator.fleet.action import Visit
-from transports.files import temporary_folder
+from transports.powershell.uploads import temporary_folder
 
 _PREVIEWS = {
     Outcome.UPGRADED: Outcome.WOULD_UPGRADE,

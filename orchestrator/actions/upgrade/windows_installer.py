@@ -12,7 +12,8 @@ from orchestrator.actions.upgrade.profile import Windows
 from orchestrator.actions.upgrade.request import LATEST, Installer, Request
 from orchestrator.actions.upgrade.windows_session import Package, Survey, failure
 from transports.base import Shell
-from transports.files import Content, upload
+from transports.content import Content
+from transports.powershell.uploads import upload
 
 # One hashing of a file serves every target.
 _content = cache(Content.of_file)

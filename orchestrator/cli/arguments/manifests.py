@@ -8,8 +8,6 @@ import typer
 from orchestrator.errors import InputError, Position
 
 if TYPE_CHECKING:
-    from orchestrator.catalog.external_facts import ModuleFacts
-    from orchestrator.catalog.site import Site
     from orchestrator.inventory.project import Project
 
 # A list, so that what a shell has made of an unquoted `web*` can be explained.
@@ -62,26 +60,3 @@ def find_manifest(project: "Project", given: str | None, code: str | None) -> Pa
         f"no manifest was given, and {project.directory} has neither manifests/ nor site.pp",
         hint="Name a file or folder, or give code with -e.",
     )
-
-
-def load_site(project: "Project", manifest: Path | None, code: str | None) -> "Site":
-    from orchestrator.catalog.site import Site
-
-    return Site(
-        manifest=manifest,
-        code=code,
-        modulepath=project.modulepath,
-        project_module=(project.name, project.directory) if project.name else None,
-        hiera_config=project.hiera_config if project.hiera_config.exists() else None,
-    )
-
-
-def all_module_facts(project: "Project") -> "ModuleFacts":
-    """For showing or saving facts, when it is not known which of them a manifest will read."""
-    from orchestrator.catalog.external_facts import read_module_facts
-    from orchestrator.language.modules import Modules
-
-    own = (project.name, project.directory) if project.name else None
-    facts = read_module_facts(Modules(project.modulepath, own).paths.values())
-    facts.slow = True
-    return facts

@@ -10,12 +10,11 @@ from orchestrator.cli.arguments.manifests import (
     CodeOption,
     ManifestArgument,
     find_manifest,
-    load_site,
     split_arguments,
 )
 from orchestrator.cli.arguments.options import with_options
 from orchestrator.cli.jobs.subject import Subject, SubjectOptions, find_subject, open_setting
-from orchestrator.cli.output.screen import Line
+from orchestrator.cli.output.screen import Line, counted
 from orchestrator.errors import InputError
 
 if TYPE_CHECKING:
@@ -75,8 +74,7 @@ def validate(
         setting.screen.print_json({"valid": True, "nodes": nodes})
     else:
         for node, count in counts.items():
-            resources = "1 resource" if count == 1 else f"{count} resources"
-            setting.screen.out.print(Line(f"{node}: valid, {resources}", "green"))
+            setting.screen.out.print(Line(f"{node}: valid, {counted(count, 'resource')}", "green"))
     return 0
 
 
@@ -106,13 +104,15 @@ def graph(
 def _open(
     options: SubjectOptions, arguments: list[str] | None, code: str | None
 ) -> tuple["Setting", "Site"]:
+    from orchestrator.actions.project_code import load_site
+
     given, stray = split_arguments(arguments)
     setting = open_setting(options, stray)
     return setting, load_site(setting.project, find_manifest(setting.project, given, code), code)
 
 
 def _subjects(setting: "Setting", site: "Site", options: SubjectOptions) -> list[Subject]:
-    from orchestrator.catalog.fact_files import STAND_IN_FACTS, node_name
+    from orchestrator.catalog.facts.files import STAND_IN_FACTS, node_name
 
     if subject := find_subject(setting, options):
         return [subject]

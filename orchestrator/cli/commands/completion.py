@@ -148,12 +148,12 @@ def _project(given: dict[str, str]) -> "Project":
 
 
 def _modules(project: "Project", modulepath: str | None) -> "Modules":
-    from orchestrator.language.modules import Modules
+    from orchestrator.actions.project_code import project_modules
 
     folders = list(project.modulepath)
     if modulepath:
         folders[:-1] = [Path(part).expanduser() for part in modulepath.split(":") if part]
-    return Modules(folders, (project.name, project.directory) if project.name else None)
+    return project_modules(project, folders)
 
 
 def _task_names(project: "Project", modules: "Modules", typed: str) -> Iterator[str]:

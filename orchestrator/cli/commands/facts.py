@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from orchestrator.cli.arguments.manifests import all_module_facts
 from orchestrator.cli.arguments.options import FleetOptions, with_options
 from orchestrator.cli.output.screen import Line
 
@@ -27,6 +26,7 @@ def facts(
     For example: orch facts os.name os.release.full -t all
     """
     from orchestrator.actions.facts import GatherFacts
+    from orchestrator.actions.project_code import all_module_facts
     from orchestrator.cli.jobs.execution import run_action
     from orchestrator.cli.jobs.job import select_targets
 

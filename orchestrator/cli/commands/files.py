@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from orchestrator.cli.arguments.options import FleetOptions, with_options
-from orchestrator.cli.output.screen import Line
+from orchestrator.cli.output.screen import Line, counted
 from orchestrator.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,14 +67,13 @@ def download(
 
 
 def _find(project: "Project", source: str) -> Path:
-    from orchestrator.language.modules import Modules
+    from orchestrator.actions.project_code import project_modules
 
     path = Path(source)
     if path.exists() or path.is_absolute():
         return path
     module, _, rest = source.partition("/")
-    own = (project.name, project.directory) if project.name else None
-    folder = Modules(project.modulepath, own).paths.get(module)
+    folder = project_modules(project).paths.get(module)
     candidates = [Path(folder, "files", rest), Path(folder, rest)] if folder and rest else []
     return next((candidate for candidate in candidates if candidate.exists()), path)
 
@@ -87,5 +86,5 @@ def _describe(result: "Result") -> list[Line]:
         return []
     if not value["changed"]:
         return [Line(f"{value['path']}: unchanged")]
-    files = f"{value['files_copied']} of {value['files']} file{'s' * (value['files'] != 1)}"
+    files = f"{value['files_copied']} of {counted(value['files'], 'file')}"
     return [Line(f"{value['path']}: copied {files}, {decimal(value['bytes_copied'])}")]

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from orchestrator.cli.arguments.options import ProjectOptions, TargetOptions, with_options
-from orchestrator.cli.commands.history import rerun_selector
-from orchestrator.cli.output.screen import Line
+from orchestrator.cli.output.screen import Line, counted
 
 inventory_app = typer.Typer(help="Look at the inventory's targets.")
 group_app = typer.Typer(help="Look at the inventory's groups.")
@@ -32,14 +31,18 @@ def show_targets(
         open_inventory,
         open_project,
     )
+    from orchestrator.cli.jobs.rerun import rerun_selector
     from orchestrator.inventory.listing import describe_targets
 
     shard = chosen_shard(options)
     setting = open_project(options)
     inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
-    selectors = [rerun_selector(setting, inventory, options.rerun)] if options.rerun else []
-    if options.targets or selectors or context.args:
-        members = inventory.members([*(options.targets or ()), *selectors], context.args)
+    selectors = list(options.targets or ())
+    if rerun := options.rerun:
+        project = setting.project.directory
+        selectors.append(rerun_selector(project, inventory, rerun, setting.screen.warn))
+    if selectors or context.args:
+        members = inventory.members(selectors, context.args)
     else:
         members = list(inventory.tree.members.values())
     members = inventory.narrow(members, shard)
@@ -67,7 +70,7 @@ def show_targets(
             lines.append(_settings(item))
     setting.screen.out.print(*lines)
     # On stderr, so that the names can be piped into `--targets -`.
-    total = f"{_count(len(known), 'target')} from {inventory.origin}"
+    total = f"{counted(len(known), 'target')} from {inventory.origin}"
     setting.screen.err.print(Line(f"{total}, {len(ad_hoc)} ad hoc" if ad_hoc else total, "dim"))
 
 
@@ -105,9 +108,13 @@ def show_groups(
     lines = []
     for name, group in groups.items():
         indents[name] = indents[group.parent.name] + "  " if group.parent else ""
-        lines.append(Line(f"{indents[name]}{name} ({_count(len(set(group.members())), 'target')})"))
+        lines.append(
+            Line(f"{indents[name]}{name} ({counted(len(set(group.members())), 'target')})")
+        )
     setting.screen.out.print(*lines)
-    setting.screen.err.print(Line(f"{_count(len(groups), 'group')} from {inventory.origin}", "dim"))
+    setting.screen.err.print(
+        Line(f"{counted(len(groups), 'group')} from {inventory.origin}", "dim")
+    )
 
 
 def _settings(detail: dict[str, Any]) -> Line:
@@ -117,7 +124,3 @@ def _settings(detail: dict[str, Any]) -> Line:
 
     given = {key: value for key, value in detail.items() if value and key != "name"}
     return Line(textwrap.indent(to_yaml(given), "  "))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

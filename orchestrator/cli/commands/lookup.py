@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from orchestrator.cli import exits
-from orchestrator.cli.arguments.manifests import all_module_facts, load_site
 from orchestrator.cli.arguments.options import with_options
 from orchestrator.cli.jobs.subject import SubjectOptions
 from orchestrator.cli.output.screen import Line
@@ -44,7 +43,8 @@ def lookup(
     For example: orch lookup ntp::servers -t web1 --explain
     """
     from orchestrator.actions.lookup import LookUp, Question
-    from orchestrator.catalog.fact_files import read_facts
+    from orchestrator.actions.project_code import all_module_facts, load_site
+    from orchestrator.catalog.facts.files import read_facts
     from orchestrator.cli.jobs.execution import run_action
     from orchestrator.cli.jobs.job import open_project, select_targets
 
@@ -54,7 +54,7 @@ def lookup(
         raise InputError("--shard splits --targets, and cannot go with --facts")
 
     def question(setting: "Setting") -> Question:
-        environment = load_site(setting.project, None, None).environment
+        environment = load_site(setting.project).environment
         return Question(environment, key, merge and merge.value, explain, show_sensitive)
 
     if options.facts:

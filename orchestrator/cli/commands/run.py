@@ -9,10 +9,10 @@ from orchestrator.cli.arguments.manifests import (
     CodeOption,
     ManifestArgument,
     find_manifest,
-    load_site,
     split_arguments,
 )
 from orchestrator.cli.arguments.options import FleetOptions, with_options
+from orchestrator.cli.output.folding import fold_names
 from orchestrator.cli.output.screen import Line, to_json
 
 if TYPE_CHECKING:
@@ -67,7 +67,8 @@ def run(
 
     For example: orch run site.pp -t 'web*' --noop --diff
     """
-    from orchestrator.actions.apply import Apply, ApplySettings
+    from orchestrator.actions.apply.action import Apply, ApplySettings
+    from orchestrator.actions.project_code import load_site
     from orchestrator.catalog.tags import TagFilter
     from orchestrator.cli.jobs.execution import plain_status, run_action
     from orchestrator.cli.jobs.job import select_targets
@@ -91,13 +92,18 @@ def run(
     status = _detailed_status if detailed_exitcodes else plain_status
     document = _bolts_document if as_bolt else json_document
     exit_status = run_action(job, options, action, _describe, status=status, document=document)
+    if names := sorted(action.without_resources):
+        job.screen.warn(
+            f"the catalog has no resources for {', '.join(fold_names(names))}. "
+            "A class takes effect only where it is declared, as with 'include NAME'."
+        )
     for tag in action.unmatched_tags:
         job.screen.warn(f"the tag '{tag}' matches no resource on any target")
     return exit_status
 
 
 def _bolts_document(results: list["Result"], _seconds: float) -> Iterator[str]:
-    from orchestrator.actions.bolt_report import as_bolt_result
+    from orchestrator.actions.apply.bolt_report import as_bolt_result
 
     yield "["
     for index, result in enumerate(results):
@@ -106,7 +112,7 @@ def _bolts_document(results: list["Result"], _seconds: float) -> Iterator[str]:
 
 
 def _describe(result: "Result") -> list[Line]:
-    from orchestrator.actions.run_report import describe_summary
+    from orchestrator.actions.apply.report import describe_summary
 
     summary = result.value.get("summary")
     lines = [Line(describe_summary(summary))] if summary else []
@@ -119,7 +125,7 @@ def _describe(result: "Result") -> list[Line]:
 
 
 def _detailed_status(results: list["Result"]) -> int:
-    from orchestrator.actions.apply import RESOURCE_FAILURE
+    from orchestrator.actions.apply.action import RESOURCE_FAILURE
 
     if any(result.failure and result.failure.kind != RESOURCE_FAILURE for result in results):
         return 1

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from orchestrator.cli.arguments.options import FleetOptions, with_options
-from orchestrator.cli.commands.command import already_shown, describe_output, parse_environment
-from orchestrator.cli.commands.task import MaxOutputOption, project_modules
+from orchestrator.cli.arguments.programs import MaxOutputOption, output_limit, parse_environment
+from orchestrator.cli.output.program_output import already_shown, describe_output
 
 script_app = typer.Typer(help="Run a script from this machine on targets.", no_args_is_help=True)
 
@@ -37,15 +37,15 @@ def run_script(
 
     For example: orch script run ./rotate.sh -t 'web*' -- --keep 7
     """
-    from orchestrator.actions.capture import MIB, default_limit
+    from orchestrator.actions.project_code import project_modules
     from orchestrator.actions.script import RunScript, find_script
     from orchestrator.cli.jobs.execution import run_action
     from orchestrator.cli.jobs.job import select_targets
 
     env = parse_environment(env_var or [])
     job = select_targets(options)
-    path = find_script(project_modules(job), source, relative_to=Path.cwd())
-    limit = max_output * MIB if max_output else default_limit(len(job.targets))
+    path = find_script(project_modules(job.project), source, relative_to=Path.cwd())
+    limit = output_limit(max_output, len(job.targets))
     action = RunScript(path, arguments or (), env, limit=limit, live=job.project.stream)
     return run_action(
         job, options, action, already_shown if job.project.stream else describe_output

@@ -8,6 +8,7 @@ import typer
 
 from orchestrator.cli.arguments.options import FleetOptions, ProjectOptions, with_options
 from orchestrator.cli.arguments.parameters import read_parameters
+from orchestrator.cli.arguments.programs import MaxOutputOption, output_limit
 from orchestrator.cli.output.screen import Line, to_json
 from orchestrator.errors import InputError
 
@@ -15,23 +16,8 @@ if TYPE_CHECKING:
     from orchestrator.actions.task.finding import Task
     from orchestrator.cli.jobs.job import Setting
     from orchestrator.fleet.result import Result
-    from orchestrator.language.modules import Modules
 
 task_app = typer.Typer(help="Run and list tasks.", no_args_is_help=True)
-
-MaxOutputOption = Annotated[
-    int | None,
-    typer.Option(
-        metavar="MIB", min=1, help="Keep this much of each stream; at most 16 by default."
-    ),
-]
-
-
-def project_modules(setting: "Setting") -> "Modules":
-    from orchestrator.language.modules import Modules
-
-    project = setting.project
-    return Modules(project.modulepath, (project.name, project.directory) if project.name else None)
 
 
 @task_app.command("run")
@@ -56,7 +42,6 @@ def run_task(
 
     For example: orch task run service action=restart name=nginx -t 'web*'
     """
-    from orchestrator.actions.capture import MIB, default_limit
     from orchestrator.actions.task.action import RunTask
     from orchestrator.actions.task.parameters import from_text
     from orchestrator.cli.jobs.execution import run_action
@@ -73,21 +58,22 @@ def run_task(
             f"'{reserved}' cannot be a parameter: names that start with _ are reserved",
             hint="Options such as --noop and --run-as are flags here.",
         )
-    limit = max_output * MIB if max_output else default_limit(len(job.targets))
+    limit = output_limit(max_output, len(job.targets))
     action = RunTask(task, parameters, noop=noop, limit=limit, live=job.project.stream)
-    return run_action(job, options, action, _describe_data if job.project.stream else describe_task)
+    return run_action(job, options, action, _describe_data if job.project.stream else _describe)
 
 
 def _find(setting: "Setting", name: str) -> "Task":
+    from orchestrator.actions.project_code import project_modules
     from orchestrator.actions.task.finding import find_task
 
-    task = find_task(project_modules(setting), name)
+    task = find_task(project_modules(setting.project), name)
     for warning in task.warnings:
         setting.screen.warn(warning)
     return task
 
 
-def describe_task(result: "Result") -> list[Line]:
+def _describe(result: "Result") -> list[Line]:
     output = result.value.get("_output")
     text = output.removesuffix("\n") if isinstance(output, str) else ""
     return [*([Line(text)] if text else []), *_describe_data(result)]
@@ -131,9 +117,10 @@ def show_task(
 
 
 def _listing(setting: "Setting", filter_text: str) -> list[Line]:
+    from orchestrator.actions.project_code import project_modules
     from orchestrator.actions.task.finding import find_task, task_names
 
-    modules = project_modules(setting)
+    modules = project_modules(setting.project)
     rows = []
     listed = filter(setting.project.listed_tasks.match, task_names(modules))
     for name in (name for name in listed if filter_text in name):

@@ -93,7 +93,9 @@ async def _execute(
     began = time.monotonic()
     stopper = Stopper()
     display = LiveDisplay(
-        job,
+        job.screen,
+        job.project,
+        job.targets,
         owns_stdout=owns_stdout,
         describe=describe,
         on_reader_gone=lambda: stopper.stop(signal.SIGPIPE),

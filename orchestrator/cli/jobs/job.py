@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.cli.arguments.options import Format, ProjectOptions, TargetOptions
-from orchestrator.cli.commands.history import rerun_selector
 from orchestrator.cli.jobs.plugins import LocalController
+from orchestrator.cli.jobs.rerun import rerun_selector
 from orchestrator.cli.output.logs import start_logging
 from orchestrator.cli.output.prompts import read_secret
 from orchestrator.cli.output.screen import Screen
@@ -87,7 +87,9 @@ def select_targets(
     setting = open_project(options)
     inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
     if options.rerun:
-        selectors = [rerun_selector(setting, inventory, options.rerun)]
+        selectors = [
+            rerun_selector(setting.project.directory, inventory, options.rerun, setting.screen.warn)
+        ]
     try:
         selection = inventory.select(selectors, stray_arguments, shard)
     except InputError:

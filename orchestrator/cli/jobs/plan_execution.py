@@ -4,7 +4,6 @@ import logging
 import signal
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import trio
@@ -20,7 +19,7 @@ from orchestrator.cli.output.folding import fold_names
 from orchestrator.cli.output.live import LiveDisplay
 from orchestrator.cli.output.prompts import ask_aloud, ask_secret
 from orchestrator.cli.output.results import folded_blocks
-from orchestrator.cli.output.screen import Line, to_json
+from orchestrator.cli.output.screen import Line, counted, to_json
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.events import Observer, Observers
@@ -53,7 +52,9 @@ async def _execute(
     began = time.monotonic()
     stopper = Stopper()
     display = LiveDisplay(
-        replace(job, targets=[]),
+        job.screen,
+        job.project,
+        targets=[],
         owns_stdout=not job.json,
         describe=None,
         on_reader_gone=lambda: stopper.stop(signal.SIGPIPE),
@@ -167,7 +168,7 @@ class _Step(Observers, StepObserver):
         if self._label is None:
             return
         failed = [result for result in results if not result.ok]
-        count = "1 failure" if len(failed) == 1 else f"{len(failed)} failures"
+        count = counted(len(failed), "failure")
         seconds = time.monotonic() - self._began
         self._display.show(
             *folded_blocks(results if self._verbose else failed, _describe),

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from orchestrator.cli.arguments.manifests import all_module_facts
 from orchestrator.cli.arguments.options import FleetOptions
 from orchestrator.errors import InputError, OrchError
 
@@ -52,7 +51,7 @@ def open_setting(options: SubjectOptions, stray_arguments: Sequence[str]) -> "Se
 
 def find_subject(setting: "Setting", options: SubjectOptions) -> Subject | None:
     """From `--targets` or `--facts`; None with neither."""
-    from orchestrator.catalog.fact_files import read_facts
+    from orchestrator.catalog.facts.files import read_facts
     from orchestrator.cli.jobs.job import Job
 
     if isinstance(setting, Job):
@@ -66,6 +65,7 @@ def find_subject(setting: "Setting", options: SubjectOptions) -> Subject | None:
 
 def _gather_facts(job: "Job", options: SubjectOptions) -> dict[str, Any]:
     from orchestrator.actions.facts import GatherFacts
+    from orchestrator.actions.project_code import all_module_facts
     from orchestrator.cli.jobs.execution import Report, gather
 
     reports: list[Report] = []

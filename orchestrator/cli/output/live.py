@@ -13,13 +13,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Self
 
-from orchestrator.cli.jobs.job import Job
 from orchestrator.cli.output.folding import fold_names
 from orchestrator.cli.output.prompts import ask_secret, restoring_terminal
 from orchestrator.cli.output.results import Describe, block
-from orchestrator.cli.output.screen import Line, Outlet, printable
+from orchestrator.cli.output.screen import Line, Outlet, Screen, printable
 from orchestrator.fleet.events import Event, EventKind, Observer
 from orchestrator.fleet.result import Result
+from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
 
 _REDRAW_SECONDS = 0.1
@@ -38,24 +38,26 @@ class LiveDisplay(Observer):
 
     def __init__(
         self,
-        job: Job,
+        screen: Screen,
+        project: Project,
+        targets: Sequence[Target],
         *,
         owns_stdout: bool,
         describe: Describe | None,
         on_reader_gone: Callable[[], None],
     ) -> None:
         """With `describe`, each result is printed as it comes."""
-        self._out, self._err = job.screen.out, job.screen.err
+        self._out, self._err = screen.out, screen.err
         self._owns_stdout = owns_stdout
-        self._stream = job.project.stream
+        self._stream = project.stream
         self._describe = describe
         self._first_with: dict[str, str] = {}
         self._on_reader_gone = on_reader_gone
-        self._name_width = max((len(target.name) for target in job.targets), default=0)
+        self._name_width = max((len(target.name) for target in targets), default=0)
         # A program that reads stdout may be writing to the same terminal, across the bar.
         alone = self._out.is_terminal or not owns_stdout or os.path.isfile("/dev/stdout")
-        wants_bar = job.project.spinner and self._err.can_redraw and alone
-        self._progress = _Progress(len(job.targets)) if wants_bar else None
+        wants_bar = project.spinner and self._err.can_redraw and alone
+        self._progress = _Progress(len(targets)) if wants_bar else None
         self._changed = threading.Condition()
         self._pending: list[tuple[Outlet, str]] = []
         self._backlog = 0

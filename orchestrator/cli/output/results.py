@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from orchestrator.cli.output.folding import fold_names
-from orchestrator.cli.output.screen import Line, to_json
+from orchestrator.cli.output.screen import Line, counted, to_json
 from orchestrator.fleet.failures import explain, is_bug
 from orchestrator.fleet.result import Outcome, Result
 
@@ -98,7 +98,7 @@ def summary(results: Sequence[Result], seconds: float, *, fold: bool) -> list[Li
         if alike := [result for result in results if result.outcome is outcome]:
             names = _names(alike) if fold else ",".join(result.target.name for result in alike)
             lines.append(Line(f"{len(alike)} {label}: {names}", style))
-    targets = "1 target" if len(results) == 1 else f"{len(results)} targets"
+    targets = counted(len(results), "target")
     return [Line(""), *lines, Line(f"{targets} in {seconds:.2f} s")]
 
 

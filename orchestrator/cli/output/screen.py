@@ -23,6 +23,10 @@ class Line(NamedTuple):
     style: str = ""
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that a target cannot move the cursor or forge a line."""
     text = text.replace("\r\n", "\n").removesuffix("\r")

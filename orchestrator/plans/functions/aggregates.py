@@ -1,6 +1,6 @@
 """Which targets gave which answer."""
 
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.plans.functions.table import plan_function
 from orchestrator.plans.objects import ResultSetValue
 

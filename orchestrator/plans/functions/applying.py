@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from orchestrator.actions.apply import Apply, ApplySettings
-from orchestrator.actions.bolt_report import as_bolt_result
+from orchestrator.actions.apply.action import Apply, ApplySettings
+from orchestrator.actions.apply.bolt_report import as_bolt_result
 from orchestrator.actions.facts import GatherFacts
-from orchestrator.catalog.external_facts import read_module_facts
-from orchestrator.catalog.legacy_facts import with_legacy_facts
+from orchestrator.catalog.facts.external import read_module_facts
+from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.target_data import deep_merge

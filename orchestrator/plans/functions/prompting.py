@@ -3,7 +3,7 @@
 from typing import Any
 
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import PuppetError, Sensitive
 from orchestrator.plans.functions.steps import check_options
 from orchestrator.plans.functions.table import plan_function, runtime_of

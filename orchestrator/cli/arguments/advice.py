@@ -1,15 +1,16 @@
-"""What to do in place of the commands and flags that Bolt has and orch does not.
+"""Advice on command lines that habit brings: from Bolt, from other tools, or without a verb.
 
-A few flags that habit brings from other tools are here too, since their nearest spelling misleads.
+For these, the parser's guess at the nearest spelling misleads.
 """
 
+import shlex
 from collections.abc import Sequence
 
 import typer
 
 from orchestrator.errors import InputError
 
-_COMMANDS = {
+_BOLTS_COMMANDS = {
     "guide": "See 'orch --help'.",
     "module": "Fill .modules or modules with Bolt, r10k or Git.",
     "plan convert": "Plans run in either language.",
@@ -19,7 +20,7 @@ _COMMANDS = {
     "project": "A folder with a bolt-project.yaml, even an empty one, is a project.",
     "secret": "Keep secrets in eyaml, or get them from an inventory plugin.",
 }
-_FLAGS = {
+_BOLTS_FLAGS = {
     flag: advice
     for flags, advice in (
         ("--clear-cache", "Leave it out: no plugin's answer is cached."),
@@ -40,14 +41,33 @@ _HABITS = {
     **dict.fromkeys(["--hosts", "--host", "--nodes", "--limit"], "Select hosts with --targets."),
     **dict.fromkeys(["--become", "--sudo"], "Use --run-as root."),
 }
+_VERBS = {
+    "task": ("run", "show"),
+    "plan": ("run", "show"),
+    "script": ("run",),
+    "file": ("upload", "download"),
+}
 
 
-def refuse_what_only_bolt_has(arguments: Sequence[str], error: typer.TyperException) -> None:
+def raise_with_advice(arguments: Sequence[str], error: typer.TyperException) -> None:
     """Raise a better error than `error`, which parsing `arguments` gave, if there is one."""
     for command in (arguments[0], " ".join(arguments[:2])):
-        if advice := _COMMANDS.get(command):
+        if advice := _BOLTS_COMMANDS.get(command):
             raise InputError(f"orch does not have Bolt's command '{command}'", hint=advice)
-    if advice := _FLAGS.get(flag := getattr(error, "option_name", "")):
+    if advice := _BOLTS_FLAGS.get(flag := getattr(error, "option_name", "")):
         raise InputError(f"orch does not have Bolt's flag {flag}", hint=advice)
     if advice := _HABITS.get(flag):
         raise InputError(f"No such option: {flag}", hint=advice)
+    if advice := _missing_verb(arguments, error):
+        raise InputError(error.format_message(), hint=advice)
+
+
+def _missing_verb(arguments: Sequence[str], error: typer.TyperException) -> str | None:
+    group, *rest = arguments
+    if group not in _VERBS or not rest or rest[0] in _VERBS[group]:
+        return None
+    # What looks like a misspelt verb may be one, or a name all the same.
+    is_name = not rest[0].startswith("-") and "Did you mean" not in error.format_message()
+    name = shlex.quote(rest[0]) if is_name else "NAME"
+    lines = [f"  orch {group} {verb} {name} ..." for verb in _VERBS[group]]
+    return "\n".join(["The verb comes first:", *lines])

@@ -6,12 +6,13 @@ from typing import Any
 
 import trio
 
+from orchestrator.actions.apply.report import RunReport
 from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.redaction import Redactor
-from orchestrator.actions.run_report import RunReport
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
-from orchestrator.catalog.external_facts import read_module_facts
+from orchestrator.catalog.facts.external import read_module_facts
+from orchestrator.catalog.graph import is_container
 from orchestrator.catalog.sharing import SharedCatalogs
 from orchestrator.catalog.site import Site
 from orchestrator.catalog.spec import Platform
@@ -63,6 +64,8 @@ class Apply(Action):
         self._compiler = trio.CapacityLimiter(1)
         self._said: set[str] = set()
         self._seen_tags: set[str] | None = None
+        self.without_resources: list[str] = []
+        """The targets whose catalog holds nothing to manage, whatever the tags."""
 
     @property
     def unmatched_tags(self) -> list[str]:
@@ -82,6 +85,8 @@ class Apply(Action):
                 limiter=self._compiler,
                 abandon_on_cancel=True,
             )
+            if all(map(is_container, catalog.resources)):
+                self.without_resources.append(visit.target.name)
             self._log_compiler_messages(visit, catalog, Redactor(steps.decrypted))
             report = RunReport(visit.value, steps, list_unchanged=self._settings.list_unchanged)
             try:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from orchestrator.actions.run_report import describe_change
+from orchestrator.actions.apply.report import describe_change
 from orchestrator.fleet.result import Result
 
 

@@ -1,0 +1,1 @@
+"""Applying Puppet code to a target, and the report of it."""
