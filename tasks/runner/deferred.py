@@ -8,9 +8,9 @@ import re
 from typing import Any, Callable, Dict, List, Optional
 
 from .errors import Failure, Unusable
+from .files.store import bytes_of, text_of
 from .host import Host
 from .provider import Resource
-from .store import bytes_of, text_of
 
 
 def _text(value: Any) -> str:

@@ -4,8 +4,8 @@ from typing import Any, Callable, Dict, List, Tuple, TypeVar
 
 from .commands import Commands
 from .contents import Contents
+from .files.store import FileStore
 from .provider import Change, Resource
-from .store import FileStore
 
 Value = TypeVar("Value")
 

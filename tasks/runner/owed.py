@@ -12,9 +12,9 @@ import json
 import os
 from typing import Callable, Dict, Iterable, Iterator, List, Tuple
 
-from . import staging
 from .errors import Failure, describe
-from .paths import locate
+from .files import staging
+from .files.paths import locate
 
 FORMAT_VERSION = 1
 _SECTOR = 512

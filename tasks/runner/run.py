@@ -3,14 +3,14 @@
 from typing import Any, Dict, List
 
 from . import state
-from .backups import Backups
 from .channel import Channel
 from .contents import Contents
 from .engine import Engine, Report, Turn
+from .files.backups import Backups
+from .files.store import FileStore
 from .harness import Harness
 from .host import Host
 from .owed import OwedRefreshes
-from .store import FileStore
 
 
 def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel) -> None:

@@ -4,12 +4,13 @@ import os
 import re
 from typing import Iterable, List, NamedTuple, Optional
 
-from .. import accounts, records
+from .. import accounts
 from ..errors import Unusable
-from ..paths import locate
+from ..files.paths import locate
+from ..files.store import bytes_of
+from ..formats import records
+from ..formats.records import Fields, Span
 from ..provider import Change, Provider
-from ..records import Fields, Span
-from ..store import bytes_of
 
 TIMES = ("minute", "hour", "monthday", "month", "weekday")
 _SPOOLS = ("/var/spool/cron/crontabs", "/var/spool/cron/tabs", "/var/spool/cron")

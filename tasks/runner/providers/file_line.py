@@ -4,8 +4,8 @@ import re
 from typing import Any, Dict, Iterable, List, Set
 
 from ..errors import Failure, Unusable
+from ..files.textfile import as_text, ending_of, split_lines
 from ..provider import Change, Provider
-from ..textfile import as_text, ending_of, split_lines
 
 
 class LineEditor:

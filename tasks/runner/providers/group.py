@@ -1,8 +1,8 @@
 from functools import partial
 from typing import Iterable, List
 
-from ..account_files import find_group, find_user, records
 from ..errors import Unusable
+from ..formats.account_files import find_group, find_user, records
 from ..provider import Change, Provider
 
 

@@ -2,9 +2,9 @@
 
 from typing import Iterable, List, Optional, Tuple
 
-from .. import records
+from ..formats import records
+from ..formats.records import Fields, Span
 from ..provider import Change, Provider
-from ..records import Fields, Span
 
 
 class HostEditor(records.Editor):

@@ -4,10 +4,10 @@ import os
 from typing import Iterable, Optional, Sequence
 
 from ..errors import Failure, Unusable
-from ..ini import IniFile
+from ..files.store import bytes_of
+from ..files.textfile import as_text
+from ..formats.ini import IniFile
 from ..provider import Change, Provider
-from ..store import bytes_of
-from ..textfile import as_text
 
 
 class IniSetting(Provider):

@@ -3,7 +3,7 @@
 import re
 from typing import List, Optional, Tuple
 
-from ..ini import IniFile
+from ..formats.ini import IniFile
 from .ini_setting import IniSetting
 
 

@@ -3,10 +3,10 @@
 import re
 from typing import Iterable, List, Optional
 
-from .. import records
 from ..errors import Failure
+from ..formats import records
+from ..formats.records import Fields, Span
 from ..provider import Change, Provider
-from ..records import Fields, Span
 
 _NAME = re.compile(r'(?:"([^"\n]*)"|([^\s:#"]+))[ \t]*:')
 _QUOTED = r'"(?:\\.|[^"\\])*"'

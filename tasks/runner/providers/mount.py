@@ -4,12 +4,12 @@ import os
 import re
 from typing import Iterable, List, Optional, Sequence, Set, Tuple
 
-from .. import records
 from ..errors import Unusable
-from ..paths import check_route
+from ..files.paths import check_route
+from ..files.store import text_of
+from ..formats import records
+from ..formats.records import Fields, Span
 from ..provider import Change, Provider
-from ..records import Fields, Span
-from ..store import text_of
 
 _COLUMNS = ("device", "name", "fstype", "options", "dump", "pass")
 _DEFAULTS = {"fstype": "auto", "options": "defaults", "dump": "0", "pass": "0"}

@@ -5,11 +5,12 @@ import re
 import stat
 from typing import Dict, Iterable, List, NamedTuple, Optional
 
-from .. import accounts, records
+from .. import accounts
 from ..errors import Failure
-from ..paths import locate
+from ..files.paths import locate
+from ..formats import records
+from ..formats.records import Fields, Span
 from ..provider import Change, Provider
-from ..records import Fields, Span
 
 _DEFINE = re.compile(r"[ \t]*define[ \t]+(\w+)\s*(?:\{|$)")
 _CLOSE = re.compile(r"[ \t]*\}")

@@ -1,8 +1,9 @@
 import os
 from typing import Iterable, Optional
 
-from .. import accounts, key_files
+from .. import accounts
 from ..errors import Failure, Unusable
+from ..formats import key_files
 from ..provider import Change, Provider
 
 

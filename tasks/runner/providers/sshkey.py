@@ -1,8 +1,8 @@
 import os
 from typing import Iterable, Optional
 
-from .. import key_files
 from ..errors import Failure, Unusable
+from ..formats import key_files
 from ..provider import Change, Provider
 
 

@@ -4,12 +4,13 @@ import time
 from functools import partial
 from typing import Iterator, List, Optional, Set
 
-from .. import accounts, key_files
-from ..account_files import find_group, find_user, records
+from .. import accounts
 from ..errors import Failure, Unusable
-from ..paths import check_route
+from ..files.paths import check_route
+from ..files.store import bytes_of
+from ..formats import key_files
+from ..formats.account_files import find_group, find_user, records
 from ..provider import Change, Provider
-from ..store import bytes_of
 
 _FLAGS = {"uid": "-u", "gid": "-g", "comment": "-c", "home": "-d", "shell": "-s"}
 # Each with its field in /etc/shadow and its flag for chage.

@@ -4,13 +4,15 @@ import os
 import re
 from typing import Dict, Iterable, List, Optional
 
-from .. import diffs, yumconfig
 from ..errors import Failure
-from ..ini import IniFile
-from ..paths import locate
+from ..files import diffs
+from ..files.paths import locate
+from ..files.store import bytes_of
+from ..files.textfile import as_text, decoded
+from ..formats import yumconfig
+from ..formats.ini import IniFile
+from ..formats.urls import redact_logins
 from ..provider import Change, Provider
-from ..store import bytes_of
-from ..textfile import as_text, decoded
 
 _PASSWORDS = ("password", "proxy_password")
 _PASSWORD_LINE = re.compile(r"^(.*password[ \t]*=).*(\n[ \t]+\S.*)*", re.MULTILINE)
@@ -112,11 +114,11 @@ class Yumrepo(Provider):
 def _shown(key: str, value: Optional[str]) -> str:
     if value is None:
         return "absent"
-    return "[redacted]" if key in _PASSWORDS else yumconfig.without_logins(value.replace("\n", " "))
+    return "[redacted]" if key in _PASSWORDS else redact_logins(value.replace("\n", " "))
 
 
 def _masked(text: str) -> bytes:
-    return bytes_of(yumconfig.without_logins(_PASSWORD_LINE.sub(r"\1[redacted]", text)))
+    return bytes_of(redact_logins(_PASSWORD_LINE.sub(r"\1[redacted]", text)))
 
 
 provider = Yumrepo

@@ -2,12 +2,12 @@
 
 import pytest
 
-from tasks.runner.backups import Backups
 from tasks.runner.engine import Engine
+from tasks.runner.files.backups import Backups
+from tasks.runner.files.store import FileStore
 from tasks.runner.harness import Harness
 from tasks.runner.host import Host
 from tasks.runner.owed import OwedRefreshes
-from tasks.runner.store import FileStore
 from tests.catalog.sites import steps_of
 from tests.tasks.runner.model import Case, Expected
 

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from tasks.runner import staging
+from tasks.runner.files import staging
 from tasks.runner.owed import OwedRefreshes
 
 

@@ -13,8 +13,8 @@ import urllib.parse
 import urllib.request
 from typing import Any, Dict, Iterator, Optional
 
-from ...diffs import LARGEST_DIFFED
 from ...errors import Failure, Unusable, describe
+from ...files.diffs import LARGEST_DIFFED
 from ...host import Host
 from ...provider import Resource
 from .found import Found, digest

@@ -6,10 +6,10 @@ import os
 import re
 from typing import Callable, Iterator, List, Optional
 
-from ... import diffs, staging
 from ...errors import Failure
+from ...files import diffs, staging
+from ...files.paths import Place
 from ...host import Host
-from ...paths import Place
 from ...provider import Change, Resource
 from .found import Found, digest, kind_of
 from .permissions import Permissions

@@ -6,9 +6,9 @@ import os
 import stat
 from typing import Iterable, Iterator, List, Optional
 
-from ... import staging
 from ...errors import Failure
-from ...paths import Place, locate
+from ...files import staging
+from ...files.paths import Place, locate
 
 _KINDS = {
     stat.S_IFREG: "file",

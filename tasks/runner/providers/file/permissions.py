@@ -8,8 +8,8 @@ from typing import Callable, Iterator, List, Optional, Tuple, Union
 
 from ... import accounts
 from ...errors import Failure, Unusable
+from ...files.paths import Place
 from ...host import Host
-from ...paths import Place
 from ...provider import Change, Resource
 from . import labels, modes
 from .found import Found, kind_of

@@ -4,8 +4,8 @@ import os
 import stat
 
 from ...errors import Failure
+from ...files.paths import Place
 from ...host import Host
-from ...paths import Place
 from ...provider import Resource
 from .found import Found, kind_of, names_in
 

@@ -5,9 +5,9 @@ import re
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from ...errors import Failure
+from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Resource
-from ...yumconfig import without_logins
 from . import apt_lists, deb_versions, sources
 from .dpkg import Dpkg
 
@@ -83,7 +83,7 @@ class Apt(Dpkg):
         except Failure as error:
             if trouble is None:
                 raise
-            cause = without_logins(trouble)
+            cause = redact_logins(trouble)
             raise Failure(f"{error}\nRefreshing the repositories had failed: {cause}") from None
 
     def _spec(self, name: str, version: Optional[str]) -> str:
@@ -146,7 +146,7 @@ class Apt(Dpkg):
     def _require_fresh_lists(self) -> None:
         trouble = self._refresh()
         if trouble:
-            raise Failure(f"cannot tell which version is the newest: {without_logins(trouble)}")
+            raise Failure(f"cannot tell which version is the newest: {redact_logins(trouble)}")
 
     def _options(self, valued: Sequence[str], flags: Sequence[str] = ()) -> List[str]:
         return sources.options_among(self.resource, valued, flags)

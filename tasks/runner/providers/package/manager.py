@@ -7,9 +7,9 @@ from typing import Callable, List, Mapping, Optional, Sequence
 
 from ...commands import Completed
 from ...errors import Failure, Unusable
+from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Change, Resource
-from ...yumconfig import without_logins
 from . import sources
 
 LOCK_TIMEOUT_VARIABLE = "ORCH_PACKAGE_LOCK_TIMEOUT"
@@ -115,8 +115,8 @@ class Manager(ABC):
 
     def check(self, done: Completed) -> Completed:
         if done.code:
-            raise Failure(without_logins(str(done.failure())))
-        self.last_output = without_logins((done.stdout + done.stderr).strip()[-1000:])
+            raise Failure(redact_logins(str(done.failure())))
+        self.last_output = redact_logins((done.stdout + done.stderr).strip()[-1000:])
         return done
 
     def run(

@@ -7,9 +7,9 @@ from typing import Dict, List, Optional, Sequence
 
 from ...commands import Completed
 from ...errors import Failure
+from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Change, Resource
-from ...yumconfig import without_logins
 from . import pip_versions, sources
 from .manager import Manager
 
@@ -111,7 +111,7 @@ class Pip(Manager):
         offers = re.findall(r"\d[^\s,]*", listed.group(2)) if listed else []
         if unreachable or not offers:
             cause = unreachable.group() if unreachable else done.stderr.strip()[-1000:]
-            raise Failure(f"cannot tell which version is the newest: {without_logins(cause)}")
+            raise Failure(f"cannot tell which version is the newest: {redact_logins(cause)}")
         if "--pre" not in options:
             offers = [one for one in offers if not pip_versions.is_prerelease(one)] or offers
         return str(max(offers, key=pip_versions.sort_key))

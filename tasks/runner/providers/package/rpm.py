@@ -6,9 +6,9 @@ from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from ...commands import Completed
 from ...errors import Failure, Unusable
+from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Resource
-from ...yumconfig import without_logins
 from . import rpm_versions
 from .manager import Manager, reference
 
@@ -119,7 +119,7 @@ class Rpm(Manager):
         done = self.run(argv)
         # With a database that it cannot open, rpm lists nothing and may still succeed.
         if done.code or "error: " in done.stderr:
-            raise Failure(without_logins(f"rpm could not answer: {done.stderr.strip()}"))
+            raise Failure(redact_logins(f"rpm could not answer: {done.stderr.strip()}"))
         return _rows(done)
 
     def _by_name(self) -> Dict[str, List[Build]]:

@@ -10,9 +10,10 @@ import os
 import re
 from typing import Any, List, Optional, Sequence, Tuple
 
-from ... import yumconfig
 from ...commands import Completed
 from ...errors import Failure
+from ...formats import yumconfig
+from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Change, Resource
 from . import rpm_versions, sources
@@ -137,7 +138,7 @@ class Dnf(Rpm):
             lambda: self._with_repositories(arguments),
         )
         if done.code not in (0, _UPDATES_EXIST):
-            cause = yumconfig.without_logins(str(done.failure()))
+            cause = redact_logins(str(done.failure()))
             raise Failure(f"cannot tell which version is the newest: {cause}")
         table = re.split(r"(?im)^Obsoleting packages", done.stdout)[0]
         return [Build(name, version, arch) for name, arch, version in _ROW.findall(table)]

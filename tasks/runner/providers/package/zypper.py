@@ -5,9 +5,9 @@ from typing import List, Optional, Sequence
 
 from ...commands import Completed
 from ...errors import Failure
+from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Resource
-from ...yumconfig import without_logins
 from . import rpm_versions, sources
 from .rpm import Build, Rpm
 
@@ -117,7 +117,7 @@ class Zypper(Rpm):
         def refresh() -> Optional[str]:
             # The cache goes by a repository's alias, and may hold what another URL offered.
             done = self._zypper(["refresh", "--force"])
-            return without_logins(str(done.failure())) if done.code else None
+            return redact_logins(str(done.failure())) if done.code else None
 
         key = "zypper.refreshed " + repr((self.resource.noop, self._global_flags()))
         return sources.once_per_state(self.host, key, _PLACES, refresh)

@@ -2,8 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orchestrator.catalog.types.file_line import FileLine
+from tasks.runner.files.textfile import as_text
 from tasks.runner.providers.file_line import LineEditor
-from tasks.runner.textfile import as_text
 from tests.runs import Runs
 
 DEFAULTS = {

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tasks.runner.ini import IniFile
+from tasks.runner.formats.ini import IniFile
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -11,9 +11,9 @@ import stat
 import time
 from typing import Callable, Dict, Optional
 
+from ..contents import digest_of
+from ..errors import Failure, describe
 from . import staging
-from .contents import digest_of
-from .errors import Failure, describe
 from .paths import Place, locate
 
 _BLOCK = 4096

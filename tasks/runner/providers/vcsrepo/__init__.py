@@ -5,12 +5,14 @@ import stat
 from functools import partial
 from typing import Callable, Dict, Iterator, Optional, Tuple
 
-from .. import accounts, staging
-from ..errors import Failure, Unusable
-from ..git import Git, without_logins
-from ..paths import Place, locate
-from ..provider import Change, Provider
-from ..store import bytes_of
+from ... import accounts
+from ...errors import Failure, Unusable
+from ...files import staging
+from ...files.paths import Place, locate
+from ...files.store import bytes_of
+from ...formats.urls import without_logins
+from ...provider import Change, Provider
+from .git import Git
 
 _HEADS = "refs/heads/"
 _CLONE = "a working copy"

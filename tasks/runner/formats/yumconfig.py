@@ -2,12 +2,11 @@
 
 import glob
 import os
-import re
 from typing import List, Optional
 
+from ..files.store import FileStore
+from ..files.textfile import decoded
 from .ini import IniFile
-from .store import FileStore
-from .textfile import decoded
 
 MAIN_FILES = ("/etc/dnf/dnf.conf", "/etc/yum.conf")
 DEFAULT_FOLDERS = ("/etc/yum.repos.d", "/etc/yum/repos.d", "/etc/distro.repos.d")
@@ -31,8 +30,3 @@ def repository_files(files: FileStore) -> List[str]:
     for folder in repository_folders(files):
         paths += sorted(glob.glob(os.path.join(glob.escape(folder), "*.repo")))
     return list({os.path.realpath(path): path for path in paths if os.path.isfile(path)}.values())
-
-
-def without_logins(text: str) -> str:
-    """Hide the `user:password@` of URLs."""
-    return re.sub(r"(?<=://)[^/\s]+@", "[redacted]@", text)

@@ -7,7 +7,7 @@ import signal
 import stat
 from typing import Callable, Iterable, Optional
 
-from .errors import Failure
+from ..errors import Failure
 from .paths import Place
 
 # These describe the old content, and would be wrong for the new.

@@ -4,8 +4,8 @@ import grp
 import pwd
 from typing import Dict, List, Optional
 
-from .host import Host
-from .store import text_of
+from ..files.store import text_of
+from ..host import Host
 
 
 def _records(data: Optional[bytes]) -> Dict[str, List[str]]:

@@ -8,13 +8,13 @@ what it does not understand.
 import re
 from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Tuple
 
-from . import diffs
-from .errors import Failure, Unusable
-from .host import Host
-from .paths import locate
-from .provider import Change, Resource
-from .store import bytes_of
-from .textfile import as_text, decoded
+from ..errors import Failure, Unusable
+from ..files import diffs
+from ..files.paths import locate
+from ..files.store import bytes_of
+from ..files.textfile import as_text, decoded
+from ..host import Host
+from ..provider import Change, Resource
 
 Fields = Dict[str, Any]
 Span = Tuple[int, int]

@@ -12,8 +12,8 @@ import os
 import stat
 from typing import Any, Optional
 
-from . import accounts
-from .errors import Failure
+from .. import accounts
+from ..errors import Failure
 
 # Some builds of Python lack the name, although Linux has the flag. It needs no right to read.
 _PATH_ONLY = getattr(os, "O_PATH", 0o10000000 if os.uname().sysname == "Linux" else os.O_RDONLY)

@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import Callable, List, Optional, Tuple
 
-from .errors import Failure
+from ..errors import Failure
 from .store import Transform
 
 _MARKS = (

@@ -1,4 +1,4 @@
-from tasks.runner.ini import IniFile
+from tasks.runner.formats.ini import IniFile
 
 
 def test_a_setting_keeps_its_spacing_and_line_ends():

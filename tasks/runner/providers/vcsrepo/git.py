@@ -5,11 +5,13 @@ import re
 import shlex
 from typing import Dict, Iterator, List, Optional, Tuple
 
-from . import accounts, git_folders
-from .commands import Completed
-from .errors import Failure
-from .host import Host
-from .provider import Resource
+from ... import accounts
+from ...commands import Completed
+from ...errors import Failure
+from ...formats.urls import without_logins
+from ...host import Host
+from ...provider import Resource
+from . import git_folders
 
 _HELPER = (
     '!f() {{ test "$1" != get || '
@@ -21,10 +23,6 @@ _STEERING = re.compile(
     r"|core\.(sshcommand|gitproxy|askpass|worktree|alternaterefscommand)"
     r"|remote\..*\.(uploadpack|vcs)|http\.(.*\.)?cookiefile|fetch\.bundleuri"
 )
-
-
-def without_logins(text: str) -> str:
-    return re.sub(r"(?i)(https?://)[^/\s]*@", r"\1", text)
 
 
 class Git:

@@ -4,12 +4,12 @@ import os
 import re
 from typing import Any, Callable, List, Match, Optional, Set
 
-from . import accounts
-from .errors import Failure
-from .host import Host
-from .paths import locate
-from .provider import Change
-from .textfile import as_text, decoded
+from .. import accounts
+from ..errors import Failure
+from ..files.paths import locate
+from ..files.textfile import as_text, decoded
+from ..host import Host
+from ..provider import Change
 
 _AUTHORIZED = re.compile(
     r'\s*(?![\s#])(?:(?P<options>(?:[^\s"]|"(?:\\"|\\(?!")|[^"\\])*")+)\s+)??'

@@ -4,11 +4,11 @@ import os
 import stat
 from typing import Any, Callable, Dict, Iterable, Optional, Tuple, TypeVar
 
+from ..errors import Failure
+from ..provider import Change
 from . import diffs, staging
 from .backups import Backups
-from .errors import Failure
 from .paths import Place, locate
-from .provider import Change
 
 Parsed = TypeVar("Parsed")
 # From a file's bytes, or None if it is missing, to what they should be; None leaves it alone.

@@ -3,7 +3,7 @@
 import re
 from typing import Dict, List, Optional, Tuple
 
-from .textfile import ending_of, split_lines
+from ..files.textfile import ending_of, split_lines
 
 
 class _Setting:

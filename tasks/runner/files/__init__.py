@@ -1,0 +1,1 @@
+"""Reaching, reading and replacing files safely, for every provider."""

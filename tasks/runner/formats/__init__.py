@@ -1,0 +1,1 @@
+"""The formats that several providers read or edit."""
