@@ -4,7 +4,6 @@ A transport joins with an entry in TARGETS, and a dialect with one in SCRIPTS.
 """
 
 import functools
-import hashlib
 import random
 from types import SimpleNamespace
 
@@ -14,8 +13,6 @@ import trio
 from tests.lab.windows.machine import PROFILE
 from tests.lab.windows.prefix import compile_program
 from tests.transports.running import Ran, open_shell, read_line, run, ssh_options, windows_options
-from transports.errors import FileError
-from transports.files import Content, temporary_folder, upload
 from transports.options import LocalOptions
 
 SCRIPTS = {
@@ -30,7 +27,6 @@ SCRIPTS = {
         print_daemon="sleep 300 & echo $!",
         is_alive="grep -qs '^State:.[^Z]' /proc/{pid}/status",
         end="kill {pid}",
-        list_hashes='cd "$FOLDER" && ls -A | while read -r f; do sha256sum <"$f"; done | cut -c-64',
     ),
     "powershell": SimpleNamespace(
         out_err_exit="[Console]::Out.Write('out'); [Console]::Error.Write('err'); exit 3",
@@ -44,7 +40,6 @@ SCRIPTS = {
             "$child.Id; $child.WaitForExit()"
         ),
         is_alive="$null = [Diagnostics.Process]::GetProcessById({pid})",
-        list_hashes="(Get-ChildItem -Force -LiteralPath $env:FOLDER | Get-FileHash).Hash",
     ),
 }
 
@@ -194,43 +189,3 @@ async def test_a_daemon_survives_and_is_not_waited_for(shell, scripts):
     await trio.sleep(1.2)  # Longer than a heartbeat.
     assert await is_alive(shell, pid)
     await run(shell, scripts.end.format(pid=pid))
-
-
-async def hashes_in(shell, folder):
-    ran = await run(shell, SCRIPTS[shell.dialect].list_hashes, env={"FOLDER": folder})
-    return None if ran.code and ran.stderr else ran.stdout.decode().lower().split()
-
-
-@once_per_dialect
-async def test_uploads_a_large_file_once_and_cleans_up(shell, tmp_path):
-    data = random.Random(2).randbytes(20_000_000)
-    (tmp_path / "source").write_bytes(data)
-    content = Content.of_file(tmp_path / "source")
-    seen = []
-    async with temporary_folder(shell) as folder:
-        path = f"{folder}/-snø [1] '$x.bin"
-        assert await upload(shell, content, path, progress=lambda *step: seen.append(step))
-        assert len(seen) > 10
-        assert seen[-1] == (len(data), len(data))
-        assert not await upload(shell, content, path, progress=pytest.fail)
-        assert await hashes_in(shell, folder) == [hashlib.sha256(data).hexdigest()]
-    assert await hashes_in(shell, folder) is None
-
-
-@once_per_dialect
-async def test_an_upload_that_fails_leaves_the_old_file_and_nothing_else(shell):
-    old = Content.of_bytes(b"old")
-    async with temporary_folder(shell) as folder:
-        path = f"{folder}/file"
-        await upload(shell, old, path)
-        with pytest.raises(FileError, match="differs from the source"):
-            await upload(shell, Content(b"bad", 3, Content.of_bytes(b"new").sha256), path)
-        with trio.CancelScope() as scope:
-
-            def cut(sent, total):
-                if sent > total / 2:
-                    scope.cancel()
-
-            await upload(shell, Content.of_bytes(bytes(8_000_000)), path, progress=cut)
-        assert scope.cancelled_caught
-        assert await hashes_in(shell, folder) == [old.sha256]

@@ -1,4 +1,4 @@
-# Makes a private folder and prints its path. See transports/files.py.
+# Makes a private folder and prints its path. See uploads.py.
 $ErrorActionPreference = 'Stop'
 $parent = if ($env:ORCH_PARENT) { $env:ORCH_PARENT } else { [IO.Path]::GetTempPath() }
 if (-not [IO.Directory]::Exists($parent)) { throw "$parent does not exist" }

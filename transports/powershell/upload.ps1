@@ -1,4 +1,4 @@
-# Receives one file on stdin. See transports/files.py.
+# Receives one file on stdin. See uploads.py.
 $ErrorActionPreference = 'Stop'
 
 function Test-Content([IO.Stream] $Stream) {

@@ -1,8 +1,7 @@
 import pytest
 
 from tests.transports.running import Ran, open_shell, run, windows_options
-from transports.errors import FileError, TransportError
-from transports.files import Content, upload
+from transports.errors import TransportError
 
 
 @pytest.fixture
@@ -58,14 +57,6 @@ async def test_a_syntax_error_names_its_line_and_runs_nothing(shell):
 async def test_run_as_is_refused(shell):
     with pytest.raises(TransportError, match="'run-as' is not supported"):
         await run(shell, "1", run_as="other")
-
-
-async def test_an_upload_replaces_a_file_but_not_a_folder(shell, shared_windows_host):
-    shared_windows_host.write(r"C:\orch-upload\file", "old")
-    assert await upload(shell, Content.of_bytes(b"new"), "c:/orch-upload/FILE")
-    assert shared_windows_host.read(r"C:\orch-upload\file") == "new"
-    with pytest.raises(FileError, match=r"orch-upload: it is a folder$"):
-        await upload(shell, Content.of_bytes(b"new"), r"C:\orch-upload")
 
 
 def test_orch_command_returns_unicode_and_3010(orch, shared_lab, shared_windows_host):
