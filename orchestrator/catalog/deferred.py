@@ -3,7 +3,7 @@
 from typing import Any
 
 from orchestrator.catalog.spec import Declared
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import Deferred, Sensitive
 
 # The runner's deferred.py has their code.

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from orchestrator.catalog.legacy_facts import with_legacy_facts
+from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.catalog.site import Site
 from orchestrator.catalog.spec import Platform
 from orchestrator.catalog.steps import Steps

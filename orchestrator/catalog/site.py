@@ -6,7 +6,7 @@ from typing import Any
 
 from orchestrator.catalog.checked import CheckedCatalog, check_catalog
 from orchestrator.catalog.decrypted import mark_decrypted, telling_forms
-from orchestrator.catalog.legacy_facts import with_legacy_facts
+from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.registry import TypeRegistry
 from orchestrator.catalog.spec import Platform

@@ -8,7 +8,7 @@ from orchestrator.catalog.deferred import STAND_IN, defer, is_deferred
 from orchestrator.catalog.spec import CatalogError, Declared, Platform, ResourceType, error_at
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import Resource
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import Binary, Deferred, Sensitive
 
 RELATIONSHIPS = ("before", "notify", "require", "subscribe")

@@ -4,7 +4,7 @@ from typing import Any
 
 from orchestrator.language import types
 from orchestrator.language.compiled import Catalog, Resource
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.types.pcore import type_to_data
 from orchestrator.language.values import (
     DEFAULT,

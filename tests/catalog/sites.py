@@ -1,4 +1,4 @@
-from orchestrator.catalog.fact_files import STAND_IN_FACTS
+from orchestrator.catalog.facts.files import STAND_IN_FACTS
 from orchestrator.catalog.site import Site
 from orchestrator.catalog.tags import TagFilter
 

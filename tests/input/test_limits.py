@@ -6,10 +6,11 @@ import pytest
 
 from orchestrator import textfiles
 from orchestrator.errors import InputError
-from orchestrator.language import limits, regexp
+from orchestrator.language import limits
 from orchestrator.language.compiler.compilation import Compilation
 from orchestrator.language.environment import Environment
 from orchestrator.language.ruby_bridge import process
+from orchestrator.language.values import regexp
 from tests.lab import require
 
 DOUBLED = "60.reduce([1]) |$m, $_| { [$m, $m] }"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from orchestrator.catalog.external_facts import parse_external
-from orchestrator.catalog.fact_files import read_facts
+from orchestrator.catalog.facts.external import parse_external
+from orchestrator.catalog.facts.files import read_facts
 from orchestrator.cli.arguments.parameters import read_parameters
 from orchestrator.errors import InputError
 from orchestrator.jsonfiles import parse_json

@@ -27,7 +27,7 @@ def merged(file: Declared, fragments: list[tuple[Declared, bytes]]) -> bytes:
 
 
 def _parse(content: bytes, form: str) -> Any:
-    from orchestrator.language.ruby_yaml import load
+    from orchestrator.language.formats.ruby_yaml import load
 
     try:
         return load(content.decode()) if form == "yaml" else json.loads(content)
@@ -66,7 +66,7 @@ def _identity(value: Any) -> str:
 
 def _dump(data: Any, form: str) -> str:
     if form == "yaml":
-        from orchestrator.language.ruby_yaml import dump
+        from orchestrator.language.formats.ruby_yaml import dump
 
         return dump(data)
     if form.endswith("pretty"):

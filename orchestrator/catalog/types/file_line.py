@@ -10,10 +10,10 @@ from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError, Check
-from orchestrator.catalog.dotnet_patterns import for_dotnet
 from orchestrator.catalog.index import ResourceIndex
+from orchestrator.catalog.patterns.dotnet import for_dotnet
+from orchestrator.catalog.patterns.python import for_target
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
-from orchestrator.catalog.target_patterns import for_target
 from orchestrator.catalog.types.edited_files import settle_path
 
 _PATTERN = Check("a Ruby regular expression, as a string", checks.text.normalise)

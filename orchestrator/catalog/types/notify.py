@@ -2,7 +2,7 @@ from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 
 
 def _message(value: Any) -> str:

@@ -6,7 +6,7 @@ from orchestrator.language.evaluation.binding import bind_by_name
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.scope import UNSET, Container, Scope
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.functions.registry import BreakSignal
 from orchestrator.language.resource_types import METAPARAMETERS
 from orchestrator.language.syntax import nodes

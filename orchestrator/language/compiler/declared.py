@@ -12,7 +12,7 @@ from orchestrator.language import types
 from orchestrator.language.compiled import TypeSignature
 from orchestrator.language.compiler.loader import Origin
 from orchestrator.language.evaluation.dispatch import error_at
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.resource_types import METAPARAMETERS
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import flatten, identical

@@ -7,7 +7,7 @@ from orchestrator.language.compiler.collectors import Collector
 from orchestrator.language.compiler.declared import Declared, Reference, to_reference
 from orchestrator.language.compiler.table import ResourceTable
 from orchestrator.language.evaluation.dispatch import CompileError, error_at
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.resource_types import RELATIONSHIPS
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import flatten

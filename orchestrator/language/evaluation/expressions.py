@@ -6,7 +6,7 @@ from orchestrator.language import types, values
 from orchestrator.language.compiler.host import Keys
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluate_all, evaluates
 from orchestrator.language.evaluation.scope import UNSET, Scope
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.limits import joined
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.embedded import check_syntax

@@ -12,8 +12,8 @@ from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluat
 from orchestrator.language.evaluation.expressions import note_match
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.syntax import nodes
-from orchestrator.language.uri import URI
 from orchestrator.language.values import PuppetError, is_true
+from orchestrator.language.values.uri import URI
 
 _NUMERIC_TEXT = re.compile(
     r"\s*([-+]?)\s*(?:(0[xX][0-9a-fA-F]+)|(0[0-7]*)|([1-9]\d{0,30})"

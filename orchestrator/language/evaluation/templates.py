@@ -5,7 +5,7 @@ from typing import Any
 from orchestrator.language.evaluation.binding import bind_by_name
 from orchestrator.language.evaluation.dispatch import Next, evaluate, evaluates
 from orchestrator.language.evaluation.scope import Scope
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.limits import joined
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import Sensitive

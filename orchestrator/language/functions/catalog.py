@@ -14,7 +14,7 @@ from orchestrator.language.compiler.declared import (
 )
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import UNSET
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.functions.registry import find_function, function, stdlib_function
 from orchestrator.language.values import PuppetError, flatten, hash_key, identical
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from functools import cmp_to_key
 from typing import Any
 
-from orchestrator.language import limits, ruby, types, values
+from orchestrator.language import limits, types, values
 from orchestrator.language.functions.iteration import check_arity, items_of
 from orchestrator.language.functions.registry import Block, function
-from orchestrator.language.values import Binary, PuppetError, Sensitive
+from orchestrator.language.values import Binary, PuppetError, Sensitive, ruby
 
 
 @function("length size", "Variant[Collection, String, Binary]")

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import Next, Return
 from orchestrator.language.evaluation.scope import UNSET
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.functions.registry import Block, BreakSignal, Context, function
 from orchestrator.language.values import Deferred, PuppetError
 

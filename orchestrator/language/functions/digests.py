@@ -5,10 +5,10 @@ import string
 from functools import partial
 from typing import Any
 
-from orchestrator.language import limits, ruby
+from orchestrator.language import limits
 from orchestrator.language.functions.navigation import dig, unwrap
 from orchestrator.language.functions.registry import Context, function, stdlib_function
-from orchestrator.language.values import Binary, ByteString, PuppetError, Sensitive
+from orchestrator.language.values import Binary, ByteString, PuppetError, Sensitive, ruby
 
 
 def hex_digest(algorithm: str, value: Any) -> str:

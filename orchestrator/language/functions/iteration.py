@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from orchestrator.language import limits, ruby
+from orchestrator.language import limits
 from orchestrator.language.functions.registry import Block, BreakSignal, function
 from orchestrator.language.types.wrappers import elements
 from orchestrator.language.values import (
@@ -15,6 +15,7 @@ from orchestrator.language.values import (
     ValueIterator,
     hash_key,
     is_true,
+    ruby,
 )
 
 

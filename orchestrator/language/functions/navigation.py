@@ -4,10 +4,10 @@ import re
 from operator import attrgetter
 from typing import Any
 
-from orchestrator.language import ruby, types
+from orchestrator.language import types
 from orchestrator.language.functions.registry import Block, function
 from orchestrator.language.types.rich import ErrorValue
-from orchestrator.language.values import PuppetError, Sensitive, hash_key, is_integer
+from orchestrator.language.values import PuppetError, Sensitive, hash_key, is_integer, ruby
 
 _SEGMENT = r"""\s*"[^"]+"\s*|\s*'[^']+'\s*|[^'".]+"""
 

@@ -5,10 +5,10 @@ import re
 from functools import cmp_to_key, partial
 from typing import Any
 
-from orchestrator.language import ruby, values
+from orchestrator.language import values
 from orchestrator.language.functions.collections import sort_key
 from orchestrator.language.functions.registry import Block, function
-from orchestrator.language.values import PuppetError
+from orchestrator.language.values import PuppetError, ruby
 
 
 def _finite(name: str, value: Any) -> float:

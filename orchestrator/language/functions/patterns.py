@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from orchestrator.language import regexp, ruby, types
+from orchestrator.language import types
 from orchestrator.language.functions.registry import Block, function
 from orchestrator.language.types.scalars import PatternType, RegexpType
 from orchestrator.language.types.unions import alternatives
-from orchestrator.language.values import PuppetError, Regexp, Type
+from orchestrator.language.values import PuppetError, Regexp, Type, regexp, ruby
 
 _PATTERN = "Variant[String, Regexp, Type[Regexp]]"
 

@@ -7,8 +7,8 @@ A signature lists types: `?` marks an optional parameter and `*` a repeated one.
 again adds an overload, and the first that fits is called. With `context=True` the `Context` is the
 first argument; a block arrives as the keyword argument `block`.
 
-Every module of this package is a family of functions. Families are imported only until the wanted
-name turns up, so they import anything slow inside the function that needs it.
+Every module here and in `stdlib` is a family of functions. Families are imported only until the
+wanted name turns up, so they import anything slow inside the function that needs it.
 """
 
 import importlib
@@ -200,8 +200,13 @@ def stdlib_function(
 
 @cache
 def _families() -> tuple[str, ...]:
-    found = pkgutil.iter_modules([os.path.dirname(__file__)])
-    return tuple(f"{__package__}.{module.name}" for module in found)
+    here = os.path.dirname(__file__)
+    packages = {f"{__package__}.": here, f"{__package__}.stdlib.": os.path.join(here, "stdlib")}
+    return tuple(
+        module.name
+        for prefix, folder in packages.items()
+        for module in pkgutil.iter_modules([folder], prefix)
+    )
 
 
 def _import_families() -> Iterator[None]:

@@ -4,10 +4,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from orchestrator.language import ruby, types
+from orchestrator.language import types
 from orchestrator.language.functions.registry import function
-from orchestrator.language.times import Timespan, Timestamp
-from orchestrator.language.values import PuppetError, ValueIterator, flatten, hash_key, is_number
+from orchestrator.language.values import (
+    PuppetError,
+    ValueIterator,
+    flatten,
+    hash_key,
+    is_number,
+    ruby,
+)
+from orchestrator.language.values.times import Timespan, Timestamp
 
 
 def _declare_mapping(name: str, change: Callable[[str], str], *, nested: bool = False) -> None:
@@ -41,7 +48,7 @@ _declare_mapping("chop", lambda text: text[: -2 if text.endswith("\r\n") else -1
 
 @function("sprintf", "String, Any*", legacy=True)
 def sprintf(template: str, *arguments: Any) -> str:
-    from orchestrator.language import sprintf
+    from orchestrator.language.formats import sprintf
 
     return sprintf.sprintf(template, list(map(ruby.legacy_form, arguments)))
 
@@ -77,7 +84,7 @@ def versioncmp(left: str, right: str, ignore_trailing_zeroes: bool = False) -> i
 @function("strftime", "Timestamp, String, String?")
 @function("strftime", "Timespan, String")
 def strftime(time: Timestamp | Timespan, template: str, zone: str | None = None) -> str:
-    from orchestrator.language.time_formats import format_timespan, format_timestamp
+    from orchestrator.language.formats.time_formats import format_timespan, format_timestamp
 
     if isinstance(time, Timespan):
         return format_timespan(time, template)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from orchestrator.language.formatting import quote
+from orchestrator.language.formats.text import quote
 from orchestrator.language.values import PuppetError
 
 REDACTED = "[redacted]"

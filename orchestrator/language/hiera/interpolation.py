@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.language import limits, ruby
+from orchestrator.language import limits
 from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
-from orchestrator.language.values import PuppetError, hash_key
+from orchestrator.language.values import PuppetError, hash_key, ruby
 
 TOKEN = re.compile(r"%\{([^}]*)\}")
 _CALL = re.compile(r"""(\w+)\((?:"([^"]+)"|'([^']+)')\)""")

@@ -8,8 +8,7 @@ import base64
 from typing import Any
 
 from orchestrator.language import types
-from orchestrator.language.formatting import to_string
-from orchestrator.language.times import Duration
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import (
     DEFAULT,
     MAX_INTEGER,
@@ -23,6 +22,7 @@ from orchestrator.language.values import (
     ValueIterator,
     hash_key,
 )
+from orchestrator.language.values.times import Duration
 
 TAG = "__orch__"
 

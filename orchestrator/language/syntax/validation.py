@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from orchestrator.language.regexp import compile_pattern
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.nodes import Node
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import PuppetError
+from orchestrator.language.values.regexp import compile_pattern
 
 _VARIABLE = re.compile(r"(?:::)?(?:[a-z]\w*::)*[a-z_]\w*|0|[1-9]\d*")
 _PARAMETER = re.compile(r"[a-z_]\w*")

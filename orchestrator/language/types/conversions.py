@@ -9,17 +9,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from orchestrator.language import regexp, ruby, volatile
-from orchestrator.language.semver import SemVer, SemVerRange
-from orchestrator.language.string_formats import format_value
-from orchestrator.language.times import SECOND, Duration, Timespan, Timestamp
+from orchestrator.language import volatile
+from orchestrator.language.formats.string_formats import format_value
 from orchestrator.language.types.inference import kind_name
 from orchestrator.language.types.mismatches import mismatch
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.types.spelling import parse
 from orchestrator.language.types.unions import NotUndefType, OptionalType, unaliased
 from orchestrator.language.types.wrappers import InitType, elements
-from orchestrator.language.uri import URI
 from orchestrator.language.values import (
     DEFAULT,
     Binary,
@@ -29,7 +26,12 @@ from orchestrator.language.values import (
     Sensitive,
     Type,
     hash_key,
+    regexp,
+    ruby,
 )
+from orchestrator.language.values.semver import SemVer, SemVerRange
+from orchestrator.language.values.times import SECOND, Duration, Timespan, Timestamp
+from orchestrator.language.values.uri import URI
 
 _Maker = Callable[..., Any]
 _MAKERS: dict[str, list[tuple[_Maker, dict[str, str], int]]] = {}
@@ -276,7 +278,7 @@ def _timestamp(seconds: Any = None) -> Timestamp:
 
 @_makes("Timestamp", string="String[1]", format=_FORMATS, timezone="String[1]")
 def _parsed_timestamp(text: str, templates: Any = DEFAULT, zone: str | None = None) -> Timestamp:
-    from orchestrator.language.time_formats import TIMESTAMP_FORMATS, parse_timestamp
+    from orchestrator.language.formats.time_formats import TIMESTAMP_FORMATS, parse_timestamp
 
     return parse_timestamp(text, _templates(templates, TIMESTAMP_FORMATS), zone)
 
@@ -288,7 +290,7 @@ def _timespan(seconds: Any) -> Timespan:
 
 @_makes("Timespan", string="String[1]", format=_FORMATS)
 def _parsed_timespan(text: str, templates: Any = DEFAULT) -> Timespan:
-    from orchestrator.language.time_formats import TIMESPAN_FORMATS, parse_timespan
+    from orchestrator.language.formats.time_formats import TIMESPAN_FORMATS, parse_timespan
 
     return parse_timespan(text, _templates(templates, TIMESPAN_FORMATS))
 

@@ -3,8 +3,6 @@
 from functools import reduce
 from typing import Any
 
-from orchestrator.language.semver import SemVer, SemVerRange
-from orchestrator.language.times import Duration
 from orchestrator.language.types import rich, scalars
 from orchestrator.language.types.bounds import Bounds
 from orchestrator.language.types.containers import (
@@ -25,8 +23,10 @@ from orchestrator.language.types.unions import (
     variant,
 )
 from orchestrator.language.types.wrappers import IteratorType, SensitiveType, TypeType
-from orchestrator.language.uri import URI
 from orchestrator.language.values import ObjectValue, Regexp, Sensitive, Type, ValueIterator
+from orchestrator.language.values.semver import SemVer, SemVerRange
+from orchestrator.language.values.times import Duration
+from orchestrator.language.values.uri import URI
 
 _PLAIN = (
     scalars.UNDEF,

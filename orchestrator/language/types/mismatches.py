@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from orchestrator.language.formatting import quote, to_string
+from orchestrator.language.formats.text import quote, to_string
 from orchestrator.language.types.bounds import Bounds
 from orchestrator.language.types.containers import (
     CollectionType,

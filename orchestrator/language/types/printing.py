@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from orchestrator.language.formatting import quote, to_string
+from orchestrator.language.formats.text import quote, to_string
 from orchestrator.language.types.references import ClassType
 from orchestrator.language.types.unions import Alias
 from orchestrator.language.values import Type

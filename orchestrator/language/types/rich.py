@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from orchestrator.language.semver import SemVer, SemVerRange
-from orchestrator.language.times import Duration, Timespan, Timestamp
 from orchestrator.language.types.bounds import (
     UNBOUNDED,
     Bounds,
@@ -13,7 +11,6 @@ from orchestrator.language.types.bounds import (
     read_bounds,
 )
 from orchestrator.language.types.scalars import PlainType
-from orchestrator.language.uri import URI
 from orchestrator.language.values import (
     DEFAULT,
     Deferred,
@@ -23,6 +20,9 @@ from orchestrator.language.values import (
     case_matches,
     flatten,
 )
+from orchestrator.language.values.semver import SemVer, SemVerRange
+from orchestrator.language.values.times import Duration, Timespan, Timestamp
+from orchestrator.language.values.uri import URI
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class ErrorValue:
     issue_code: str | None = None
 
     def __str__(self) -> str:
-        from orchestrator.language.string_formats import format_value
+        from orchestrator.language.formats.string_formats import format_value
 
         known = {key: value for key, value in vars(self).items() if value is not None}
         return f"Error({format_value(known)})"

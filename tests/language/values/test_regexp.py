@@ -1,7 +1,6 @@
 import pytest
 
-from orchestrator.language import regexp
-from orchestrator.language.values import PuppetError, Regexp
+from orchestrator.language.values import PuppetError, Regexp, regexp
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.language import types, values
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 
 SCALARS = st.none() | st.booleans() | st.integers(-2, 2) | st.sampled_from([0.0, 1.0, "", "a", "A"])
 DATA = st.recursive(

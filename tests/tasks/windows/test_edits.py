@@ -2,7 +2,7 @@
 
 import re
 
-from orchestrator.language.regexp import compile_pattern
+from orchestrator.language.values.regexp import compile_pattern
 from tests.runs import Runs
 
 LINE, INI, HOST = "file_line", "ini_setting", "host"

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import Any
 
-from orchestrator.language import ruby, types
+from orchestrator.language import types
 from orchestrator.language.functions.iteration import check_arity, items_of, keyed_items
 from orchestrator.language.functions.navigation import DigError, dig
 from orchestrator.language.functions.registry import Block, BreakSignal, stdlib_function
-from orchestrator.language.values import PuppetError, flatten, hash_key, is_integer
+from orchestrator.language.values import PuppetError, flatten, hash_key, is_integer, ruby
 
 _HASH_OR_NOTHING = "Variant[Hash, Undef, String[0, 0]]"
 

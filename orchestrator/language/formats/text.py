@@ -31,7 +31,7 @@ def _text(value: Any) -> str:
         entries = (f"{_text(key)} => {_text(item)}" for key, item in value.items())
         return f"{{{', '.join(entries)}}}"
     if isinstance(value, Deferred):
-        from orchestrator.language.string_formats import format_value
+        from orchestrator.language.formats.string_formats import format_value
 
         arguments = {"arguments": value.arguments} if value.arguments else {}
         return f"Deferred({format_value({'name': value.name, **arguments})})"

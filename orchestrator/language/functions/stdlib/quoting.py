@@ -3,9 +3,8 @@
 import re
 from typing import Any
 
-from orchestrator.language import ruby
 from orchestrator.language.functions.registry import function, stdlib_function
-from orchestrator.language.values import ByteString, PuppetError
+from orchestrator.language.values import ByteString, PuppetError, ruby
 
 
 @stdlib_function("shell_escape", "Any")

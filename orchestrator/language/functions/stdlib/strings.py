@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from orchestrator.language import regexp, ruby
 from orchestrator.language.functions.registry import function, stdlib_function
-from orchestrator.language.values import ByteString, PuppetError, flatten, is_number
+from orchestrator.language.values import ByteString, PuppetError, flatten, is_number, regexp, ruby
 
 
 @stdlib_function("str2bool", "Variant[String, Boolean]", legacy=True)
@@ -163,6 +162,6 @@ def base64_(action: str, text: str, method: str = "default") -> str:
 
 @stdlib_function("sprintf_hash", "String, Hash")
 def sprintf_hash(template: str, named: dict[Any, Any]) -> str:
-    from orchestrator.language.sprintf import sprintf
+    from orchestrator.language.formats.sprintf import sprintf
 
     return sprintf(template, [named])

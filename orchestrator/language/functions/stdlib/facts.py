@@ -4,12 +4,12 @@ import time
 from functools import partial
 from typing import Any
 
-from orchestrator.language import ruby, volatile
+from orchestrator.language import volatile
 from orchestrator.language.functions.navigation import split_dotted
 from orchestrator.language.functions.registry import Context, function, stdlib_function
-from orchestrator.language.functions.stdlib_hashes import dig_leniently
+from orchestrator.language.functions.stdlib.hashes import dig_leniently
 from orchestrator.language.functions.strings import versioncmp
-from orchestrator.language.values import PuppetError, flatten
+from orchestrator.language.values import PuppetError, flatten, ruby
 
 
 @stdlib_function("fact", "String", context=True)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError
-from orchestrator.language import limits, ruby, volatile
-from orchestrator.language.formatting import to_string
+from orchestrator.language import limits, volatile
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.functions.registry import Context, stdlib_function
-from orchestrator.language.functions.stdlib_arrays import delete_undef_values
-from orchestrator.language.functions.stdlib_facts import get_module_path
-from orchestrator.language.values import Deferred, PuppetError, Sensitive
+from orchestrator.language.functions.stdlib.arrays import delete_undef_values
+from orchestrator.language.functions.stdlib.facts import get_module_path
+from orchestrator.language.values import Deferred, PuppetError, Sensitive, ruby
 from orchestrator.textfiles import read_text
 
 _PRETTY = {"indent": "  ", "space": " ", "space_before": "", "object_nl": "\n", "array_nl": "\n"}
@@ -75,7 +75,7 @@ def to_json_pretty(data: Any, skip_undef: Any = False, options: Any = None) -> s
 
 @stdlib_function("to_yaml", "Any, Hash[Enum[indentation, line_width], Integer]?")
 def to_yaml(data: Any, options: dict[str, int] | None = None) -> str | Sensitive:
-    from orchestrator.language.ruby_yaml import dump
+    from orchestrator.language.formats.ruby_yaml import dump
 
     return keeping_secret(data, lambda plain: dump(plain, **options or {}))
 
@@ -117,7 +117,7 @@ def parsejson(text: str, *default: Any) -> Any:
 
 @stdlib_function("parseyaml", "String, Any?", legacy=True)
 def parseyaml(text: str, *default: Any) -> Any:
-    from orchestrator.language.ruby_yaml import load
+    from orchestrator.language.formats.ruby_yaml import load
 
     try:
         data = load(text)

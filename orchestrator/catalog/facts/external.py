@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from orchestrator.catalog.fact_documents import parse_facts
+from orchestrator.catalog.facts.documents import parse_facts
 from orchestrator.catalog.spec import Platform
 from orchestrator.errors import InputError
 from orchestrator.textfiles import read_text

@@ -5,9 +5,9 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from orchestrator.language import limits, ruby
-from orchestrator.language.times import Duration
-from orchestrator.language.values import PuppetError, is_number
+from orchestrator.language import limits
+from orchestrator.language.values import PuppetError, is_number, ruby
+from orchestrator.language.values.times import Duration
 
 _DIRECTIVE = re.compile(
     r"%(?P<flags>(?:[-+ 0#]|[1-9]\d*\$|<\w+>)*)(?P<width>\d+|\*)?(?:\.(?P<precision>\d*|\*))?"

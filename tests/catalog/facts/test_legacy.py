@@ -1,6 +1,6 @@
 import pytest
 
-from orchestrator.catalog.legacy_facts import with_legacy_facts
+from orchestrator.catalog.facts.legacy import with_legacy_facts
 
 
 def test_both_spellings_of_the_major_release_are_given_and_nothing_is_overridden():

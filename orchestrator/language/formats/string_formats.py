@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.language import limits, ruby
-from orchestrator.language.formatting import quote, to_string
-from orchestrator.language.sprintf import format_one
+from orchestrator.language import limits
+from orchestrator.language.formats.sprintf import format_one
+from orchestrator.language.formats.text import quote, to_string
 from orchestrator.language.types.inference import kind_name
 from orchestrator.language.types.unions import is_assignable
 from orchestrator.language.values import (
@@ -18,6 +18,7 @@ from orchestrator.language.values import (
     Type,
     ValueIterator,
     is_number,
+    ruby,
 )
 
 _NUMERIC = "dxXobBeEfgGaA"

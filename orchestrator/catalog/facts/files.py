@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from orchestrator.catalog.fact_documents import parse_facts
+from orchestrator.catalog.facts.documents import parse_facts
 from orchestrator.errors import InputError, Position
 from orchestrator.language.version import LANGUAGE_VERSION
 from orchestrator.textfiles import read_text

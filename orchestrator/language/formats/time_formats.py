@@ -7,8 +7,8 @@ import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from orchestrator.language import limits, volatile
-from orchestrator.language.times import SECOND, Timespan, Timestamp
 from orchestrator.language.values import PuppetError
+from orchestrator.language.values.times import SECOND, Timespan, Timestamp
 
 _DIRECTIVE = re.compile(r"%(?P<flags>[-_0^#]*)(?P<width>\d*)(?P<colons>:*)(?P<kind>.)", re.DOTALL)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -60,7 +60,7 @@ class Timespan(Duration):
         return Timespan(self.nanoseconds % _length(other))
 
     def __str__(self) -> str:
-        from orchestrator.language.time_formats import format_timespan
+        from orchestrator.language.formats.time_formats import format_timespan
 
         return format_timespan(self, "%D-%H:%M:%S.%-N")
 
@@ -77,6 +77,6 @@ class Timestamp(Duration):
         return Timestamp(self.nanoseconds - _length(other))
 
     def __str__(self) -> str:
-        from orchestrator.language.time_formats import format_timestamp
+        from orchestrator.language.formats.time_formats import format_timestamp
 
         return format_timestamp(self, "%FT%T.%N %Z")

@@ -10,8 +10,8 @@ import sys
 from typing import Any
 
 from orchestrator.catalog.checks import BadValueError
-from orchestrator.language.regexp import compile_pattern
 from orchestrator.language.values import PuppetError
+from orchestrator.language.values.regexp import compile_pattern
 
 # In a translated set, a bracket that stands for itself is written in hexadecimal.
 _TOKEN = (

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from orchestrator.language import ruby
 from orchestrator.language.functions.registry import stdlib_function
-from orchestrator.language.functions.stdlib_data import keeping_secret
-from orchestrator.language.values import PuppetError, Sensitive
+from orchestrator.language.functions.stdlib.data import keeping_secret
+from orchestrator.language.values import PuppetError, Sensitive, ruby
 
 
 def _key(key: str) -> str:

@@ -4,12 +4,20 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from orchestrator.language import ruby, types
-from orchestrator.language.formatting import float_text
+from orchestrator.language import types
+from orchestrator.language.formats.text import float_text
 from orchestrator.language.functions.patterns import source_of
 from orchestrator.language.functions.registry import Context, function, stdlib_function
-from orchestrator.language.functions.stdlib_network import parse_address
-from orchestrator.language.values import PuppetError, Regexp, Type, flatten, is_integer, is_number
+from orchestrator.language.functions.stdlib.network import parse_address
+from orchestrator.language.values import (
+    PuppetError,
+    Regexp,
+    Type,
+    flatten,
+    is_integer,
+    is_number,
+    ruby,
+)
 
 _Test = Callable[[Any], bool]
 _INTEGER = r"-?(?:[1-9][0-9]*|0)"

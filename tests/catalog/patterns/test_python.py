@@ -3,8 +3,8 @@ import re
 import pytest
 
 from orchestrator.catalog.checks import BadValueError
-from orchestrator.catalog.target_patterns import for_target
-from orchestrator.language.regexp import compile_pattern
+from orchestrator.catalog.patterns.python import for_target
+from orchestrator.language.values.regexp import compile_pattern
 
 LINES = ["Port 22\n", "port\t22", "é=1\n", "ff ff\n", "\n", "[a]\n", "٣\n", "a+\n", "b\n"]
 

@@ -10,9 +10,8 @@ from typing import Any
 import yaml
 
 from orchestrator.errors import InputError
-from orchestrator.language import ruby
 from orchestrator.language.hiera.psych import PsychReader
-from orchestrator.language.values import PuppetError, hash_key
+from orchestrator.language.values import PuppetError, hash_key, ruby
 from orchestrator.yamlfiles import parse_with
 
 _READS_AS_ANOTHER_TYPE = re.compile(

@@ -6,13 +6,13 @@ from functools import cmp_to_key
 from itertools import islice
 from typing import Any
 
-from orchestrator.language import limits, ruby, volatile
+from orchestrator.language import limits, volatile
 from orchestrator.language.functions.collections import distinct
 from orchestrator.language.functions.iteration import check_arity, items_of
 from orchestrator.language.functions.patterns import source_of
 from orchestrator.language.functions.registry import Block, function, stdlib_function
-from orchestrator.language.functions.stdlib_strings import str2bool
-from orchestrator.language.values import PuppetError, Regexp, fingerprint, flatten, is_true
+from orchestrator.language.functions.stdlib.strings import str2bool
+from orchestrator.language.values import PuppetError, Regexp, fingerprint, flatten, is_true, ruby
 
 
 def _listed(value: Any) -> list[Any]:

@@ -8,7 +8,7 @@ Compile the result with `Multiline` and `CultureInvariant`.
 import functools
 import re
 
-from orchestrator.catalog.target_patterns import for_target, runs_of
+from orchestrator.catalog.patterns.python import for_target, runs_of
 
 _TOKEN = re.compile(
     r"(?s)\[[^\]]*\]|\\U[0-9a-f]{8}|\\.|\(\?P<|\(\?P=\w+\)|\{,|[.\U00010000-\U0010ffff]"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from orchestrator.language import limits
-from orchestrator.language.formatting import to_string
+from orchestrator.language.formats.text import to_string
 from orchestrator.language.types import ClassType, ResourceType, label
 from orchestrator.language.values import (
     DEFAULT,

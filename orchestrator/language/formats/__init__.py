@@ -1,0 +1,1 @@
+"""Values as text: interpolation, `String()`, `sprintf`, `strftime` and YAML."""

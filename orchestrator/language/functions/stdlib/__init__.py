@@ -1,0 +1,1 @@
+"""The functions of puppetlabs-stdlib, one family to a module."""
