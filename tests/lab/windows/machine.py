@@ -17,7 +17,7 @@ PREFIX = "/run/wine/prefix"
 PROFILE = rf"C:\users\{prefix.USER}"
 WINE_ENVIRONMENT = {**prefix.ENVIRONMENT, "WINEPREFIX": PREFIX, "LAB_FOLDER": PROFILE}
 LAUNCH = ["wine", r"C:\windows\launch.exe"]
-IN_DRIVE = ["env", f"--chdir={PREFIX}/drive_c"]
+IN_DRIVE = [*prefix.FIXED_HEAP, "env", f"--chdir={PREFIX}/drive_c"]
 # How Win32-OpenSSH hands a command to each DefaultShell.
 ESCAPED = r"""$(printf %s "$SSH_ORIGINAL_COMMAND" | sed 's/"/\\"/g')"""
 SSH_SHELLS = {

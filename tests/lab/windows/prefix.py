@@ -12,6 +12,9 @@ POWERSHELL = "powershell=7.5.4"
 COMPILER = "x86_64-w64-mingw32-gcc"
 USER = "admin"
 
+# Placed at random, one heap in a few thousand covers a page that Wine needs, and its process
+# fails to start.
+FIXED_HEAP = ["setarch", "--addr-no-randomize"]
 ENVIRONMENT = {
     "PATH": SYSTEM_PATH,
     "HOME": "/nonexistent",  # or Wine links the profile's folders to it
@@ -78,7 +81,7 @@ def _build(folder):
 
 
 def _in_wine(folder, script):
-    contained = ["unshare", "-npf", "--mount-proc", "--kill-child"]
+    contained = ["unshare", "-npf", "--mount-proc", "--kill-child", *FIXED_HEAP]
     with tempfile.TemporaryDirectory(prefix="orch-lab-") as scratch:
         env = {**ENVIRONMENT, "WINEPREFIX": str(folder), "TMPDIR": scratch}
         call(*contained, "timeout", "300", "sh", "-ec", script, env=env, cwd=folder, umask=0o022)
