@@ -1,6 +1,6 @@
 """Gathering a target's facts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from orchestrator.actions.runner.protocol import Facts, Notice, ProtocolError
@@ -10,6 +10,7 @@ from orchestrator.catalog.facts.files import VERSION_FACTS
 from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import EventKind
+from orchestrator.inventory.target_data import deep_merge
 
 _MOST_WARNINGS = 1000
 
@@ -43,7 +44,9 @@ async def ask_for_facts(
             case Notice(message=message):
                 warn(message)
             case Facts(facts=gathered, external=texts):
-                known = VERSION_FACTS | merge_facts(visit.target.facts, gathered)
+                known: dict[str, Any] = VERSION_FACTS | deep_merge(
+                    dict(visit.target.facts), gathered
+                )
                 facts = known | parse_external([*modules.texts, *texts], warn)
                 # Hierarchies pick a node's own data by it, so it is not the target's to choose.
                 if "clientcert" in facts:
@@ -52,14 +55,6 @@ async def ask_for_facts(
             case _:
                 break
     raise ProtocolError("the target did not answer with its facts")
-
-
-def merge_facts(weaker: Mapping[str, Any], stronger: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(weaker)
-    for name, value in stronger.items():
-        both = isinstance(value, dict) and isinstance(merged.get(name), dict)
-        merged[name] = merge_facts(merged[name], value) if both else value
-    return merged
 
 
 def _dig(value: Any, path: str) -> Any:

@@ -5,6 +5,7 @@ import contextlib
 import shlex
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 
@@ -28,12 +29,20 @@ def prepare():
             lambda: cache.conda_package(POWERSHELL, "linux-64"),
         ),
     ]
-    for parts, what, fetch in downloads:
+
+    def fill(parts, what, fetch):
         if reason := next(filter(None, map(why_missing, parts)), None):
             print(f"lab: without {what}: {reason}")
         else:
             print(f"lab: preparing {what}", flush=True)
             fetch()
+
+    # The image takes as long as the rest, which go in turn because they share micromamba's cache.
+    with ThreadPoolExecutor(1) as aside:
+        image = aside.submit(fill, *downloads[0])
+        for download in downloads[1:]:
+            fill(*download)
+        image.result()
 
 
 def serve(options):

@@ -102,6 +102,7 @@ def test_reboot_waits_for_another_boot(orch, run, shared_host):
     assert late["kind"] == "bolt/reboot-failed"
 
 
+@pytest.mark.slow
 def test_every_kind_of_step_over_winrm(orch, run, windows_host):
     orch.write("scripts/s.ps1", "param($Word) $Word")
     orch.write("tasks/t.ps1", "param([int]$n) @{twice = 2 * $n} | ConvertTo-Json")

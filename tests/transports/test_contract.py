@@ -88,7 +88,7 @@ def on(*targets):
 
 
 once_per_dialect = on(*POSIX_TARGETS, "winrm")
-once_per_transport = on(*POSIX_TARGETS, "winrm", "ssh-cmd")
+once_per_transport = on(*POSIX_TARGETS, "winrm", pytest.param("ssh-cmd", marks=pytest.mark.slow))
 
 
 @pytest.fixture(params=TARGETS)

@@ -49,6 +49,7 @@ def error(outcome):
     return outcome.items["win1"]["value"]["_error"]
 
 
+@pytest.mark.slow
 def test_a_second_run_is_kept_out_and_the_first_goes_on(orch, host):
     first = start_held(orch, host, "two")
     assert error(orch("run", *JSON, "--lock-timeout", "0.1", code=1))["kind"] == "orch/locked"

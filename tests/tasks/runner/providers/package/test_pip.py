@@ -2,6 +2,8 @@
 
 import zipfile
 
+import pytest
+
 STATE = "/usr/bin/python3 -B -m pip list --format=freeze | grep -i '^lab'"
 
 
@@ -19,6 +21,7 @@ def publish(server, name, *versions):
     (folder / "index.html").write_text("".join(links))
 
 
+@pytest.mark.slow
 def test_a_pip_that_arrives_in_the_run_installs_moves_and_removes(runs, shared_lab):
     index = shared_lab.web_server()
     publish(index, "lab_tool", "1.9", "1.10", "2.0", "3.0rc1")
