@@ -8,7 +8,7 @@ import pytest
 from tests.lab.host import wait_until
 from tests.lab.windows.agents import OPENVOX, agent_exe, agent_msi, recorder_exe
 from tests.lab.windows.installers import msi
-from tests.upgrade.windows_agent import (
+from tests.tasks.upgrade.windows_agent import (
     CONF,
     FOLDER,
     PAUSE,

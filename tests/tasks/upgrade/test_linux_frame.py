@@ -1,13 +1,11 @@
 """What the Linux upgrade does whatever the package manager, shown on dnf."""
 
-# ruff: noqa: F811
-
 import signal
 
 import pytest
 
 from tests.lab import agents
-from tests.upgrade.linux_scene import CONFIGURATION, STATE, repositories, scene  # noqa: F401
+from tests.tasks.upgrade.linux_scene import CONFIGURATION, STATE
 
 PROFILE = """
 format: 1

@@ -1,10 +1,6 @@
 """yum 3 and dnf 5, which Debian lacks: dnf 4 behind scripts that differ from it as they do."""
 
-# ruff: noqa: F811
-
 import pytest
-
-from tests.upgrade.linux_scene import repositories, scene  # noqa: F401
 
 # It has no repoquery, wraps long lines, and has the old index until that is cleaned away.
 YUM = r"""#!/bin/bash

@@ -16,7 +16,7 @@ from tests.lab.agents import (
     plain_package,
     puppet_agent,
 )
-from tests.upgrade.sites import REFRESH, Site, managers
+from tests.tasks.upgrade.sites import REFRESH, Site, managers
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,9 @@
 """Services under real systemd."""
 
-# ruff: noqa: F811
-
 import pytest
 
 from tests.lab import agents
-from tests.upgrade.linux_scene import Scene, repositories  # noqa: F401
+from tests.tasks.upgrade.linux_scene import Scene
 
 
 @pytest.fixture
@@ -50,6 +48,7 @@ def test_16_a_service_that_does_not_stay_up_is_a_failure(booted):
     assert value["after"]["version"] == "8.10.0"
 
 
+@pytest.mark.slow
 def test_11_a_job_is_drained_and_the_service_keeps_its_account(booted):
     host = booted.host
     job = "trap 'sleep 1; cat {} >/tmp/job-saw; exit' QUIT; while :; do sleep 0.1; done"

@@ -17,7 +17,7 @@ from tests.lab.agents import (
     puppet_agent,
 )
 from tests.lab.host import wait_until
-from tests.upgrade.sites import SOURCES, Site
+from tests.tasks.upgrade.sites import SOURCES, Site
 
 RUN = "/var/lib/orch/upgrade/last"
 LOCK = "/var/lib/orch/upgrade/lock"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.lab.agents import Agents, puppet_agent
 from tests.lab.parts import call
-from tests.upgrade.sites import Site
+from tests.tasks.upgrade.sites import Site
 
 
 @pytest.fixture(scope="module")

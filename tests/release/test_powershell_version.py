@@ -7,7 +7,7 @@ from tests.lab import cache, require
 from tests.lab.parts import call
 from tests.lab.windows.prefix import ENVIRONMENT, HERE, POWERSHELL
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 ONLY_7 = [
     "$a ? 1 : 2",
     "$a ?? 1",

@@ -10,7 +10,7 @@ import pytest
 
 from tests.lab.agents import Agents, openvox_agent, plain_package, puppet_agent
 from tests.lab.host import wait_until
-from tests.upgrade.sites import Site, managers
+from tests.tasks.upgrade.sites import Site, managers
 
 LOGIN = ("forge-key", "s3cret-key")
 

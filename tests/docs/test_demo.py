@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.orch import EXECUTABLE
 
-DEMO = Path(__file__).parents[1] / "examples/demo/run"
+DEMO = Path(__file__).parents[2] / "examples/demo/run"
 
 
 def test_the_demo_changes_things_once_and_only_in_its_scratch_folder(tmp_path):
