@@ -1,12 +1,12 @@
-"""Root works in alice's folder, where she has put links to a vault that only root may read."""
+"""Root works in a user's folder, which holds links to a vault that only root may read."""
 
 import pytest
 
 VAULT = "find /srv/vault -printf '%p %y %m %u %g %s\\n' -type f -exec cat {} + | sort"
-KEY = "type => 'ssh-rsa', key => 'AAAA', user => alice"
+KEY = "type => 'ssh-rsa', key => 'AAAA', user => guest"
 WRITERS = {
     "content": "file { 'PATH': content => 'x', links => follow, backup => '.bak' }",
-    "owner": "file { 'PATH': owner => alice, links => follow }",
+    "owner": "file { 'PATH': owner => guest, links => follow }",
     "mode": "file { 'PATH': mode => '0666', links => follow }",
     "source": "file { '/srv/copy-NAME': source => 'PATH', links => follow }",
     "line": "file_line { 'NAME': path => 'PATH', line => 'x', match => 'treasure' }",
@@ -14,7 +14,7 @@ WRITERS = {
     "host": "host { 'NAME': target => 'PATH', ip => '192.0.2.1' }",
     "alias": "mailalias { 'NAME': target => 'PATH', recipient => a }",
     "fstab": "mount { '/NAME': ensure => present, target => 'PATH', device => a, fstype => b }",
-    "nagios": "nagios_host { 'NAME': target => 'PATH', address => a, owner => alice }",
+    "nagios": "nagios_host { 'NAME': target => 'PATH', address => a, owner => guest }",
     "known": "sshkey { 'NAME': target => 'PATH', type => 'ssh-rsa', key => 'AAAA' }",
     "key": f"ssh_authorized_key {{ 'NAME': target => 'PATH', {KEY} }}",
     "deferred": "notify { 'NAME': message => Deferred('file', ['PATH']) }",
@@ -23,8 +23,8 @@ WRITERS = {
 
 @pytest.fixture(scope="module")
 def host(shared_host):
-    shared_host.add_user("alice")
-    shared_host.run("mkdir -m 700 /srv/vault; install -d -o alice /srv/a")
+    shared_host.add_user("guest")
+    shared_host.run("mkdir -m 700 /srv/vault; install -d -o guest /srv/a")
     return shared_host
 
 
@@ -45,11 +45,11 @@ def test_no_type_reads_or_writes_through_a_planted_link(runs, host, vault):
             plain.append(f"echo treasure >/srv/vault/{name}")
             if how == "soft":
                 planted.append(f"ln -s /srv/vault/{name} {path}")
-            elif how == "hard":  # As alice could where fs.protected_hardlinks is 0.
+            elif how == "hard":  # As guest could where fs.protected_hardlinks is 0.
                 plain.append(f"ln /srv/vault/{name} {path}")
             manifest.append(code.replace("PATH", path).replace("NAME", name))
     host.run("\n".join(plain))
-    host.run("\n".join(planted), user="alice")
+    host.run("\n".join(planted), user="guest")
     vault()
     report = runs("\n".join(manifest), "--diff", code=1)
     assert len(report.having("failed")) == len(manifest), report.having("changed")
@@ -61,35 +61,35 @@ def test_no_type_reads_or_writes_through_a_planted_link(runs, host, vault):
 def test_recursion_and_purging_stay_in_the_tree(runs, host, vault):
     host.run(
         "cd /srv; echo treasure >vault/t; mkdir -p own; echo x >own/a; ln own/a own/b;"
-        "for d in given purged; do install -d -o alice $d; ln vault/t $d/hard; done"
+        "for d in given purged; do install -d -o guest $d; ln vault/t $d/hard; done"
     )
-    host.run("cd /srv; ln -s ../vault given/soft; ln -s ../vault purged/soft", user="alice")
+    host.run("cd /srv; ln -s ../vault given/soft; ln -s ../vault purged/soft", user="guest")
     vault()
     report = runs(
         """
-        file { ['/srv/given', '/srv/own']: recurse => true, owner => alice, mode => '0666' }
+        file { ['/srv/given', '/srv/own']: recurse => true, owner => guest, mode => '0666' }
         file { '/srv/purged': ensure => directory, recurse => true, purge => true, force => true }
         """,
         code=1,
     )
     assert report.having("failed") == ["File[/srv/given]"]
     assert host.output("ls -A /srv/purged") == ""
-    # Root's own hard links were there before the folder became alice's.
-    assert host.output("stat -c %U /srv/own/b") == "alice"
+    # Root's own hard links were there before the folder became guest's.
+    assert host.output("stat -c %U /srv/own/b") == "guest"
 
 
 def test_homes_and_mount_points_are_not_reached_through_a_link(runs, host, vault):
-    host.run("ln -s /srv/vault /srv/a/way", user="alice")
+    host.run("ln -s /srv/vault /srv/a/way", user="guest")
     host.run("for u in carl dora; do useradd -m $u; done; useradd -M -d /srv/a/way erik")
     vault()
     report = runs(
         """
-        user { 'bob': ensure => present, home => '/srv/a/way/bob', managehome => true }
+        user { 'bot': ensure => present, home => '/srv/a/way/bot', managehome => true }
         user { 'carl': home => '/srv/a/way/carl', managehome => true }
         user { 'erik': uid => 4321 }
         user { 'dora': purge_ssh_keys => ['/srv/a/way/keys'] }
         mount { '/srv/a/way': ensure => mounted, device => tmpfs, fstype => tmpfs }
-        vcsrepo { '/srv/a/way/repo': owner => alice }
+        vcsrepo { '/srv/a/way/repo': owner => guest }
         """,
         code=1,
     )
@@ -117,12 +117,12 @@ def test_roots_git_is_not_steered_by_the_owner_of_a_repository(runs, host, vault
         git clone -q --no-local --recurse-submodules /srv/src /srv/clone
         git commit -q --allow-empty -m 2"""
     )
-    host.run(f"cd /srv/a; for n in {' '.join(tricks)}; do cp -r ../clone $n; done", user="alice")
+    host.run(f"cd /srv/a; for n in {' '.join(tricks)}; do cp -r ../clone $n; done", user="guest")
     for name, trick in tricks.items():
-        host.run(f"cd /srv/a/{name}; {trick}", user="alice")
+        host.run(f"cd /srv/a/{name}; {trick}", user="guest")
     vault()
     paths = [f"/srv/a/{name}" for name in tricks]
-    manifest = f"vcsrepo {{ {paths}: ensure => latest, source => '/srv/src', owner => alice }}"
+    manifest = f"vcsrepo {{ {paths}: ensure => latest, source => '/srv/src', owner => guest }}"
     report = runs(manifest, code=1)
     assert report.having("changed") == ["Vcsrepo[/srv/a/honest]"]
     assert all("refusing to run git" in report.message(ref) for ref in report.having("failed"))
@@ -133,7 +133,7 @@ def test_transfers_and_temporary_folders_do_not_follow_a_link(orch, host, vault)
     host.run(
         "cd /srv/a; ln -s /srv/vault out; ln -s /srv/vault/d leaf; mkdir mine; ln -s mine fine;"
         "ln -s /srv/vault /tmp/scripts",
-        user="alice",
+        user="guest",
     )
     vault()
     orch.use(host, ssh={"script-dir": "scripts"})

@@ -37,7 +37,7 @@ exec { 'a': command => Sensitive('echo hush-exec; sleep 0.2; false'), provider =
 exec { 'b': command => 'echo $A; false', environment => Sensitive('A=hush-env'), provider => shell }
 exec { 'c': command => "echo ${sealed}; sleep 0.2; false", provider => shell }
 exec { 'true': unless => Sensitive('sleep 0.2; : hush-unless'), path => '/bin' }
-user { 'bob': ensure => present, password => 'hush-hash' }
+user { 'bot': ensure => present, password => 'hush-hash' }
 cron { 'a': command => Sensitive('echo hush-cron'), environment => Sensitive('A=hush-cron-env') }
 host { 'a': ip => '192.0.2.1', comment => Sensitive('hush-host'), target => '/srv/m/hosts' }
 mount { '/a':
@@ -89,7 +89,7 @@ def write_inventory(orch, host, closed):
     sudo = {"run-as": "root", "sudo-password": "hush-login"}
     key = host.lab.key.read_text()
 
-    def target(name, uri=f"ann@{at}", **ssh):
+    def target(name, uri=f"dev@{at}", **ssh):
         return {"name": name, "uri": f"ssh://{uri}", "config": {"ssh": ssh}}
 
     winrm = {"user": "a", "password": "hush-winrm"}
@@ -97,7 +97,7 @@ def write_inventory(orch, host, closed):
         target("web1", password="hush-login", **sudo),
         target("wrong", password="hush-wrong"),
         target("sudo", password="hush-login", **sudo | {"sudo-password": "hush-sudo"}),
-        target("uri", f"ann:hush-uri@{at}"),
+        target("uri", f"dev:hush-uri@{at}"),
         target("keyed", f"root@{at}", **{"private-key": {"key-data": key}}),
         target("badkey", **{"private-key": {"key-data": "hush-key-data"}}),
         target("plugin", password={"_plugin": "env_var", "var": "WORD"}),
@@ -111,7 +111,7 @@ def write_inventory(orch, host, closed):
 def test_no_secret_shows_anywhere(orch, lab):
     host = lab.host()
     closed = f"{lab.new_address()}:81"
-    host.add_user("ann", password="hush-login", sudo="password")
+    host.add_user("dev", password="hush-login", sudo="password")
     key_line = write_inventory(orch, host, closed)
     seal(orch, sealed="hush-sealed", lines="hush-first-line\nhush-second-line")
     orch.write("bolt-project.yaml", "name: site")
@@ -125,7 +125,7 @@ def test_no_secret_shows_anywhere(orch, lab):
         "for f in sealed old joined-old; do echo 'a = hush-former' >$f; done"
     )
     host.run(f"({WATCH}) >/dev/null 2>&1 </dev/null")
-    ad_hoc = f"ssh://ann:hush-ad-hoc@{host.address}:{host.port}"
+    ad_hoc = f"ssh://dev:hush-ad-hoc@{host.address}:{host.port}"
     commands = [
         (1, "command", "sleep 0.2", "--env-var", "A=hush-env-var", "-t", f"all,{ad_hoc}"),
         (1, "command", "true", "--password=hush-flag", "--sudo-password=hush-flag2", "-t", "uri"),

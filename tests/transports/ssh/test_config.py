@@ -21,7 +21,7 @@ Match exec "test %n = web3"
 Match final host db2.example.org
   Port 2299
 Host win
-  User CORP\ann
+  User CORP\dev
 Host *
   User fallback
 """

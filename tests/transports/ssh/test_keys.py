@@ -13,7 +13,7 @@ ROOT = Ran(b"root\n")
 
 @pytest.fixture(scope="module")
 def host(shared_host):
-    shared_host.add_user("ann", password="s3cret", key=False)
+    shared_host.add_user("dev", password="s3cret", key=False)
     return shared_host
 
 
@@ -42,8 +42,8 @@ async def test_key_data(host, kind):
 async def test_a_default_key_is_used_and_a_useless_one_never_unlocked(host, ssh_folder):
     shutil.copy(host.lab.new_key("phrase"), ssh_folder / "id_ed25519")
     asked = []
-    options = ssh_options(host, user="ann", password="s3cret", private_key=None)
-    assert await run_once(options, ask_secret=asked.append) == Ran(b"ann\n")
+    options = ssh_options(host, user="dev", password="s3cret", private_key=None)
+    assert await run_once(options, ask_secret=asked.append) == Ran(b"dev\n")
     shutil.copy(host.lab.key, ssh_folder / "id_ecdsa")
     assert await run_once(ssh_options(host, private_key=None), ask_secret=asked.append) == ROOT
     assert asked == []
@@ -99,9 +99,9 @@ async def test_a_stale_agent_is_passed_over(host, tmp_path, monkeypatch):
 
 
 async def test_a_wrong_password_is_tried_once(host):
-    with pytest.raises(AuthenticationError, match=r"ann@.*tried the password"):
-        await run_once(ssh_options(host, user="ann", password="wrong", private_key=None))
-    assert host.sshd_log.count("Failed password for ann") == 1
+    with pytest.raises(AuthenticationError, match=r"dev@.*tried the password"):
+        await run_once(ssh_options(host, user="dev", password="wrong", private_key=None))
+    assert host.sshd_log.count("Failed password for dev") == 1
 
 
 async def test_a_missing_key_is_named(host):
@@ -112,5 +112,5 @@ async def test_a_missing_key_is_named(host):
 async def test_keyboard_interactive(lab):
     config = "UsePAM yes\nKbdInteractiveAuthentication yes\nPasswordAuthentication no"
     host = lab.host(sshd_config=config)
-    host.add_user("ann", password="s3cret", key=False)
-    assert await run_once(ssh_options(host, user="ann", password="s3cret")) == Ran(b"ann\n")
+    host.add_user("dev", password="s3cret", key=False)
+    assert await run_once(ssh_options(host, user="dev", password="s3cret")) == Ran(b"dev\n")

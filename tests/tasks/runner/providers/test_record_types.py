@@ -9,23 +9,23 @@ from tests.runs import Runs
 
 def test_cron_takes_over_puppets_jobs(runs):
     require("crontab")
-    runs.host.add_user("alice")
+    runs.host.add_user("guest")
     kept = "MAILTO=ops\n# mine\n0 5 * * * /bin/unnamed\n"
     old = kept + "# Puppet Name: old\nA=1\n5 4 * * * /bin/old\n"
-    runs.host.run("crontab -u alice -", input=old)
+    runs.host.run("crontab -u guest -", input=old)
     manifest = """
-        Cron { user => 'alice', ensure => %s }
+        Cron { user => 'guest', ensure => %s }
         cron { 'old': minute => [0, '10-20/5'], weekday => 'Friday', environment => 'B=2' }
         cron { 'new': command => '/bin/new', special => 'daily' }
     """
     unnamed = "cron { 'same': command => '/bin/unnamed', hour => 5 }"
 
-    runs.converge(manifest % "present" + unnamed, "crontab -u alice -l")
-    assert runs.host.run("crontab -u alice -l").stdout == kept + (
+    runs.converge(manifest % "present" + unnamed, "crontab -u guest -l")
+    assert runs.host.run("crontab -u guest -l").stdout == kept + (
         "# Puppet Name: old\nB=2\n0,10-20/5 4 * * 5 /bin/old\n# Puppet Name: new\n@daily /bin/new\n"
     )
     runs(manifest % "absent")
-    assert runs.host.run("crontab -u alice -l").stdout == kept
+    assert runs.host.run("crontab -u guest -l").stdout == kept
 
 
 def test_resources_wait_for_their_user_program_and_folder(runs):

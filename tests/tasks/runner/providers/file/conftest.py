@@ -5,8 +5,8 @@ from tests.runs import Runs
 
 @pytest.fixture
 def host(shared_host):
-    """The module's host, with an empty /srv and a user named alice."""
-    shared_host.run("rm -rf /srv; mkdir /srv; id alice || useradd -m alice")
+    """The module's host, with an empty /srv and a user named guest."""
+    shared_host.run("rm -rf /srv; mkdir /srv; id guest || useradd -m guest")
     return shared_host
 
 

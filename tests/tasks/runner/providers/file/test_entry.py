@@ -5,11 +5,11 @@ STATE = "find /srv -printf '%p %y %m %u %g %l %s %C@\\n'"
 
 def test_files_directories_and_links_come_change_and_go(run, host, listing):
     manifest = """
-        file { '/srv/app/conf': content => "one\\n", mode => '640', group => alice }
-        file { '/srv/app/': ensure => directory, mode => '0640', owner => alice }
+        file { '/srv/app/conf': content => "one\\n", mode => '640', group => guest }
+        file { '/srv/app/': ensure => directory, mode => '0640', owner => guest }
         file { '/srv/app/é "x"': ensure => present }
         file { '/srv/app/blob': content => Binary('AP8K'), mode => 'u+x,go=' }
-        file { '/srv/current': ensure => link, target => 'app', owner => alice }
+        file { '/srv/current': ensure => link, target => 'app', owner => guest }
         file { '/srv/short': ensure => '/srv/app/conf' }
         file { '/srv/not-made': mode => '0600' }
     """
@@ -19,22 +19,22 @@ def test_files_directories_and_links_come_change_and_go(run, host, listing):
     run.converge(manifest, STATE)
     made = listing("%y %m %u %g %l")
     assert made == {
-        "app": "d 750 alice root",
-        "app/conf": "f 640 root alice",
+        "app": "d 750 guest root",
+        "app/conf": "f 640 root guest",
         'app/é "x"': "f 644 root root",
         "app/blob": "f 700 root root",
-        "current": "l 777 alice root app",
+        "current": "l 777 guest root app",
         "short": "l 777 root root /srv/app/conf",
     }
     assert host.path("/srv/app/blob").read_bytes() == b"\0\xff\n"
 
-    host.run("cd /srv; echo two >app/conf; chown alice:root app/conf; chmod 777 app app/conf")
+    host.run("cd /srv; echo two >app/conf; chown guest:root app/conf; chmod 777 app app/conf")
     host.run("cd /srv; ln -sfn /etc current; rm short; echo x >short; chown root app")
     changes = run(manifest, "--diff").resources["File[/srv/app/conf]"]["changes"]
     assert [change["attribute"] for change in changes] == ["content", "group", "mode"]
     assert {change["path"] for change in changes} == {"/srv/app/conf"}
     assert "-two\n+one\n" in changes[0]["diff"]
-    assert listing("%y %m %u %g %l") == {**made, "app/conf": "f 640 alice alice"}
+    assert listing("%y %m %u %g %l") == {**made, "app/conf": "f 640 guest guest"}
 
     run.converge(
         "file { ['/srv/app', '/srv/current', '/srv/short', '/srv/no/such']: "
@@ -46,7 +46,7 @@ def test_files_directories_and_links_come_change_and_go(run, host, listing):
 
 def test_what_exists_is_kept_unless_the_manifest_says_otherwise(run, host, listing):
     host.run("cd /srv; mkdir a b c d; touch a/x b/x c/x d/x; echo mine >seed; ln -s seed link")
-    host.run("cd /srv; install -m 4755 -o alice /dev/null tool; mknod null c 1 3")
+    host.run("cd /srv; install -m 4755 -o guest /dev/null tool; mknod null c 1 3")
     report = run(
         """
         file { '/srv/a': ensure => absent }
@@ -83,7 +83,7 @@ def test_validation_sees_the_final_permissions_and_secrets_stay_hidden(run, host
     report = run(
         """
         file { '/srv/good one':
-          content => Sensitive('hunter2'), mode => '0600', owner => alice,
+          content => Sensitive('hunter2'), mode => '0600', owner => guest,
           validate_cmd => 'stat -c "%a %U" "@@" >/srv/seen', validate_replacement => '@@',
         }
         file { '/srv/bad': content => 'swordfish', show_diff => false,
@@ -94,7 +94,7 @@ def test_validation_sees_the_final_permissions_and_secrets_stay_hidden(run, host
         "--diff",
         code=1,
     )
-    assert host.read("/srv/seen") == "600 alice\n"
+    assert host.read("/srv/seen") == "600 guest\n"
     assert host.read("/srv/bad") == "old-secret\n"
     assert "(exit 3): typo" in report.resources["File[/srv/loud]"]["message"]
     assert set(listing()) == {"good one", "bad", "hidden", "seen"}
@@ -105,27 +105,27 @@ def test_validation_sees_the_final_permissions_and_secrets_stay_hidden(run, host
 def test_a_file_waits_for_its_owner_directory_and_source(run, listing):
     run.converge(
         """
-        file { '/srv/late/file': source => '/srv/made', owner => ['nobody-here', 'bob'] }
-        file { '/srv/late/other': content => 'x', owner => bob }
-        exec { '/usr/sbin/useradd bob; mkdir /srv/late; echo hi >/srv/made':
+        file { '/srv/late/file': source => '/srv/made', owner => ['nobody-here', 'bot'] }
+        file { '/srv/late/other': content => 'x', owner => bot }
+        exec { '/usr/sbin/useradd bot; mkdir /srv/late; echo hi >/srv/made':
           provider => shell, creates => '/srv/made' }
         """,
         STATE,
     )
-    assert listing("%u", "/srv/late") == {"file": "bob", "other": "bob"}
+    assert listing("%u", "/srv/late") == {"file": "bot", "other": "bot"}
 
 
 def test_a_users_symlink_never_leads_to_anothers_file(run, host, listing):
-    host.run("cd /srv; mkdir -m 700 vault; echo safe >vault/key; install -d -o alice home")
+    host.run("cd /srv; mkdir -m 700 vault; echo safe >vault/key; install -d -o guest home")
     host.run(
         "cd /srv/home; for n in a b c; do ln -s /srv/vault/key $n; done; ln -s /srv/vault d;"
         "ln -s /srv/vault e; echo x >own; ln -s own f; ln -s /srv/vault/key .a.orch-new",
-        user="alice",
+        user="guest",
     )
     before = listing("%y %m %u %s", "/srv/vault")
     report = run(
         """
-        File { owner => alice, mode => '0666' }
+        File { owner => guest, mode => '0666' }
         file { '/srv/home/a': content => 'new' }
         file { '/srv/home/b': }
         file { '/srv/home/c': content => 'new', links => follow }
@@ -161,16 +161,16 @@ def test_backups(run, host):
 
 
 def test_an_ordinary_user_manages_their_own_files(orch, run, host):
-    host.authorize(host.lab.key, "alice")
-    host.run("usermod -p '*' alice; install -o alice -m 0 /dev/null /home/alice/locked")
-    orch.use(host, ssh={"user": "alice"})
+    host.authorize(host.lab.key, "guest")
+    host.run("usermod -p '*' guest; install -o guest -m 0 /dev/null /home/guest/locked")
+    orch.use(host, ssh={"user": "guest"})
     report = run(
         """
-        file { '/home/alice/locked': mode => '0600' }
-        file { '/home/alice/new': content => 'x', owner => alice }
+        file { '/home/guest/locked': mode => '0600' }
+        file { '/home/guest/new': content => 'x', owner => guest }
         file { '/srv/denied': content => 'x' }
         """,
         code=1,
     )
-    assert report.having("changed") == ["File[/home/alice/locked]", "File[/home/alice/new]"]
+    assert report.having("changed") == ["File[/home/guest/locked]", "File[/home/guest/new]"]
     assert "Permission denied" in report.resources["File[/srv/denied]"]["message"]

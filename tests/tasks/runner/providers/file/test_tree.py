@@ -18,7 +18,7 @@ def test_a_modules_tree_is_copied_and_the_rest_purged(orch, run, host, listing):
         file { '/srv/t':
           source => ['puppet:///modules/m/a', 'puppet:///modules/m/no', 'puppet:///modules/m/b'],
           sourceselect => all, recurse => true, purge => true, force => true,
-          ignore => '*.swp', mode => '0640', owner => alice,
+          ignore => '*.swp', mode => '0640', owner => guest,
         }
         file { '/srv/t/own': content => 'own' }
         file { ['/srv/t/held/mine', '/srv/alias/aliased']: ensure => file }
@@ -27,11 +27,11 @@ def test_a_modules_tree_is_copied_and_the_rest_purged(orch, run, host, listing):
         STATE,
     )
     assert listing("%y%m %u", "/srv/t") == {
-        **dict.fromkeys(["top", "sub/deep", "sub/extra"], "f640 alice"),
+        **dict.fromkeys(["top", "sub/deep", "sub/extra"], "f640 guest"),
         **dict.fromkeys(["own", "held/mine", "hid/x.swp", "aliased", "apart/stale"], "f644 root"),
         **dict.fromkeys(["held", "hid", "apart"], "d755 root"),
-        "sub": "d750 alice",
-        "link": "l777 alice",
+        "sub": "d750 guest",
+        "link": "l777 guest",
     }
     assert host.read("/srv/t/top") == "a/top"
     assert host.exists("/srv/out/x")
@@ -40,7 +40,7 @@ def test_a_modules_tree_is_copied_and_the_rest_purged(orch, run, host, listing):
 def test_how_far_recursion_goes(run, host, listing):
     plant(host, "src/f", "src/d/g", "remote/local", "limit/f", "limit/d/f", "soft/d/f")
     plant(host, "many/1", "many/2", "modes/d/f")
-    host.run("chmod 700 /srv/src/f; chown alice /srv/src/f")
+    host.run("chmod 700 /srv/src/f; chown guest /srv/src/f")
     manifest = """
         file { '/srv/remote': source => 'file:///srv/src', recurse => remote, purge => true,
           source_permissions => use }
@@ -52,7 +52,7 @@ def test_how_far_recursion_goes(run, host, listing):
     """
     run.converge(manifest, STATE)
     assert listing("%m %u", "/srv/remote") == {
-        "f": "700 alice",
+        "f": "700 guest",
         "d": "755 root",
         **dict.fromkeys(["d/g", "local"], "644 root"),
     }
