@@ -1,4 +1,4 @@
-"""Fixtures for every test. docs/contributing.md shows how to use them."""
+"""Fixtures for every test. docs/lab.md shows how to use them."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Real test hosts and package repositories on loopback. See docs/contributing.md."""
+"""Real test hosts and package repositories on loopback. See docs/lab.md."""
 
 from tests.lab.host import Host, wait_until
 from tests.lab.lab import Lab

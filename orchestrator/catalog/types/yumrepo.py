@@ -86,6 +86,9 @@ class Yumrepo(ResourceType):
     Its section is edited in whichever file holds it; comments, other sections and settings that
     are not named stay. The value `absent` removes a setting.
 
+    dnf 5's `/etc/dnf/repos.override.d` is neither read nor changed. A setting made there, as by
+    `dnf config-manager setopt`, still wins over the resource's.
+
     ```puppet
     yumrepo { 'internal':
       descr    => 'Internal packages',
