@@ -13,6 +13,11 @@ def test_help_loads_nothing_heavy_and_shows_whole_flags(orch):
     ("arguments", "message"),
     [
         ("comand", "Did you mean 'command'?"),
+        ("task package password=hunter2", "orch task run package ..."),
+        ("plan -t localhost app::deploy", "orch plan run NAME ..."),
+        ("plan rnu app::deploy", "Did you mean 'run'?"),
+        ("script ./rotate.sh", "orch script run ./rotate.sh ..."),
+        ("file app.conf /etc", "orch file upload app.conf ..."),
         ("command true", "no targets were given"),
         ("command run -t localhost", "no command was given"),
         ("command true -t localhost --timeout nan", "above 0"),

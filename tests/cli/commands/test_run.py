@@ -129,3 +129,11 @@ def test_an_unquoted_glob_is_explained(orch, shared_host):
     for name in ("web.conf", "web.log"):
         orch.write(name, "")
     assert "unquoted pattern" in orch("run", "-t", "web.conf", "web.log", code=2).stderr
+
+
+def test_a_catalog_without_resources_gets_one_warning(hosts, orch):
+    orch.use(*hosts(["web1", "web2", "db1"]))
+    orch.write("site.pp", "class db { notify { 'a': } } node db1 { include db } node default {}")
+    done = orch("run", "-t", "all", "--skip-tags", "db", "--format", "json", code=0)
+    (warning,) = [line for line in done.stderr.splitlines() if "no resources" in line]
+    assert "for web[1-2]. " in warning
