@@ -14,7 +14,7 @@ import trio
 
 from orchestrator.actions.capture import capture_output
 from orchestrator.actions.program import posix, windows
-from orchestrator.actions.program.program import Program, folder_script
+from orchestrator.actions.program.program import Program
 from orchestrator.fleet.action import Visit
 from orchestrator.fleet.events import EventKind
 from transports.base import MOST_CHATTER, Output, Process, Shell, Stream
@@ -81,8 +81,9 @@ async def _send(process: Process, header: bytes, program: Program) -> None:
 
 async def _remove(shell: Shell, folder: str) -> bool:
     env = {"ORCH_PARENT": shell.options.tmpdir or "", "ORCH_NAME": folder}
+    script = posix.removal_script() if shell.dialect == "posix" else windows.folder_script("remove")
     with trio.move_on_after(_CLEANUP_LIMIT, shield=True), suppress(TransportError):
-        async with shell.start(folder_script(shell.dialect, "remove"), env=env) as process:
+        async with shell.start(script, env=env) as process:
             await process.close_stdin()
             while await process.receive():
                 pass

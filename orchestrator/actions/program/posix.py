@@ -50,6 +50,10 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
     return "\n".join(lines), b""
 
 
+def removal_script() -> str:
+    return (TASKS / "program" / "remove.sh").read_text("ascii")
+
+
 def _controller_ruby(program: Program, shell: Shell, named: str) -> list[str]:
     """Bolt runs local Ruby with its own, so such files often name one that is not installed."""
     is_local_ruby = isinstance(shell.options, LocalOptions) and program.extension == ".rb"

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -61,9 +60,3 @@ def read_files(paths: Mapping[str, Path]) -> dict[str, Content]:
 
 def _compact(value: Any, *, escape: bool) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=escape)
-
-
-def folder_script(dialect: str, verb: str) -> str:
-    """The transport's script that makes or removes a temporary folder."""
-    name = f"{verb}_folder.{'sh' if dialect == 'posix' else 'ps1'}"
-    return resources.files(f"transports.{dialect}").joinpath(name).read_text("ascii")

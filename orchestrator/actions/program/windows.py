@@ -7,10 +7,11 @@ ConvertFrom-Json turns some strings into dates, and gives no hashtables on 5.1.
 import re
 import struct
 from functools import cache
+from importlib import resources
 from subprocess import list2cmdline
 from typing import Any
 
-from orchestrator.actions.program.program import Program, dotted, folder_script
+from orchestrator.actions.program.program import Program, dotted
 from orchestrator.shipped import TASKS
 from transports.base import Shell
 from transports.errors import FileError
@@ -90,7 +91,7 @@ def _pack(value: Any) -> bytes:
 
 @cache
 def _script() -> str:
-    make, remove = (folder_script("powershell", verb) for verb in ("make", "remove"))
+    make, remove = (folder_script(verb) for verb in ("make", "remove"))
     blocks = {"orchMake": make, "orchRemove": remove, "orchCall": _source("call.ps1")}
     named = "".join(f"${name} = {{\n{text}}}\n" for name, text in blocks.items())
     return named + _source("launch.ps1")
@@ -104,3 +105,10 @@ def _relay() -> str:
 
 def _source(name: str) -> str:
     return (TASKS / "program" / name).read_text("ascii")
+
+
+def folder_script(verb: str) -> str:
+    """The transport's script that makes or removes a temporary folder."""
+    return (
+        resources.files("transports.powershell").joinpath(f"{verb}_folder.ps1").read_text("ascii")
+    )
