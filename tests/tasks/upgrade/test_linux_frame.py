@@ -18,7 +18,7 @@ linux:
 """
 
 
-def test_09_at_the_target_nothing_restarts_and_no_hook_runs(scene):
+def test_at_the_target_nothing_restarts_and_no_hook_runs(scene):
     host = scene.host
     host.run("/etc/init.d/puppet start")
     scene.orch.write("own.yaml", PROFILE)
@@ -37,7 +37,7 @@ def test_09_at_the_target_nothing_restarts_and_no_hook_runs(scene):
     assert other_vendor["after"]["name"] == "openvox-agent"
 
 
-def test_11_a_run_in_progress_is_waited_for(scene):
+def test_a_run_in_progress_is_waited_for(scene):
     host = scene.host
     host.run(f"RUN_SECONDS=600 setsid {agents.PUPPET} agent -t >/dev/null 2>&1 </dev/null &")
     scene.wait_for(agents.RUN_LOCK)
@@ -60,7 +60,7 @@ def test_11_a_run_in_progress_is_waited_for(scene):
     assert not host.exists(agents.DISABLED_LOCK)
 
 
-def test_12_a_dead_lock_is_taken_over_and_a_live_one_refuses(scene):
+def test_a_dead_lock_is_taken_over_and_a_live_one_refuses(scene):
     scene.host.run(f"mkdir -p {STATE} && ln -s 1:1:an-earlier-boot {STATE}/lock")
     scene.hold_the_install()
     first = scene.start()
@@ -74,7 +74,7 @@ def test_12_a_dead_lock_is_taken_over_and_a_live_one_refuses(scene):
     assert scene.version == "8.10.0"
 
 
-def test_13_the_install_outlives_its_caller_and_a_second_call_has_the_result(scene):
+def test_the_install_outlives_its_caller_and_a_second_call_has_the_result(scene):
     host = scene.host
     scene.hold_the_install()
     host.write(agents.AFTER_UNPACKING, f"echo environment=injected >>{agents.PUPPET_CONF}")
@@ -96,7 +96,7 @@ def test_13_the_install_outlives_its_caller_and_a_second_call_has_the_result(sce
 
 
 @pytest.mark.slow
-def test_13_an_install_that_takes_too_long_goes_on(scene):
+def test_an_install_that_takes_too_long_goes_on(scene):
     scene.hold_the_install()
 
     value = scene.upgrade("--install-timeout", "1", code=1)
@@ -108,7 +108,7 @@ def test_13_an_install_that_takes_too_long_goes_on(scene):
     assert scene.host.read(agents.JOURNAL).count("installed puppet-agent 8.10.0") == 1
 
 
-def test_20_puppet_code_that_undoes_the_upgrade_is_found_out(scene):
+def test_puppet_code_that_undoes_the_upgrade_is_found_out(scene):
     host = scene.host
     host.write("/etc/yum.repos.d/pc_repo.repo", f"[pc_repo]\nbaseurl={scene.old.url}\n")
     undo = "dnf -y --enablerepo=puppet7 install puppet-agent-7.34.0"

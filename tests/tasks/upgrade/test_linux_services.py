@@ -19,7 +19,7 @@ def state(host, service):
     ).split()
 
 
-def test_16_a_service_comes_out_as_it_went_in(booted):
+def test_a_service_comes_out_as_it_went_in(booted):
     host = booted.host
     host.run("systemctl daemon-reload && systemctl enable --now puppet")
     host.write(agents.BEFORE_UNPACKING, "systemctl disable --now puppet; exit 1")
@@ -37,7 +37,7 @@ def test_16_a_service_comes_out_as_it_went_in(booted):
 
 
 @pytest.mark.slow
-def test_16_a_service_that_does_not_stay_up_is_a_failure(booted):
+def test_a_service_that_does_not_stay_up_is_a_failure(booted):
     booted.host.run("systemctl daemon-reload && systemctl enable --now puppet")
     unit = "/usr/lib/systemd/system/puppet.service"
     booted.host.write(agents.AFTER_UNPACKING, f"sed -i s/infinity/0.2/ {unit}")
@@ -49,7 +49,7 @@ def test_16_a_service_that_does_not_stay_up_is_a_failure(booted):
 
 
 @pytest.mark.slow
-def test_11_a_job_is_drained_and_the_service_keeps_its_account(booted):
+def test_a_job_is_drained_and_the_service_keeps_its_account(booted):
     host = booted.host
     job = "trap 'sleep 1; cat {} >/tmp/job-saw; exit' QUIT; while :; do sleep 0.1; done"
     host.write("/usr/local/bin/worker", f"#!/bin/sh\n{job.format(agents.VERSION_FILE)}", 0o755)

@@ -90,7 +90,7 @@ def test_noop_shows_both_versions_and_changes_nothing(site, new):
     assert not site.host.exists(f"{STATE}/job.json")
 
 
-def test_14_a_remembered_environment_is_undone_and_18_a_reboot_only_reported(site, new):
+def test_a_remembered_environment_is_undone_and_a_reboot_only_reported(site, new):
     old = site.version
     value = site.upgrade(*site.msi(new), "--install-option", "LAB_REBOOT=1")
     assert story(value) == (old, new, "upgraded")
@@ -106,7 +106,7 @@ def test_14_a_remembered_environment_is_undone_and_18_a_reboot_only_reported(sit
     assert [file.name for file in site.host.path(STATE).iterdir()] == ["result.json"]
 
 
-def test_07_a_downgrade_needs_the_flag_and_14_a_missing_file_stays_missing(site, web):
+def test_a_downgrade_needs_the_flag_and_a_missing_file_stays_missing(site, web):
     old, source = site.version, publish(web, agent_msi("6.0.0"))
     assert refusal(site.upgrade(*source, env=LOGIN, code=1))[0] == "downgrade"
     assert site.installs == []
@@ -117,7 +117,7 @@ def test_07_a_downgrade_needs_the_flag_and_14_a_missing_file_stays_missing(site,
     assert wait_until(lambda: site.runs, "a run") == [b""]
 
 
-def test_09_the_target_is_left_alone_unless_it_is_another_vendors(site):
+def test_the_target_is_left_alone_unless_it_is_another_vendors(site):
     same = site.version
     assert story(site.upgrade("--version", same, *site.msi(same))) == (same, same, "unchanged")
     assert (site.installs, site.runs) == ([], [])
@@ -131,7 +131,7 @@ def test_09_the_target_is_left_alone_unless_it_is_another_vendors(site):
 
 
 @pytest.mark.slow
-def test_18_a_wrong_file_is_rejected_before_anything_stops(site, web):
+def test_a_wrong_file_is_rejected_before_anything_stops(site, web):
     good = agent_msi("9.0.0")
 
     def rejects(*args):
@@ -148,7 +148,7 @@ def test_18_a_wrong_file_is_rejected_before_anything_stops(site, web):
 
 
 @pytest.mark.slow
-def test_08_exit_code_0_without_a_new_version_is_a_failure(site, stand_in, new):
+def test_exit_code_0_without_a_new_version_is_a_failure(site, stand_in, new):
     stand_in(MSIEXEC, recorder_exe(r"C:\lab\idle", 0))
     value = site.upgrade(*site.msi(new), code=1)
     assert story(value) == (site.version, site.version, "failed")
@@ -157,7 +157,7 @@ def test_08_exit_code_0_without_a_new_version_is_a_failure(site, stand_in, new):
 
 
 @pytest.mark.slow
-def test_10_a_busy_installer_is_waited_for_but_not_for_ever(site, stand_in, new):
+def test_a_busy_installer_is_waited_for_but_not_for_ever(site, stand_in, new):
     finish_other_install = stand_in(MSIEXEC, recorder_exe(r"C:\lab\busy", 1618))
     kind, message = refusal(site.upgrade(*site.msi(new), "--lock-timeout", "1", code=1))
     assert (kind, "1618" in message) == ("manager-locked", True)
@@ -170,7 +170,7 @@ def test_10_a_busy_installer_is_waited_for_but_not_for_ever(site, stand_in, new)
 
 
 @pytest.mark.slow
-def test_11_a_run_is_waited_for_and_12_its_stale_lock_is_not(site, new):
+def test_a_run_is_waited_for_and_its_stale_lock_is_not(site, new):
     host = site.host
     host.write("C:/lab/running", "")
     run = host.machine.launch(rf'"{FOLDER}\service.exe" run')
@@ -193,7 +193,7 @@ def test_11_a_run_is_waited_for_and_12_its_stale_lock_is_not(site, new):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", ["terminate", "drop"])
-def test_13_a_second_call_finishes_an_attached_run_that_was_cut(site, new, fault):
+def test_a_second_call_finishes_an_attached_run_that_was_cut(site, new, fault):
     host = site.host
     upgrade = site.start(*site.msi(new))
     host.write("C:/lab/hold", "")
@@ -214,7 +214,7 @@ def test_13_a_second_call_finishes_an_attached_run_that_was_cut(site, new, fault
 
 
 @pytest.mark.slow
-def test_13_an_attached_install_outlives_a_killed_controller(site, new):
+def test_an_attached_install_outlives_a_killed_controller(site, new):
     old = site.version
     site.host.write("C:/lab/hold", "")
     upgrade = site.start(*site.msi(new))
@@ -229,7 +229,7 @@ def test_13_an_attached_install_outlives_a_killed_controller(site, new):
 
 
 @pytest.mark.slow
-def test_13_a_detached_install_outlives_its_caller_and_12_keeps_others_out(site, stand_in, new):
+def test_a_detached_install_outlives_its_caller_and_keeps_others_out(site, stand_in, new):
     host, old = site.host, site.version
     stand_in(SCHTASKS, recorder_exe(r"C:\lab\tasks", 0))
     host.write("C:/lab/hold", "")
@@ -252,7 +252,7 @@ def test_13_a_detached_install_outlives_its_caller_and_12_keeps_others_out(site,
 
 
 @pytest.mark.slow
-def test_17_a_failure_says_which_agent_remains(site, new):
+def test_a_failure_says_which_agent_remains(site, new):
     old = site.version
     late = [*site.msi(new), "--install-option", "LAB_FAIL_LATE=1"]
     value = site.upgrade(*late, "--fallback-msi", site.msi(old)[1], code=1)
@@ -272,7 +272,7 @@ def test_17_a_failure_says_which_agent_remains(site, new):
 
 
 @pytest.mark.slow
-def test_16_a_stopped_disabled_paused_agent_with_an_account_stays_so(site, new):
+def test_a_stopped_disabled_paused_agent_with_an_account_stays_so(site, new):
     host = site.host
     host.write(PAUSE, '{"disabled_message":"mine"}')
     host.run(
