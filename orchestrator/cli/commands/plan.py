@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from orchestrator.plans.plan import Plan, PlanParameter
     from orchestrator.plans.runtime import PlanRuntime
 
-plan_app = typer.Typer(help="Run and list plans.", no_args_is_help=True)
+plan_app = typer.Typer(help="Run and list plans.")
 
 
 @plan_app.command()

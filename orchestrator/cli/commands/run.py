@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from orchestrator.actions.apply import defaults
 from orchestrator.cli.arguments.manifests import (
     CodeOption,
     ManifestArgument,
@@ -58,10 +59,10 @@ def run(
     ] = False,
     lock_timeout: Annotated[
         float, typer.Option(metavar="SECONDS", min=0, help="Wait this long for another run.")
-    ] = 60,
+    ] = defaults.LOCK_TIMEOUT,
     backup_limit: Annotated[
         int, typer.Option(metavar="MIB", min=0, help="Space for replaced content on each target.")
-    ] = 256,
+    ] = defaults.BACKUP_MIB,
 ) -> int:
     """Apply Puppet code to targets.
 

@@ -9,7 +9,7 @@ from orchestrator.cli.arguments.options import FleetOptions, with_options
 from orchestrator.cli.arguments.programs import MaxOutputOption, output_limit, parse_environment
 from orchestrator.cli.output.program_output import already_shown, describe_output
 
-script_app = typer.Typer(help="Run a script from this machine on targets.", no_args_is_help=True)
+script_app = typer.Typer(help="Run a script from this machine on targets.")
 
 
 @script_app.command("run")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from orchestrator.cli.jobs.job import Setting
     from orchestrator.fleet.result import Result
 
-task_app = typer.Typer(help="Run and list tasks.", no_args_is_help=True)
+task_app = typer.Typer(help="Run and list tasks.")
 
 
 @task_app.command("run")

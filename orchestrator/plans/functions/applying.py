@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from orchestrator.actions.apply import defaults
 from orchestrator.actions.apply.action import Apply, ApplySettings
 from orchestrator.actions.apply.bolt_report import as_bolt_result
 from orchestrator.actions.facts import GatherFacts
@@ -29,8 +30,6 @@ from orchestrator.plans.objects import (
 )
 from orchestrator.plans.plan import PlanError
 
-_LOCK_TIMEOUT = 60
-_BACKUP_LIMIT = 256 << 20
 # Top scope has variables of these names, which a plan's own must not lose to.
 _SHADOWED = ("name", "title")
 _ALSO_IN_BLOCKS = (
@@ -105,8 +104,8 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         noop=options.get("_noop", False),
         diff=step.runtime.project.show_diff,
         tags=TagFilter.parse((), ()),
-        lock_timeout=_LOCK_TIMEOUT,
-        backup_limit=_BACKUP_LIMIT,
+        lock_timeout=defaults.LOCK_TIMEOUT,
+        backup_limit=defaults.BACKUP_MIB << 20,
         list_unchanged=True,
         bolt_fact=True,
     )
