@@ -30,9 +30,7 @@ def agents(shared_lab, expired_key):
 
 
 @pytest.mark.parametrize("manager", managers(quick="dnf"))
-def test_modes_1_3_4_stale_metadata_dead_repositories_and_an_expired_key(
-    agents, manager, orch, expired_key
-):
+def test_stale_metadata_dead_repositories_and_an_expired_key(agents, manager, orch, expired_key):
     site = Site(agents, manager)
     old = site.repository(puppet_agent("7.34.0"), name="puppet7")
     site.install(old, "puppet-agent")
@@ -70,7 +68,7 @@ def test_modes_1_3_4_stale_metadata_dead_repositories_and_an_expired_key(
 
 
 @pytest.mark.parametrize("manager", managers(quick="apt"))
-def test_mode_15_a_change_of_vendor_keeps_configuration_and_service(agents, manager, orch):
+def test_a_change_of_vendor_keeps_configuration_and_service(agents, manager, orch):
     site = Site(agents, manager, systemd=True)
     site.install(site.repository(puppet_agent("7.34.0"), name="puppet7"), "puppet-agent")
     files = {
@@ -96,7 +94,7 @@ def test_mode_15_a_change_of_vendor_keeps_configuration_and_service(agents, mana
 
 
 @pytest.mark.parametrize("manager", managers(quick="zypper"))
-def test_modes_5_7_19_flags_lift_each_refusal_and_the_hold_stays(agents, manager, orch):
+def test_flags_lift_each_refusal_and_the_hold_stays(agents, manager, orch):
     site = Site(agents, manager)
     old = site.repository(openvox_agent("8.19.0"), plain_package("bystander"), name="openvox8")
     site.install(old, "openvox-agent", "bystander")

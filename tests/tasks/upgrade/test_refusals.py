@@ -64,7 +64,7 @@ def test_noop_shows_the_plan_and_writes_nothing(site, orch):
     assert site.host.output(listing).splitlines() == before
 
 
-def test_mode_2_a_dead_repository_fails_although_its_metadata_is_cached(site, orch):
+def test_a_dead_repository_fails_although_its_metadata_is_cached(site, orch):
     key = orch.write("key.asc", site.new.key.public)
     site.refusal(orch, site.new, "--version", "7.0.0", kind="no-version")
     site.new.stop()
@@ -75,7 +75,7 @@ def test_mode_2_a_dead_repository_fails_although_its_metadata_is_cached(site, or
     assert site.new.url in message
 
 
-def test_mode_2_a_wrong_password_fails_and_is_not_left_behind(site, orch):
+def test_a_wrong_password_fails_and_is_not_left_behind(site, orch):
     private = site.repository(puppet_agent("8.10.0"), auth=LOGIN)
     key = orch.write("key.asc", private.key.public)
     wrong = {"ORCH_REPO_PASSWORD": "revoked-key"}
@@ -84,14 +84,14 @@ def test_mode_2_a_wrong_password_fails_and_is_not_left_behind(site, orch):
     assert not site.host.succeeds("grep -rq revoked-key /var/lib/orch")
 
 
-def test_mode_4_another_signers_repository_is_refused(site, orch, shared_lab):
+def test_another_signers_repository_is_refused(site, orch, shared_lab):
     key = orch.write("key.asc", shared_lab.new_signing_key().public)
     site.forget_key()
     kind = "download" if site.manager == "dnf" else "repository"
     assert "key" in site.refusal(orch, site.new, kind=kind, key=key).lower()
 
 
-def test_mode_5_a_hold_is_named(site, orch):
+def test_a_hold_is_named(site, orch):
     path, text, named = {
         "dnf": ("/etc/dnf/dnf.conf", "[main]\nexclude=puppet*\n", "/etc/dnf/dnf.conf"),
         "zypper": (
@@ -109,17 +109,17 @@ def test_mode_5_a_hold_is_named(site, orch):
         assert named in site.refusal(orch, site.new, kind="held")
 
 
-def test_mode_6_a_missing_version_lists_what_there_is(site, orch):
+def test_a_missing_version_lists_what_there_is(site, orch):
     message = site.refusal(orch, site.new, "--version", "8.1", kind="no-version")
     assert all(version in message for version in ("8.0.0", "8.5.0", "8.10.0"))
 
 
-def test_mode_7_a_downgrade_needs_its_flag(site, orch):
+def test_a_downgrade_needs_its_flag(site, orch):
     message = site.refusal(orch, site.new, "--version", "8.0.0", kind="downgrade")
     assert "--allow-downgrade" in message
 
 
-def test_mode_8_an_installer_that_does_nothing_has_failed(site, orch):
+def test_an_installer_that_does_nothing_has_failed(site, orch):
     program, previews = {
         "dnf": ("dnf", "*--assumeno* | *--downloadonly*"),
         "apt": ("apt-get", "*--simulate* | *--download-only*"),
@@ -155,17 +155,17 @@ def other_manager(site):
     site.host.run(f"kill {process}; rm {path}")
 
 
-def test_mode_10_a_locked_package_manager_is_waited_for_and_left_alone(site, orch, other_manager):
+def test_a_locked_package_manager_is_waited_for_and_left_alone(site, orch, other_manager):
     site.refusal(orch, site.new, "--lock-timeout", "1", kind="manager-locked")
     assert site.host.read(other_manager.path).strip() == other_manager.process
     assert site.host.succeeds(f"kill -0 {other_manager.process}")
 
 
-def test_mode_19_a_surprise_removal_is_refused(site, orch):
+def test_a_surprise_removal_is_refused(site, orch):
     message = site.refusal(orch, site.new, "--version", "8.5.0", kind="transaction")
     assert "remove bystander" in message
 
 
-def test_mode_19_another_vendor_does_not_slip_in(site, orch):
+def test_another_vendor_does_not_slip_in(site, orch):
     other = site.repository(openvox_agent("8.19.0"))
     assert "has no puppet-agent" in site.refusal(orch, other, kind="no-version")
