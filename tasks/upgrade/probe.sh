@@ -32,6 +32,23 @@ fetch() {
     fi
 }
 
+remove_folder_at_exit() {
+    trap 'rm -rf "$folder"' EXIT
+    trap 'exit 1' HUP INT TERM PIPE
+}
+
+report_keys() {
+    number=0
+    for url in $keys; do
+        number=$((number + 1))
+        if said=$(fetch "$url" "$folder/$number" 2>&1); then
+            printf '@ key %s %s\n' "$url" "$(head -c 500000 "$folder/$number" | base64 | tr -d '\n')"
+        else
+            printf '@ no-key %s %s\n' "$url" "$(printf %s "$said" | tr '\n' ' ')"
+        fi
+    done
+}
+
 probe() {
     set -f
     export LC_ALL=C PATH="$PATH:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -48,15 +65,7 @@ probe() {
     fi
     [ -n "$keys" ] || return 0
     folder=$(mktemp -d) || exit
-    trap 'rm -rf "$folder"' EXIT
-    trap 'exit 1' HUP INT TERM PIPE
-    number=0
-    for url in $keys; do
-        number=$((number + 1))
-        if said=$(fetch "$url" "$folder/$number" 2>&1); then
-            printf '@ key %s %s\n' "$url" "$(head -c 500000 "$folder/$number" | base64 | tr -d '\n')"
-        else
-            printf '@ no-key %s %s\n' "$url" "$(printf %s "$said" | tr '\n' ' ')"
-        fi
-    done
+    remove_folder_at_exit
+    # Whichever of the two shells is killed, the other removes the folder.
+    (remove_folder_at_exit && report_keys)
 }
