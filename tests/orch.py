@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +34,15 @@ class Outcome:
 
     def __repr__(self):
         return f"exit {self.code}\n--- stdout\n{self.stdout}\n--- stderr\n{self.stderr}"
+
+
+def peak_megabytes(process):
+    """Watch a process to its end. wait4's figure would count the memory of the test's own."""
+    peaks = []
+    while process.poll() is None:
+        peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        time.sleep(0.02)
+    return int(peaks[-1]) / 1000
 
 
 class Orch:

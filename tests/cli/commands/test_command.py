@@ -1,10 +1,10 @@
-import os
 import resource
 
 import pytest
 import yaml
 
 from tests.lab.host import wait_until
+from tests.orch import peak_megabytes
 
 
 @pytest.fixture(scope="module")
@@ -133,11 +133,10 @@ def test_memory_stays_flat_under_a_gigabyte_of_output(orch, tmp_path):
     with (tmp_path / "out").open("w") as out:
         text = "head -c 1000000000 /dev/zero; echo end"
         process = orch.start("command", text, "-t", "localhost", "--max-output", 1, stdout=out)
-        _, status, usage = os.wait4(process.pid, 0)
-        orch.finish(process)
+        peak = peak_megabytes(process)
+        orch.finish(process, code=0)
     printed = (tmp_path / "out").read_text()
-    assert status == 0
-    assert usage.ru_maxrss < 400 * 1024
+    assert peak < 150
     assert f"[orch cut {1_000_000_004 - 2**20} bytes here]" in printed
     assert "end\n  The output was cut." in printed
 

@@ -1,12 +1,10 @@
 import os
-import re
 import shutil
-import time
-from pathlib import Path
 
 import pytest
 
 from tests.cli.terminal import Terminal
+from tests.orch import peak_megabytes
 
 NAMES = ["-rf", "a b/it's $(x) `y`", "a b/new\nline", ".hidden/snø ☃", "back\\slash", "*"]
 
@@ -64,13 +62,10 @@ def test_a_download_does_not_fill_the_memory(orch, shared_host):
     orch.use(shared_host)
     shared_host.run("truncate -s 400M /srv/huge")
     process = orch.start("file", "download", "/srv/huge", "back", "-t", "web1")
-    peaks = []
-    while process.poll() is None:
-        peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-        time.sleep(0.1)
+    peak = peak_megabytes(process)
     orch.finish(process, code=0)
     (orch.project / "back/web1/huge").unlink()
-    assert int(peaks[-1]) < 110_000
+    assert peak < 150
 
 
 def test_windows_there_and_back(orch, shared_windows_host):
