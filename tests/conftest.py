@@ -1,10 +1,22 @@
 """Fixtures for every test. docs/lab.md shows how to use them."""
 
+import signal
+
 import pytest
 
 from tests.lab import Lab, cache, require
 from tests.orch import Orch
 from tests.runs import Runs
+
+
+def pytest_configure():
+    """Lets the programs that tests start be signalled, also under `nohup` or `&`."""
+    stopping = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM}
+    for number in stopping:
+        if signal.getsignal(number) is signal.SIG_IGN:
+            # A child inherits an ignored signal, but not a handler.
+            signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, stopping)
 
 
 @pytest.fixture
