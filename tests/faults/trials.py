@@ -16,7 +16,7 @@ from tests.faults.scene import Scene
 
 # An upgrade costs several times what the others do.
 _OPERATIONS = ("run", "task", "upload", "run", "task", "upload", "upgrade")
-_ATTEMPTS = 6
+_ATTEMPTS = 25  # a kill often misses an upload, whose shell is soon gone
 _LOGIN_REPLIES = 5
 _LONGEST_DELAY = 0.1
 
