@@ -6,15 +6,26 @@ from .commands import Commands
 from .contents import Contents
 from .files.store import FileStore
 from .provider import Change, Resource
+from .unfinished import UnfinishedWork
+from .way_in import WayIn
 
 Value = TypeVar("Value")
 
 
 class Host:
-    def __init__(self, facts: Dict[str, Any], files: FileStore, contents: Contents) -> None:
+    def __init__(
+        self,
+        facts: Dict[str, Any],
+        files: FileStore,
+        contents: Contents,
+        unfinished: UnfinishedWork,
+        way_in: WayIn,
+    ) -> None:
         self.facts = facts  # as they were before the run
         self.files = files
         self.contents = contents
+        self.unfinished = unfinished
+        self.way_in = way_in
         self.commands = Commands()
         # Changes that were only previewed so far. What depends on one cannot be known yet.
         self.previewed: List[Tuple[Resource, Change]] = []

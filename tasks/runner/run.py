@@ -11,6 +11,8 @@ from .files.store import FileStore
 from .harness import Harness
 from .host import Host
 from .owed import OwedRefreshes
+from .unfinished import UnfinishedWork
+from .way_in import WayIn
 
 
 def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel) -> None:
@@ -35,7 +37,8 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
     with state.locked(folder, noop, request["lock_timeout"], wait_for_lock):
         owed = OwedRefreshes(folder, tell_debts)
         files = FileStore(Backups(folder, request["backup_limit"], warn))
-        host = Host(facts, files, Contents(channel, request["contents"]))
+        contents = Contents(channel, request["contents"])
+        host = Host(facts, files, contents, UnfinishedWork(folder), WayIn(request["login"]))
         harness = Harness(
             host, request["diff"], request["private_paths"], before_change=channel.flush
         )

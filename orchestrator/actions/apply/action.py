@@ -7,6 +7,7 @@ from typing import Any
 import trio
 
 from orchestrator.actions.apply.report import RunReport
+from orchestrator.actions.apply.way_in import describe_login
 from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.redaction import Redactor
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
@@ -37,6 +38,7 @@ class ApplySettings:
     tags: TagFilter
     lock_timeout: float
     backup_limit: int
+    allow_lockout: bool = False
     list_unchanged: bool = False
     bolt_fact: bool = False
     """Whether the code sees `$facts['bolt']`."""
@@ -154,6 +156,7 @@ class Apply(Action):
                 "private_paths": steps.private_paths,
                 "lock_timeout": settings.lock_timeout,
                 "backup_limit": settings.backup_limit,
+                "login": describe_login(visit, settings.allow_lockout),
             },
             steps,
         )

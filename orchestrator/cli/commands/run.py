@@ -63,6 +63,9 @@ def run(
     backup_limit: Annotated[
         int, typer.Option(metavar="MIB", min=0, help="Space for replaced content on each target.")
     ] = defaults.BACKUP_MIB,
+    allow_lockout: Annotated[
+        bool, typer.Option("--allow-lockout", help="Make changes that end orch's own access.")
+    ] = False,
 ) -> int:
     """Apply Puppet code to targets.
 
@@ -85,6 +88,7 @@ def run(
         tags=TagFilter.parse(tags or (), skip_tags or ()),
         lock_timeout=lock_timeout,
         backup_limit=backup_limit << 20,
+        allow_lockout=allow_lockout,
         list_unchanged=as_bolt and job.json,
         bolt_fact=as_bolt,
     )

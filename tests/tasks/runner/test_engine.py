@@ -15,7 +15,7 @@ from tests.tasks.runner.model import Case, Expected
 def run(steps, folder, noop=False):
     (log := folder / "log").write_text("")
     owed, reports = OwedRefreshes(str(folder), lambda *_: None), {}
-    host = Host({}, FileStore(Backups(str(folder), 0, print)), None)
+    host = Host({}, FileStore(Backups(str(folder), 0, print)), None, None, None)
     steps = [step | {"noop": True} if noop else step for step in steps.steps]
     Engine(steps, owed, Harness(host, False, [], lambda: None).apply, reports.__setitem__).run()
 
