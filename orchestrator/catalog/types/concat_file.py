@@ -5,6 +5,8 @@ Its step is that of a `file`, with the assembled `content`. If a fragment's sour
 
     {"content"}                          as in a file's step
     {"sources", "fragment", "newline"}   `newline` is added if the content ends without one
+
+With `parts`, `absent_if_empty` says that there is to be no file if they join to nothing.
 """
 
 import dataclasses
@@ -81,6 +83,11 @@ class ConcatFile(ResourceType):
             checks.boolean,
             False,
         ),
+        "create_empty_file": Attribute(
+            "If false, the file is absent while its fragments add up to nothing.",
+            checks.boolean,
+            True,
+        ),
     }
 
     def canonical_name(self, name: str, platform: Platform) -> str:
@@ -117,9 +124,12 @@ class ConcatFile(ResourceType):
         pieces = [(fragment, _piece(fragment, resource, payload)) for fragment in fragments]
         known = [(fragment, piece) for fragment, piece in pieces if isinstance(piece, bytes)]
         if len(known) < len(pieces):
-            return step | {"parts": _parts([piece for _, piece in pieces], path, payload)}
+            parts = _parts([piece for _, piece in pieces], path, payload)
+            return step | {"parts": parts, "absent_if_empty": not params["create_empty_file"]}
         plain = params["format"] == "plain"
         content = b"".join(piece for _, piece in known) if plain else merged(resource, known)
+        if not (content or params["create_empty_file"]):
+            return step | {"ensure": "absent"}
         return step | {"content": payload.add(content, path)}
 
 
@@ -145,7 +155,9 @@ def _dependents(index: ResourceIndex) -> dict[object, list[Declared]]:
 
 
 def _rank(fragment: Declared, order: str) -> list[tuple[int, int, str]]:
-    words = fragment.params["order"], fragment.params["name"]
+    # The module joins the two and splits them again, which shows where an order has underscores.
+    joined = f"{fragment.params['order']}___{fragment.params['name']}"
+    words = joined.split("___" if order == "numeric" else "__", 1)
     return [
         (0, int(word), "") if order == "numeric" and word.isdecimal() else (1, 0, word)
         for word in words

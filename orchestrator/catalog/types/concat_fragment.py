@@ -1,5 +1,6 @@
 """The `concat_fragment` type. Its step is empty, or has a `warning` to report."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -19,15 +20,26 @@ def _files_by_tags(index: ResourceIndex) -> dict[tuple[str, ...], list[Declared]
     files = defaultdict(list)
     for file in index.of_type("concat_file"):
         if tags := _tags(file):
-            files[tags].append(file)
+            for key in {tags, *((tag,) for tag in tags)}:
+                files[key].append(file)
     return files
 
 
+def _own_tag(name: str) -> tuple[str]:
+    """The tag that the concat module makes of a file's title or a fragment's target."""
+    return (re.sub(r"[\\/:~\s+*()@]", "_", name),)
+
+
 def _files_of(fragment: Declared, index: ResourceIndex) -> list[Declared]:
-    # The concat module's tags are lossy: /etc/a_b and /etc/a/b share one. So a target comes first.
-    if named := index.find("concat_file", fragment.params.get("target")):
-        return [named]
-    return list(index.derived(_files_by_tags).get(_tags(fragment), ()))
+    tags, target = _tags(fragment), fragment.params.get("target")
+    tagged = [*index.derived(_files_by_tags).get(tags, ())]
+    named = index.find("concat_file", target)
+    if named is None:
+        return tagged
+    if tags == _own_tag(str(target)):
+        # These tags are lossy: /etc/a_b and /etc/a/b share one, and nobody means both files.
+        tagged = [file for file in tagged if tags != _own_tag(file.source.title)]
+    return [named, *(file for file in tagged if file is not named)]
 
 
 def fragments_by_file(index: ResourceIndex) -> dict[Declared, list[Declared]]:
@@ -39,7 +51,7 @@ def fragments_by_file(index: ResourceIndex) -> dict[Declared, list[Declared]]:
 
 
 class ConcatFragment(ResourceType):
-    """A part of a `concat_file`: the one that `target` names, or else those with the same `tag`.
+    """A part of a `concat_file`: the one that `target` names, and those that have its `tag`.
 
     A fragment without a file gives a warning. It is the file that changes, so put relationships on
     the file.

@@ -28,8 +28,10 @@ class ConcatFile(File):
             return super().changes()
         found = find(self.resource["path"], False)
         source = None
-        if not self._keeps_its_content(found):
+        if self.resource["absent_if_empty"] or not self._keeps_its_content(found):
             source = Joined([self._read(part) for part in self.resource["parts"]])
+            if self.resource["absent_if_empty"] and not source.size:
+                return Entries(self.resource, self.host).changes(found, "absent", None)
         if not found.has_folder:
             self._await_folder(os.path.dirname(found.path))
         return Entries(self.resource, self.host).changes(found, "file", source)

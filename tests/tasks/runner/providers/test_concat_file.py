@@ -57,3 +57,20 @@ def test_conflicts_are_refused_before_any_change(runs):
         )
         assert said in report.error
         assert not runs.host.exists("/tmp/x")
+
+
+def test_empty_files_and_shared_tags(runs):
+    runs.host.run("mkdir /tmp/e; cd /tmp/e; echo old | tee none blank; : > /tmp/nothing")
+    manifest = """
+        concat_file { '/tmp/e/empty': create_empty_file => true }
+        concat_file { ['/tmp/e/none', '/tmp/e/blank']: create_empty_file => false }
+        concat_fragment { 'blank': target => '/tmp/e/blank', source => '/tmp/nothing' }
+        concat_file { '/tmp/e/a_b': tag => ['_tmp_e_a_b', 'shared'], create_empty_file => false }
+        concat_file { '/tmp/e/a:b': tag => ['_tmp_e_a_b', 'shared'] }
+        concat_fragment { '1': target => '/tmp/e/a_b', tag => '_tmp_e_a_b', content => 'own ' }
+        concat_fragment { '2': target => '/tmp/e/a_b', tag => 'shared', content => 'both' }
+    """
+    runs.converge(manifest, "ls /tmp/e")
+    assert runs.host.output("ls /tmp/e").split() == ["a:b", "a_b", "empty"]
+    assert runs.host.read("/tmp/e/a_b") == "own both"
+    assert runs.host.read("/tmp/e/a:b") == "both"
