@@ -2,7 +2,7 @@
 
 import enum
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Literal, NamedTuple
 
@@ -20,6 +20,25 @@ class Stream(enum.StrEnum):
 class Output(NamedTuple):
     stream: Stream
     data: bytes
+
+
+class PublicKey(NamedTuple):
+    """SHA-256 digests, in hex, of a key and of the authority that certified it, if one did."""
+
+    digest: str
+    authority: str | None = None
+
+
+class Admission(NamedTuple):
+    """How a connection got in, and how to get in again."""
+
+    user: str | None = None
+    key: PublicKey | None = None
+    by_password: bool = False
+    spare_keys: tuple[PublicKey, ...] = ()
+    """The other keys that a login would offer and could sign with."""
+    again: "Callable[[], AbstractAsyncContextManager[Shell]] | None" = None
+    """Opens a shell through a new login. The local transport has none."""
 
 
 class Process(ABC):
@@ -57,6 +76,7 @@ class Shell(ABC):
 
     dialect: Literal["posix", "powershell"]
     options: PosixOptions | WinrmOptions
+    admission = Admission()
 
     @abstractmethod
     def start(

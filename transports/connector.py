@@ -2,9 +2,10 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
-from transports.base import Shell
+from transports.base import Admission, Shell
 from transports.local import LocalConnection
 from transports.options import LocalOptions, Options, SshOptions
 from transports.posix.shell import PosixShell
@@ -27,20 +28,29 @@ class Connector:
     @asynccontextmanager
     async def connect(self, options: Options) -> AsyncIterator[Shell]:
         """Open a shell on a target, or raise a `TransportError` that names the cause."""
+        shell: Shell
+        again = partial(self.connect, options)
         if isinstance(options, LocalOptions):
-            yield PosixShell(LocalConnection(), options)
+            local = LocalConnection()
+            shell = PosixShell(local, options)
+            shell.admission = Admission(local.login_user)
+            yield shell
         elif isinstance(options, SshOptions):
             async with self._ssh_client().connect(options) as connection:
                 if options.login_shell == "powershell":
-                    yield PowerShell(connection, options)
+                    shell = PowerShell(connection, options)
                 else:
-                    yield PosixShell(connection, options)
+                    shell = PosixShell(connection, options)
+                shell.admission = connection.admission._replace(again=again)
+                yield shell
         else:
             # pywinrm is as slow to load as asyncssh.
             from transports.winrm.connection import open_winrm
 
             async with open_winrm(options) as winrm:
-                yield PowerShell(winrm, options)
+                shell = PowerShell(winrm, options)
+                shell.admission = Admission(options.user, again=again)
+                yield shell
 
     async def aclose(self) -> None:
         if self._ssh is not None:

@@ -6,6 +6,32 @@ if TYPE_CHECKING:
     from .host import Host
 
 
+class Outcome:
+    """What a change leaves at a real path, so that orch can see whether it could still log in.
+
+    `kind` is `absent`, `file`, `directory` or `link`. What is None stays as it is. `content` gives
+    the new bytes from the old, and is called only for the few files that a login depends on.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        kind: Optional[str] = None,
+        content: Optional[Callable[[Optional[bytes]], Optional[bytes]]] = None,
+        target: Optional[str] = None,
+        uid: Optional[int] = None,
+        gid: Optional[int] = None,
+        mode: Optional[int] = None,
+    ) -> None:
+        self.path = path
+        self.kind = kind
+        self.content = content
+        self.target = target
+        self.uid = uid
+        self.gid = gid
+        self.mode = mode
+
+
 class Change:
     """One difference between the host and a resource, and the call that removes it.
 
@@ -22,6 +48,7 @@ class Change:
         note: Optional[str] = None,
         diff: Optional[Callable[[], str]] = None,
         path: Optional[str] = None,
+        outcomes: Sequence[Outcome] = (),
     ) -> None:
         self.attribute = attribute
         self.apply = apply
@@ -30,6 +57,7 @@ class Change:
         self.note = note
         self.diff = diff
         self.path = path
+        self.outcomes = outcomes
 
 
 class Resource:

@@ -20,6 +20,7 @@ class SshConnection(PosixConnection):
         self._bridge = bridge
         self._connection = connection
         self.login_user = connection.get_extra_info("username")
+        self.admission = connection.get_extra_info("admission")
         self.has_terminal = tty
 
     @asynccontextmanager

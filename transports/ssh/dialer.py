@@ -96,6 +96,7 @@ class Dialer:
             async with deadline:
                 deadline.reschedule(asyncio.get_running_loop().time() + route.connect_timeout)
                 connection = await _connect(route, login, judge, tunnel, proxy)
+            connection.set_extra_info(admission=login.admission())
         except (asyncssh.Error, OSError, ValueError) as error:
             failure = login.explain(error)
             if proxy and isinstance(failure, UnreachableError) and (said := proxy.complaint()):

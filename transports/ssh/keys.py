@@ -1,7 +1,9 @@
 """The keys with which we log in: read once, and unlocked only when a host would take them."""
 
 import asyncio
+import base64
 import concurrent.futures
+import hashlib
 import os
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -10,7 +12,9 @@ from functools import cache
 from pathlib import Path
 
 import asyncssh
+from asyncssh.public_key import SSHOpenSSHCertificate
 
+from transports.base import PublicKey
 from transports.errors import AuthenticationError
 from transports.options import KeyData
 from transports.ssh.route import Credentials
@@ -129,6 +133,18 @@ class Keyring:
             async for pair in self._file_offers(credentials, identity, unlock):
                 yield identity.label, pair
 
+    def held(self, credentials: Credentials, identities: list[Identity]) -> list[PublicKey]:
+        """The keys that are known to be at hand, without asking a person or an agent anew."""
+        listed = self._agent_keys.get(credentials.agent or "")
+        in_agent = [key.public_data for key in listed.result()] if listed and listed.done() else []
+        found = [] if credentials.identities_only else list(in_agent)
+        for identity in identities:
+            public = identity.public
+            if public and (identity.can_sign or public.public_data in in_agent):
+                certificates = self._certificates(credentials, identity, public)
+                found += [(each or public).public_data for each in certificates]
+        return list(dict.fromkeys(map(public_key_of, found)))
+
     async def unlock(self, identity: Identity) -> asyncssh.SSHKey:
         """Raises ValueError, which tells asyncssh to go on to the next key."""
         if identity not in self._unlocking:
@@ -185,6 +201,19 @@ class Keyring:
             return await asyncio.to_thread(_import_key, identity.locked, passphrase)
         except ValueError:
             raise ValueError(f"The passphrase for {identity.label} is wrong") from None
+
+
+@cache
+def public_key_of(data: bytes) -> PublicKey:
+    """From a key or certificate as it travels."""
+    kind = data[4 : 4 + int.from_bytes(data[:4])]
+    if kind.endswith(b"-cert-v01@openssh.com"):
+        with suppress(ValueError):
+            certificate = asyncssh.import_certificate(kind + b" " + base64.b64encode(data))
+            if isinstance(certificate, SSHOpenSSHCertificate):
+                keys = (certificate.key, certificate.signing_key)
+                return PublicKey(*(hashlib.sha256(key.public_data).hexdigest() for key in keys))
+    return PublicKey(hashlib.sha256(data).hexdigest())
 
 
 def _import_key(data: bytes, passphrase: str | None) -> asyncssh.SSHKey:

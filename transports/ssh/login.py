@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import asyncssh
 
+from transports.base import Admission
 from transports.errors import (
     AuthenticationError,
     HostIdentityError,
@@ -15,7 +16,7 @@ from transports.errors import (
     UnreachableError,
 )
 from transports.ssh.host_keys import HostKeyJudge
-from transports.ssh.keys import Identity, Keyring
+from transports.ssh.keys import Identity, Keyring, public_key_of
 from transports.ssh.route import Route
 
 # Once a host has answered it is known to be there, and PAM may be waiting for DNS or LDAP.
@@ -38,6 +39,9 @@ class Login(asyncssh.SSHClient):
         self._deadline = deadline
         self._notes: list[str] = []
         self._tried: list[str] = []
+        # What was sent last is what got in.
+        self._last_key: asyncssh.SSHKeyPair | None = None
+        self._sent_password = False
         self._identities = keyring.identities(route.credentials, self._notes)
         self._offers = keyring.offers(route.credentials, self._identities, self._unlock)
         self._refusal: HostIdentityError | None = None
@@ -63,6 +67,7 @@ class Login(asyncssh.SSHClient):
         if offer is None:
             return None
         self._tried.append(offer[0])
+        self._last_key, self._sent_password = offer[1], False
         return [offer[1]]
 
     def password_auth_requested(self) -> str | None:
@@ -70,6 +75,7 @@ class Login(asyncssh.SSHClient):
         password, self._password = self._password, None
         if password is not None:
             self._tried.append("the password")
+            self._last_key, self._sent_password = None, True
         return password
 
     def password_change_requested(self, prompt: str, lang: str) -> tuple[str, str]:
@@ -89,6 +95,14 @@ class Login(asyncssh.SSHClient):
             self._notes.append(f"The host asks {question.strip()!r}, which orch cannot answer")
             return None
         return [password]
+
+    def admission(self) -> Admission:
+        """Ask once the login has succeeded."""
+        credentials = self._route.credentials
+        key = public_key_of(self._last_key.public_data) if self._last_key else None
+        held = self._keyring.held(credentials, self._identities)
+        spare = [each for each in held if each != key and "publickey" in credentials.methods]
+        return Admission(self._route.user, key, self._sent_password, tuple(spare))
 
     def finish(self) -> None:
         self._over = True
