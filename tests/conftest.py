@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.lab import Lab, cache, require
+from tests.lab import Lab, cache, images, require
 from tests.orch import Orch
 from tests.runs import Runs
 
@@ -17,6 +17,17 @@ def pytest_configure():
             # A child inherits an ignored signal, but not a handler.
             signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, stopping)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A test on a newer Debian is slow, and the first one must have time to build the image."""
+    for item in items:
+        if {"trixie_image", "sid_image"} & set(item.fixturenames):
+            own = item.get_closest_marker("timeout")
+            seconds = own.args[0] if own else float(config.getini("timeout"))
+            item.add_marker(pytest.mark.timeout(seconds, func_only=True), append=False)
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture
@@ -62,6 +73,36 @@ def shared_host(shared_lab):
 def systemd_host(lab):
     """A fresh host named web1 that has booted systemd."""
     return lab.systemd_host()
+
+
+@pytest.fixture(scope="session")
+def trixie_image():
+    require("hosts", "systemd")
+    return images.image("trixie")
+
+
+@pytest.fixture(scope="session")
+def sid_image():
+    require("hosts", "systemd")
+    return images.image("sid")
+
+
+@pytest.fixture
+def trixie_host(lab, trixie_image):
+    """A fresh, booted Debian 13 named web1, with Puppet 8."""
+    return lab.systemd_host(suite="trixie")
+
+
+@pytest.fixture
+def sid_host(lab, sid_image):
+    """A fresh, booted Debian sid named web1, whose dnf is dnf 5 and whose sudo is sudo-rs."""
+    return lab.systemd_host(suite="sid")
+
+
+@pytest.fixture(scope="module")
+def shared_sid_host(shared_lab, sid_image):
+    """One `sid_host` for all the tests of a module."""
+    return shared_lab.systemd_host(suite="sid")
 
 
 @pytest.fixture

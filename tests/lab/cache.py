@@ -140,16 +140,21 @@ def systemd_image():
         contained = ["unshare", "-mpf", "--kill-child"]
         options = ["--variant=minbase", f"--include={','.join(IMAGE_PACKAGES)}"]
         call(*contained, "debootstrap", *options, "bookworm", folder, umask=0o022)
-        for pattern in (
-            "etc/apt/sources.list",
-            "etc/hostname",
-            "etc/ssh/ssh_host_*",
-            "etc/systemd/system/multi-user.target.wants/ssh.service",
-            "etc/systemd/system/timers.target.wants/*",
-            "var/cache/apt/archives/*.deb",
-            "var/lib/apt/lists/*_*",
-        ):
-            for file in folder.glob(pattern):
-                file.unlink()
+        clear_identity(folder)
 
     return cached(CACHE / "systemd", IMAGE_PACKAGES, build)
+
+
+def clear_identity(folder):
+    """Remove an image's name, keys, package sources and downloads, and disable its sshd."""
+    for pattern in (
+        "etc/apt/sources.list",
+        "etc/hostname",
+        "etc/ssh/ssh_host_*",
+        "etc/systemd/system/multi-user.target.wants/ssh.service",
+        "etc/systemd/system/timers.target.wants/*",
+        "var/cache/apt/archives/*.deb",
+        "var/lib/apt/lists/*_*",
+    ):
+        for file in folder.glob(pattern):
+            file.unlink()

@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.lab import images
+from tests.lab.archive import DebianArchive
 from tests.lab.host import Host
 from tests.lab.parts import LabError, call, require
 from tests.lab.repositories import AptRepository, RpmRepository
@@ -121,10 +123,15 @@ class Lab:
             list(pool.map(lambda host: host.start(**options), hosts))
         return hosts
 
-    def systemd_host(self, name="web1", *, hostname=None, **options):
-        """Boot a host with systemd, dnf and apt. Options are as for `host`."""
+    def systemd_host(self, name="web1", *, hostname=None, suite="bookworm", **options):
+        """Boot a host with systemd. Options are as for `host`.
+
+        `suite` is bookworm, or for a slow test trixie (Puppet 8) or sid (dnf 5, sudo-rs).
+        """
         require("systemd")
-        host = self._enrol(SystemdHost(self, name, self.new_address(), hostname))
+        if suite not in ("bookworm", *images.RECIPES):
+            raise LabError(f"the lab has no image of {suite}")
+        host = self._enrol(SystemdHost(self, name, self.new_address(), hostname, suite=suite))
         host.start(**options)
         return self._connect(host)
 
@@ -178,6 +185,10 @@ class Lab:
         """Serve an empty apt repository. Options: as `rpm_repo`, `suite` and `component`."""
         require("apt")
         return self._serve(AptRepository(self, name, **options))
+
+    def debian_archive(self):
+        """Serve Debian's real packages. `enable(host)` makes them a booted host's source."""
+        return self._serve(DebianArchive(self))
 
     def web_server(self, auth=None):
         """Serve an empty folder."""

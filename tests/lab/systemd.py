@@ -4,7 +4,7 @@ import functools
 import socket
 from pathlib import Path
 
-from tests.lab import cache
+from tests.lab import cache, images
 from tests.lab.host import Host, wait_until
 from tests.lab.parts import LabError
 from tests.lab.relay import Relay, socket_inside
@@ -13,8 +13,9 @@ from tests.lab.relay import Relay, socket_inside
 class SystemdHost(Host):
     """Made by `Lab.systemd_host`. Its sshd is the unit ssh.service."""
 
-    def __init__(self, *args):
+    def __init__(self, *args, suite):
         super().__init__(*args)
+        self.suite = suite
         self._relays = []
 
     def reach(self, server):
@@ -39,7 +40,8 @@ class SystemdHost(Host):
 
     def _boot(self):
         cgroup = f"orch-lab-{self.address}-{self.port}".replace(".", "-")
-        self._spawn(["-m"], "systemd.sh", cache.systemd_image(), cgroup)
+        image = images.image(self.suite) if self.suite in images.RECIPES else cache.systemd_image()
+        self._spawn(["-m"], "systemd.sh", image, cgroup)
         self.pid = wait_until(self._find_systemd, f"systemd on {self.name}")
         wait_until(lambda: self.exists("/run/systemd/private"), f"systemd on {self.name}")
         self.run("systemctl is-system-running --wait", check=False)

@@ -4,6 +4,7 @@ import base64
 import functools
 import http.server
 import socketserver
+import sys
 import threading
 
 
@@ -36,6 +37,11 @@ class _Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 1024
 
+    def handle_error(self, request, client_address):
+        """A client that hangs up, as a killed apt does, is no error."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
 
 class WebServer:
     """Serves `folder` at `url`. Set `auth` to (user, password) to ask for basic authentication."""
@@ -51,8 +57,7 @@ class WebServer:
         self._server = None
 
     def start(self):
-        handler = functools.partial(_Handler, directory=self.folder)
-        self._server = _Server((self.address, self.port), handler)
+        self._server = _Server((self.address, self.port), self._handler())
         self._server.site = self
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
@@ -62,3 +67,6 @@ class WebServer:
             self._server.shutdown()
             self._server.server_close()
             self._server = None
+
+    def _handler(self):
+        return functools.partial(_Handler, directory=self.folder)
