@@ -95,8 +95,14 @@ class Exchange:
 
 
 class RemoteFiles:
-    def __init__(self, shell: Shell, purpose: str, issue_code: str) -> None:
-        """`purpose` completes "Could not ..." in errors."""
+    def __init__(
+        self, shell: Shell, purpose: str, issue_code: str, stage_prefix: str = ".orch-"
+    ) -> None:
+        """`purpose` completes "Could not ..." in errors.
+
+        The name of what is staged begins with `stage_prefix` and ends with its process's id.
+        """
+        self._stage_prefix = stage_prefix
         self.is_posix = shell.dialect == "posix"
         self._shell = shell
         self._purpose = purpose
@@ -124,16 +130,22 @@ class RemoteFiles:
         async with self._shell.start("\n".join([library.read_text("ascii"), *lines])) as process:
             yield Exchange(process, self._purpose, self._issue_code)
 
-    async def stat(self, paths: Sequence[str], *, guarded: bool = False) -> list[Status]:
-        """If `guarded`, root is refused a path on which a user's symlink leads it astray."""
+    async def stat(
+        self, paths: Sequence[str], *, guarded: bool = False, sweep: Sequence[str] = ()
+    ) -> list[Status]:
+        """If `guarded`, root is refused a path on which a user's symlink leads it astray.
+
+        The folders in `sweep` are swept on the way, which saves a round trip.
+        """
         guard: list[Call] = [("guard", *paths)] if guarded and self.is_posix else []
-        said = await self._ask([*guard, *(("stat", *batch) for batch in batches(paths))])
+        stats = [("stat", *batch) for batch in batches(paths)]
+        said = await self._ask([*guard, *stats, *self._sweeps(sweep)])
         kinds = re.findall(rb"^is (file|folder|other|absent)( link)?$", said, re.M)
         details = re.findall(rb"^has ([0-7]{1,6}) ([0-9]{1,18})$", said, re.M)
         present = [kind in (b"file", b"folder") for kind, _ in kinds]
         if len(kinds) != len(paths) or len(details) != sum(present):
             raise self.error("the target's description of its files makes no sense")
-        numbers = ((int(mode, 8) & 0o777, int(size)) for mode, size in details)
+        numbers = ((int(mode, 8) & 0o1777, int(size)) for mode, size in details)
         return [
             Status(kind.decode(), bool(link), *(next(numbers) if has_details else ()))
             for (kind, link), has_details in zip(kinds, present, strict=True)
@@ -153,14 +165,12 @@ class RemoteFiles:
         """What the target says is under a folder, parents first. The names are not checked."""
         return os.fsdecode(await self._ask([("walk", folder)])).split("\0")[:-1]
 
-    async def count(self, folder: str) -> int:
-        """How many entries a folder has at its top."""
-        return (await self._ask([("count", folder)])).count(b"+")
+    async def sweep(self, folders: Sequence[str]) -> list[str]:
+        """Remove what processes that are gone had staged in these folders. Gives what stays."""
+        return os.fsdecode(await self._ask(self._sweeps(folders))).split("\0")[:-1]
 
-    async def discard(self, paths: Sequence[str]) -> list[str]:
-        """Remove staged files and folders, and give those that stay."""
-        said = await self._ask([("discard", *batch) for batch in batches(paths)])
-        return [path for path, mark in zip(paths, said, strict=False) if mark != ord("-")]
+    def _sweeps(self, folders: Sequence[str]) -> list[Call]:
+        return [("sweep", self._stage_prefix, *batch) for batch in batches(folders)]
 
     async def _ask(self, calls: Sequence[Call]) -> bytes:
         if not calls:

@@ -1,10 +1,13 @@
 # Functions for files in bulk; calls to them follow. See transports/trees.py.
 LC_ALL=C; export LC_ALL
 fail() { printf '%s\n' "$1" >&2; exit 1; }
-stage= spool=
+stage= spool= tree=
+remove() { rm -rf "$@" 2>/dev/null || { chmod -R u+rwx "$@"; rm -rf "$@"; } 2>/dev/null; }
 # TERM can come twice, from sshd and from the watchdog.
 trap 'trap "" HUP INT TERM PIPE
-  [ -z "$stage$spool" ] || rm -rf ${stage:+"$stage"} ${spool:+"$spool"}' EXIT
+  [ -z "$stage" ] || remove "$stage"
+  [ -z "$tree" ] || cd "$home"
+  [ -z "$spool$tree" ] || remove ${spool:+"$spool"} ${tree:+"$tree"}' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 
 # openssl is several times faster than the others, and slower to start.
@@ -27,7 +30,7 @@ orch_stat() {
     else kind=absent; fi
     if [ -h "$path" ]; then echo "is $kind link"; else echo "is $kind"; fi
   done
-  [ $# = 0 ] || stat -L -c 'has %a %s' "$@" 2>/dev/null || stat -L -f 'has %Lp %z' "$@" || exit
+  [ $# = 0 ] || stat -L -c 'has %a %s' "$@" 2>/dev/null || stat -L -f 'has %Mp%03Lp %z' "$@" || exit
 }
 
 owner_of() { stat -c %u "$@" 2>/dev/null || stat -f %u "$@" 2>/dev/null; }
@@ -61,12 +64,6 @@ walk() {
 }
 orch_walk() { [ ! -d "$1" ] || walk "$1" ''; }
 
-orch_count() {
-  for path in "$1"/* "$1"/.[!.]* "$1"/..?*; do
-    if [ -e "$path" ] || [ -h "$path" ]; then printf +; fi
-  done
-}
-
 # Reads exactly $1 bytes, which `head -c` does not promise.
 copy() {
   [ "$1" -lt 1048576 ] || dd bs=1048576 count=$(($1 / 1048576)) $whole 2>/dev/null || return
@@ -88,7 +85,7 @@ orch_send() {
 orch_concatenate() { cat "$@" || exit; }
 
 orch_begin() {
-  ending=$2
+  ending=$2-$$
   if dd iflag=fullblock count=0 </dev/null 2>/dev/null; then whole=iflag=fullblock; return; fi
   # Other dds read exact amounts only from a file.
   spool=$1/$ending.all
@@ -96,11 +93,35 @@ orch_begin() {
   exec <"$spool"
 }
 
-orch_discard() {
-  rm -rf "$@" 2>/dev/null
-  for path; do
-    if [ -e "$path" ] || [ -h "$path" ]; then printf +; else printf %s -; fi
+# Arguments: how stages' names begin, then folders. Prints the stages that cannot be removed.
+orch_sweep() {
+  prefix=$1
+  shift
+  for folder; do
+    for path in "${folder%/}/$prefix"????-[0-9]*; do
+      [ -e "$path" ] || [ -h "$path" ] || continue
+      process=${path##*-}
+      process=${process%%.*}
+      [ -d "/proc/$process" ] || kill -0 "$process" 2>/dev/null ||
+        remove "$path" || printf '%s\0' "$path"
+    done
   done
+}
+
+# Up to orch_publish_tree, `.` is a new folder that nobody takes for the finished copy.
+orch_stage_tree() {
+  # A run-as user may be unable to return to the login's folder.
+  case $1 in /*) home=/;; *) home=$PWD;; esac
+  mkdir -m "$2" "${1%/}/$ending.tree" || exit
+  tree=${1%/}/$ending.tree
+  cd -P "$tree" || exit
+}
+
+orch_publish_tree() {
+  cd "$home" || exit
+  [ ! -e "$1" ] || fail "$1 was made by something else meanwhile"
+  mv "$tree" "$1" || exit
+  tree=
 }
 
 orch_folder() { mkdir -m "$2" "$1" || exit; }

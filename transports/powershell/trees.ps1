@@ -63,16 +63,44 @@ function orch_walk([string] $Folder, [string] $Prefix) {
     }
 }
 
-function orch_count([string] $Folder) {
-    Write-Text ('+' * [IO.Directory]::GetFileSystemEntries($Folder).Length)
-}
-
 function orch_send([string] $Path, [long] $Size) {
     $file = Open-Shared $Path
     try { Write-Text (Copy-Hashed $file $out $Size) } finally { $file.Dispose() }
 }
 
-function orch_begin([string] $Folder, [string] $Ending) { $script:ending = $Ending }
+function orch_begin([string] $Folder, [string] $Ending) { $script:ending = "$Ending-$PID" }
+
+# Removes the stages of processes that are gone, and prints those that cannot be removed.
+function orch_sweep([string] $Prefix) {
+    foreach ($folder in $args) {
+        try { $paths = [IO.Directory]::GetFileSystemEntries($folder, "$Prefix*") } catch { continue }
+        foreach ($path in $paths) {
+            if ($path -notmatch '-([0-9]{1,9})(\.[a-z]+)?$') { continue }
+            if (Get-Process -Id $Matches[1] -ErrorAction Ignore) { continue }
+            try {
+                if ([IO.File]::Exists($path)) {
+                    [IO.File]::Delete($path)
+                } else {
+                    [IO.Directory]::Delete($path, $true)
+                }
+            } catch {
+                Write-Text "$path`0"
+            }
+        }
+    }
+}
+
+# Up to orch_publish_tree, `.` is a new folder that nobody takes for the finished copy.
+function orch_stage_tree([string] $Folder) {
+    $script:start = [Environment]::CurrentDirectory
+    $script:tree = [IO.Directory]::CreateDirectory("$Folder/$script:ending.tree").FullName
+    [Environment]::CurrentDirectory = $script:tree
+}
+
+function orch_publish_tree([string] $Path) {
+    [Environment]::CurrentDirectory = $script:start
+    [IO.Directory]::Move($script:tree, [IO.Path]::GetFullPath($Path))
+}
 
 function orch_folder([string] $Path) { $null = [IO.Directory]::CreateDirectory($Path) }
 

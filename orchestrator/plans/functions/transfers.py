@@ -19,7 +19,8 @@ def upload_file(step: Step, source: str, destination: str) -> ResultSetValue:
     step.accept()
     with catchable():
         path = require_source(step.site, source)
-        action = Upload(path, destination, contents_only=source.endswith("/."))
+        contents_only = source.endswith("/.")
+        action = Upload(path, destination, contents_only=contents_only, into_any_folder=True)
     return step.run(action, source)
 
 
@@ -31,7 +32,9 @@ def write_file(step: Step, content: Any, destination: str) -> ResultSetValue:
         with file_errors("write", file.name), catchable():
             file.write(text.encode())
             file.flush()
-            action = Upload(Path(file.name), destination)
+            action = Upload(
+                Path(file.name), destination, keep_modes=not isinstance(content, Sensitive)
+            )
         action.object = destination
         return step.run(action, destination)
 

@@ -1,9 +1,11 @@
+import hashlib
 import os
 import shutil
 
 import pytest
 
 from tests.cli.terminal import Terminal
+from tests.lab.host import wait_until
 from tests.orch import peak_megabytes
 
 NAMES = ["-rf", "a b/it's $(x) `y`", "a b/new\nline", ".hidden/snø ☃", "back\\slash", "*"]
@@ -49,8 +51,8 @@ def test_a_tree_goes_there_and_back_and_only_changes_are_copied(orch, shared_hos
     assert copy(orch, *download, target="web1")["skipped"] == ["link"]
 
     shared_host.run("chown nobody /srv/app/-rf")
+    upload = ("upload", "tree/.", "/srv/app")
     orch.write("tree/-rf", "new")
-    (tree / "large").chmod(0o700)
     assert copy(orch, *upload, "--tty", target="web1")["bytes_copied"] == 3
     assert shared_host.output("stat -c %U /srv/app/-rf").strip() == "nobody"
     again = copy(orch, *download, "--tty", target="web1")
@@ -75,7 +77,11 @@ def test_windows_there_and_back(orch, shared_windows_host):
     orch.write("tree/binary", os.urandom(300_000))
     assert copy(orch, "upload", "tree", "C:\\app", target="win1")["files_copied"] == 3
     orch.write("tree/a [b]/it\u2019s $x ☃", "rain")
-    assert copy(orch, "upload", "tree", "C:\\app", target="win1")["files_copied"] == 1
+    refused = copy(orch, "upload", "tree", "C:\\app", target="win1", code=1)
+    assert "upload tree 'C:\\app\\'" in refused["_error"]["msg"]
+    left = f"C:/app/.orch-{hashlib.sha256(b'win1').hexdigest()[:8]}abcd-999996.tree"
+    shared_windows_host.write(f"{left}/half", "")
+    assert copy(orch, "upload", "tree/.", "C:\\app", target="win1")["files_copied"] == 1
     copy(orch, "download", "C:\\app", "back", target="win1")
     assert contents(orch.project / "back/win1/app") == contents(orch.project / "tree")
 
@@ -86,22 +92,80 @@ def test_an_existing_folder_receives_the_copy_under_its_own_name(orch, tree, tmp
     assert copy(orch, "upload", "app/app.conf", there)["path"] == f"{there}/app.conf"
     # Without GNU's dd, the content is spooled.
     env = before_path(orch, "dd", 'case $* in *iflag*) exit 1;; esac; exec $REAL "$@"')
-    assert copy(orch, "upload", "tree", there, env=env)["path"] == f"{there}/tree"
+    assert copy(orch, "upload", "tree", f"{there}/", env=env)["path"] == f"{there}/tree"
     assert contents(there / "tree") == contents(tree)
     assert copy(orch, "upload", "tree/.", there)["path"] == str(there)
 
 
-def test_only_an_earlier_copy_is_updated_in_place(orch):
-    for name in ("hosts", "passwd", "fstab"):
-        orch.write(f"etc/{name}", "theirs")
-    orch.write("conf/hosts", "ours")
-    assert copy(orch, "upload", "conf", "etc")["path"] == "etc/conf"
+def test_two_readings_stop_the_upload_and_both_spellings_work(orch):
+    live = orch.write("www/index.html", "live")
+    orch.write("blog/index.html", "blog")
+    message = copy(orch, "upload", "blog", "www", code=1)["_error"]["msg"]
+    assert os.listdir(live.parent) == ["index.html"]
+    inside, straight = (line.partition("orch file ")[2].split() for line in message.split("\n")[1:])
+    assert copy(orch, *inside)["path"] == "www/blog"
+    assert live.read_text() == "live"
+    assert copy(orch, *straight)["path"] == "www"
+    assert live.read_text() == "blog"
 
-    orch.write("copy/hosts", "older")
-    assert copy(orch, "upload", "conf", "copy")["path"] == "copy"
-    for name in ("log", "pid", "lock"):
-        orch.write(f"copy/{name}", "")
-    assert not copy(orch, "upload", "conf", "copy")["changed"]
+
+def test_a_plan_puts_a_tree_inside_a_folder_as_bolt_does(orch):
+    live = orch.write("www/index.html", "live")
+    orch.write("modules/site/files/blog/index.html", "blog")
+    steps = "upload_file('site/blog', 'www', localhost) write_file('x', 'www/motd', localhost)"
+    motd = orch.write("www/motd", "old")
+    orch.write("modules/site/plans/init.pp", f"plan site() {{ {steps} }}")
+    orch("plan", "run", "site", code=0)
+    assert (live.read_text(), (live.parent / "blog/index.html").read_text()) == ("live", "blog")
+    assert (motd.read_text(), motd.stat().st_mode) == ("x", live.stat().st_mode)
+
+
+@pytest.mark.parametrize("direction", ["upload", "download"])
+def test_a_replaced_file_is_never_opened_to_more_users(orch, direction):
+    # The old file's mode, the source's, and the copy's.
+    cases = [(0o600, 0o644, 0o600), (0o755, 0o644, 0o755), (0o640, 0o600, 0o640)]
+    cases += [(0o644, 0o600, 0o600), (0o640, 0o755, 0o750)]
+    expected = {}
+    for number, (old, source, result) in enumerate(cases):
+        for content in ("old", "new"):
+            orch.write(f"tree/{number}{content}", "new").chmod(source)
+            replaced = orch.write(f"to/localhost/tree/{number}{content}", content)
+            replaced.chmod(old)
+            expected[replaced.name] = (0o100000 | result, b"new")
+    copy(orch, direction, "tree", "to/localhost/" if direction == "upload" else "to")
+    assert contents(orch.project / "to/localhost/tree") == expected
+
+
+@pytest.mark.parametrize("destination", ["renamed", "tree"])
+def test_the_same_command_finishes_an_upload_that_was_killed(orch, host, tree, destination):
+    orch.use(host)
+    orch.write("tree/fixed/file", "x").parent.chmod(0o555)
+    host.write("/usr/local/bin/mv", "#!/bin/sh\nkill -9 $PPID\n", 0o755)
+    host.write(
+        "/usr/local/bin/rm", '#!/bin/sh\ncase $* in *.orch-*) exit 1;; esac; /bin/rm "$@"', 0o755
+    )
+    upload = ("upload", "tree", f"/srv/{destination}")
+    copy(orch, *upload, target="web1", code=1)
+    assert host.output("find /srv -name '.orch-*'")
+    host.run("/bin/rm /usr/local/bin/mv /usr/local/bin/rm")
+    copy(orch, *upload, target="web1")
+    assert os.listdir(host.path("/srv")) == [destination]
+    assert contents(host.path(f"/srv/{destination}")) == contents(tree)
+
+
+def test_a_download_clears_what_a_killed_one_left(orch):
+    gate, landing = orch.project / "gate", orch.project / "back/localhost"
+    env = before_path(orch, "dd", f'until [ -e {gate} ]; do sleep 0.05; done; exec $REAL "$@"')
+    download = ("download", orch.write("file", "x"), "back")
+    process = orch.start("file", *download, "-t", "localhost", env=env)
+    wait_until(lambda: list(landing.glob(".orch-*")), "the staged file")
+    copy(orch, *download)
+    assert len(os.listdir(landing)) == 2, "a download at work lost its file"
+    process.kill()
+    gate.touch()
+    orch.finish(process)
+    copy(orch, *download)
+    assert os.listdir(landing) == ["file"]
 
 
 def test_run_as_owns_and_reads_what_the_login_user_cannot(orch, shared_host):
