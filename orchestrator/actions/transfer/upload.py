@@ -134,7 +134,7 @@ class Upload(Action):
         return inside, await self._look(remote, inside, within)
 
     def _both_spellings(self, remote: RemoteFiles) -> str:
-        source, folder = self.object, self._destination
+        source, folder = str(self.object), self._destination
         slash = "\\" if "\\" in folder and not remote.is_posix else "/"
         return (
             "it is a folder, so the command has two readings.\n"
