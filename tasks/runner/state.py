@@ -2,13 +2,17 @@
 
 import contextlib
 import fcntl
+import itertools
 import os
+import stat
 import time
-from typing import Callable, Iterator
+from typing import Callable, Iterator, List
 
 from .errors import Failure, describe
 
 _QUIET_WAIT = 2.0
+# For a user without a home, best first: the first outlasts a reboot.
+_SHARED_FOLDERS = ("/var/tmp", "/tmp")
 
 
 class Locked(Failure):
@@ -24,7 +28,62 @@ def state_folder() -> str:
     if os.geteuid() == 0:
         return "/var/lib/orch"
     base = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    return os.path.join(base, "orch")
+    usual = os.path.join(base, "orch")
+    if os.path.isdir(usual) and _can_make(usual):
+        return usual
+    # What is owed there must not be forgotten when the user gains a home.
+    in_use = _own_in_shared_folders()
+    if in_use:
+        return in_use[0]
+    shared = [folder for folder in _SHARED_FOLDERS if _is_safe_to_share(folder)]
+    if _can_make(usual) or not shared:
+        return usual
+    # Anybody may have taken a name there.
+    suffixes = (f"-{number}" if number else "" for number in itertools.count())
+    paths = (f"{shared[0]}/orch-state-{os.geteuid()}{suffix}" for suffix in suffixes)
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def _can_make(path: str) -> bool:
+    if not os.path.isabs(path):
+        return False
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    return os.path.isdir(path) and os.access(path, os.W_OK | os.X_OK)
+
+
+def _is_safe_to_share(folder: str) -> bool:
+    """Whether this user can make a folder there that no other can rename."""
+    if not os.access(folder, os.W_OK | os.X_OK):
+        return False
+    status = os.stat(folder)
+    guarded = status.st_mode & stat.S_ISVTX or not status.st_mode & 0o022
+    return bool(guarded) and status.st_uid in (0, os.geteuid())
+
+
+def _is_private(path: str) -> bool:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    is_own = stat.S_ISDIR(status.st_mode) and status.st_uid == os.geteuid()
+    return is_own and not status.st_mode & 0o077
+
+
+def _has_state_name(path: str) -> bool:
+    folder, name = os.path.split(path)
+    return folder in _SHARED_FOLDERS and f"{name}-".startswith(f"orch-state-{os.geteuid()}-")
+
+
+def _own_in_shared_folders() -> List[str]:
+    paths: List[str] = []
+    for folder in filter(_is_safe_to_share, _SHARED_FOLDERS):
+        first = f"{folder}/orch-state-{os.geteuid()}"
+        try:
+            paths += sorted(os.path.join(folder, name) for name in os.listdir(folder))
+        except PermissionError:
+            paths.append(first)
+    return [path for path in paths if _has_state_name(path) and _is_private(path)]
 
 
 @contextlib.contextmanager
@@ -35,6 +94,8 @@ def locked(folder: str, noop: bool, timeout: float, on_wait: Callable[[], None])
         return
     try:
         os.makedirs(folder, 0o700, exist_ok=True)
+        if _has_state_name(folder) and not _is_private(folder):
+            raise Failure(f"another user has just taken the state folder {folder}: run again")
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError as error:
         raise Failure(
