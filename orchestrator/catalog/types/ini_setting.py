@@ -1,4 +1,7 @@
-"""The `ini_setting` type. Its step has the attributes under their own names."""
+"""The `ini_setting` type. Its step has the attributes under their own names.
+
+For an array, `repeated` is true and `value` has a line for each of its values.
+"""
 
 import posixpath
 from collections.abc import Iterable
@@ -7,6 +10,8 @@ from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 from orchestrator.catalog.types.edited_files import settle_path
+
+_VALUE = checks.matching("a string of one line", r"\s*[^\n\r\0]*\s*")
 
 SHARED_ATTRIBUTES = {
     "name": Attribute("Any name. The title by default.", checks.text),
@@ -31,8 +36,8 @@ class IniSetting(ResourceType):
     """One setting in an INI file that is otherwise left as it is.
 
     A new setting goes below its commented-out example, or else at the end of its section. A
-    section goes with its last line. The resource runs after the `file` at its path and that of its
-    directory, and waits for a directory that the run has yet to make.
+    section stays when its last setting goes. The resource runs after the `file` at its path and
+    that of its directory, and waits for a directory that the run has yet to make.
 
     ```puppet
     ini_setting { 'port':
@@ -50,8 +55,13 @@ class IniSetting(ResourceType):
         **SHARED_ATTRIBUTES,
         "setting": Attribute("The setting's name. Without it, the section is made.", checks.line),
         "value": Attribute(
-            "The value, without the space around it. If it is not set, any will do.",
-            checks.matching("a string of one line", r"\s*[^\n\r\0]*\s*"),
+            "The value, without the space around it. If it is not set, any will do. An array "
+            "repeats the setting, with these values and no others.",
+            checks.Check(
+                checks.list_of(_VALUE).accepts,
+                checks.either(_VALUE, checks.list_of(_VALUE)).normalise,
+            ),
+            on_windows=_VALUE,
         ),
         "force_new_section_creation": Attribute(
             "If false, nothing is done where the section is missing.", checks.boolean, True
@@ -69,10 +79,17 @@ class IniSetting(ResourceType):
     def validate(self, resource: Declared) -> None:
         params = resource.params
         settle_path(resource)
-        for name in params.keys() & {"section", "setting", "value"}:
+        for name in params.keys() & {"section", "setting"}:
             params[name] = params[name].strip()
-        if "value" in resource.sensitive and params.get("value"):
-            resource.secrets.add(params["value"])
+        if "value" in params:
+            values = [value.strip() for value in checks.flatten(params["value"])]
+            if "value" in resource.sensitive:
+                resource.secrets.update(filter(None, values))
+            if isinstance(params["value"], list):
+                params["repeated"] = True
+            if not values:
+                params["ensure"] = "absent"
+            params["value"] = "\n".join(values)
         if "setting" not in params:
             if "value" in params or params["ensure"] == "absent":
                 raise resource.error("'setting' is required, except to make an empty section")

@@ -61,6 +61,9 @@ class IniFile:
         found = self._find(section, key)
         return "\n".join(found[-1].values).strip() if found else None
 
+    def get_all(self, section: str, key: str) -> List[str]:
+        return [setting.values[0].strip() for setting in self._find(section, key)]
+
     def set(self, section: str, key: str, value: str) -> None:
         self.add_section(section)
         found = self._find(section, key)
@@ -97,6 +100,12 @@ class IniFile:
             line = indent_char * indent_width + key + self._separator + value
             self._splice([], self._place_for(part, key), [line])
 
+    def repeat(self, section: str, key: str, values: List[str]) -> None:
+        """Give a key that is there one line for each value, where its last line is."""
+        found = self._find(section, key)
+        lines = [found[-1].start + value for value in values]
+        self._splice([setting.numbers[0] for setting in found], found[-1].numbers[0], lines)
+
     def _place_for(self, part: _Section, key: str) -> int:
         written = [n for n in range(part.header or 0, part.end) if self._lines[n].strip()]
         for number in written:
@@ -105,11 +114,6 @@ class IniFile:
             if example and example.group(2) == key:
                 return number
         return written[-1] if written else -1
-
-    def remove_bare_header(self, section: str) -> None:
-        """Drop a section that has not one line, not even a comment or an empty one."""
-        parts = self._sections.get(section, ())
-        self._splice([part.end - 1 for part in parts if part.header == part.end - 1])
 
     def remove(self, section: str, key: str) -> None:
         self._splice([number for old in self._find(section, key) for number in old.numbers])

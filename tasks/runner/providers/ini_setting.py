@@ -23,6 +23,9 @@ class IniSetting(Provider):
         section, setting = self.resource["section"], self.resource.get("setting")
         if setting is None:
             return "" if file.has_section(section) else None
+        values = file.get_all(section, setting)
+        if values and self.resource.get("repeated"):
+            return "\n".join(values)
         return file.get(section, setting)
 
     def write(self, file: IniFile) -> None:
@@ -31,11 +34,13 @@ class IniSetting(Provider):
             file.add_section(section)
         elif file.has_section(section) or resource["force_new_section_creation"]:
             indent = resource["indent_char"], resource.get("indent_width")
-            file.assign(section, resource["setting"], resource.get("value", ""), *indent)
+            values = resource.get("value", "").split("\n")
+            file.assign(section, resource["setting"], values[0], *indent)
+            if resource.get("repeated"):
+                file.repeat(section, resource["setting"], values)
 
     def remove(self, file: IniFile) -> None:
         file.remove(self.resource["section"], self.resource["setting"])
-        file.remove_bare_header(self.resource["section"])
 
     def edited(self, text: str) -> str:
         file = self._parse(text)
@@ -81,7 +86,7 @@ class IniSetting(Provider):
             import hashlib
 
             return "{md5}" + hashlib.md5(bytes_of(value)).hexdigest()
-        return value if self.resource["show_diff"] else "[redacted]"
+        return value.replace("\n", ", ") if self.resource["show_diff"] else "[redacted]"
 
 
 provider = IniSetting

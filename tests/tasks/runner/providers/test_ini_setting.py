@@ -47,7 +47,7 @@ def test_settings_and_subsettings(runs):
     runs.converge(manifest, "cat /tmp/a.ini")
     assert runs.host.read("/tmp/a.ini") == (
         "# top\n[a]\n  ;port = 1\n  port = 80\n  x=hidden-one\n  w = 1\n\n"
-        '[j]\nargs = "-Xmx2g -Xms1g -v"\n'
+        '[j]\nargs = "-Xmx2g -Xms1g -v"\n[z]\n'
     )
     assert runs.host.read("/tmp/d/n.ini") == "<a>\nk = hidden-two\n"
     runs.converge(
@@ -57,4 +57,15 @@ def test_settings_and_subsettings(runs):
         }""",
         "cat /tmp/a.ini",
     )
-    assert runs.host.read("/tmp/a.ini").endswith("w = 1\n\n")
+    assert runs.host.read("/tmp/a.ini").endswith("w = 1\n\n[j]\n[z]\n")
+
+
+def test_an_array_repeats_a_setting(runs):
+    runs.host.write("/tmp/r.ini", "[a]\nmore=1\nless = 1\nless = 2\nless = 3\nnone = 1\nnone = 2")
+    runs.converge(
+        """{ more => [1, ' b '], less => [3], none => [], new => [x, true] }.each |$key, $value| {
+          ini_setting { $key: path => '/tmp/r.ini', section => a, setting => $key, value => $value }
+        }""",
+        "cat /tmp/r.ini",
+    )
+    assert runs.host.read("/tmp/r.ini") == "[a]\nmore=1\nmore=b\nless = 3\nnew = x\nnew = true\n"
