@@ -2,7 +2,8 @@
 
 Root often works in folders that an ordinary user can write. That user could put a symlink where a
 file or folder is expected, before or during the run. So a path is walked one name at a time and
-then used through its open folder, and another user's symlink is followed only to what is theirs.
+then used through its open folder. Another user's symlink is followed only to what is theirs, unless
+it is in a folder where only root can have put it.
 A hard link does not tell who made it, so in such a folder only the owner's own are used.
 """
 
@@ -65,10 +66,18 @@ class Place:
             return False
         if self.vouched and os.path.samestat(self.vouched, status):
             return False
+        keeper = os.fstat(self.folder).st_uid
+        return status.st_uid != keeper if keeper else not self.only_root_writes()
+
+    def only_root_writes(self) -> bool:
+        """Whether nobody else can add or replace a name in the folder."""
         folder = os.fstat(self.folder)
-        if folder.st_uid != 0:
-            return status.st_uid != folder.st_uid
-        return bool(folder.st_mode & (stat.S_IWOTH | (stat.S_IWGRP if folder.st_gid else 0)))
+        if folder.st_uid != 0 or folder.st_mode & stat.S_IWOTH:
+            return False
+        if not folder.st_mode & stat.S_IWGRP:
+            return True
+        # With an access list, the group's bits stand for all whom it names.
+        return folder.st_gid == 0 and not _has_access_list(os.path.dirname(self.path))
 
     def refuse_planted(self, status: os.stat_result) -> None:
         if self.is_planted(status):
@@ -81,6 +90,13 @@ class Place:
         """A name in this place, which must be a folder."""
         folder = os.open(self.name, _FOLDER, dir_fd=self.folder)
         return Place(folder, name, os.path.normpath(os.path.join(self.path, name)))
+
+
+def _has_access_list(path: str) -> bool:
+    try:
+        return hasattr(os, "listxattr") and "system.posix_acl_access" in os.listxattr(path)
+    except OSError as error:
+        return error.errno != errno.ENOTSUP
 
 
 def locate(path: str, follow: bool = True) -> Place:
@@ -124,12 +140,12 @@ def _through_link(link: Place, depth: int) -> Place:
         again = link.status()
         if not again or (again.st_ino, again.st_ctime_ns) != (status.st_ino, status.st_ctime_ns):
             raise Failure(f"the symlink {link.path} was replaced while it was read")
+        untrusted = os.geteuid() == 0 and status.st_uid != 0 and not link.only_root_writes()
         if target.startswith("/"):
             start = Place(os.open("/", _FOLDER), ".", "/")
         else:
             start = Place(os.dup(link.folder), ".", os.path.dirname(link.path))
     end = _walk(start, target, True, depth + 1)
-    untrusted = os.geteuid() == 0 and status.st_uid != 0
     if untrusted and (end.status() or os.fstat(end.folder)).st_uid != status.st_uid:
         with end:
             raise Failure(
