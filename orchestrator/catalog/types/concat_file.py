@@ -5,6 +5,7 @@ Its step is that of a `file`, with the assembled `content`. If a fragment's sour
 
     {"content"}                          as in a file's step
     {"sources", "fragment", "newline"}   `newline` is added if the content ends without one
+    {"deferred", "fragment", "newline"}  a call that gives the content
 
 With `parts`, `absent_if_empty` says that there is to be no file if they join to nothing.
 """
@@ -168,6 +169,11 @@ def _piece(fragment: Declared, file: Declared, payload: Payload) -> bytes | dict
     """A fragment's bytes, or the part of the step that tells the target where to find them."""
     newline = "\r\n" if file.platform == "windows" else "\n"
     newline = newline if file.params["ensure_newline"] else ""
+    if call := fragment.deferred.get("content"):
+        if file.params["format"] != "plain":
+            problem = f"Deferred content cannot be merged as {file.params['format']}"
+            raise fragment.error(problem, "content")
+        return {"deferred": call, "fragment": fragment.source.ref, "newline": newline}
     content = fragment.params.get("content")
     if content is None:
         content = _module_content(fragment, payload)

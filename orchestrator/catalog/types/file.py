@@ -25,6 +25,7 @@ A node is one of these. The last three may have "permissions": [uid, gid, mode].
 """
 
 import bisect
+import difflib
 import hashlib
 import ntpath
 import posixpath
@@ -41,6 +42,11 @@ from orchestrator.catalog.types.file_attributes import ATTRIBUTES, DIGESTS
 from orchestrator.catalog.types.file_sources import check_sources, source_nodes
 
 _KINDS = ("file", "present", "directory", "link", "absent")
+# As `ensure`, Puppet would take these for a link's target, which nobody means.
+_OTHER_WORDS = (
+    *("symlink", "dir", "folder", "true", "yes", "no", "installed", "latest", "purged"),
+    *("running", "stopped", "enabled", "disabled", "exists", "removed", "deleted"),
+)
 _ROOTS = {"posix": "/", "windows": r"[A-Za-z]:[/\\]|[/\\]{2}"}
 
 
@@ -56,7 +62,8 @@ class File(ResourceType):
 
     New content is staged beside the file with its final owner and mode, validated, and renamed
     into place. A file waits for its directory, owner, group and local source if the run has yet
-    to make them. It runs after its nearest managed directory, link target, owner and group.
+    to make them. It runs after its nearest managed directory, link target, owner and group. If a
+    mount is below what `force` or `purge` would remove, the resource fails before any change.
 
     On Windows, a path has a drive or a share, either slash and any letter case. A read-only file is
     replaced and stays read-only. Links are not made, and removing a link or a junction never
@@ -87,7 +94,6 @@ class File(ResourceType):
     namevars = ("path",)
     attributes = ATTRIBUTES
     unsupported = {
-        "staging_location": "Remove it: content is always staged beside the file.",
         "ctime": "Remove it: it is read-only in Puppet too.",
         "mtime": "Remove it: it is read-only in Puppet too.",
         "type": "Use `ensure`.",
@@ -173,6 +179,8 @@ def _claimed_paths(index: ResourceIndex) -> list[str]:
         for resource in index.resources
         for path in resource.type.claimed_paths(resource)
     }
+    mounted = (one.params for one in index.of_type("mount"))
+    paths |= {one["name"] for one in mounted if one.get("ensure") not in ("absent", "unmounted")}
     return sorted(paths)
 
 
@@ -184,11 +192,11 @@ def _settle_ensure(resource: Declared) -> None:
         params["ensure"] = "absent"
     if params.get("ensure", "file") not in _KINDS:
         # As in Puppet, `target` wins over such a word: modules write `ensure => symlink`.
-        if "target" not in params and not re.search(r"[/\\.]", params["ensure"]):
+        if "target" not in params and _is_a_slip(params["ensure"]):
             raise resource.error(
                 f"ensure must be {', '.join(_KINDS)} or the path that a link points to",
                 "ensure",
-                hint="For a link to a bare name, use `ensure => link` and `target`.",
+                hint="For a link to this name, use `ensure => link` and `target`.",
             )
         params.setdefault("target", params["ensure"])
         params["ensure"] = "link"
@@ -202,8 +210,17 @@ def _settle_ensure(resource: Declared) -> None:
         if ensure == "file" or (ensure == "directory" and not params["recurse"]):
             raise resource.error(f"target is for links, but ensure is {ensure}", "target")
         params["ensure"] = "link"
+    elif ensure == "link" and given == ["source"]:
+        del params["ensure"]  # As in Puppet, what the source is decides what is made.
     elif ensure == "link":
         raise resource.error("a link needs a target", "ensure")
+
+
+def _is_a_slip(word: str) -> bool:
+    """Whether an unknown `ensure` is more likely a mistake than the name that a link points to."""
+    if re.search(r"[/\\.]", word):
+        return False
+    return word.lower() in _OTHER_WORDS or bool(difflib.get_close_matches(word.lower(), _KINDS))
 
 
 def _check_for_windows(resource: Declared) -> None:
@@ -220,7 +237,7 @@ def _check_for_windows(resource: Declared) -> None:
 
 def _check_checksum(resource: Declared) -> None:
     params = resource.params
-    if params.get("ensure") == "absent":
+    if params.get("ensure") == "absent" or not params.keys() & {"content", "source"}:
         params.pop("checksum_value", None)
     if "checksum_value" not in params:
         return
@@ -229,7 +246,7 @@ def _check_checksum(resource: Declared) -> None:
         problem = f"needs checksum to be one of {', '.join(DIGESTS)}"
     elif len(value) != 2 * hashlib.new(algorithm, usedforsecurity=False).digest_size:
         problem = f"does not have the length of a {algorithm} checksum"
-    elif params["recurse"] or not params.keys() & {"content", "source"}:
+    elif params["recurse"]:
         problem = "needs the content or source of a single file"
     else:
         params["checksum_value"] = value

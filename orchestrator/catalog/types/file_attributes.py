@@ -40,26 +40,39 @@ def _content(value: Any) -> str | bytes | None:
     return value if isinstance(value, str | bytes) else None
 
 
+def _or_alone_in_array(check: Check) -> Check:
+    """Puppet's properties take an array too. One that holds a single value means that value."""
+
+    def normalise(value: Any) -> Any:
+        return check.normalise(value[0] if isinstance(value, list) and len(value) == 1 else value)
+
+    return Check(check.accepts, normalise)
+
+
 ATTRIBUTES = {
     "path": Attribute("Where the file is. The title by default.", checks.absolute_path),
     "ensure": Attribute(
         "What is at the path. `present` accepts anything that exists, and otherwise makes a file. "
         "A path makes a link to it. It follows from `content`, `source` or `target`; with none of "
         "these, only the permissions of what exists are managed.",
-        Check("`file`, `present`, `directory`, `link`, `absent` or a path", _PATH.normalise),
+        _or_alone_in_array(
+            Check("`file`, `present`, `directory`, `link`, `absent` or a path", _PATH.normalise)
+        ),
     ),
-    "content": Attribute("The file's whole content.", Check("a string or a `Binary`", _content)),
+    "content": Attribute(
+        "The file's whole content.", _or_alone_in_array(Check("a string or a `Binary`", _content))
+    ),
     "source": Attribute(
         "What to copy: `puppet:///modules/NAME/PATH`, a path or `file:` URL on the target, or an "
         "`http(s)` URL that the target fetches. Of several, the first that exists is used.",
         checks.list_of(Check("a URL or an absolute path", _PATH.normalise)),
     ),
-    "target": Attribute("What a link points to.", _PATH),
+    "target": Attribute("What a link points to.", _or_alone_in_array(_PATH)),
     "owner": Attribute("The owner. Of several, any will do.", checks.list_of(_NAME)),
     "group": Attribute("The group. Of several, any will do.", checks.list_of(_NAME)),
     "mode": Attribute(
         "The permissions. With a numeric mode, a directory is searchable wherever it is readable.",
-        Check("a string such as `'0644'` or `'u=rw,go=r'`", _mode),
+        _or_alone_in_array(Check("a string such as `'0644'` or `'u=rw,go=r'`", _mode)),
     ),
     "replace": Attribute(
         "If false, what exists keeps its kind and content; only its permissions are managed.",
@@ -119,13 +132,18 @@ ATTRIBUTES = {
     ),
     "backup": Attribute(
         "Old content goes to the target's backup store, unless this is `false`. A suffix such as "
-        "`.bak` (`true` means `.puppet-bak`) also keeps a copy beside the file. The name of a "
-        "filebucket means the store.",
+        "`.bak` (`true` means `.puppet-bak`) also keeps a copy beside the file or directory. The "
+        "name of a filebucket means the store, even beyond `--backup-limit`.",
         Check("`true`, `false`, a suffix that begins with a dot, or a name", _backup),
     ),
     "validate_cmd": Attribute(
         "A shell command that must accept new content, with `%` for the staged file's path.",
         checks.matching("a command", r"\s*[^\s\0][^\0]*"),
+    ),
+    "staging_location": Attribute(
+        "The directory in which `validate_cmd` finds new content. The file's own by default.",
+        checks.absolute_path,
+        platforms=("posix",),
     ),
     "validate_replacement": Attribute(
         "What stands for the path in `validate_cmd`.", checks.matching("a string", r".+"), "%"

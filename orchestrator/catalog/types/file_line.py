@@ -48,6 +48,9 @@ def _encoding(value: Any) -> str | None:
 class FileLine(ResourceType):
     """One line in a file that is otherwise left as it is.
 
+    The file is edited in place if it has hard links, is mounted anywhere, or is in a directory that
+    the user cannot write; so too with every type that edits a part of a file.
+
     The file is never created: the resource runs after the `file` at its path, and waits if
     something else in the run has yet to bring it. Line endings, a byte order mark and bytes that
     are not valid in the encoding are kept. On Windows, a file that is not valid UTF-8 is edited in

@@ -3,9 +3,8 @@
 import contextlib
 import errno
 import os
-import signal
 import stat
-from typing import Callable, Iterable, Optional
+from typing import Iterable, Iterator, Optional
 
 from ..errors import Failure
 from .paths import Place
@@ -36,12 +35,33 @@ def replace(
     uid: Optional[int] = None,
     gid: Optional[int] = None,
     mode: Optional[int] = None,
-    approve: Optional[Callable[[str], object]] = None,
 ) -> None:
-    """Stage, sync, approve and rename. What is not given is kept from the old file.
+    """Stage, sync and rename. What is not given is kept from the old file."""
+    with staged(place, chunks, uid, gid, mode):
+        rename_staged(place)
 
-    `approve` gets the staged file's path, and raises to leave the old file as it is.
-    """
+
+def staged_place(place: Place) -> Place:
+    name = staged_name(place.name)
+    return Place(os.dup(place.folder), name, os.path.join(os.path.dirname(place.path), name))
+
+
+def can_replace(place: Place, old: os.stat_result) -> bool:
+    """Whether this user can put a new file there, with the old one's owner and group."""
+    groups = (os.getegid(), *os.getgroups())
+    can_give = os.geteuid() == 0 or (old.st_uid == os.geteuid() and old.st_gid in groups)
+    return can_give and os.access(".", os.W_OK, dir_fd=place.folder)
+
+
+@contextlib.contextmanager
+def staged(
+    place: Place,
+    chunks: Iterable[bytes],
+    uid: Optional[int] = None,
+    gid: Optional[int] = None,
+    mode: Optional[int] = None,
+) -> Iterator[int]:
+    """The new file, open and complete under its staged name, which goes when the block ends."""
     old = place.status()
     if old is not None and not stat.S_ISREG(old.st_mode):
         old = None
@@ -67,23 +87,25 @@ def replace(
         if unnamed:
             source = f"/proc/self/fd/{descriptor}"
             os.link(source, name, dst_dir_fd=place.folder, follow_symlinks=True)
-        if approve is not None:
-            approve(os.path.join(os.path.dirname(place.path), name))
-        try:
-            os.rename(name, place.name, src_dir_fd=place.folder, dst_dir_fd=place.folder)
-        except OSError as error:
-            if error.errno != errno.EBUSY:
-                raise
-            _overwrite_mount_point(descriptor, place)
+        yield descriptor
     finally:
         os.close(descriptor)
         discard_staged(place)
+
+
+def rename_staged(place: Place) -> None:
+    name = staged_name(place.name)
+    os.rename(name, place.name, src_dir_fd=place.folder, dst_dir_fd=place.folder)
     _sync_folder(place)
 
 
 def discard_staged(place: Place) -> None:
+    name = staged_name(place.name)
     with contextlib.suppress(FileNotFoundError):
-        os.unlink(staged_name(place.name), dir_fd=place.folder)
+        try:
+            os.unlink(name, dir_fd=place.folder)
+        except IsADirectoryError:
+            os.rmdir(name, dir_fd=place.folder)
 
 
 def _open_unnamed(place: Place, mode: int) -> Optional[int]:
@@ -132,36 +154,6 @@ def _copy_extended_attributes(place: Place, descriptor: int) -> None:
             raise
     finally:
         os.close(source)
-
-
-def _overwrite_mount_point(staged: int, place: Place) -> None:
-    """A file that is mounted, as /etc/hosts is in a container, can only be written in place."""
-    status = os.fstat(staged)
-    descriptor = place.open(os.O_WRONLY)
-    held = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGHUP, signal.SIGINT})
-    try:
-        _reserve(descriptor, status.st_size)
-        for chunk in read_chunks(staged):
-            write_all(descriptor, chunk)
-        os.ftruncate(descriptor, status.st_size)
-        os.fchown(descriptor, status.st_uid, status.st_gid)
-        os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-        signal.pthread_sigmask(signal.SIG_SETMASK, held)
-
-
-def _reserve(descriptor: int, size: int) -> None:
-    """Find out that the disk is full while the old content is still whole."""
-    old_size = os.fstat(descriptor).st_size
-    if size > old_size and hasattr(os, "posix_fallocate"):
-        try:
-            os.posix_fallocate(descriptor, old_size, size - old_size)
-        except OSError as error:
-            os.ftruncate(descriptor, old_size)
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise
 
 
 def _sync_folder(place: Place) -> None:

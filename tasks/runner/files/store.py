@@ -1,14 +1,17 @@
 """The one writer of files: every type reads, edits and replaces them here."""
 
+import contextlib
+import errno
 import os
 import stat
 from typing import Any, Callable, Dict, Iterable, Optional, Tuple, TypeVar
 
 from ..errors import Failure
-from ..provider import Change
-from . import diffs, staging
+from ..provider import Change, Outcome
+from . import diffs, mounts, staging
 from .backups import Backups
 from .paths import Place, locate
+from .rewrites import Rewrites
 
 Parsed = TypeVar("Parsed")
 # From a file's bytes, or None if it is missing, to what they should be; None leaves it alone.
@@ -27,6 +30,7 @@ def bytes_of(text: str) -> bytes:
 class FileStore:
     def __init__(self, backups: Backups) -> None:
         self._backups = backups
+        self._rewrites = Rewrites(backups.state_folder, backups.warn)
         self._parsed: Dict[Tuple[str, Any], Tuple[Optional[bytes], Any]] = {}
         # The engine opens the store only while it makes a change.
         self.writable = False
@@ -37,7 +41,8 @@ class FileStore:
             with locate(path) as place, open(place.open(), "rb") as file:
                 if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                     raise Failure(f"{path} is not a regular file")
-                return file.read()
+                whole = self._rewrites.unrestored.get(place.path)
+                return file.read() if whole is None else whole
         except (FileNotFoundError, NotADirectoryError):
             return None
         except IsADirectoryError:
@@ -73,13 +78,15 @@ class FileStore:
             wanted = new if current == old else transform(current)
             if wanted is not None and wanted != current:
                 with locate(path) as place:
-                    self.write(place, [wanted], **options)
+                    self.write(place, [wanted], edits=True, **options)
 
         def diff() -> str:
             # No context: the lines around may be another resource's secret.
             return diffs.unified(path, old, new, context=0)
 
-        return Change(attribute, apply, before, after, note, diff, path)
+        permissions = {name: options.get(name) for name in ("uid", "gid", "mode")}
+        outcome = Outcome(os.path.realpath(path), "file", transform, **permissions)
+        return Change(attribute, apply, before, after, note, diff, path, outcomes=[outcome])
 
     def write(
         self,
@@ -89,32 +96,78 @@ class FileStore:
         uid: Optional[int] = None,
         gid: Optional[int] = None,
         mode: Optional[int] = None,
-        validate: Optional[Callable[[str], object]] = None,
+        validate: Optional[Callable[[Place], object]] = None,
         backup: bool = True,
+        edits: bool = False,
     ) -> None:
-        """Replace a file whole. `validate` gets the staged file's path and raises to refuse it."""
+        """Give a file new content. `validate` gets the staged file and raises to refuse it.
+
+        It is renamed into place, unless that is not allowed or would miss a view of the file.
+        `edits` says that it is still the same file, so its other hard links are to follow.
+        """
         self._check_writable()
-
-        def approve(staged: str) -> None:
-            if validate is not None:
-                validate(staged)
-            if backup:
-                self.back_up(place)
-
         try:
-            staging.replace(place, chunks, uid, gid, mode, approve)
+            self._rewrites.restore(place.path)
+            old = place.status()
+            old = old if old and stat.S_ISREG(old.st_mode) else None
+            beside = old is None or staging.can_replace(place, old)
+            with contextlib.ExitStack() as stack:
+                stage = place if beside else stack.enter_context(self._rewrites.stage())
+                permissions = (uid, gid, mode) if beside else (None, None, 0o600)
+                content = stack.enter_context(staging.staged(stage, chunks, *permissions))
+                if validate is not None:
+                    with staging.staged_place(stage) as staged:
+                        validate(staged)
+                if backup:
+                    self.back_up(place)
+                if beside and not (old and _has_other_views(place, old, edits)) and _rename(place):
+                    return
+                staging.discard_staged(stage)
+                self._rewrites.write(place, content, uid, gid, mode)
         finally:
             # A stream from the controller has to be finished before the next request.
             getattr(chunks, "close", lambda: None)()
 
-    def back_up(self, place: Place) -> None:
-        """Keep the content of a regular file that is about to be replaced or removed."""
+    def back_up(self, place: Place, required: bool = False) -> None:
+        """Keep the content of a regular file that is about to be replaced or removed.
+
+        A `required` backup is kept even where it does not fit the limit.
+        """
         self._check_writable()
+        self._rewrites.restore(place.path)
         status = place.status()
         # A planted hard link's content lives on under its other name.
         if status is not None and stat.S_ISREG(status.st_mode) and not place.is_planted(status):
-            self._backups.keep(place)
+            self._backups.keep(place, required)
+
+    def recover(self, preview: bool) -> None:
+        """At the start of a run, undo any write in place that was cut short."""
+        self._rewrites.restore_all(preview)
 
     def _check_writable(self) -> None:
         if not self.writable:
             raise Failure("the provider tried to write while it may only read")
+
+
+def _has_other_views(place: Place, old: os.stat_result, edits: bool) -> bool:
+    if edits:
+        return old.st_nlink > 1 or mounts.is_mounted(place.path)
+    if place.is_planted(old) or not mounts.is_mounted(place.path):
+        return False
+    try:
+        with open(place.open(os.O_RDWR), "rb") as file:
+            # A program or library may be in use, and would crash if it changed.
+            return file.read(4) != b"\x7fELF"
+    except OSError:
+        return False
+
+
+def _rename(place: Place) -> bool:
+    """False for a mount point."""
+    try:
+        staging.rename_staged(place)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        return False
+    return True

@@ -43,6 +43,11 @@ class ConcatFile(File):
             {**step, "sensitive": self.resource.sensitive, "noop": self.resource.noop}
         )
         fragment.logs = self.resource.logs
+        if "deferred" in part:
+            from ..deferred import resolve
+
+            params["content"] = {}
+            resolve(fragment, {"content": part["deferred"]}, self.host)
         source = sources.choose(fragment, self.host)
         if source is None or source.kind != "file":
             raise Failure(f"the source of {part['fragment']} is not a file")

@@ -4,13 +4,13 @@ import contextlib
 import hashlib
 import os
 import re
-from typing import Callable, Iterator, List, Optional
+from typing import Callable, Generator, Iterator, List, Optional
 
 from ...errors import Failure
 from ...files import diffs, staging
-from ...files.paths import Place
+from ...files.paths import Place, locate
 from ...host import Host
-from ...provider import Change, Resource
+from ...provider import Change, Outcome, Resource
 from .found import Found, digest, kind_of
 from .permissions import Permissions
 from .removal import Remover
@@ -19,11 +19,6 @@ from .sources import Source
 
 def _short(sha256: str) -> str:
     return "{sha256}" + sha256[:12]
-
-
-def _staged(place: Place) -> Place:
-    name = staging.staged_name(place.name)
-    return Place(os.dup(place.folder), name, os.path.join(os.path.dirname(place.path), name))
 
 
 class Entries:
@@ -66,9 +61,9 @@ class Entries:
                 changes.append(self._new_content(found, source, permissions))
             elif kind == "link" and found.target() != source.target:
                 relink = self._maker(found, kind, source, permissions)
-                changes.append(
-                    Change("target", relink, found.target(), source.target, path=found.path)
-                )
+                change = Change("target", relink, found.target(), source.target, path=found.path)
+                change.outcomes = [permissions.outcome(source)]
+                changes.append(change)
         return changes + permissions.changes()
 
     def removal(self, found: Found) -> Change:
@@ -77,12 +72,16 @@ class Entries:
                 self._check_unchanged(place, found)
                 self.remover.remove(place)
 
-        return Change("ensure", apply, found.kind, "absent", path=found.path)
+        gone = Outcome(found.path, "absent")
+        return Change("ensure", apply, found.kind, "absent", path=found.path, outcomes=[gone])
 
     def _may_remove(self, found: Found, kind: str) -> bool:
         if found.kind == "device":
             raise Failure(f"refusing to remove {found.path}: it is a device")
-        if found.kind != "directory" or self._resource.get("force"):
+        if found.kind != "directory":
+            return True
+        if self._resource.get("force"):
+            self.remover.check_mounts(found.path)
             return True
         message = f"{found.path} is a directory, and only `force => true` removes one"
         if kind != "absent":
@@ -104,11 +103,14 @@ class Entries:
         after = f"link to {source.target}" if kind == "link" else kind
         diff = self._differ(found, source) if kind == "file" else None
         apply = self._maker(found, kind, source, permissions)
-        return Change("ensure", apply, found.kind, after, diff=diff, path=found.path)
+        change = Change("ensure", apply, found.kind, after, diff=diff, path=found.path)
+        change.outcomes = [permissions.outcome(source)]
+        return change
 
     def _new_content(self, found: Found, source: Source, permissions: Permissions) -> Change:
         apply = self._maker(found, "file", source, permissions)
         change = Change("content", apply, diff=self._differ(found, source), path=found.path)
+        change.outcomes = [permissions.outcome(source)]
         # The hash of a short secret gives it away.
         after = None if self._secret else source.sha256()
         if after is None:
@@ -148,13 +150,7 @@ class Entries:
                 elif kind == "link":
                     self._link(place, source.target, permissions)
                 else:
-                    self.remover.remove(place)
-                    os.mkdir(
-                        place.name,
-                        0o777 if permissions.mode is None else 0o700,
-                        dir_fd=place.folder,
-                    )
-                    permissions.give(place)
+                    self._directory(place, permissions)
 
         return apply
 
@@ -165,32 +161,51 @@ class Entries:
         else:
             self.remover.back_up(place)
 
+    def _directory(self, place: Place, permissions: Permissions) -> None:
+        def make(new: Place) -> None:
+            os.mkdir(new.name, 0o777 if permissions.mode is None else 0o700, dir_fd=new.folder)
+            permissions.give(new)
+
+        self.remover.remove(place)
+        # A rerun would not give these to a directory that it finds. Others are not staged, as
+        # some file systems, cgroup's among them, cannot rename one.
+        is_symbolic = not self._resource.get("mode", "0").isdigit()
+        if is_symbolic or self._resource.get("source_permissions") == "use_when_creating":
+            self._stage(place, make)
+        else:
+            make(place)
+
     def _link(self, place: Place, target: str, permissions: Permissions) -> None:
-        with _staged(place) as staged:
-            if staged.status() is not None:
-                os.unlink(staged.name, dir_fd=staged.folder)
-            os.symlink(target, staged.name, dir_fd=staged.folder)
-            try:
-                permissions.give(staged)
-                self._make_way(place)
-                os.rename(
-                    staged.name, place.name, src_dir_fd=staged.folder, dst_dir_fd=place.folder
-                )
-            finally:
-                with contextlib.suppress(FileNotFoundError):
-                    os.unlink(staged.name, dir_fd=staged.folder)
+        def make(new: Place) -> None:
+            os.symlink(target, new.name, dir_fd=new.folder)
+            permissions.give(new)
+
+        self._stage(place, make)
+
+    def _stage(self, place: Place, make: Callable[[Place], None]) -> None:
+        staging.discard_staged(place)
+        try:
+            with staging.staged_place(place) as staged:
+                make(staged)
+            self._make_way(place)
+            staging.rename_staged(place)
+        finally:
+            staging.discard_staged(place)
 
     def _write(self, place: Place, source: Source, permissions: Permissions) -> None:
-        def approve(path: str) -> None:
-            with _staged(place) as staged:
-                permissions.give(staged)
-            if "validate_cmd" in self._resource.params:
-                self._validate(path)
+        validates = "validate_cmd" in self._resource.params
+        folder = self._resource.get("staging_location") if validates else None
+
+        def approve(staged: Place) -> None:
+            permissions.give(staged)
+            if validates and not folder:
+                self._validate(staged.path)
             self._make_way(place)
 
+        chunks = self._verified(source)
         self._host.files.write(
             place,
-            self._verified(source),
+            self._validated_in(folder, chunks, permissions) if folder else chunks,
             uid=permissions.uid,
             gid=permissions.gid,
             mode=permissions.mode,
@@ -198,7 +213,21 @@ class Entries:
             backup=False,
         )
 
-    def _verified(self, source: Source) -> Iterator[bytes]:
+    def _validated_in(
+        self, folder: str, chunks: Generator[bytes, None, None], permissions: Permissions
+    ) -> Iterator[bytes]:
+        """The content is copied from there, so the folder may be on another file system."""
+        # The folder may be shared, and a staged file takes after what has its name.
+        path = os.path.join(folder, os.urandom(8).hex())
+        given = permissions.uid, permissions.gid, permissions.mode or 0o600
+        with contextlib.ExitStack() as stack:
+            stack.callback(chunks.close)
+            stage = stack.enter_context(locate(path))
+            content = stack.enter_context(staging.staged(stage, chunks, *given))
+            self._validate(stack.enter_context(staging.staged_place(stage)).path)
+            yield from staging.read_chunks(content)
+
+    def _verified(self, source: Source) -> Generator[bytes, None, None]:
         wanted = self._resource.get("checksum_value")
         if wanted is None:
             yield from source.chunks()

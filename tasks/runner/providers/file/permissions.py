@@ -10,7 +10,7 @@ from ... import accounts
 from ...errors import Failure, Unusable
 from ...files.paths import Place
 from ...host import Host
-from ...provider import Change, Resource
+from ...provider import Change, Outcome, Resource
 from . import labels, modes
 from .found import Found, kind_of
 from .sources import Source
@@ -126,7 +126,18 @@ class Permissions:
             with found.place() as place:
                 self.give(place)
 
-        return [Change(name, apply, was, now, path=found.path) for name, was, now in differences]
+        return [
+            Change(name, apply, was, now, path=found.path, outcomes=[self.outcome()])
+            for name, was, now in differences
+        ]
+
+    def outcome(self, source: Optional[Source] = None) -> Outcome:
+        """What is left at the path: a copy of `source`, or else what is there."""
+        path, permissions = self._found.path, (self.uid, self.gid, self.mode)
+        if source is None:
+            return Outcome(path, None, None, None, *permissions)
+        content = (lambda _: b"".join(source.chunks())) if self._kind == "file" else None
+        return Outcome(path, self._kind, content, source.target or None, *permissions)
 
     def give(self, place: Place) -> None:
         if self._kind == "link" and not _has_proc():

@@ -5,6 +5,7 @@ import os
 from typing import List, Optional, Set, Tuple
 
 from ...errors import Failure
+from ...files import mounts
 from ...host import Host
 from ...provider import Change, Resource
 from .entry import Entries
@@ -25,6 +26,7 @@ class Tree:
         self._managed = set(resource.get("managed", ()))
         self._spared: Optional[Tuple[Set[str], Set[str]]] = None
         self._visited: Set[str] = set()
+        self._mount_points: Optional[Set[str]] = None
         self._count = 0
         self._changes: List[Change] = []
 
@@ -100,8 +102,22 @@ class Tree:
         if found.path in their_folders or found.kind == "device":
             return False
         if found.status is not None:
+            self._refuse_mounts(found.path, depth)
             self._changes.append(self._entries.removal(found))
         return True
+
+    def _refuse_mounts(self, path: str, depth: int) -> None:
+        """The top of the tree may be a mount point: the manifest has named that one."""
+        if self._mount_points is None:
+            top = os.path.realpath(self._resource["path"])
+            self._mount_points = set(mounts.mount_points() or mounts.mounts_in(top))
+        for _ in range(depth):
+            if path in self._mount_points:
+                raise self._entries.remover.refusal(
+                    f"refusing to purge {self._resource['path']}: {path} is a mount point. "
+                    "Unmount it, or name it in `ignore`."
+                )
+            path = os.path.dirname(path)
 
     def _spared_paths(self) -> Tuple[Set[str], Set[str]]:
         """Other resources' paths and the directories above them, under each of their names."""

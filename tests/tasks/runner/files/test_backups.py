@@ -4,18 +4,42 @@ import json
 FOLDER = "/var/lib/orch/backups/v1"
 
 
-def test_replaced_content_can_be_found_and_stays_within_the_limit(runs):
+def backed_up(host):
+    """The index by path, which must list the contents that are there and no others."""
+    entries = [json.loads(line) for line in host.read(f"{FOLDER}/index").splitlines()]
+    assert set(host.output(f"ls {FOLDER}").split()) == {"index", *(e["sha256"] for e in entries)}
+    return {entry["path"]: entry for entry in entries}
+
+
+def test_a_run_evicts_only_earlier_backups_and_lists_what_is_there(runs):
     host, contents = runs.host, [bytes([number]) * 400_000 for number in range(4)]
     for number, content in enumerate(contents):
-        host.write(f"/tmp/b{number}", content, 0o640)
-    host.write("/tmp/b4", b"x" * 2_000_000)
+        host.write(f"/tmp/b/{number}", content, 0o640)
+    host.write("/tmp/b/4", b"x" * 2_000_000)
+    host.write("/tmp/conf", "small")
 
-    report = runs("5.each |$n| { file { \"/tmp/b${n}\": content => '' } }", "--backup-limit", "1")
+    report = runs(
+        """file { '/tmp/b': ensure => directory, recurse => true, purge => true }
+        -> file { '/tmp/conf': content => '' }""",
+        *("--backup-limit", "1"),
+    )
 
-    digests = [hashlib.sha256(content).hexdigest() for content in contents]
-    assert set(host.output(f"ls {FOLDER}").split()) == {"index", *digests[2:]}
-    entry = json.loads(host.output(f"grep -F /tmp/b3 {FOLDER}/index"))
-    assert (entry["sha256"], entry["mode"]) == (digests[3], "0640")
-    assert host.path(f"{FOLDER}/{digests[3]}").read_bytes() == contents[3]
-    assert host.output(f"stat -c %a /var/lib/orch {FOLDER}/{digests[3]}").split() == ["700", "600"]
-    assert "/tmp/b4 is larger than the backup limit" in report.outcome.stderr
+    index = backed_up(host)
+    assert list(index) == ["/tmp/b/0", "/tmp/b/1", "/tmp/conf"]
+    digest = hashlib.sha256(contents[1]).hexdigest()
+    assert (index["/tmp/b/1"]["sha256"], index["/tmp/b/1"]["mode"]) == (digest, "0640")
+    assert host.path(f"{FOLDER}/{digest}").read_bytes() == contents[1]
+    assert host.output(f"stat -c %a /var/lib/orch {FOLDER}/{digest}").split() == ["700", "600"]
+    assert "/tmp/b/3 does not fit" in report.outcome.stderr
+    assert "/tmp/b/4 is larger than the backup limit" in report.outcome.stderr
+
+    # An earlier release left entries without a content.
+    stale = json.dumps({**index["/tmp/conf"], "path": "/tmp/stale", "sha256": "0" * 64})
+    host.run(f"cat >>{FOLDER}/index", input=stale + "\n")
+    host.write("/tmp/next", contents[3])
+    runs("file { '/tmp/next': ensure => absent }", "--backup-limit", "1")
+    assert list(backed_up(host)) == ["/tmp/b/1", "/tmp/conf", "/tmp/next"]
+
+    host.write("/tmp/asked", b"x" * 2_000_000)
+    runs("file { '/tmp/asked': content => '', backup => 'puppet' }", "--backup-limit", "1")
+    assert "/tmp/asked" in backed_up(host)

@@ -174,3 +174,28 @@ def test_an_ordinary_user_manages_their_own_files(orch, run, host):
     )
     assert report.having("changed") == ["File[/home/guest/locked]", "File[/home/guest/new]"]
     assert "Permission denied" in report.resources["File[/srv/denied]"]["message"]
+
+
+def test_a_users_link_is_followed_where_only_root_can_have_made_it(run, host):
+    host.run("cd /srv; mkdir release; mkdir -m 1777 sticky; install -d -m 775 -g guest shared")
+    report = run(
+        """['/srv', '/srv/sticky', '/srv/shared'].each |$i, $folder| {
+          file { "${folder}/current": target => '/srv/release', owner => guest }
+          file { "${folder}/current/${i}": content => '' }
+        }""",
+        code=1,
+    )
+    assert len(report.having("failed")) == 2
+    assert host.output("ls /srv/release") == "0"
+
+
+def test_content_is_validated_in_the_staging_location(run, host, listing):
+    host.run("mkdir /srv/stage")
+    report = run(
+        """File { staging_location => '/srv/stage', validate_cmd => 'grep -q good /srv/stage/.??*' }
+        file { '/srv/good': content => 'good' }
+        file { '/srv/bad': content => 'bad' }""",
+        code=1,
+    )
+    assert report.having("failed") == ["File[/srv/bad]"]
+    assert listing("%m") == {"stage": "755", "good": "644"}
