@@ -1,41 +1,91 @@
-"""A command that must pass on a target, after an action, before the target counts as good."""
+"""What must hold on a target, after an action, before the target counts as good.
+
+The check uses a new login: a connection that is open outlives a broken sshd or a removed key.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import trio
 
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, Visit
+from transports.base import Shell
+from transports.errors import AuthenticationError, EscalationError, TransportError
+from transports.options import PosixOptions
 
+_KIND = "orch/health-check-failed"
 _KEPT_OUTPUT = 4000
 _PAUSE_SECONDS = 1
+# The action may have restarted the server, which then needs a moment.
+_RESTART_SECONDS = 5
 
 
 class HealthChecked(Action):
-    def __init__(self, action: Action, command: str, wait: float) -> None:
-        """The command is repeated until it passes or `wait` seconds have gone by."""
+    def __init__(
+        self, action: Action, command: str | None, wait: float = 0, *, only_canaries: bool = False
+    ) -> None:
+        """Without a command the login is all. Both are repeated for up to `wait` seconds."""
         self.name = action.name
         self.object = action.object
         self._action = action
         self._command = command
         self._wait = wait
+        self._only_canaries = only_canaries
 
     async def perform(self, visit: Visit) -> None:
         await self._action.perform(visit)
-        deadline = trio.current_time() + self._wait
-        exit_code, output = await self._check(visit)
-        while exit_code and trio.current_time() < deadline:
+        if self._only_canaries and not visit.is_canary:
+            return
+        began = trio.current_time()
+        while True:
+            try:
+                async with _new_login(visit.shell) as shell:
+                    exit_code, output = await self._repeat(shell, visit, began + self._wait)
+                break
+            except TransportError as error:
+                if trio.current_time() >= began + self._patience(error, visit.shell):
+                    message = f"The work was done, but a new login then failed: {error}"
+                    raise OrchError(message, kind=_KIND) from None
             await trio.sleep(_PAUSE_SECONDS)
-            exit_code, output = await self._check(visit)
         if exit_code:
             raise OrchError(
                 f"The health check failed with exit code {exit_code}" + (output and f": {output}"),
-                kind="orch/health-check-failed",
+                kind=_KIND,
                 details={"exit_code": exit_code},
             )
 
-    async def _check(self, visit: Visit) -> tuple[int, str]:
+    def _patience(self, error: TransportError, shell: Shell) -> float:
+        if not isinstance(error, AuthenticationError | EscalationError):
+            return max(self._wait, _RESTART_SECONDS)
+        # Each try of a wrong password counts toward locking the account.
+        passwords = (getattr(shell.options, name, None) for name in ("password", "sudo_password"))
+        return 0 if any(passwords) else self._wait
+
+    async def _repeat(self, shell: Shell, visit: Visit, deadline: float) -> tuple[int, str]:
+        options = visit.shell.options
+        run_as = options.run_as if isinstance(options, PosixOptions) else None
+        exit_code, output = await self._check(shell, run_as)
+        while exit_code and trio.current_time() < deadline:
+            await trio.sleep(_PAUSE_SECONDS)
+            exit_code, output = await self._check(shell, run_as)
+        return exit_code, output
+
+    async def _check(self, shell: Shell, run_as: str | None) -> tuple[int, str]:
         kept = b""
-        async with visit.shell.start(self._command, users_shell=True) as process:
+        async with shell.start(
+            self._command or "exit 0", run_as=run_as, users_shell=True
+        ) as process:
             await process.close_stdin()
             while output := await process.receive():
                 kept = (kept + output.data)[-_KEPT_OUTPUT:]
             return await process.wait(), kept.decode(errors="backslashreplace").strip()
+
+
+@asynccontextmanager
+async def _new_login(shell: Shell) -> AsyncIterator[Shell]:
+    if shell.admission.again is None:
+        yield shell
+    else:
+        async with shell.admission.again() as fresh:
+            yield fresh

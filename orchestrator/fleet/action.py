@@ -31,6 +31,8 @@ class Findings:
 class Visit:
     """One action's stay on one target."""
 
+    is_canary = False
+
     def __init__(
         self, target: Target, shell: Shell, findings: Findings, observer: Observer
     ) -> None:

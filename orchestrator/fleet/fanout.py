@@ -40,6 +40,7 @@ class FanOut:
         self._concurrency = concurrency
         self._timeout = math.inf if timeout is None else timeout
         self._rollout = rollout or Rollout()
+        self._canaries = set(targets[: self._rollout.canary])
         self._failed = 0
         self._halted_because: str | None = None
         self._findings: dict[Target, Findings] = {}
@@ -79,7 +80,9 @@ class FanOut:
                     connected = True
                     log.running(target, self._action)
                     # The result is settled in here, so that trouble in closing cannot alter it.
-                    await self._perform(Visit(target, shell, findings, self._observer))
+                    visit = Visit(target, shell, findings, self._observer)
+                    visit.is_canary = target in self._canaries
+                    await self._perform(visit)
             except* Exception as errors:
                 await self._fail(target, errors)
         self._finish(target, failures.timed_out(self._timeout, connected=connected))

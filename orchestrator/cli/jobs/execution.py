@@ -161,8 +161,9 @@ async def supervise(
 
 def with_rolling_flags(options: FleetOptions, action: Action) -> tuple[Action, Rollout]:
     rollout = _rollout(options, action)
-    if options.health_check and not action.is_preview:
-        action = HealthChecked(action, options.health_check, options.health_check_wait)
+    check, wait = options.health_check, options.health_check_wait
+    if (check or rollout.canary) and not action.is_preview:
+        action = HealthChecked(action, check, wait, only_canaries=not check)
     return action, rollout
 
 
