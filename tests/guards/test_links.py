@@ -85,7 +85,7 @@ def test_homes_and_mount_points_are_not_reached_through_a_link(runs, host, vault
     report = runs(
         """
         user { 'bot': ensure => present, home => '/srv/a/way/bot', managehome => true }
-        user { 'carl': home => '/srv/a/way/carl', managehome => true }
+        user { 'carl': home => '/srv/a/way/carl', uid => 4322 }
         user { 'erik': uid => 4321 }
         user { 'dora': purge_ssh_keys => ['/srv/a/way/keys'] }
         mount { '/srv/a/way': ensure => mounted, device => tmpfs, fstype => tmpfs }

@@ -1,4 +1,4 @@
-from typing import Any, ClassVar
+from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
@@ -8,6 +8,25 @@ from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 ACCOUNT_NAME = checks.matching(
     "a name without commas or colons that does not begin with `-`", r"[^-+\s,:\0][^,:\n\r\0]*"
 )
+
+_MEMBERS = checks.list_of(ACCOUNT_NAME)
+
+
+def _members(value: Any) -> Any:
+    parts = (item.split(",") if isinstance(item, str) else [item] for item in checks.flatten(value))
+    return _MEMBERS.normalise([str(name).strip() for part in parts for name in part if name != ""])
+
+
+def for_other_systems(**systems: str) -> dict[str, Attribute]:
+    """Modules pass these on every system, and Puppet too passes over them on Linux."""
+    return {
+        name: Attribute(f"For {system}; it has no effect on Linux.", checks.anything)
+        for system, names in systems.items()
+        for name in names.split()
+    }
+
+
+_ELSEWHERE = for_other_systems(AIX="attributes attribute_membership ia_load_module")
 
 
 class Group(ResourceType):
@@ -28,8 +47,14 @@ class Group(ResourceType):
     attributes = {
         "name": Attribute("The group's name.", ACCOUNT_NAME),
         "ensure": Attribute("Whether it exists.", checks.one_of("present", "absent"), "present"),
-        "gid": Attribute("Its number. Files keep the old one.", checks.whole_number),
-        "members": Attribute("Users who belong to it.", checks.list_of(ACCOUNT_NAME)),
+        "gid": Attribute(
+            "Its number. Files keep the old one.",
+            checks.either(checks.whole_number, checks.one_of("absent")),
+        ),
+        "members": Attribute(
+            "Users who belong to it.",
+            checks.Check("a name, names joined by commas, or an array of these", _members),
+        ),
         "auth_membership": Attribute("Remove members who are not listed.", checks.boolean, False),
         "system": Attribute("Pick a new group's number from the low range.", checks.boolean, False),
         "allowdupe": Attribute("Allow a `gid` that is in use.", checks.boolean, False),
@@ -37,10 +62,14 @@ class Group(ResourceType):
             "Read only `/etc/group`, and not a directory service.", checks.boolean, False
         ),
         "provider": Attribute("The shadow tools.", checks.one_of("groupadd")),
+        **_ELSEWHERE,
     }
-    unsupported: ClassVar = dict.fromkeys(
-        ("attributes", "attribute_membership", "ia_load_module"), "It is for AIX. Remove it."
-    )
+
+    def validate(self, resource: Declared) -> None:
+        for name in _ELSEWHERE:
+            resource.params.pop(name, None)
+        if resource.params.get("gid") == "absent":
+            del resource.params["gid"]
 
     def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
         users = (index.find("user", name) for name in resource.params.get("members", ()))

@@ -16,7 +16,7 @@ KEY_TYPE = checks.one_of(
     ed25519="ssh-ed25519",
     **{"ecdsa-sk": _SK_ECDSA, "ed25519-sk": _SK_ED25519},
 )
-KEY = checks.matching("the key alone, without its type, comment or whitespace", r"[^\s\0]+")
+_KEY = checks.matching("the key alone, without its type, comment or whitespace", r"[^\s\0]*")
 _OPTION = checks.matching(
     "an option with any spaces in double quotes", r'([^\s"\0]|"(\\"|[^"\n\r\0])*+")+'
 )
@@ -25,8 +25,8 @@ _OPTION = checks.matching(
 class SshAuthorizedKey(ResourceType):
     """One key in a user's `authorized_keys`, known by its comment. Other lines stay as they are.
 
-    A new file and its folder belong to the user; an existing one keeps its owner and mode. Root
-    refuses a path that leads through anyone else's symlink.
+    A new file and its folder belong to the user; an existing one keeps its owner, and its mode
+    but for others' right to write, with which sshd would ignore it.
 
     ```puppet
     ssh_authorized_key { 'backup@vault':
@@ -44,7 +44,7 @@ class SshAuthorizedKey(ResourceType):
         "ensure": Attribute("Whether it is there.", checks.one_of("present", "absent"), "present"),
         "user": Attribute("Whose key it is. The key runs after this user.", checks.line),
         "type": Attribute("The kind of key.", KEY_TYPE),
-        "key": Attribute("The public key, in Base64.", KEY),
+        "key": Attribute("The public key, in Base64.", _KEY),
         "options": Attribute("All of the key's options for sshd.", checks.list_of(_OPTION)),
         "target": Attribute(
             "The file, if not `~/.ssh/authorized_keys`.",

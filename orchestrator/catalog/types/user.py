@@ -1,21 +1,27 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import Check
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
-from orchestrator.catalog.types.group import ACCOUNT_NAME
+from orchestrator.catalog.types.group import ACCOUNT_NAME, for_other_systems
 
 _FIELD = checks.matching("one line without a colon", r"[^:\n\r\0]*")
 _PATH = checks.matching("an absolute path without a colon", r"/[^:\n\r\0]*")
 _KEY_FILES = checks.list_of(checks.matching("a path from `/`, `~/` or `%h/`", r"(~|%h)?/[^\0]+"))
 _AGES = ("password_min_age", "password_max_age", "password_warn_days")
 _PROPERTIES = ("uid", "gid", "groups", "comment", "home", "shell", "password", "expiry", *_AGES)
-_SOLARIS = ("roles", "role_membership", "auths", "auth_membership", "profiles")
+_ELSEWHERE = for_other_systems(
+    Solaris="roles role_membership auths auth_membership profiles profile_membership keys "
+    "key_membership project",
+    AIX="attributes attribute_membership ia_load_module",
+    macOS="salt iterations",
+    BSD="loginclass",
+)
 # Shorter values, such as `!` and `*LK*`, are locks. Hiding them everywhere would garble output.
 _SHORTEST_HASH = 8
 
@@ -49,6 +55,11 @@ def _keys_by_user_or_target(index: ResourceIndex) -> dict[str, list[list[str | N
     return table
 
 
+def _leaving_with_homes(index: ResourceIndex) -> list[str]:
+    users = (user.params for user in index.of_type("user"))
+    return [user["name"] for user in users if user.get("ensure") == "absent" and user["managehome"]]
+
+
 class User(ResourceType):
     """A local user. It runs after the groups that it names, or before them if it is removed.
 
@@ -72,8 +83,11 @@ class User(ResourceType):
             "Whether it exists; `present` if any of its properties is set.",
             checks.one_of("present", "absent"),
         ),
-        "uid": Attribute("Its number.", checks.whole_number),
-        "gid": Attribute("Its primary group, by name or number.", ACCOUNT_NAME),
+        "uid": Attribute("Its number. What it owns in its home follows.", checks.whole_number),
+        "gid": Attribute(
+            "Its primary group, by name or number. Of several, the first that exists.",
+            checks.list_of(ACCOUNT_NAME),
+        ),
         "groups": Attribute("Its other groups.", checks.list_of(ACCOUNT_NAME)),
         "membership": Attribute(
             "With `inclusive`, it leaves every group that the catalog does not put it in.",
@@ -81,9 +95,12 @@ class User(ResourceType):
             "minimum",
         ),
         "comment": Attribute("Usually the full name.", _FIELD),
-        "home": Attribute("Its home directory.", _PATH),
+        "home": Attribute("Its home directory. A change moves nothing.", _PATH),
         "managehome": Attribute(
-            "Create, move and remove the home directory with the user.", checks.boolean, False
+            "Create and remove the home directory with the user. Removal is refused if the home "
+            "holds a mount or another user's home.",
+            checks.boolean,
+            False,
         ),
         "shell": Attribute("Its login shell, which must exist.", _PATH),
         "password": Attribute("The hash, as `/etc/shadow` holds it.", checks.text),
@@ -106,21 +123,15 @@ class User(ResourceType):
             "Read only `/etc/passwd`, and not a directory service.", checks.boolean, False
         ),
         "provider": Attribute("The shadow tools.", checks.one_of("useradd")),
-    }
-    unsupported: ClassVar = {
-        **dict.fromkeys(
-            (*_SOLARIS, "profile_membership", "keys", "key_membership", "project"),
-            "It is for Solaris. Remove it.",
-        ),
-        **dict.fromkeys(
-            ("attributes", "attribute_membership", "ia_load_module"), "It is for AIX. Remove it."
-        ),
-        **dict.fromkeys(("salt", "iterations"), "It is for macOS. Put a whole hash in 'password'."),
-        "loginclass": "It is for BSD. Remove it.",
+        **_ELSEWHERE,
     }
 
     def validate(self, resource: Declared) -> None:
         params = resource.params
+        for name in _ELSEWHERE:
+            params.pop(name, None)
+        if params.get("gid") == []:
+            del params["gid"]
         if any(name in params for name in _PROPERTIES):
             params.setdefault("ensure", "present")
         password = params.get("password", "")
@@ -145,20 +156,25 @@ class User(ResourceType):
             yield index.find("group", resource.params["name"])
 
     def _groups(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
-        for name in (resource.params.get("gid"), *resource.params.get("groups", ())):
+        for name in (*resource.params.get("gid", ()), *resource.params.get("groups", ())):
             yield index.derived(_groups_by_gid).get(name) or index.find("group", name)
 
     def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
         params = resource.params
         name = params["name"]
         step = {**params, "listed_in": index.derived(_groups_by_member).get(name, [])}
+        if params.get("ensure") == "absent" and params["managehome"]:
+            step["also_leaving"] = index.derived(_leaving_with_homes)
         if params["purge_ssh_keys"]:
-            home = params.get("home", "/root" if name == "root" else f"/home/{name}").rstrip("/")
-            files = [
-                path if path.startswith("/") else f"{home}/{path.partition('/')[2]}"
-                for path in params["purge_ssh_keys"]
-            ]
             keys = index.derived(_keys_by_user_or_target)
+            files = []
+            for path in params["purge_ssh_keys"]:
+                if path.startswith("/"):
+                    files.append(path)
+                elif "home" in params:
+                    files.append(params["home"].rstrip("/") + path[path.index("/") :])
+                else:  # Only the target knows the home.
+                    files += [file for file in keys if file.endswith(path[path.index("/") :])]
             step["managed_keys"] = [
                 *(key for user in (name, str(params.get("uid", ""))) for key in keys.get(user, ())),
                 *(key for path in files for key in keys.get(path, ())),

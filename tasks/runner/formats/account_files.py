@@ -1,11 +1,13 @@
 """Reading users and groups as the shadow tools keep them."""
 
 import grp
+import os
 import pwd
-from typing import Dict, List, Optional
+from typing import Any, Callable, Dict, List, Optional
 
-from ..files.store import text_of
+from ..files.store import bytes_of, text_of
 from ..host import Host
+from ..provider import Outcome
 
 
 def _records(data: Optional[bytes]) -> Dict[str, List[str]]:
@@ -37,3 +39,31 @@ def find_group(host: Host, name: str, only_local: bool) -> Optional[grp.struct_g
         return None if only_local else grp.getgrnam(name)
     except KeyError:
         return None
+
+
+def edited(file: str, name: str, fields: Optional[Dict[int, Any]]) -> Outcome:
+    """An account file after a tool has set some fields of a line; without any, removed it."""
+    if fields is None:
+        return _outcome(file, name, lambda row: [])
+    return _outcome(file, name, lambda row: [str(fields.get(*each)) for each in enumerate(row)])
+
+
+def membership(group: str, user: str, is_member: bool) -> Outcome:
+    def edit(row: List[str]) -> List[str]:
+        others = [name for name in "".join(row[3:]).split(",") if name not in ("", user)]
+        return [*row[:3], ",".join(others + [user] * is_member)]
+
+    return _outcome("group", group, edit)
+
+
+def added_group(name: str, gid: Optional[int]) -> Outcome:
+    line = bytes_of(f"\n{name}:x:{'' if gid is None else gid}:\n")
+    return Outcome(os.path.realpath("/etc/group"), content=lambda old: (old or b"") + line)
+
+
+def _outcome(file: str, name: str, edit: Callable[[List[str]], List[str]]) -> Outcome:
+    def content(old: Optional[bytes]) -> bytes:
+        rows = (line.split(":") for line in text_of(old).split("\n"))
+        return bytes_of("\n".join(":".join(edit(row) if row[0] == name else row) for row in rows))
+
+    return Outcome(os.path.realpath("/etc/" + file), content=content)

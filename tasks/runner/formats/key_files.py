@@ -1,25 +1,14 @@
 """Editing files of SSH keys, which often lie in folders that their user controls."""
 
 import os
-import re
-from typing import Any, Callable, List, Match, Optional, Set
+import stat
+from typing import Any, Callable, List, Optional, Set
 
-from .. import accounts
-from ..errors import Failure
 from ..files.paths import locate
 from ..files.textfile import as_text, decoded
 from ..host import Host
 from ..provider import Change
-
-_AUTHORIZED = re.compile(
-    r'\s*(?![\s#])(?:(?P<options>(?:[^\s"]|"(?:\\"|\\(?!")|[^"\\])*")+)\s+)??'
-    r"(?P<type>(?:ssh|ecdsa|sk|rsa|webauthn)-[\w@.-]+)\s+(?P<key>\S+)\s*(?P<name>.*)"
-)
-
-
-def authorized_key(line: str) -> Optional[Match[str]]:
-    """The `options`, `type`, `key` and `name` of a line of authorized_keys, if it holds a key."""
-    return _AUTHORIZED.fullmatch(line.rstrip())
+from .key_lines import authorized_key
 
 
 def default_file(home: str) -> str:
@@ -35,25 +24,18 @@ def _lines(text: str) -> List[str]:
     return lines if lines[-1] else lines[:-1]
 
 
-def refuse_planted_links(path: str) -> None:
-    # `locate` closes the race: at worst it is led to something that the link's owner owns.
-    while os.geteuid() == 0 and path != os.path.dirname(path):
-        owner = os.lstat(path).st_uid if os.path.islink(path) else 0
-        if owner:
-            raise Failure(
-                f"refusing to follow the symlink {path}: it belongs to {accounts.user_name(owner)}"
-            )
-        path = os.path.dirname(path)
-
-
 def edit_entry(
     host: Host,
     path: str,
     is_entry: Callable[[str], bool],
     render: Optional[Callable[[Optional[str]], str]],
+    private: bool = False,
     **new_file: Any,
 ) -> Optional[Change]:
-    """Leave one line for an entry, which `render` makes from the old one; without it, none."""
+    """Leave one line for an entry, which `render` makes from the old one; without it, none.
+
+    A `private` file stops being writable by others when it is changed, or sshd would ignore it.
+    """
 
     def edit(text: str) -> str:
         old = _lines(text)
@@ -68,8 +50,10 @@ def edit_entry(
     transform = as_text(path, edit)
     data = host.files.read(path)
     options = new_file if data is None else {}
+    if data is not None and private and render and os.stat(path).st_mode & 0o022:
+        options = {"mode": stat.S_IMODE(os.stat(path).st_mode) & ~0o022}
     if render and any(map(is_entry, lines_of(data))):
-        return host.files.edit(path, transform, "key", note="updated")
+        return host.files.edit(path, transform, "key", note="updated", **options)
     before, after = ("absent", "present") if render else ("present", "absent")
     return host.files.edit(path, transform, "ensure", before, after, **options)
 
@@ -81,13 +65,12 @@ def purge(host: Host, path: str, managed: Set[str]) -> Optional[Change]:
         new = [line for line, key in keys if key is None or key.group("name") in managed]
         return text if new == old else _joined(new)
 
-    refuse_planted_links(path)
     return host.files.edit(
         path, as_text(path, edit), "purge_ssh_keys", note="unmanaged keys removed"
     )
 
 
-def make_folder(path: str, mode: int, uid: int, gid: int) -> None:
+def make_folder(path: str, mode: int = 0o755, uid: int = -1, gid: int = -1) -> None:
     with locate(path, follow=False) as place:
         os.mkdir(place.name, 0o700, dir_fd=place.folder)
         folder = place.open(os.O_RDONLY | os.O_DIRECTORY)

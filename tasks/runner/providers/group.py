@@ -1,9 +1,16 @@
+"""Groups, through the shadow tools.
+
+groupmod writes a new gid to /etc/group and then to its users in /etc/passwd. Meanwhile
+`host.unfinished` holds `{"old": GID, "new": GID}` under `Group[NAME]`.
+"""
+
 from functools import partial
 from typing import Iterable, List
 
-from ..errors import Unusable
+from ..errors import Failure, Unusable
+from ..formats import account_files
 from ..formats.account_files import find_group, find_user, records
-from ..provider import Change, Provider
+from ..provider import Change, Outcome, Provider
 
 
 class Group(Provider):
@@ -15,21 +22,60 @@ class Group(Provider):
         if resource["ensure"] == "absent":
             if group:
                 self._wait_for_its_users(group.gr_gid)
-                yield Change("ensure", partial(self._run, "groupdel"), "present", "absent")
+                apply = partial(self._run, "groupdel")
+                is_ours = self.host.way_in.user in group.gr_mem
+                outcomes = [account_files.edited("group", resource["name"], None)] * is_ours
+                yield Change("ensure", apply, "present", "absent", outcomes=outcomes)
             return
         gid = resource.get("gid")
         options = [] if gid is None else ["-g", str(gid)] + ["-o"] * resource["allowdupe"]
+        begun = self.host.unfinished.get(self._key)
+        if group and begun and begun["new"] == group.gr_gid:
+            apply = partial(self._finish_renumbering, begun["old"], begun["new"])
+            yield Change("gid", apply, note=f"finished the change from {begun['old']}")
         if group is None:
             options += ["-r"] * resource["system"]
-            yield Change("ensure", partial(self._run, "groupadd", *options), "absent", "present")
+            apply = partial(self._run, "groupadd", *options)
+            outcomes = [account_files.added_group(resource["name"], gid)]
+            yield Change("ensure", apply, "absent", "present", outcomes=outcomes)
         elif gid not in (None, group.gr_gid):
-            yield Change("gid", partial(self._run, "groupmod", *options), group.gr_gid, gid)
+            yield Change("gid", partial(self._renumber, group.gr_gid, options), group.gr_gid, gid)
         if resource.get("members") is not None:
             current = sorted(set(group.gr_mem)) if group else []
             wanted = self._members(current)
             if wanted != current:
                 before, after = ",".join(current), ",".join(wanted)
-                yield Change("members", partial(self._set_members, current, wanted), before, after)
+                apply = partial(self._set_members, current, wanted)
+                outcomes = self._outcomes(current, wanted)
+                yield Change("members", apply, before, after, outcomes=outcomes)
+
+    @property
+    def _key(self) -> str:
+        return f"Group[{self.resource['name']}]"
+
+    def _renumber(self, old: int, options: List[str]) -> None:
+        self.host.unfinished.begin(self._key, {"old": old, "new": self.resource["gid"]})
+        try:
+            self._run("groupmod", *options)
+        except Failure:
+            group = find_group(self.host, self.resource["name"], only_local=False)
+            if group and group.gr_gid == old:
+                self.host.unfinished.finish(self._key)
+            raise
+        self.host.unfinished.finish(self._key)
+
+    def _finish_renumbering(self, old: int, new: int) -> None:
+        # groupmod moves only the users who have the group's present number.
+        if all(row[2] != str(old) for row in records(self.host, "group").values()):
+            for gid in (old, new):
+                self._run("groupmod", "-o", "-g", str(gid))
+        self.host.unfinished.finish(self._key)
+
+    def _outcomes(self, current: List[str], wanted: List[str]) -> List[Outcome]:
+        user = self.host.way_in.user
+        if user is None or (user in current) == (user in wanted):
+            return []
+        return [account_files.membership(self.resource["name"], user, user in wanted)]
 
     def _members(self, current: List[str]) -> List[str]:
         wanted = set() if self.resource["auth_membership"] else set(current)

@@ -1,10 +1,12 @@
 import os
-from typing import Iterable, Optional
+from typing import Any, Dict, Iterable, Optional
 
 from .. import accounts
 from ..errors import Failure, Unusable
+from ..files.paths import check_route
 from ..formats import key_files
-from ..provider import Change, Provider
+from ..formats.key_lines import authorized_key
+from ..provider import Change, Outcome, Provider
 
 
 class AuthorizedKey(Provider):
@@ -20,7 +22,7 @@ class AuthorizedKey(Provider):
                 return
             account = accounts.user(os.geteuid())
         path = os.path.normpath(path or key_files.default_file(account.pw_dir))
-        key_files.refuse_planted_links(path)
+        check_route(path)
         home = os.path.normpath(account.pw_dir)
         theirs = self.resource["drop_privileges"] or path.startswith(home + "/")
         uid, gid = (account.pw_uid, account.pw_gid) if theirs else (os.geteuid(), os.getegid())
@@ -31,12 +33,13 @@ class AuthorizedKey(Provider):
             needed = home if folder == home else os.path.dirname(folder)
             if not os.path.isdir(needed):
                 raise Unusable(f"the directory {needed} does not exist")
-            settings = (0o700, uid, gid) if inside else (0o755, -1, -1)
+            made: Dict[str, Any] = {"mode": 0o700, "uid": uid, "gid": gid} if inside else {}
             yield Change(
                 "directory",
-                lambda: key_files.make_folder(folder, *settings),
+                lambda: key_files.make_folder(folder, **made),
                 note="created",
                 path=folder,
+                outcomes=[Outcome(os.path.realpath(folder), "directory", **made)],
             )
         render = self._render if present else None
         change = key_files.edit_entry(
@@ -44,6 +47,7 @@ class AuthorizedKey(Provider):
             path,
             self._is_mine,
             render,
+            private=True,
             uid=uid,
             gid=gid,
             mode=0o600 if theirs else 0o644,
@@ -52,14 +56,14 @@ class AuthorizedKey(Provider):
             yield change
 
     def _is_mine(self, line: str) -> bool:
-        key = self.resource["name"] in line and key_files.authorized_key(line)
+        key = self.resource["name"] in line and authorized_key(line)
         return bool(key and key.group("name") == self.resource["name"])
 
     def _render(self, line: Optional[str]) -> str:
-        match = key_files.authorized_key(line or "")
+        match = authorized_key(line or "")
         old = match.groupdict("") if match else {}
         new = {name: self.resource.get(name, old.get(name)) for name in ("type", "key", "name")}
-        if None in new.values():
+        if not all(new.values()):
             raise Failure("a new key needs a 'type' and a 'key'")
         new["options"] = ",".join(self.resource.get("options", ()))
         if line and new == old:

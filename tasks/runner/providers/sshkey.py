@@ -28,10 +28,12 @@ class HostKey(Provider):
     def _render(self, line: Optional[str]) -> str:
         old = line.split(None, 3) if line else []
         key = self.resource.get("key", old[2] if old else None)
-        if key is None:
+        if not key:
             raise Failure("a new host key needs a 'key'")
         aliases = self.resource.get("host_aliases", old[0].split(",")[1:] if old else [])
-        new = [",".join([self.resource["name"], *aliases]), self.resource["type"], key, *old[3:]]
+        # The key may bring a comment, in place of the line's own.
+        rest = key.split(None, 1) if len(key.split()) > 1 else [key, *old[3:]]
+        new = [",".join([self.resource["name"], *aliases]), self.resource["type"], *rest]
         return line if line and new == old else " ".join(new)
 
 

@@ -27,7 +27,9 @@ def test_a_user_and_its_groups_are_created_changed_and_removed(runs):
     )
     assert host.output("id -Gn app; getent group apps") == "apps mail\napps:x:2201:bin"
     assert host.output("getent shadow app | cut -d: -f2,5,8") == f"{HASH}2::"
-    assert host.output("stat -c %U /home/moved") == "app"
+    assert host.output("stat -c %U /home/app") == "app"
+    assert not host.exists("/home/moved")
+    host.run("mv /home/app /home/moved")
     assert HASH not in created.outcome.stdout + changed.outcome.stdout
 
     runs.converge(
