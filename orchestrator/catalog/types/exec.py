@@ -18,7 +18,7 @@ def _command(value: Any) -> str | list[str] | None:
     if isinstance(value, list):
         words = [checks.text.normalise(word) for word in value]
         return words if words and None not in words and "\0" not in "".join(words) else None
-    return value if isinstance(value, str) and value.strip() and "\0" not in value else None
+    return value if isinstance(value, str) and "\0" not in value else None
 
 
 def _guards(value: Any) -> list[Any] | None:
@@ -26,6 +26,25 @@ def _guards(value: Any) -> list[Any] | None:
     return None if None in guards else guards
 
 
+def _umask(value: Any) -> str | None:
+    # A number has lost its base: 027 arrives as 23.
+    return value if isinstance(value, str) and re.fullmatch("0?[0-7]{1,4}", value) else None
+
+
+def _timeout(value: Any) -> float | None:
+    first = value[0] if isinstance(value, list) and value else value
+    written = _SIGNED_NUMBER.normalise(first)
+    return None if written is None else max(float(written), 0.0)
+
+
+def _for_shell(command: str | list[str]) -> str | list[str]:
+    """Puppet hands `sh -c` an array's first string as the script, and the rest as $0, $1, ..."""
+    if isinstance(command, str) or len(command) == 1:
+        return command if isinstance(command, str) else command[0]
+    return command if re.fullmatch(r"[\w./+@-]+", command[0]) else ["/bin/sh", "-c", *command]
+
+
+_SIGNED_NUMBER = checks.matching("a number", r"-?[0-9]*\.?[0-9]+")
 _COMMAND = Check("a command line, or an array of a program and its arguments", _command)
 _GUARDS = Check("a command, or an array of commands", _guards)
 
@@ -42,6 +61,11 @@ class Exec(ResourceType):
 
     A refresh runs the command again if its guards allow. A command whose program is missing is
     put aside until something has installed it.
+
+    A guard that cannot be run is not an answer, and fails the resource: one that exits with 126 or
+    127, is killed, times out or cannot be parsed. As in Puppet, a pipeline's status is that of its
+    last program. If a run was cut short in a command whose guards then say that it is done, the
+    next run warns and does not repeat it.
 
     ```puppet
     exec { 'make a key':
@@ -81,11 +105,13 @@ class Exec(ResourceType):
         "group": Attribute("Run as this group.", checks.line, platforms=("posix",)),
         "umask": Attribute(
             "The command's umask.",
-            checks.matching("three or four octal digits", r"[0-7]{3,4}"),
+            Check("a string of octal digits, such as `'022'`", _umask),
             platforms=("posix",),
         ),
         "timeout": Attribute(
-            "Seconds until a command and its children are ended; 0 for never.", checks.seconds, 300
+            "Seconds until a command and its children are ended; 0 for never.",
+            Check("a number of seconds", _timeout),
+            300,
         ),
         "tries": Attribute("How often to try.", checks.whole_number, 1),
         "try_sleep": Attribute("Seconds between tries.", checks.seconds, 0),
@@ -109,6 +135,15 @@ class Exec(ResourceType):
             raise resource.error(f"the provider '{provider}' is not for this target", "provider")
         if params["tries"] < 1:
             raise resource.error("'tries' must be at least 1", "tries")
+        if provider == "shell":
+            for name in params.keys() & {"command", "refresh"}:
+                params[name] = _for_shell(params[name])
+            for name in params.keys() & {"onlyif", "unless"}:
+                params[name] = [_for_shell(guard) for guard in params[name]]
+        elif provider == providers[0]:
+            for attribute, command in self._commands(resource):
+                if not _program_of(command):
+                    raise resource.error(f"'{attribute}' names no program", attribute)
         if "path" in params:
             separator = ";" if resource.platform == "windows" else ":"
             params["path"] = [part for each in params["path"] for part in each.split(separator)]

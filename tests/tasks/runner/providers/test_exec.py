@@ -1,3 +1,5 @@
+import pytest
+
 from tests.lab import wait_until
 
 PATH = "Exec { path => '/usr/bin:/bin' }\n"
@@ -91,3 +93,62 @@ def test_a_sensitive_command_shows_nowhere(runs):
     assert "hunter22" not in repr(report)
     assert b"sshd" in runs.host.path("/tmp/seen").read_bytes()
     assert b"hunter22" not in runs.host.path("/tmp/seen").read_bytes()
+
+
+def test_a_guard_that_cannot_be_run_is_not_an_answer(runs):
+    runs.host.write("/srv/plain", "#!/bin/sh\nexit 1\n", 0o644)
+    runs.host.write("/srv/orphan", "#!/no/such/interpreter\n", 0o755)
+    guards = {
+        "missing": "provider => shell, unless => 'appctl ready'",
+        "second": "unless => ['false', 'true && appctl ready']",
+        "onlyif": "provider => shell, onlyif => 'appctl ready'",
+        "piped": "unless => 'A=1 appctl|grep ready'",
+        "wrapped": "unless => [['env', 'appctl']]",
+        "mode": "provider => shell, unless => '/srv/plain'",
+        "interpreter": "unless => '/srv/orphan'",
+        "killed": "unless => 'kill -KILL $$'",
+        "syntax": "unless => 'test -n <(true)'",
+        "secret": "provider => shell, unless => Sensitive('hunter22 ready')",
+        "refreshed": "refreshonly => true, subscribe => Notify[a], unless => 'true; appctl'",
+    }
+    manifest = "".join(
+        f"exec {{ '{name}': command => 'touch /srv/ran', {guard} }}\n"
+        for name, guard in guards.items()
+    )
+    report = runs(PATH + "notify { 'a': }" + manifest, code=1)
+    assert not runs.host.exists("/srv/ran")
+    assert set(report.having("failed")) == {f"Exec[{name}]" for name in guards}
+    assert "appctl: not found" in report.message("Exec[missing]")
+    assert "hunter22" not in repr(report)
+    assert report.owed == ["Exec[refreshed]"]
+    runs.host.remove("/var/lib/orch/owed.json")
+
+
+@pytest.mark.slow
+def test_a_guard_waits_for_its_program(runs):
+    manifest = """
+        exec { 'touch /srv/waited': provider => shell, onlyif => '/srv/later' }
+        exec { '/bin/cp /bin/true /srv/later': }
+    """
+    assert runs(manifest, "--noop").having("deferred") == ["Exec[touch /srv/waited]"]
+    runs(manifest)
+    assert runs.host.exists("/srv/waited")
+
+
+@pytest.mark.slow
+def test_a_path_that_cannot_be_seen_is_not_taken_for_missing(runs):
+    runs.host.add_user("guest")
+    runs.orch.use(runs.host, ssh={"user": "guest"})
+    report = runs("exec { '/bin/touch /tmp/blind': creates => '/root/.ssh' }", code=1)
+    assert "Permission denied" in report.error
+    assert not runs.host.exists("/tmp/blind")
+
+
+@pytest.mark.slow
+def test_the_next_run_hears_of_a_command_that_was_cut_short(runs):
+    manifest = (
+        PATH + "exec { 'half': command => 'mkdir /srv/h; kill -9 $PPID', creates => '/srv/h' }"
+    )
+    runs(manifest, code=None)
+    assert "cut short" in runs(manifest).resources["Exec[half]"]["logs"][0]["message"]
+    assert "cut short" not in repr(runs(manifest))
