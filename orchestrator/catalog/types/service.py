@@ -1,4 +1,5 @@
 import re
+import shlex
 from typing import Any
 
 from orchestrator.catalog import checks
@@ -13,12 +14,54 @@ def _folders(value: Any) -> Any:
     return checks.list_of(checks.absolute_path).normalise(folders)
 
 
+def _command(value: Any) -> str | None:
+    words = checks.list_of(checks.text).normalise(value)
+    if not words:
+        return None
+    return str(words[0]) if len(words) == 1 else shlex.join(words)
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    return _POSIX_CLASSES[found.group(1)]
+
+
+# Ruby's patterns have these, and Python would silently read them as something else.
+_POSIX_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r"\s",
+    "upper": "A-Z",
+    "word": r"\w",
+    "xdigit": "0-9a-fA-F",
+}
+_POSIX_CLASS = re.compile(rf"\[:({'|'.join(_POSIX_CLASSES)}):\]")
+_COMMAND = checks.Check("a command line, or an array of a program and its arguments", _command)
+_FOREIGN = Attribute("Ignored, as Puppet does on Linux and Windows.", checks.anything)
+# Modules pass the same attributes on every system, and Puppet's providers take what they know.
+_IGNORED = {
+    "posix": ("control", "flags", "manifest", "timeout", "logonaccount", "logonpassword"),
+    "windows": ("control", "flags", "manifest", "binary", "pattern", "path"),
+}
+
+
 class Service(ResourceType):
     """Keeps a service running or stopped, and enabled at boot or not.
 
     A refresh restarts it if it is running and was not started in this run. systemd is told to
     reload when the unit's files have changed. A service that should run but does not exist yet is
     waited for; one that should be stopped and does not exist is left alone.
+
+    A restart that failed or was cut short is finished by the next run. Without `--allow-lockout`,
+    orch does not stop, disable or mask the SSH server or socket that it came in by, or stop or
+    mask a unit that these require. Nor does it restart an sshd that would not come back on the same
+    port.
 
     On Windows, stopping a service first stops those that depend on it, and a refresh starts them
     again. A paused service is resumed. A disabled one is started only if `enable` is given.
@@ -55,24 +98,22 @@ class Service(ResourceType):
             checks.one_of("systemd", "init", "debian", "redhat", "service", "base"),
             on_windows=checks.one_of("windows"),
         ),
-        "start": Attribute("A shell command that starts it.", checks.text, platforms=("posix",)),
-        "stop": Attribute("A shell command that stops it.", checks.text, platforms=("posix",)),
+        "start": Attribute("A shell command that starts it.", _COMMAND, platforms=("posix",)),
+        "stop": Attribute("A shell command that stops it.", _COMMAND, platforms=("posix",)),
         "restart": Attribute(
-            "A shell command that restarts it on a refresh.", checks.text, platforms=("posix",)
+            "A shell command that restarts it on a refresh.", _COMMAND, platforms=("posix",)
         ),
         "status": Attribute(
-            "A shell command that exits with 0 if it is running.", checks.text, platforms=("posix",)
+            "A shell command that exits with 0 if it is running.", _COMMAND, platforms=("posix",)
         ),
         "binary": Attribute(
             "The daemon to start if there is no unit, script or `start`. It must detach itself.",
             checks.text,
-            platforms=("posix",),
         ),
         "pattern": Attribute(
             "A regular expression for its process's command line, used if nothing else tells its "
             "status. By default `binary`, or else the name.",
             checks.text,
-            platforms=("posix",),
         ),
         "hasstatus": Attribute(
             "Whether the init script has a `status` action.", checks.boolean, default=True
@@ -84,23 +125,16 @@ class Service(ResourceType):
         "path": Attribute(
             "Where to look for the init script.",
             checks.Check("absolute paths, in an array or joined by colons", _folders),
-            platforms=("posix",),
         ),
         "timeout": Attribute(
-            "How many seconds it may take to start or stop.",
+            "How many seconds it may take to start or stop on Windows. Ignored elsewhere.",
             checks.matching("a whole number above 0", r"[1-9][0-9]{0,5}"),
             default="30",
-            platforms=("windows",),
         ),
-    }
-    unsupported = {
-        **dict.fromkeys(
-            ["control", "flags", "manifest"],
-            "It belongs to a service manager that orch does not drive.",
-        ),
+        **dict.fromkeys(["control", "flags", "manifest"], _FOREIGN),
         **dict.fromkeys(
             ["logonaccount", "logonpassword"],
-            "Set the account through the package's `install_options`, or with an exec.",
+            Attribute("Refused on Windows, and ignored elsewhere.", checks.text),
         ),
     }
 
@@ -109,6 +143,15 @@ class Service(ResourceType):
 
     def validate(self, resource: Declared) -> None:
         params = resource.params
+        if params.get("logonpassword"):
+            resource.secrets.add(params["logonpassword"])
+        for name in _IGNORED[resource.platform]:
+            params.pop(name, None)
+        for name in sorted(params.keys() & {"logonaccount", "logonpassword"}):
+            hint = "Set the account through the package's `install_options`, or with an exec."
+            raise resource.error(f"orch does not support '{name}'", name, hint)
+        if "pattern" in params:
+            params["pattern"] = _POSIX_CLASS.sub(_spelled_out, params["pattern"])
         if params.get("enable") == "mask" and params.get("ensure") == "running":
             raise resource.error("a masked service cannot be started", "enable")
         try:

@@ -6,8 +6,21 @@ from typing import Iterable, List, Optional, Sequence
 from ...errors import Unusable
 from ...provider import Change, Provider
 from .initscript import InitScript
+from .ssh_server import find_server
 from .supervisor import Supervisor, run_script
 from .systemd import Systemd
+
+_STEPS = ("stop", "start")
+# In a session of its own, which outlives the runner, and with no pipe that could break.
+_BOTH_STEPS = """
+log=$(mktemp) || exit
+exec 3>>"$log" 4<"$log"
+rm -f "$log"
+setsid sh -c 'sh -c "$1"; stopped=$?; sh -c "$2" && exit $stopped' sh "$@" >&3 2>&3 3>&- 4<&-
+status=$?
+cat <&4
+exit $status
+"""
 
 
 class Service(Provider):
@@ -22,15 +35,41 @@ class Service(Provider):
         if ensure == "running" and not self._is_running():
             changes.append(Change("ensure", self._start, "stopped", "running"))
         if ensure == "stopped" and (self._is_running() or supervisor.is_starting()):
+            self._keep_way_in("stopping")
             changes.append(Change("ensure", self._stop, "running", "stopped"))
-        if enable is not None:
-            changes.append(supervisor.boot_change(enable))
+        boot_change = None if enable is None else supervisor.boot_change(enable)
+        if boot_change and enable != "true":
+            self._keep_way_in("masking" if enable == "mask" else "disabling")
+        changes.append(boot_change)
         return [change for change in changes if change]
 
     def refresh(self, made: Sequence[Change]) -> Optional[Change]:
-        if any(change.attribute == "ensure" for change in made) or not self._is_running():
-            return None
-        return Change("refresh", self._restart, note="restarted")
+        if not any(change.attribute == "ensure" for change in made):
+            if self._is_running():
+                self._check_restart()
+                return Change("refresh", self._restart, note="restarted")
+            # It was running until an earlier restart, whose refresh is therefore still owed.
+            is_owed = self.host.unfinished.get(self._key()) is not None
+            if is_owed and self.resource.get("ensure") != "stopped":
+                return Change("refresh", self._finish_restart, note="started, to finish a restart")
+        if not self.resource.noop:
+            self.host.unfinished.finish(self._key())
+        return None
+
+    def _key(self) -> str:
+        return f"Service[{self.resource['name']}]"
+
+    def _keep_way_in(self, doing: str) -> None:
+        server = find_server(self.host)
+        if server and self._supervisor.would_end(server, doing):
+            self.host.way_in.refuse(f"{doing} {self.resource['name']}")
+
+    def _check_restart(self) -> None:
+        server = find_server(self.host)
+        if server and self._supervisor.serves(server):
+            obstacle = server.restart_obstacle()
+            if obstacle:
+                self.host.way_in.refuse(f"restarting {self.resource['name']} while {obstacle}")
 
     def _choose(self) -> Supervisor:
         resource, host = self.resource, self.host
@@ -84,9 +123,25 @@ class Service(Provider):
             self._supervisor.stop()
 
     def _restart(self) -> None:
-        if not (self._own("restart") or self._supervisor.restart()):
+        self.host.unfinished.begin(self._key(), {})
+        with self._supervisor.sparing_this_login():
+            if not (self._own("restart") or self._supervisor.restart()):
+                self._stop_and_start()
+        self.host.unfinished.finish(self._key())
+
+    def _stop_and_start(self) -> None:
+        server = find_server(self.host)
+        stop, start = (self.resource.get(verb) or self._supervisor.command(verb) for verb in _STEPS)
+        if server and self._supervisor.serves(server) and stop and start:
+            # No later run could start it, so the second step must not depend on the connection.
+            run_script(self.host, ["/bin/sh", "-c", _BOTH_STEPS, "sh", stop, start], "the restart")
+        else:
             self._stop()
             self._start()
+
+    def _finish_restart(self) -> None:
+        self._start()
+        self.host.unfinished.finish(self._key())
 
 
 provider = Service

@@ -2,11 +2,13 @@
 
 import glob
 import os
+import shlex
 from typing import List, Optional
 
 from ...errors import Failure
 from ...host import Host
 from ...provider import Change, Resource
+from .ssh_server import SshServer
 from .supervisor import Supervisor, run_script
 
 FOLDERS = ("/etc/init.d", "/etc/rc.d/init.d")
@@ -44,6 +46,12 @@ class InitScript(Supervisor):
         if self.resource.get("hasrestart"):
             self._call("restart")
         return bool(self.resource.get("hasrestart"))
+
+    def command(self, verb: str) -> Optional[str]:
+        return self._script and f"{shlex.quote(self._script)} {verb}"
+
+    def serves(self, server: SshServer) -> bool:
+        return server.goes_by(self.name) or bool(self._script and server.is_run_by(self._script))
 
     def boot_change(self, enable: str) -> Optional[Change]:
         if enable == "mask":

@@ -5,13 +5,18 @@ import os
 import re
 import signal
 import time
-from typing import Optional, Sequence
+from typing import Iterator, Optional, Sequence
 
 from ...errors import Failure, Unusable
 from ...host import Host
 from ...provider import Change, Resource
+from .ssh_server import SshServer
 
 STOP_SECONDS = 30
+_KILL_AND_WAIT = (
+    "kill {pid} || exit; "
+    "for _ in $(seq {tenths}); do kill -0 {pid} 2>/dev/null || exit 0; sleep 0.1; done; exit 1"
+)
 
 
 def run_script(host: Host, argv: Sequence[str], what: str) -> None:
@@ -68,6 +73,27 @@ class Supervisor:
     def restart(self) -> bool:
         """False if there is no way but to stop and start."""
         return False
+
+    def command(self, verb: str) -> Optional[str]:
+        """The shell command that would "stop" or "start" it, if that is how it is done."""
+        if verb == "start":
+            binary: Optional[str] = self.resource.get("binary")
+            return binary
+        pid = self._find_process()
+        return None if pid is None else _KILL_AND_WAIT.format(pid=pid, tenths=10 * STOP_SECONDS)
+
+    def serves(self, server: SshServer) -> bool:
+        """Whether this service is the server that orch came in by."""
+        return self._find_process() in server.listeners or server.goes_by(self.name)
+
+    def would_end(self, server: SshServer, doing: str) -> bool:
+        """Whether "stopping", "disabling" or "masking" it ends logins, now or at the next boot."""
+        return self.serves(server)
+
+    @contextlib.contextmanager
+    def sparing_this_login(self) -> Iterator[None]:
+        """Within this, a restart does not kill orch's own processes."""
+        yield
 
     def _find_process(self) -> Optional[int]:
         """A matching process that is not the child of another: the daemon, not its workers."""

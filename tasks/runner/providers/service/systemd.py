@@ -1,12 +1,16 @@
 """Units of systemd."""
 
+import contextlib
 import glob
 import os
-from typing import Dict, Optional
+import shlex
+from typing import Dict, Iterator, Optional
 
 from ...commands import Completed
 from ...errors import Failure
 from ...provider import Change
+from .ssh_server import SshServer
+from .ssh_units import SshUnits, unit_of
 from .supervisor import Supervisor
 
 _PROPERTIES = "--property=Id,LoadState,ActiveState,NeedDaemonReload,DropInPaths"
@@ -72,6 +76,37 @@ class Systemd(Supervisor):
                 raise Failure(f"systemctl left the unit {self._file_state()}")
 
         return Change("enable", apply, current, enable)
+
+    def command(self, verb: str) -> Optional[str]:
+        return f"systemctl {verb} {shlex.quote(self.name)}"
+
+    def serves(self, server: SshServer) -> bool:
+        if "ActiveState" not in self._unit():
+            return server.goes_by(self.name)
+        return self._real_name() in SshUnits(self.host, server).services
+
+    def would_end(self, server: SshServer, doing: str) -> bool:
+        if "ActiveState" not in self._unit():
+            return server.goes_by(self.name)
+        return SshUnits(self.host, server).would_end(self._real_name(), doing, self.resource.noop)
+
+    @contextlib.contextmanager
+    def sparing_this_login(self) -> Iterator[None]:
+        # Without pam_systemd a login stays in its server's unit, all of which a restart may kill.
+        unit = self._real_name()
+        if unit_of(os.getpid()) != unit:
+            yield
+            return
+        drop_in = f"/run/systemd/system/{unit}.d/zz-orch-restart.conf"
+        os.makedirs(os.path.dirname(drop_in), 0o755, exist_ok=True)
+        try:
+            with open(drop_in, "w", encoding="ascii") as file:
+                file.write("[Service]\nKillMode=process\n")
+            self._do("daemon-reload")
+            yield
+        finally:
+            os.unlink(drop_in)
+            self._do("daemon-reload")
 
     def _answers(self) -> bool:
         if "ActiveState" in self._unit():

@@ -162,3 +162,19 @@ def test_a_substitute_for_systemctl_as_containers_have(orch, host):
     converge(orch, host, "service { 'app': ensure => running, enable => true }")
     assert host.exists("/run/on")
     assert host.exists("/run/boot")
+
+
+def test_a_restart_that_got_no_further_than_the_stop_is_finished(orch, shared_host):
+    shared_host.write("/run/half", "")
+    manifest = """
+        file { '/srv/half.conf': content => 'new' }
+        ~> service { 'half':
+          start  => 'test -e /run/mended && touch /run/half',
+          stop   => 'rm /run/half',
+          status => 'test -e /run/half',
+        }
+    """
+    apply(orch, shared_host, manifest, code=1)
+    shared_host.write("/run/mended", "")
+    assert converge(orch, shared_host, manifest).statuses == {"Service[half]": "changed"}
+    assert shared_host.exists("/run/half")
