@@ -1,6 +1,8 @@
 """Gathering a target's facts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 from orchestrator.actions.runner.protocol import Facts, Notice, ProtocolError
@@ -8,8 +10,10 @@ from orchestrator.actions.runner.session import RunnerSession, open_runner
 from orchestrator.catalog.facts.external import ModuleFacts, parse_external
 from orchestrator.catalog.facts.files import VERSION_FACTS
 from orchestrator.catalog.facts.legacy import with_legacy_facts
+from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import EventKind
+from orchestrator.inventory.target import Target
 from orchestrator.inventory.target_data import deep_merge
 
 _MOST_WARNINGS = 1000
@@ -30,9 +34,12 @@ class GatherFacts(Action):
 
 
 async def ask_for_facts(
-    runner: RunnerSession, visit: Visit, modules: ModuleFacts
+    runner: RunnerSession,
+    visit: Visit,
+    modules: ModuleFacts,
+    optional: Sequence[str] = ("*",),
 ) -> dict[str, Any]:
-    """External facts win over the host's own, and those over the inventory's."""
+    """An external fact that fails is an error, unless a pattern in `optional` fits its name."""
 
     def warn(message: str) -> None:
         visit.emit(EventKind.WARNING, message)
@@ -43,18 +50,45 @@ async def ask_for_facts(
         match await runner.receive():
             case Notice(message=message):
                 warn(message)
-            case Facts(facts=gathered, external=texts):
-                known: dict[str, Any] = VERSION_FACTS | deep_merge(
-                    dict(visit.target.facts), gathered
-                )
-                facts = known | parse_external([*modules.texts, *texts], warn)
-                # Hierarchies pick a node's own data by it, so it is not the target's to choose.
-                if "clientcert" in facts:
-                    facts["clientcert"] = visit.target.facts.get("clientcert", visit.target.name)
-                return facts
+            case Facts(facts=gathered, external=texts, failures=failures):
+                external = parse_external([*modules.texts, *texts], warn, failures.append)
+                _check_failures(failures[:_MOST_WARNINGS], optional, warn)
+                return _merged(visit.target, gathered, external)
             case _:
                 break
     raise ProtocolError("the target did not answer with its facts")
+
+
+def _check_failures(
+    failures: list[str], optional: Sequence[str], warn: Callable[[str], None]
+) -> None:
+    fatal = []
+    for failure in failures:
+        file = re.search(r"[/\\]([^/\\\s:]+)(?![^\s:])", failure)
+        if any(fnmatchcase(file[1] if file else "", pattern) for pattern in optional):
+            warn(failure)
+        else:
+            fatal.append(failure)
+    if fatal:
+        way_forward = (
+            "Without its facts the host may get the wrong catalog. Repair or remove it, "
+            "or list it in 'optional-facts' under 'orch' in bolt-project.yaml."
+        )
+        raise OrchError("\n".join([*fatal, way_forward]), kind="orch/missing-input")
+
+
+def _merged(target: Target, gathered: dict[str, Any], external: dict[str, Any]) -> dict[str, Any]:
+    """The inventory's facts win over external ones, and those over what orch has gathered."""
+    stated = target.stated_facts
+    # A stated `os.family` must not be contradicted by an external `osfamily` either.
+    implied = with_legacy_facts(stated).keys() - stated.keys()
+    facts = VERSION_FACTS | deep_merge(dict(target.facts), gathered)
+    facts |= {name: value for name, value in external.items() if name not in implied}
+    # Hierarchies pick a node's own data by it, so it is not the target's to choose.
+    if "clientcert" in facts:
+        facts["clientcert"] = target.certname
+    merged: dict[str, Any] = deep_merge(facts, stated)
+    return merged
 
 
 def _dig(value: Any, path: str) -> Any:

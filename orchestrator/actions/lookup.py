@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchestrator.actions.facts import ask_for_facts
+from orchestrator.actions.identity import identify
 from orchestrator.actions.runner.session import open_runner
 from orchestrator.catalog.facts.external import ModuleFacts
 from orchestrator.catalog.facts.legacy import with_legacy_facts
@@ -12,9 +13,11 @@ from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import EventKind
 from orchestrator.language.catalog_json import value_to_data
+from orchestrator.language.compiler.host import Host
 from orchestrator.language.environment import Environment
 from orchestrator.language.hiera.eyaml import REDACTED
 from orchestrator.language.hiera.keys import NOT_FOUND
+from orchestrator.language.identity import Identity
 
 
 class KeyNotFoundError(OrchError):
@@ -34,13 +37,13 @@ class Question:
         node: str,
         facts: dict[str, Any],
         variables: Mapping[str, Any],
+        identity: Identity | None,
         result: dict[str, Any],
         warn: Callable[[str], None],
     ) -> None:
         """Fills in `result`, which has its explanation even when KeyNotFoundError is raised."""
-        answer = self.environment.lookup(
-            self.key, self.merge, node, with_legacy_facts(facts), variables
-        )
+        host = Host(node, with_legacy_facts(facts), variables, identity)
+        answer = self.environment.lookup(self.key, self.merge, host)
         for message in answer.messages:
             warn(message.text)
         if self.explain:
@@ -75,9 +78,10 @@ class LookUp(Action):
         async with open_runner(visit.shell, visit.target) as runner:
             facts = await ask_for_facts(runner, visit, self._modules)
         self._question.answer(
-            self._node or visit.target.name,
+            self._node or visit.target.certname,
             facts,
             visit.target.vars,
+            identify(visit.target, facts, self._node),
             visit.value,
             lambda text: visit.emit(EventKind.WARNING, text),
         )

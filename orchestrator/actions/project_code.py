@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.inventory.project import Project
+from orchestrator.language.gaps import GapSettings
 from orchestrator.language.modules import Modules
 
 if TYPE_CHECKING:
@@ -16,7 +17,10 @@ def project_modules(project: Project, modulepath: Sequence[Path] | None = None) 
     return Modules(modulepath or project.modulepath, _as_module(project))
 
 
-def load_site(project: Project, manifest: Path | None = None, code: str | None = None) -> "Site":
+def load_site(
+    project: Project, manifest: Path | None = None, code: str | None = None, *, to_apply: bool
+) -> "Site":
+    """A catalog that is `to_apply` is refused if it has gaps. Any other gets warnings."""
     from orchestrator.catalog.site import Site  # Tasks and scripts need no compiler.
 
     return Site(
@@ -25,6 +29,7 @@ def load_site(project: Project, manifest: Path | None = None, code: str | None =
         modulepath=project.modulepath,
         project_module=_as_module(project),
         hiera_config=project.hiera_config if project.hiera_config.exists() else None,
+        settings=GapSettings(stop=to_apply, not_exported=project.not_exported),
     )
 
 

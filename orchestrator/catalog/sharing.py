@@ -17,6 +17,7 @@ from orchestrator.catalog.tags import TagFilter
 from orchestrator.language import volatile
 from orchestrator.language.compiled import Catalog
 from orchestrator.language.compiler.host import Host, Reads
+from orchestrator.language.identity import Identity
 
 # The newest catalog is kept whatever its size: its host holds it anyway.
 _MOST_BYTES = 32 << 20
@@ -47,13 +48,18 @@ class SharedCatalogs:
         self._size = 0
 
     def prepare(
-        self, node: str, facts: dict[str, Any], variables: Mapping[str, Any], platform: Platform
+        self,
+        node: str,
+        facts: dict[str, Any],
+        variables: Mapping[str, Any],
+        platform: Platform,
+        identity: Identity | None = None,
     ) -> tuple[Catalog, Steps]:
-        host = Host(node, with_legacy_facts(facts), variables)
+        host = Host(node, with_legacy_facts(facts), variables, identity)
         if kept := self._find(host, platform):
             return replace(kept.catalog, name=node), kept.steps
         before = volatile.mark()
-        catalog = self._site.environment.compile_for(node, host)
+        catalog = self._site.environment.compile_for(host)
         steps = self._site.steps(self._site.check(catalog, platform, self._tags))
         if volatile.mark() is before:
             size = len(catalog.resources) * _BYTES_OF_RESOURCE + 2 * steps.payload.bytes_held

@@ -14,6 +14,8 @@ from orchestrator.catalog.steps import Steps, flatten_catalog
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.language.compiled import Catalog
 from orchestrator.language.environment import Environment
+from orchestrator.language.gaps import GapSettings
+from orchestrator.language.identity import Identity
 
 
 def platform_of(facts: Mapping[str, Any]) -> Platform:
@@ -29,6 +31,7 @@ class Site:
         modulepath: Sequence[Path],
         project_module: tuple[str, Path] | None,
         hiera_config: Path | None,
+        settings: GapSettings | None = None,
     ) -> None:
         self.types = TypeRegistry(lambda: self.environment.module_folders())
         self.environment = Environment(
@@ -38,12 +41,17 @@ class Site:
             project_module=project_module,
             hiera_config=hiera_config,
             find_type=self.types.signature,
+            settings=settings,
         )
 
     def compile(
-        self, node: str, facts: dict[str, Any], variables: Mapping[str, Any] | None = None
+        self,
+        node: str,
+        facts: dict[str, Any],
+        variables: Mapping[str, Any] | None = None,
+        identity: Identity | None = None,
     ) -> Catalog:
-        return self.environment.compile(node, with_legacy_facts(facts), variables)
+        return self.environment.compile(node, with_legacy_facts(facts), variables, identity)
 
     def check(self, catalog: Catalog, platform: Platform, tags: TagFilter) -> CheckedCatalog:
         with self.environment.hiding_secrets():

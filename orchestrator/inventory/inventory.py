@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
+from orchestrator.inventory.names import TargetNames
 from orchestrator.inventory.plugins.resolver import Resolver
 from orchestrator.inventory.project import Project
 from orchestrator.inventory.selection import Selector, name_some
@@ -42,6 +44,7 @@ class Inventory:
         self.plugins = plugins
         self._project = project
         self._flags = flags
+        self._names = TargetNames(tree)
         self._warnings = list(tree.warnings)
         self._lost_flags: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._group_data: dict[tuple[Group, str | None], TargetData] = {}
@@ -148,4 +151,6 @@ class Inventory:
             features=data.features,
             ad_hoc=member.ad_hoc,
             var_positions=data.var_positions,
+            stated_facts=data.facts,
+            other_owner=partial(self._names.other_owner, member.name),
         )

@@ -29,7 +29,8 @@ _SHARED_KEYS = {
     "save-rerun",
 }
 _PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config", "apply-settings"}
-_PROJECT_KEYS |= {"tasks", "plans"}
+_PROJECT_KEYS |= {"tasks", "plans", "orch"}
+_ORCH_KEYS = {"assume-no-exports", "optional-facts"}
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
     *("analytics", "compile-concurrency", "future", "log", "module-install", "policies"),
@@ -60,6 +61,10 @@ class Project:
     # Which names `task show` and `plan show` list. Any can be run.
     listed_tasks: Globs = _EVERYTHING
     listed_plans: Globs = _EVERYTHING
+    # The resource types that no other host exports, in lower case; "*" stands for all.
+    not_exported: frozenset[str] = frozenset()
+    # Shell patterns for the external facts whose failure does not stop a run.
+    optional_facts: tuple[str, ...] = ()
     # From bolt-defaults.yaml: the user's, then the system's.
     inventory_config: tuple[YamlMap, ...] = field(default=(), repr=False)
     # Each file's `plugins`, strongest first. Like the above, they may hold references.
@@ -137,12 +142,14 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
             if file.get(key) is not None:
                 settings.put_from(file, key)
     apply_settings = map_at(own, "apply-settings")
+    orch_settings = map_at(own, "orch")
     inventory_config = tuple(_inventory_config(file) for file in defaults)
     modulepath = _modulepath(own, directory)
 
     checks = [
         (own, _PROJECT_KEYS, _UNSUPPORTED_KEYS),
         (apply_settings, {"show_diff"}, _UNSUPPORTED_APPLY_KEYS),
+        (orch_settings, _ORCH_KEYS, set()),
         *((file, _DEFAULTS_KEYS, _UNSUPPORTED_KEYS) for file in defaults),
     ]
     quiet = "unsupported_settings" in texts_at(settings, "disable-warnings")
@@ -167,6 +174,8 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
         show_diff=_switch(apply_settings, "show_diff", False),
         listed_tasks=_listed(own, "tasks"),
         listed_plans=_listed(own, "plans"),
+        not_exported=_not_exported(orch_settings),
+        optional_facts=tuple(texts_at(orch_settings, "optional-facts")),
         inventory_config=inventory_config,
         plugins=tuple(map_at(file, "plugins") for file in (own, *defaults)),
         warnings=tuple(warnings),
@@ -217,6 +226,13 @@ def _switch(settings: YamlMap, key: str, default: bool) -> bool:
     if value is not None and not isinstance(value, bool):
         raise _wrong(settings, key, "true or false")
     return default if value is None else value
+
+
+def _not_exported(settings: YamlMap) -> frozenset[str]:
+    key = "assume-no-exports"
+    if isinstance(settings.get(key), bool):
+        return frozenset("*" if settings[key] else "")
+    return frozenset(name.removeprefix("::").lower() for name in texts_at(settings, key))
 
 
 def _concurrency(settings: YamlMap) -> int | None:

@@ -1,5 +1,6 @@
 """One host, with everything that the inventory says about it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,3 +28,12 @@ class Target:
     ad_hoc: bool = False
     # Where each of `vars` was set.
     var_positions: dict[str, Position] = field(default_factory=dict, repr=False)
+    # The inventory's own facts, which win over the host's. A plan adds to `facts` alone.
+    stated_facts: dict[str, Any] = field(default_factory=dict, repr=False)
+    # Given a name that this host reports, the other target that it belongs to.
+    other_owner: Callable[[str], str | None] = field(default=lambda _: None, repr=False)
+
+    @property
+    def certname(self) -> str:
+        certname: str = self.vars.get("node_certname", self.name)
+        return certname

@@ -1,12 +1,13 @@
 """A target's vars, facts and features, merged from its entries and its groups."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from orchestrator.errors import Position
+from orchestrator.errors import InputError, Position
 from orchestrator.inventory.plugins.references import masked
 from orchestrator.inventory.shapes import map_at, texts_at
-from orchestrator.yamlfiles import YamlMap, expect_text, misread_numbers, plain
+from orchestrator.yamlfiles import Source, YamlMap, expect_text, misread_numbers, plain
 
 if TYPE_CHECKING:
     from orchestrator.inventory.plugins.resolver import Resolver
@@ -35,12 +36,30 @@ def read_data(
     plugins.settle(place, "facts")
     plugins.splice(place, "features")
     names = map_at(place, "vars").key_sources if "vars" in place else {}
+    variables = _read_values(place, "vars", warnings, mask)
+    if mask is None:
+        _check_identity(variables, names)
     return TargetData(
-        _read_values(place, "vars", warnings, mask),
+        variables,
         _read_values(place, "facts", warnings, mask),
         tuple(texts_at(place, "features")),
         {name: source.position for name, source in names.items()},
     )
+
+
+def _check_identity(variables: dict[str, Any], names: dict[str, Source]) -> None:
+    if "node_certname" in variables:
+        certname = variables["node_certname"]
+        if not isinstance(certname, str) or not re.fullmatch(r"[^\s/]+", certname):
+            raise InputError(
+                "'node_certname' must be a host's name, such as web1.example.com",
+                names["node_certname"].position,
+            )
+    if not isinstance(variables.get("node_extensions", {}), dict):
+        raise InputError(
+            "'node_extensions' must be a map, such as {pp_role: web}, or {} for none",
+            names["node_extensions"].position,
+        )
 
 
 def merge_data(strongest_first: Iterable[TargetData]) -> TargetData:

@@ -13,6 +13,8 @@ from orchestrator.language.compiler.compilation import Compilation
 from orchestrator.language.compiler.host import Host
 from orchestrator.language.compiler.loader import Loader
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.gaps import GapSettings
+from orchestrator.language.identity import Identity
 from orchestrator.language.modules import Modules
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest
@@ -38,6 +40,7 @@ class Environment:
         project_module: tuple[str, Path] | None = None,
         hiera_config: Path | None = None,
         find_type: FindType,
+        settings: GapSettings | None = None,
     ) -> None:
         """`manifest` is a file or a folder of them; `code` is evaluated after it."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
@@ -46,6 +49,7 @@ class Environment:
         self._hiera: Store | None = None
         self._loading_hiera = threading.Lock()
         self._find_type = find_type
+        self._settings = settings or GapSettings()
         self._programs = [_parse(path) for path in _manifest_files(manifest)] if manifest else []
         if code is not None:
             self._programs.append(parse_manifest(code, "<code>"))
@@ -65,43 +69,47 @@ class Environment:
 
     def parts(
         self, *programs: nodes.Program, in_plan: bool = False
-    ) -> tuple[Loader, Callable[[], "Search"]]:
+    ) -> tuple[Loader, Callable[[], "Search"], GapSettings]:
         """What a compilation needs that sees the modules and Hiera, but not the manifest."""
         loader = Loader(list(programs), self._modules, self._find_type)
-        return loader, lambda: self._search(in_plan)
+        return loader, lambda: self._search(in_plan), self._settings
 
     def compile(
-        self, node: str, facts: dict[str, Any], variables: Mapping[str, Any] | None = None
+        self,
+        node: str,
+        facts: dict[str, Any],
+        variables: Mapping[str, Any] | None = None,
+        identity: Identity | None = None,
     ) -> Catalog:
-        return self.compile_for(node, Host(node, facts, variables or {}))
+        return self.compile_for(Host(node, facts, variables or {}, identity))
 
-    def compile_for(self, node: str, host: Host) -> Catalog:
+    def compile_for(self, host: Host) -> Catalog:
         """Afterwards `host` knows what was read of it."""
         with self.hiding_secrets():
-            return Compilation(node, self._loader(), self._search).run_for(host)
+            return Compilation(host.name, self._loader(), self._search, self._settings).run(host)
 
     @property
     def decrypted(self) -> set[str]:
         """What eyaml has decrypted so far, for any host."""
         return set(self._hiera.keyring.secrets) if self._hiera else set()
 
-    def lookup(
-        self, key: str, merge: Any, node: str, facts: dict[str, Any], variables: Mapping[str, Any]
-    ) -> "Answer":
+    def lookup(self, key: str, merge: Any, host: Host) -> "Answer":
         """What Hiera has for a host before any manifest is evaluated."""
         from orchestrator.language.hiera.answer import Answer
         from orchestrator.language.hiera.search import Request
 
         search = self._search()
         search.steps = []
-        compilation = Compilation(node, Loader([], self._modules, self._find_type), lambda: search)
-        messages = compilation.run(facts, variables).messages
+        loader = Loader([], self._modules, self._find_type)
+        compilation = Compilation(host.name, loader, lambda: search, self._settings)
+        compilation.run(host)
         with self.hiding_secrets():
             try:
                 value = search.find(key, Request(CallSite(compilation.top, None)), merge)
             except PuppetError as error:
                 raise InputError(str(error)) from None
-        return Answer(value, search.steps, messages, search.decrypted)
+        compilation.report_gaps()
+        return Answer(value, search.steps, compilation.messages, search.decrypted)
 
     @contextmanager
     def hiding_secrets(self) -> Iterator[None]:

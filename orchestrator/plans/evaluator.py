@@ -7,6 +7,7 @@ from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import error_at, evaluate_all
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.functions.registry import Function
+from orchestrator.language.gaps import Gap, GapError
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import PuppetError, Type
@@ -55,6 +56,9 @@ class PlanEvaluator(PlanCompilation):
 
     def declare(self, *arguments: Any, **options: Any) -> NoReturn:
         raise PuppetError("A plan cannot declare a resource", hint=_NO_CATALOG)
+
+    def note_gap(self, gap: Gap) -> NoReturn:
+        raise GapError.of([gap])
 
     def log(self, level: str, text: str, token: Token | None) -> None:
         self.runtime.executor.say(_LEVELS.get(level, level), text)

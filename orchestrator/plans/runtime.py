@@ -71,10 +71,12 @@ class PlanRuntime:
     executor: Performer
     # How many bytes of each stream of a command, script or task are kept.
     output_limit = USUAL_LIMIT
+    allow_lockout = False
+    show_sensitive = False
 
     def __init__(self, project: Project, inventory: Inventory, load_yaml: LoadYaml) -> None:
         self.project = project
-        self.site = load_site(project)
+        self.site = load_site(project, to_apply=True)
         self.targets = PlanTargets(inventory, lambda text: self.executor.say("warn", text))
         self.evaluator = PlanEvaluator(self)
         self.modules = self.evaluator.loader.modules

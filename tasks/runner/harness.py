@@ -62,7 +62,7 @@ class Harness:
         provider: Provider = module.provider(resource, self._host)
         for command in provider.commands:
             self._host.commands.require(command)
-        changes = list(provider.changes())
+        changes = self._host.way_in.guard(resource, list(provider.changes()))
         for change in changes:
             self._make(turn, resource, change, resource.noop, shown)
         if turn.refresh is None:

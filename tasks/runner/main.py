@@ -34,11 +34,10 @@ def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
             try:
                 if request["op"] == "facts":
                     facts = collect(request)
-                    warnings: List[str] = []
-                    external = gather_external(request["programs"], warnings.append)
-                    for warning in warnings:
-                        channel.send({"event": "warning", "message": warning}, urgent=False)
-                    channel.send({"event": "facts", "facts": facts, "external": external})
+                    failures: List[str] = []
+                    external = gather_external(request["programs"], failures.append)
+                    reply = {"facts": facts, "external": external, "failures": failures}
+                    channel.send({"event": "facts", **reply})
                 else:
                     add_modules(b"".join(channel.receive_chunks()))
                     from .run import apply_steps

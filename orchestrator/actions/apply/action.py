@@ -9,6 +9,7 @@ import trio
 from orchestrator.actions.apply.report import RunReport
 from orchestrator.actions.apply.way_in import describe_login
 from orchestrator.actions.facts import ask_for_facts
+from orchestrator.actions.identity import identify
 from orchestrator.actions.redaction import Redactor
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
@@ -39,6 +40,8 @@ class ApplySettings:
     lock_timeout: float
     backup_limit: int
     allow_lockout: bool = False
+    show_sensitive: bool = False
+    optional_facts: tuple[str, ...] = ()
     list_unchanged: bool = False
     bolt_fact: bool = False
     """Whether the code sees `$facts['bolt']`."""
@@ -78,7 +81,9 @@ class Apply(Action):
     async def perform(self, visit: Visit) -> None:
         visit.value["noop"] = self._settings.noop
         async with open_runner(visit.shell, visit.target) as runner:
-            facts = await ask_for_facts(runner, visit, self._module_facts)
+            facts = await ask_for_facts(
+                runner, visit, self._module_facts, self._settings.optional_facts
+            )
             catalog, steps = await trio.to_thread.run_sync(
                 self._compile,
                 visit,
@@ -115,7 +120,9 @@ class Apply(Action):
             facts = facts | {"bolt": True}
         target, tags = visit.target, self._settings.tags
         if self._catalog_for is None:
-            catalog, steps = self._shared.prepare(target.name, facts, target.vars, platform)
+            catalog, steps = self._shared.prepare(
+                target.certname, facts, target.vars, platform, identify(target, facts)
+            )
         else:
             catalog = self._catalog_for(facts, target)
             steps = self._site.steps(self._site.check(catalog, platform, tags))
@@ -156,7 +163,7 @@ class Apply(Action):
                 "private_paths": steps.private_paths,
                 "lock_timeout": settings.lock_timeout,
                 "backup_limit": settings.backup_limit,
-                "login": describe_login(visit, settings.allow_lockout),
+                "login": describe_login(visit, settings.allow_lockout, steps.steps),
             },
             steps,
         )

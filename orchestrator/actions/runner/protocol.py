@@ -40,6 +40,7 @@ class Hello(_Message, tag="hello"):
 class Facts(_Message, tag="facts"):
     facts: dict[str, Any]
     external: list[tuple[str, str]] = []  # the name and text of each file or program in facts.d
+    failures: list[str] = []  # those that could not be read or run, each with the cause
 
 
 class Need(_Message, tag="need"):

@@ -94,11 +94,12 @@ def _parse_type(modules: Modules, text: str) -> Type:
     def find_alias(name: str) -> Type | None:
         from orchestrator.language.compiler.compilation import Compilation
         from orchestrator.language.compiler.loader import Loader
+        from orchestrator.language.gaps import GapSettings
         from orchestrator.language.hiera.search import Search
         from orchestrator.language.hiera.store import Store
 
         loader = Loader([], modules, lambda _: None)
-        return Compilation("", loader, lambda: Search(Store(None))).find_type(name)
+        return Compilation("", loader, lambda: Search(Store(None)), GapSettings()).find_type(name)
 
     return types.parse(text, find_alias)
 

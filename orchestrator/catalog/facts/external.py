@@ -44,14 +44,17 @@ def read_module_facts(module_folders: Iterable[Path]) -> ModuleFacts:
     return found
 
 
-def parse_external(texts: Iterable[tuple[str, str]], warn: Callable[[str], None]) -> dict[str, Any]:
-    """Of two that give the same fact, the later wins. One that is malformed costs only its own."""
+def parse_external(
+    texts: Iterable[tuple[str, str]], warn: Callable[[str], None], fail: Callable[[str], None]
+) -> dict[str, Any]:
+    """Of two that give the same fact, the later wins. `fail` hears of those that are malformed."""
     facts: dict[str, Any] = {}
     for name, text in texts:
         try:
             found, warnings = _parse(name, text.removeprefix("\ufeff"))
         except InputError as error:
-            found, warnings = {}, [f"an external fact is left out: {error}"]
+            fail(f"an external fact cannot be read: {error}")
+            continue
         facts |= found
         for warning in warnings:
             warn(warning)

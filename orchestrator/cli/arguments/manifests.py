@@ -23,6 +23,12 @@ CodeOption = Annotated[
     str | None,
     typer.Option("--execute", "-e", metavar="CODE", help="Puppet code, in place of a manifest."),
 ]
+AllowLockoutOption = Annotated[
+    bool, typer.Option("--allow-lockout", help="Make changes that end orch's own access.")
+]
+ShowSensitiveOption = Annotated[
+    bool, typer.Option("--show-sensitive", help="Show secrets, and private files' old content.")
+]
 
 
 def split_arguments(arguments: list[str] | None) -> tuple[str | None, list[str]]:

@@ -108,7 +108,8 @@ def _open(
 
     given, stray = split_arguments(arguments)
     setting = open_setting(options, stray)
-    return setting, load_site(setting.project, find_manifest(setting.project, given, code), code)
+    manifest = find_manifest(setting.project, given, code)
+    return setting, load_site(setting.project, manifest, code, to_apply=False)
 
 
 def _subjects(setting: "Setting", site: "Site", options: SubjectOptions) -> list[Subject]:
@@ -135,7 +136,7 @@ def _redactor(site: "Site") -> Redactor:
 
 
 def _compile(setting: "Setting", site: "Site", subject: Subject) -> "Catalog":
-    catalog = site.compile(subject.node, subject.facts, subject.variables)
+    catalog = site.compile(subject.node, subject.facts, subject.variables, subject.identity)
     redactor = _redactor(site)
     for level, text, position in catalog.messages:
         said = redactor.text(f"{position}: {text}" if position else text)

@@ -54,7 +54,7 @@ def lookup(
         raise InputError("--shard splits --targets, and cannot go with --facts")
 
     def question(setting: "Setting") -> Question:
-        environment = load_site(setting.project).environment
+        environment = load_site(setting.project, to_apply=False).environment
         return Question(environment, key, merge and merge.value, explain, show_sensitive)
 
     if options.facts:
@@ -74,7 +74,7 @@ def _answer_offline(
     screen = setting.screen
     value: dict[str, Any] = {}
     try:
-        question.answer(node, facts, {}, value, screen.warn)
+        question.answer(node, facts, {}, None, value, screen.warn)
     except KeyNotFoundError as error:
         details = {"outcome": "failed", "may_have_changed": False}
         value["_error"] = {"kind": error.kind, "msg": error.message, "details": details}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from orchestrator.cli import exits
+from orchestrator.cli.arguments.manifests import AllowLockoutOption, ShowSensitiveOption
 from orchestrator.cli.arguments.options import FleetOptions, ProjectOptions, with_options
 from orchestrator.cli.arguments.parameters import read_parameters
 from orchestrator.cli.output.screen import Line
@@ -32,6 +33,8 @@ def run(
         str | None,
         typer.Option(metavar="JSON", help="The parameters as JSON, @FILE, or - for stdin."),
     ] = None,
+    allow_lockout: AllowLockoutOption = False,
+    show_sensitive: ShowSensitiveOption = False,
 ) -> int:
     """Run a plan, written in YAML or the Puppet language.
 
@@ -45,6 +48,7 @@ def run(
         raise InputError("the parameters and the targets cannot both come from stdin")
     job = _job(options)
     runtime = PlanRuntime(job.project, job.inventory, YamlPlan)
+    runtime.allow_lockout, runtime.show_sensitive = allow_lockout, show_sensitive
     try:
         plan = runtime.find(name)
         arguments = _arguments(plan, assignments or [], params)

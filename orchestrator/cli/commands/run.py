@@ -1,14 +1,17 @@
 """`orch run`, and `orch apply`, which is the same with Bolt's JSON."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from orchestrator.actions.apply import defaults
 from orchestrator.cli.arguments.manifests import (
+    AllowLockoutOption,
     CodeOption,
     ManifestArgument,
+    ShowSensitiveOption,
     find_manifest,
     split_arguments,
 )
@@ -63,8 +66,11 @@ def run(
     backup_limit: Annotated[
         int, typer.Option(metavar="MIB", min=0, help="Space for replaced content on each target.")
     ] = defaults.BACKUP_MIB,
-    allow_lockout: Annotated[
-        bool, typer.Option("--allow-lockout", help="Make changes that end orch's own access.")
+    allow_lockout: AllowLockoutOption = False,
+    show_sensitive: ShowSensitiveOption = False,
+    assume_no_exports: Annotated[
+        bool,
+        typer.Option("--assume-no-exports", help="Take it that no other host exports resources."),
     ] = False,
 ) -> int:
     """Apply Puppet code to targets.
@@ -89,10 +95,15 @@ def run(
         lock_timeout=lock_timeout,
         backup_limit=backup_limit << 20,
         allow_lockout=allow_lockout,
+        show_sensitive=show_sensitive,
+        optional_facts=job.project.optional_facts,
         list_unchanged=as_bolt and job.json,
         bolt_fact=as_bolt,
     )
-    site = load_site(job.project, manifest, code)
+    project = (
+        replace(job.project, not_exported=frozenset("*")) if assume_no_exports else job.project
+    )
+    site = load_site(project, manifest, code, to_apply=True)
     action = Apply(site, str(manifest) if manifest else None, settings)
     status = _detailed_status if detailed_exitcodes else plain_status
     document = _bolts_document if as_bolt else json_document

@@ -9,6 +9,7 @@ import typer
 
 from orchestrator.cli.arguments.options import FleetOptions
 from orchestrator.errors import InputError, OrchError
+from orchestrator.language.identity import Identity
 
 if TYPE_CHECKING:
     from orchestrator.cli.jobs.job import Job, Setting
@@ -29,6 +30,7 @@ class Subject:
     node: str
     facts: dict[str, Any]
     variables: dict[str, Any] = field(default_factory=dict)
+    identity: Identity | None = None
 
 
 def open_setting(options: SubjectOptions, stray_arguments: Sequence[str]) -> "Setting":
@@ -55,8 +57,11 @@ def find_subject(setting: "Setting", options: SubjectOptions) -> Subject | None:
     from orchestrator.cli.jobs.job import Job
 
     if isinstance(setting, Job):
-        target = setting.targets[0]
-        return Subject(options.node or target.name, _gather_facts(setting, options), target.vars)
+        from orchestrator.actions.identity import identify
+
+        target, facts = setting.targets[0], _gather_facts(setting, options)
+        identity = identify(target, facts, options.node)
+        return Subject(options.node or target.certname, facts, target.vars, identity)
     if options.facts is None:
         return None
     facts, name = read_facts(options.facts, setting.screen.warn)

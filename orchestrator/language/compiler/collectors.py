@@ -18,6 +18,8 @@ class Collector:
     overrides: dict[str, Setting]
     container: Container
     token: Token
+    # Whether it is written `<<| |>>`, and takes only what is exported.
+    of_exports: bool
     collected: dict[Declared, None] = field(default_factory=dict)
     # What stands in for it in a chain of arrows if it collects nothing.
     when_empty: list["Reference | Collector"] = field(default_factory=list)
@@ -27,7 +29,9 @@ class Collector:
         found = [
             resource
             for resource in resources.by_type[self.type]
-            if resource not in self.collected and (self.query is None or self.query(resource))
+            if resource not in self.collected
+            and (resource.exported or not self.of_exports)
+            and (self.query is None or self.query(resource))
         ]
         for resource in found:
             resource.virtual = False

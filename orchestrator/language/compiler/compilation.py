@@ -5,14 +5,15 @@ Collectors and the bodies of defined types then take turns until neither finds m
 Arrows and overrides of resources declared later are applied last.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from orchestrator.errors import InputError
 from orchestrator.language import limits, types
 from orchestrator.language.compiled import Catalog, Message, TypeSignature
-from orchestrator.language.compiler import containers, finishing, missing_facts
+from orchestrator.language.compiler import containers, finishing, host_gaps
 from orchestrator.language.compiler.collectors import Collector
 from orchestrator.language.compiler.declared import (
     Declared,
@@ -30,6 +31,7 @@ from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.scope import Container, Scope
 from orchestrator.language.functions import registry
 from orchestrator.language.functions.registry import BreakSignal, Function
+from orchestrator.language.gaps import Gap, GapError, GapSettings
 from orchestrator.language.resource_types import CORE_TYPES
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
@@ -49,7 +51,11 @@ _MAX_RESOURCES = 200_000
 class Compilation:
     most_calls: float = limits.MOST_CALLS
 
-    def __init__(self, node: str, loader: Loader, start_hiera: Callable[[], "Search"]) -> None:
+    def __init__(
+        self, node: str, loader: Loader, start_hiera: Callable[[], "Search"], settings: GapSettings
+    ) -> None:
+        self.settings = settings
+        self._gaps: dict[str, Gap] = {}
         self._node = node
         self._calls = 0
         self.host = Host(node, None, {})
@@ -62,7 +68,7 @@ class Compilation:
         self.classes = ["settings"]
         self.node_scope: Scope | None = None
         self.tags: dict[str, None] = {"settings": None}
-        self._messages: list[Message] = []
+        self.messages: list[Message] = []
         self._warned: set[tuple[str, Token | None]] = set()
         self._types: dict[str, Type] = {}
         self._unevaluated: list[Declared] = []
@@ -71,11 +77,11 @@ class Compilation:
         origin = Origin("", "")
         main = Declared("Class", "main", "unknown", origin, origin, evaluated=True)
         stage = Declared("Stage", "main", "compilable_type", CORE_TYPES["stage"], origin)
-        settings = Declared("Class", "Settings", "unknown", origin, origin, evaluated=True)
-        settings.add_tags(["settings"], None)
-        for resource in (stage, settings, main):
+        settings_class = Declared("Class", "Settings", "unknown", origin, origin, evaluated=True)
+        settings_class.add_tags(["settings"], None)
+        for resource in (stage, settings_class, main):
             self.resources.add(resource)
-        self.resources.children[stage] = {settings: None, main: None}
+        self.resources.children[stage] = {settings_class: None, main: None}
         self.top = Scope(self, Container(main, origin, None))
         self.class_scopes = {"": self.top, "settings": self.top.local()}
         self.class_scopes["settings"].variables = settings_variables(
@@ -86,27 +92,46 @@ class Compilation:
     def hiera(self) -> "Search":
         return self._start_hiera()
 
-    def run(self, facts: dict[str, Any], variables: Mapping[str, Any]) -> Catalog:
-        return self.run_for(Host(self._node, facts, variables))
-
-    def run_for(self, host: Host) -> Catalog:
+    def run(self, host: Host) -> Catalog:
         self.host = host
         for name in host.hidden:
             self.warn(f"The variable '{name}' is hidden by a fact or built-in variable", None)
-        for program in self.loader.programs:
-            self._evaluate_top_level(program)
-        containers.evaluate_node(self._node, self.top)
-        self._generate()
-        for arrow in self.arrows:
-            arrow.apply(self.resources)
-        self._settle_leftovers()
-        for text in missing_facts.warnings(host.unset_names, self.loader.modules.paths):
-            self.warn(text, None)
-        resources, edges = finishing.finish(self.resources, self.top.container.resource)
-        return Catalog(self._node, resources, edges, self.classes, list(self.tags), self._messages)
+        try:
+            for program in self.loader.programs:
+                self._evaluate_top_level(program)
+            containers.evaluate_node(self._node, self.top)
+            self._generate()
+            for arrow in self.arrows:
+                arrow.apply(self.resources)
+            self._settle_leftovers()
+            resources, edges = finishing.finish(self.resources, self.top.container.resource)
+        except InputError as error:
+            # An undef that stood in for a missing value is the likely cause.
+            gaps = self._all_gaps()
+            if gaps and self.settings.stop:
+                raise GapError.of(gaps, then=error) from None
+            if gaps:
+                error.hint = "\n".join(filter(None, [error.hint, str(GapError.of(gaps))]))
+            raise
+        self.report_gaps()
+        return Catalog(self._node, resources, edges, self.classes, list(self.tags), self.messages)
+
+    def note_gap(self, gap: Gap) -> None:
+        """Evaluation goes on, so that the user learns of all gaps at once."""
+        self._gaps.setdefault(gap.cause, gap)
+
+    def report_gaps(self) -> None:
+        gaps = self._all_gaps()
+        if gaps and self.settings.stop:
+            raise GapError.of(gaps)
+        for cause, way_forward, position in gaps:
+            self.messages.append(Message("warning", f"{cause}. {way_forward}", position))
+
+    def _all_gaps(self) -> list[Gap]:
+        return [*host_gaps.find_gaps(self.host, self.loader.modules.paths), *self._gaps.values()]
 
     def log(self, level: str, text: str, token: Token | None) -> None:
-        self._messages.append(Message(level, text, token.position if token else None))
+        self.messages.append(Message(level, text, token.position if token else None))
 
     def warn(self, text: str, token: Token | None) -> None:
         """Log a warning, once however often its code runs."""
@@ -190,7 +215,7 @@ class Compilation:
         else:
             raise self.loader.not_found("resource type", type_name, token)
         if exported:
-            self.warn("Exported resources are not stored, so this one has no effect", token)
+            self.warn("Exported resources are not stored, so no other host can collect this", token)
         origin = scope.container.origin
         resource = Declared(
             capitalise(type_name), title, kind, schema, origin, scope, token, virtual, exported

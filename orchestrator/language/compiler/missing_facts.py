@@ -1,40 +1,79 @@
-"""Noticing that a manifest has read a fact which only a module's Ruby would have supplied."""
+"""Telling a fact that a host does not have from one that only Puppet would have found."""
 
-import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-_FACT_ADDED = re.compile(rb"""Facter\.add[( ]\s*[:'"]+(\w+)['"]?\s*[,){ ]""")
+from orchestrator.errors import Position
+from orchestrator.language import ruby_facts
+from orchestrator.language.gaps import Gap
+
 # orch gathers these modules' facts itself, so where one is missing it would be with Puppet too.
-_GATHERED = re.compile(r"systemd.*|(is_)?pe(_.*)?|root_home|(package|service)_provider")
+_GATHERED = re.compile(
+    r"systemd(_version|_internal_services)?|is_pe|pe_(\w+_)?version|root_home|puppet_vardir"
+    r"|(package|service)_provider"
+)
+# Facter asks a cloud's metadata service for these. What the firmware says shows which cloud it is.
+_CLOUD_FACTS = {
+    "amazon": ("cloud", "ec2_metadata", "ec2_userdata"),
+    "openstack": ("ec2_metadata", "ec2_userdata"),
+    "google": ("cloud", "gce"),
+    "7783-7084-3265-9085-8269-3286-77": ("cloud", "az_metadata"),
+}
+_SUPPLY = "Set it under 'facts' in the inventory, or in facts.d; null says that the host has none."
 
 
-class WatchedFacts(dict[str, Any]):
-    """`$facts`. It remembers the names that were asked for in vain."""
+def gap_for(
+    name: str,
+    position: Position | None,
+    facts: Mapping[str, Any],
+    modules: Mapping[str, Path],
+    *,
+    surely_a_fact: bool,
+) -> Gap | None:
+    """For a fact that was read and had no value. A plain `$name` need not mean a fact."""
+    if name in only_from_facter(facts):
+        return Gap(
+            f"The code reads the fact '{name}', which orch does not gather", _SUPPLY, position
+        )
+    if _GATHERED.fullmatch(name):
+        return None
+    for vaguely in (False, True) if surely_a_fact else (False,):
+        for module, path in modules.items():
+            if ruby_facts.defines(path, name, even_by_any_name=vaguely):
+                cause = (
+                    f"The code reads the fact '{name}', which the module '{module}' "
+                    f"{'may define' if vaguely else 'defines'} in Ruby that orch does not run"
+                )
+                return Gap(cause, _SUPPLY, position)
+    return None
 
-    def __init__(self, facts: dict[str, Any], missed: dict[str, None]) -> None:
-        super().__init__(facts)
-        self._missed = missed
 
-    def get(self, key: Any, default: Any = None) -> Any:
-        if isinstance(key, str) and key not in self:
-            self._missed[key] = None
-        return super().get(key, default)
+def gap_for_listing(
+    position: Position | None, known: Iterable[str], modules: Mapping[str, Path]
+) -> Gap | None:
+    """For code that goes through all the facts."""
+    defined = {name for path in modules.values() for name in ruby_facts.defined_facts(path)}
+    missing = sorted(
+        name
+        for name in defined.difference(known)
+        if ruby_facts.ANY_NAME not in name and not _GATHERED.fullmatch(name)
+    )
+    if not missing:
+        return None
+    return Gap(
+        "The code goes through all facts, and modules define these in Ruby that orch does not run: "
+        + ", ".join(missing),
+        _SUPPLY.replace("Set it", "Set each"),
+        position,
+    )
 
 
-@functools.cache
-def _ruby_facts(module: Path) -> frozenset[str]:
-    sources = (path.read_bytes() for path in module.glob("lib/facter/**/*.rb") if path.is_file())
-    return frozenset(name.decode() for source in sources for name in _FACT_ADDED.findall(source))
-
-
-def warnings(missed: Iterable[str], modules: dict[str, Path]) -> Iterator[str]:
-    for name in missed:
-        owners = (module for module, path in modules.items() if name in _ruby_facts(path))
-        if not _GATHERED.fullmatch(name) and (owner := next(owners, None)):
-            yield (
-                f"The fact '{name}' is undef: it comes from Ruby in the module '{owner}', which "
-                "orch does not run on targets. Set it in the inventory's facts or in facts.d."
-            )
+def only_from_facter(facts: Mapping[str, Any]) -> Iterator[str]:
+    if facts.get("is_virtual") is True:
+        yield "hypervisors"
+    firmware = str(facts.get("dmi")).lower()
+    for sign, names in _CLOUD_FACTS.items():
+        if sign in firmware:
+            yield from names

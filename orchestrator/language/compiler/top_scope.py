@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from orchestrator.errors import Position
+from orchestrator.language.gaps import Gap
 from orchestrator.language.version import LANGUAGE_VERSION
 
 _ENVIRONMENT = "production"
@@ -12,27 +14,29 @@ _ENVIRONMENT = "production"
 SETTINGS_WITH_NAME = ("certname", "all_local")
 
 
-def top_variables(node: str, facts: dict[str, Any]) -> dict[str, Any]:
-    hostname, _, domain = node.partition(".")
+def built_in_variables(facts: dict[str, Any], trusted: dict[str, Any]) -> dict[str, Any]:
+    """Those that neither a fact nor a variable of the same name can replace."""
     server_facts = {"serverversion": LANGUAGE_VERSION, "environment": _ENVIRONMENT}
     return {
-        "clientcert": node,
-        "clientversion": LANGUAGE_VERSION,
-        **facts,
         **server_facts,
         "title": "main",
         "name": "main",
         "module_name": "",
         "facts": facts,
         "server_facts": server_facts,
-        "trusted": {
-            "authenticated": "local",
-            "certname": node,
-            "extensions": {},
-            "hostname": hostname,
-            "domain": domain or None,
-            "external": {},
-        },
+        "trusted": trusted,
+    }
+
+
+def trusted_data(certname: str, extensions: dict[str, Any]) -> dict[str, Any]:
+    hostname, _, domain = certname.partition(".")
+    return {
+        "authenticated": "local",
+        "certname": certname,
+        "extensions": extensions,
+        "hostname": hostname,
+        "domain": domain or None,
+        "external": {},
     }
 
 
@@ -63,3 +67,11 @@ def settings_variables(node: str, modulepath: Sequence[Path]) -> dict[str, Any]:
         "strict_variables": False,
     }
     return {**settings, "all_local": settings}
+
+
+def unknown_setting(name: str, position: Position | None) -> Gap:
+    return Gap(
+        f"The code reads $settings::{name}, a setting of Puppet's that orch does not have",
+        "Give the code that value in another way, such as a class parameter.",
+        position,
+    )

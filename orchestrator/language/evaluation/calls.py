@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import suggest
+from orchestrator.language.compiler.host import Host
 from orchestrator.language.evaluation.binding import bind_by_position, check_type
 from orchestrator.language.evaluation.dispatch import (
     CompileError,
@@ -19,10 +20,12 @@ from orchestrator.language.evaluation.dispatch import (
 from orchestrator.language.evaluation.expressions import read_variable, written_string
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.functions.registry import Block
+from orchestrator.language.gaps import Gap
 from orchestrator.language.limits import sized
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import ObjectValue, PuppetError, Type
+from orchestrator.language.values.watched import note_listed
 
 _UNSUPPORTED = {
     "generate": "orch runs no programs on the controller while it compiles.",
@@ -32,6 +35,11 @@ _UNSUPPORTED = {
     "hocon_data": "Keep the data in YAML or JSON.",
     "annotate": "It needs Object types, which orch does not have.",
     "import": "Put the code in a module, or give orch a folder of manifests.",
+}
+# These take single keys of a hash, or pass it on whole. Any other function may list `$facts`.
+_LIST_NO_HASH = {
+    *("dig", "get", "dig44", "try_get_value", "has_key", "then", "lest", "with", "call", "return"),
+    *("next", "pick", "pick_default", "assert_type", "is_a", "is_hash", "validate_hash", "empty"),
 }
 
 
@@ -70,6 +78,7 @@ class CallSite:
     token: Token | None
 
     def variable(self, name: str, *keys: Any) -> Any:
+        self.scope.compilation.host.reader = self.token
         value = self.scope.lookup(name, keys)
         return None if value is UNSET else value
 
@@ -82,6 +91,8 @@ class CallSite:
                 raise PuppetError(f"'{name}' does not expect a block")
             return self._call_definition(definition, list(arguments))
         if function := self.scope.compilation.find_function(name):
+            if name.removeprefix("stdlib::") not in _LIST_NO_HASH:
+                note_listed(*arguments)
             return sized(function(self, list(arguments), block))
         if path := self.scope.compilation.loader.modules.ruby_function(name):
             from orchestrator.language.ruby_bridge import functions
@@ -91,6 +102,13 @@ class CallSite:
 
     def log(self, level: str, text: str) -> None:
         self.scope.compilation.log(level, text, self.token)
+
+    def note_gap(self, gap: Gap) -> None:
+        self.scope.compilation.note_gap(gap)
+
+    @property
+    def host(self) -> Host:
+        return self.scope.compilation.host
 
     def module_path(self, module: str) -> Path | None:
         return self.scope.compilation.loader.modules.paths.get(module)

@@ -11,6 +11,7 @@ from orchestrator.language.limits import joined
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.embedded import check_syntax
 from orchestrator.language.values import DEFAULT, ByteString, PuppetError, Regexp, Type
+from orchestrator.language.values.watched import note_listed
 
 
 @evaluates(nodes.Literal)
@@ -64,6 +65,7 @@ def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
 
 @evaluates(nodes.Variable)
 def read_variable(node: nodes.Variable, scope: Scope, keys: Keys = ()) -> Any:
+    scope.compilation.host.reader = node.token
     value = scope.lookup(node.name, keys)
     if value is UNSET:
         text = f"Unknown variable: '{node.name}'. {scope.suggest(node.name) or ''}"
@@ -92,6 +94,7 @@ def _hash(node: nodes.Hash, scope: Scope) -> dict[Any, Any]:
 @evaluates(nodes.Splat)
 def _splat(node: nodes.Splat, scope: Scope) -> list[Any]:
     value = evaluate(node.operand, scope)
+    note_listed(value)
     return [] if value is None else as_list(value)
 
 

@@ -14,6 +14,7 @@ from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError, is_true
 from orchestrator.language.values.uri import URI
+from orchestrator.language.values.watched import WatchedHash, note_listed
 
 _NUMERIC_TEXT = re.compile(
     r"\s*([-+]?)\s*(?:(0[xX][0-9a-fA-F]+)|(0[0-7]*)|([1-9]\d{0,30})"
@@ -59,9 +60,14 @@ def _binary(node: nodes.Binary, scope: Scope) -> Any:
     if mark in ("=~", "!~"):
         return note_match(values.matches(left, right), scope) == (mark == "=~")
     if mark == "in":
+        if type(right) is WatchedHash and isinstance(left, str):
+            right.note_key(left.lower())
+        else:
+            note_listed(right)
         return note_match(values.is_in(left, right), scope)
     if mark not in _ARITHMETIC:
         return values.relate(mark, left, right)
+    note_listed(left, right)
     if isinstance(left, list) and mark in ("+", "-", "<<"):
         return limits.sized(_on_array(mark, left, right))
     if isinstance(left, dict) and mark in ("+", "-"):

@@ -8,6 +8,7 @@ from orchestrator.language.compiler.declared import Reference, Setting, capitali
 from orchestrator.language.compiler.relationships import Arrow, Operand
 from orchestrator.language.evaluation.dispatch import error_at, evaluate, evaluates
 from orchestrator.language.evaluation.scope import Scope
+from orchestrator.language.gaps import Gap
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import DEFAULT, PuppetError, equals, flatten
 
@@ -101,9 +102,20 @@ def _collector(node: nodes.Collector, scope: Scope) -> Collector:
         raise compilation.loader.not_found("resource type", name, node.token)
     settings = _settings(node.attributes, scope)
     query = _query(node.query, scope) if node.query else None
-    collector = Collector(capitalise(name), query, settings, scope.container, node.token)
-    if node.exported:
-        compilation.warn("Exported resources are not stored, so nothing is collected", node.token)
+    collector = Collector(
+        capitalise(name), query, settings, scope.container, node.token, node.exported
+    )
+    if node.exported and compilation.settings.not_exported.isdisjoint(("*", name)):
+        compilation.note_gap(
+            Gap(
+                f"The code collects exported {capitalise(name)} resources, "
+                "and orch does not know what other hosts export",
+                f"Declare them in the manifest. If no other host exports any, add '{name}' to "
+                "'assume-no-exports' under 'orch' in bolt-project.yaml, or pass "
+                "--assume-no-exports.",
+                node.token.position,
+            )
+        )
     else:
         compilation.collectors.append(collector)
     return collector

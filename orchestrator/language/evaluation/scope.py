@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import suggest
-from orchestrator.language.compiler.top_scope import SETTINGS_WITH_NAME
+from orchestrator.language.compiler.top_scope import SETTINGS_WITH_NAME, unknown_setting
 from orchestrator.language.values import PuppetError
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Scope:
             host.note_captures(self.captures)
             captures = self.captures or []
             return captures[int(name)] if float(name) < len(captures) else None
-        host.unset_names[name] = None
+        host.note_miss(name, surely_a_fact=False)
         return None if name in ("module_name", "caller_module_name") else UNSET
 
     def _qualified(self, name: str, keys: Keys) -> Any:
@@ -102,7 +102,10 @@ class Scope:
             scope = scope.base
         if not class_name and (value := host.variable(leaf, keys, UNSET)) is not UNSET:
             return value
-        host.unset_names[name.removeprefix("::")] = None
+        if not class_name:
+            host.note_miss(leaf, surely_a_fact=True)
+        elif class_name == "settings":
+            self.compilation.note_gap(unknown_setting(leaf, host.reading_at))
         return UNSET
 
     def suggest(self, name: str) -> str | None:

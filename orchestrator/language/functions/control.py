@@ -67,6 +67,7 @@ def getvar(site: CallSite, path: str, default: Any = None, block: Block | None =
     match = _VARIABLE_AND_PATH.fullmatch(path)
     if match is None:
         raise PuppetError(f"'getvar' expects a variable's name and an optional .path, got '{path}'")
+    site.host.reader = site.token
     value = site.scope.lookup(match[1])
     if value is UNSET:
         return default

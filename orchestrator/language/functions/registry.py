@@ -22,6 +22,8 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, TypeVar
 
 from orchestrator.language import types
+from orchestrator.language.compiler.host import Host
+from orchestrator.language.gaps import Gap
 from orchestrator.language.values import PuppetError, Type
 
 
@@ -54,6 +56,11 @@ class Context(Protocol):
     def call(self, name: str, *arguments: Any, block: Block | None = None) -> Any: ...
 
     def log(self, level: str, text: str) -> None: ...
+
+    def note_gap(self, gap: Gap) -> None: ...
+
+    @property
+    def host(self) -> Host: ...
 
     def module_path(self, module: str) -> Path | None: ...
 

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -11,22 +12,30 @@ from orchestrator.language.hiera.interpolation import TOKEN, Interpolator
 from orchestrator.language.values import PuppetError
 
 _ALTERNATIVES = re.compile(r"(?<!%)\{((?:%\{[^}]*\}|[^{}])*)\}")
+# Hears why a path is not used.
+_LeaveOut = Callable[[str], None]
 
 
-def locate(level: Level, interpolator: Interpolator) -> list[str]:
+def locate(level: Level, interpolator: Interpolator, leave_out: _LeaveOut) -> list[str]:
     """Paths in order of priority. They need not exist."""
-    datadir = _fill(level.datadir, interpolator)
+    datadir = _fill(level.datadir, interpolator, leave_out)
     if datadir is None:
         return []
     folder = os.path.join(level.root, datadir)
     if level.is_glob:
-        return [path for each in level.templates for path in _glob(folder, each, interpolator)]
+        return [
+            path
+            for each in level.templates
+            for path in _glob(folder, each, interpolator, leave_out)
+        ]
     scopes = _mapped(level.mapping, interpolator) if level.mapping else [interpolator]
-    paths = [_fill(template, scope) for scope in scopes for template in level.templates]
+    paths = [_fill(template, scope, leave_out) for scope in scopes for template in level.templates]
     return [os.path.join(folder, path) for path in paths if path is not None]
 
 
-def _fill(template: str, interpolator: Interpolator, *, is_glob: bool = False) -> str | None:
+def _fill(
+    template: str, interpolator: Interpolator, leave_out: _LeaveOut, *, is_glob: bool = False
+) -> str | None:
     """Only what the author wrote may lead upwards or to the root: facts come from the target."""
     path = interpolator.text(template, glob.escape if is_glob else str)
     if "\0" in path or path.split("/").count("..") > template.split("/").count(".."):
@@ -35,7 +44,7 @@ def _fill(template: str, interpolator: Interpolator, *, is_glob: bool = False) -
         # An unset variable does this to '%{role}/common.yaml', which is no fault.
         first = TOKEN.match(template)
         if first and interpolator.text(first[0]):
-            interpolator.warn(f"'{template}' is left out: a variable makes it an absolute path")
+            leave_out(f"'{template}' is left out: a variable makes it an absolute path")
         return None
     return path
 
@@ -65,14 +74,17 @@ def _alternatives(pattern: str) -> list[str]:
     return [each for one in braces[1].split(",") for each in _alternatives(before + one + after)]
 
 
-def _glob(folder: str, template: str, interpolator: Interpolator) -> list[str]:
+def _glob(
+    folder: str, template: str, interpolator: Interpolator, leave_out: _LeaveOut
+) -> list[str]:
     """In Ruby's order: `{a,b}` as written, except in a name after `**/`, which is sorted as one."""
     tail = re.search(r"\*\*/[^/]*$", template)
     cut = tail.start() if tail else len(template)
     paths: list[str] = []
     for start in _alternatives(template[:cut]):
         patterns = (
-            _fill(start + end, interpolator, is_glob=True) for end in _alternatives(template[cut:])
+            _fill(start + end, interpolator, leave_out, is_glob=True)
+            for end in _alternatives(template[cut:])
         )
         names = {name for pattern in patterns if pattern for name in _matches(folder, pattern)}
         paths += (os.path.join(folder, name) for name in sorted(names, key=lambda n: n.split("/")))

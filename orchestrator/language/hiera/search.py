@@ -1,14 +1,17 @@
 """One host's lookups: through the project's layer, the module's, and the module's defaults."""
 
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, NamedTuple
 
 from orchestrator.errors import InputError, Position
 from orchestrator.language import limits, types
+from orchestrator.language.compiler.host_gaps import certname_gap
 from orchestrator.language.functions.registry import Context
+from orchestrator.language.gaps import Gap
 from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.interpolation import Interpolator
 from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
@@ -170,13 +173,46 @@ class Search:
         if known and all(request.variable(*n) is value for n, value in known.variables.items()):
             return known.paths
         used: dict[tuple[str, Segments], Any] = {}
-        interpolator = Interpolator(
-            lambda name, at: used.setdefault((name, at), request.variable(name, at)),
-            lambda text: self._warn(f"{level.position}: {text}", request),
-        )
+
+        def variable(name: str, at: Segments) -> Any:
+            value = used.setdefault((name, at), request.variable(name, at))
+            # A guessed domain matters here only if it misses a file, which is checked below.
+            return dict(value) if at == ("domain",) and isinstance(value, dict) else value
+
+        def leave_out(cause: str) -> None:
+            hint = "Begin the path with fixed text, or set 'datadir'."
+            request.context.note_gap(Gap(cause, hint, level.position))
+
         with _blamed_on(level):
-            self._located[level] = _Located(used, locate(level, interpolator))
-        return self._located[level].paths
+            interpolator = Interpolator(
+                variable, lambda t: self._warn(f"{level.position}: {t}", request)
+            )
+            paths = locate(level, interpolator, leave_out)
+        self._located[level] = _Located(used, paths)
+        if any(map(_is_certname, used)):
+            self._check_certname(level, paths, interpolator, request)
+        return paths
+
+    def _check_certname(
+        self, level: Level, paths: list[str], interpolator: Interpolator, request: Request
+    ) -> None:
+        """Notices a file that is meant for this host, and is named after its fqdn."""
+        host = request.context.host
+        renamed = host.as_likely_named()
+        if renamed is None:
+            return
+
+        def variable(name: str, at: Segments) -> Any:
+            plain = name.removeprefix("::")
+            return renamed[plain] if plain in renamed else interpolator.variable(name, at)
+
+        others: list[str] = []
+        with suppress(PuppetError):  # No file is meant for a name that cannot be in a path.
+            others = locate(level, Interpolator(variable, lambda _: None), lambda _: None)
+        missed = [path for path in others if path not in paths and os.path.isfile(path)]
+        if missed and not any(os.path.isfile(path) for path in paths if path not in others):
+            gap = certname_gap(host, f"only that name leads to {missed[0]}")
+            request.context.note_gap(gap._replace(position=level.position))
 
     def _expand(self, value: Any, level: Level, request: Request) -> Any:
         def lookup(key: str) -> Any:
@@ -210,6 +246,11 @@ class Search:
         if text not in self._warned:
             self._warned.add(text)
             request.context.log("warning", text)
+
+
+def _is_certname(variable: tuple[str, Segments]) -> bool:
+    name, at = variable[0].removeprefix("::"), variable[1]
+    return name == "clientcert" or (name == "trusted" and at[:1] != ("extensions",))
 
 
 @contextmanager

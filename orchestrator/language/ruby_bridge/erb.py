@@ -16,6 +16,7 @@ from orchestrator.language.values import PuppetError
 _REFLECTION = re.compile(r"instance_variable|binding|eval\b|instance_exec|\bself\b")
 # In "#@name['key']" the brackets are text.
 _VARIABLE = re.compile(r"""#@(\w+)|@(\w+)((?:\[(?:'\w+'|"\w+")\])*)""")
+_CODE = re.compile(r"<%(?![%#])(.*?)%>", re.DOTALL)
 
 
 @lru_cache(maxsize=4096)
@@ -28,8 +29,9 @@ def _named_variables(source: str) -> list[tuple[str, Keys]] | None:
 
 
 @lru_cache(maxsize=4096)
-def _named_facts(source: str) -> frozenset[str]:
-    return frozenset(re.findall(r"""facts['"\])]*\[['"](\w+)""", source))
+def _names_in_code(source: str) -> list[str]:
+    """Without the likes of `root@docker` in the template's text and comments."""
+    return sorted({name for code in _CODE.findall(source) for name in re.findall(r"@(\w+)", code)})
 
 
 def _holder(scope: Scope, name: str) -> Scope:
@@ -48,9 +50,7 @@ def _variables(source: str, innermost: Scope) -> dict[str, Any]:
     for name, keys in names:
         variables = _holder(innermost, name).variables
         value = variables[name] if name in variables else host.variable(name, keys, UNSET)
-        if value is UNSET:
-            host.unset_names[name] = None
-        else:
+        if value is not UNSET:
             found[name] = value
     return {name: v for name, v in found.items() if v is not None and v is not PENDING}
 
@@ -84,8 +84,10 @@ def render(site: CallSite, source: str, path: str | None) -> str:
         return questions.request(subject, "render", number, questions.scope, variables)
 
     compilation = site.scope.compilation
-    missing = (name for name in _named_facts(source) if name not in site.variable("facts", name))
-    compilation.host.unset_names.update(dict.fromkeys(sorted(missing)))
+    compilation.host.reader = site.token
+    for name in _names_in_code(source):
+        if name not in _holder(site.scope, name).variables and not site.host.has_variable(name):
+            site.host.note_miss(name, surely_a_fact=False)
     text, changed = with_ruby(subject, compilation, compilation.loader.modules, work)
     if not isinstance(text, str):
         raise PuppetError(f"{subject} did not produce UTF-8 text")

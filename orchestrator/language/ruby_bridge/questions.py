@@ -53,6 +53,7 @@ class Questions:
         return self._wire.decode(self.session.request(subject, list(message), self._answer))
 
     def _answer(self, name: str, arguments: list[Any]) -> Any:
+        self._compilation.host.reader = self._site.token
         return getattr(self, f"ask_{name}")(*self._wire.decode(arguments))
 
     def _at(self, scope: int | None) -> CallSite:
@@ -69,8 +70,11 @@ class Questions:
             return None
         return self._wire.share(value)
 
-    def ask_note_missing_fact(self, name: str) -> None:
-        self._compilation.host.unset_names[name] = None
+    def ask_note_read(self, watched: int, key: str | None) -> None:
+        if key is None:
+            self._wire.held(watched).note_listed()
+        else:
+            self._wire.held(watched).note_key(key)
 
     def ask_exists(self, scope: int | None, name: str) -> bool:
         return self._at(scope).scope.lookup(name) is not UNSET

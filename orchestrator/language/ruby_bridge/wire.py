@@ -23,6 +23,7 @@ from orchestrator.language.values import (
     hash_key,
 )
 from orchestrator.language.values.times import Duration
+from orchestrator.language.values.watched import WatchedHash
 
 TAG = "__orch__"
 
@@ -53,6 +54,8 @@ class Wire:
             return value
         if isinstance(value, (list, ValueIterator)):
             return [self.encode(item) for item in value]
+        if type(value) is WatchedHash:
+            return {TAG: ["watched", self.hold(value), self.encode(dict(value)), value.guessed]}
         if isinstance(value, dict) and TAG not in value and all(type(k) is str for k in value):
             return {key: self.encode(item) for key, item in value.items()}
         return {TAG: self._tagged(value)}

@@ -7,12 +7,14 @@ from orchestrator.actions.apply import defaults
 from orchestrator.actions.apply.action import Apply, ApplySettings
 from orchestrator.actions.apply.bolt_report import as_bolt_result
 from orchestrator.actions.facts import GatherFacts
+from orchestrator.actions.identity import identify
 from orchestrator.catalog.facts.external import read_module_facts
 from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.target_data import deep_merge
 from orchestrator.language.compiled import Catalog
+from orchestrator.language.compiler.host import Host
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import error_at
 from orchestrator.language.evaluation.scope import PENDING, Scope
@@ -89,14 +91,18 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
     added = {str(each): each.added_facts for each in step.targets}
 
     def catalog_for(facts: dict[str, Any], target: Target) -> Catalog:
-        compilation = _BlockCompilation(target.name, *environment.parts(program))
+        compilation = _BlockCompilation(target.certname, *environment.parts(program))
         compilation.runtime = step.runtime
-        known = target.vars | variables
-        compilation.shadowing = {name: known.pop(name) for name in _SHADOWED if name in known}
+        own = dict(target.vars), dict(variables)
+        compilation.shadowing = {
+            name: known.pop(name) for known in own for name in _SHADOWED if name in known
+        }
         with environment.hiding_secrets():
             try:
                 facts = with_legacy_facts(deep_merge(facts, added[target.name]))
-                return compilation.run(facts, known)
+                # As in Bolt, a fact hides a plan's variable of the same name.
+                host = Host(target.certname, facts, own[0], identify(target, facts), own[1])
+                return compilation.run(host)
             except PlanError as error:  # From a function of plans, such as file::read.
                 raise error_at(node.token, error.message) from None
 
@@ -106,6 +112,9 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         tags=TagFilter.parse((), ()),
         lock_timeout=defaults.LOCK_TIMEOUT,
         backup_limit=defaults.BACKUP_MIB << 20,
+        allow_lockout=step.runtime.allow_lockout,
+        show_sensitive=step.runtime.show_sensitive,
+        optional_facts=step.runtime.project.optional_facts,
         list_unchanged=True,
         bolt_fact=True,
     )

@@ -10,6 +10,7 @@ from orchestrator.language.functions.registry import Block, BreakSignal, stdlib_
 from orchestrator.language.values import PuppetError, flatten, hash_key, is_integer, ruby
 
 _HASH_OR_NOTHING = "Variant[Hash, Undef, String[0, 0]]"
+_NO_ENTRY = object()
 
 
 @stdlib_function("pick")
@@ -27,7 +28,7 @@ def pick_default(*candidates: Any) -> Any:
 
 @stdlib_function("has_key", "Hash, Any", legacy=True)
 def has_key(entries: dict[Any, Any], key: Any) -> bool:
-    return hash_key(key) in entries
+    return entries.get(hash_key(key), _NO_ENTRY) is not _NO_ENTRY
 
 
 @stdlib_function("merge", f"{_HASH_OR_NOTHING}*")

@@ -3,7 +3,7 @@
 require 'json'
 require 'erb'
 require 'set'
-%w[channel values wire libraries puppet scope repeatable templates functions resource_types isolation].each do |name|
+%w[channel values watched wire libraries puppet scope repeatable templates functions resource_types isolation].each do |name|
   require_relative name
 end
 

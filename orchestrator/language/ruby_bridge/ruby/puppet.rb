@@ -143,11 +143,10 @@ module Facter
 
     def value(name)
       facts = to_hash || {}
-      facts.fetch(name.to_s) do
-        Orch::Channel.ask('note_missing_fact', name.to_s)
-        name.to_s.split('.').reduce(facts) do |found, key|
-          found.is_a?(Array) ? found[key.to_i] : (found[key] if found.is_a?(Hash))
-        end
+      return facts[name.to_s] if Orch::Watched.plain(facts).key?(name.to_s)
+
+      name.to_s.split('.').reduce(facts) do |found, key|
+        found.is_a?(Array) ? found[key.to_i] : (found[key] if found.is_a?(Hash))
       end
     end
 

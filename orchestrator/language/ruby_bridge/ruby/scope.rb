@@ -98,18 +98,20 @@ module Orch
     end
 
     def to_hash(*)
-      Channel.ask('variables', @__number).to_h
+      Watched.watch(Channel.ask('variables', @__number).to_h) { |name| exist?(name) if name }
     end
 
+    # Puppet spreads the arguments, so a lone value, nil or a hash will do for an array.
     def call_function(name, arguments, &block)
-      raise ArgumentError, "the arguments of #{name} must be in one array" unless arguments.is_a?(Array)
-
+      arguments = [*arguments]
       held = block && [Scope.blocks.push(block).size - 1, block.arity.abs]
       Channel.ask('call', @__number, name.to_s, arguments, held)
     end
 
     def method_missing(method, *arguments, &block)
       return super unless method.to_s.start_with?('function_')
+
+      raise ArgumentError, "the arguments of #{method} must be in one array" unless arguments.first.is_a?(Array)
 
       call_function(method.to_s.delete_prefix('function_'), arguments.first, &block)
     end

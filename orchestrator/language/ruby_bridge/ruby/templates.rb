@@ -23,6 +23,14 @@ class OrchTemplate
     scope.include?(name.to_s)
   end
 
+  # A fact may be named by a string, where orch cannot see it in the template's text.
+  %i[instance_variable_get instance_variable_defined?].each do |method|
+    define_method(method) do |name|
+      scope.exist?(name.to_s.delete_prefix('@'))
+      super(name)
+    end
+  end
+
   def classes
     scope.catalog.classes
   end

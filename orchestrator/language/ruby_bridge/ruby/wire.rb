@@ -43,6 +43,7 @@ module Orch
         case kind
         when 'share' then @shared[parts[0]] = parts[1]
         when 'shared' then @shared.fetch(parts[0])
+        when 'watched' then Watched.watch(parts[1], parts[2]) { |key| Channel.ask('note_read', parts[0], key) }
         when 'hash' then parts[0].to_h
         when 'sensitive' then Sensitive.new(parts[0])
         when 'regexp' then Regexp.new(parts[0])
@@ -70,7 +71,7 @@ module Orch
       end
 
       def encode_hash(hash)
-        pairs = hash.map { |key, item| [encode(key), encode(item)] }
+        pairs = Watched.plain(hash).map { |key, item| [encode(key), encode(item)] }
         pairs.all? { |key, _| key.is_a?(String) && key != TAG } ? pairs.to_h : { TAG => ['hash', pairs] }
       end
     end

@@ -1,0 +1,51 @@
+"""The gaps that a compilation has run into in what is known of its host."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from orchestrator.language.compiler import missing_facts
+from orchestrator.language.compiler.host import Host
+from orchestrator.language.gaps import Gap
+
+
+def certname_gap(host: Host, evidence: str) -> Gap:
+    likely = host.identity.likely_certname
+    return Gap(
+        f"The target '{host.name}' has the fqdn '{likely}', and {evidence}",
+        f"Set the inventory variable node_certname for it: to '{likely}' if that is its name in "
+        f"Puppet, or else to '{host.name}'.",
+    )
+
+
+def find_gaps(host: Host, modules: Mapping[str, Path]) -> Iterator[Gap]:
+    if missed := host.missed_node():
+        evidence = "a node definition matches only that name"
+        yield certname_gap(host, evidence)._replace(position=missed.definition.token.position)
+    for key, position in host.guesses_read.items():
+        if key == "domain":
+            evidence = "the code reads $trusted['domain']"
+            yield certname_gap(host, evidence)._replace(position=position)
+        else:
+            yield Gap(
+                "The code reads $trusted['extensions'], and orch has no certificate that holds them",
+                "Set the inventory variable node_extensions to a map of them, or to {} for none.",
+                position,
+            )
+    for fact, other in host.identity.borrowed_names.items():
+        if host.has_read_fact(fact):
+            yield Gap(
+                f"The code reads the fact '{fact}', in which '{host.name}' reports the name of the "
+                f"target '{other}'",
+                "Correct the host's name, or set that fact under 'facts' in the inventory.",
+            )
+    for name, miss in host.misses.items():
+        if name is None:
+            gap = missing_facts.gap_for_listing(miss.position, host.known_facts, modules)
+        elif name not in host.known_facts:
+            gap = missing_facts.gap_for(
+                name, miss.position, host.known_facts, modules, surely_a_fact=miss.surely_a_fact
+            )
+        else:
+            continue
+        if gap:
+            yield gap
