@@ -15,9 +15,9 @@ from orchestrator.fleet.events import EventKind
 from orchestrator.language.catalog_json import value_to_data
 from orchestrator.language.compiler.host import Host
 from orchestrator.language.environment import Environment
-from orchestrator.language.hiera.eyaml import REDACTED
 from orchestrator.language.hiera.keys import NOT_FOUND
 from orchestrator.language.identity import Identity
+from orchestrator.language.secret_flow import masked
 
 
 class KeyNotFoundError(OrchError):
@@ -61,8 +61,9 @@ class Question:
             ]
         if answer.value is NOT_FOUND:
             raise KeyNotFoundError(f"no value was found for '{self.key}'")
-        hidden = self.explain and answer.decrypted
-        result["value"] = REDACTED if hidden else value_to_data(answer.value, self.show_sensitive)
+        # To print the value is the point of a plain lookup, so only an explanation hides eyaml's.
+        value = masked(answer.value) if self.explain and not self.show_sensitive else answer.value
+        result["value"] = value_to_data(value, self.show_sensitive)
 
 
 class LookUp(Action):

@@ -5,6 +5,7 @@ from typing import Any
 from orchestrator.catalog.spec import Declared
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import Deferred, Sensitive
+from orchestrator.language.values.marks import is_marked, unmarked
 
 # The runner's deferred.py has their code.
 FUNCTIONS = (
@@ -38,6 +39,9 @@ def defer(declared: Declared, attribute: str, value: Any) -> str:
         raise declared.error(f"'{attribute}' cannot be Deferred{where}", attribute, _GUIDE)
 
     def encode(value: Any, secret: bool) -> dict[str, Any]:
+        if is_marked(value):
+            declared.sensitive.add(attribute)
+            secret, value = True, unmarked(value)
         match value:
             case Sensitive():
                 declared.sensitive.add(attribute)
@@ -51,7 +55,9 @@ def defer(declared: Declared, attribute: str, value: Any) -> str:
             case list():
                 return {"array": [encode(each, secret) for each in value]}
             case dict():
-                return {"hash": {to_string(key): encode(value[key], secret) for key in value}}
+                return {
+                    "hash": {unmarked(to_string(key)): encode(value[key], secret) for key in value}
+                }
             case None | bool() | int() | float():
                 return {"value": value}
         if secret:

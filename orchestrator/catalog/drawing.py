@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.graph import is_container
@@ -31,11 +31,11 @@ class _Layout:
                 yield member
 
 
-def to_dot(checked: CheckedCatalog, redact: Callable[[str], str]) -> str:
+def to_dot(checked: CheckedCatalog) -> str:
     layout = _Layout(checked)
 
     def label(resource: Resource) -> str:
-        text = re.sub(r'["\\]', r"\\\g<0>", redact(resource.ref))
+        text = re.sub(r'["\\]', r"\\\g<0>", checked.catalog.secrets.label(resource.ref))
         return '"' + text.replace("&", "&amp;").replace("\n", r"\n") + '"'
 
     def draw(container: Resource | None, indent: str) -> Iterator[str]:
@@ -55,11 +55,15 @@ def to_dot(checked: CheckedCatalog, redact: Callable[[str], str]) -> str:
     return "\n".join([*lines, "}"])
 
 
-def to_mermaid(checked: CheckedCatalog, redact: Callable[[str], str]) -> str:
+def to_mermaid(checked: CheckedCatalog) -> str:
     layout = _Layout(checked)
 
     def node(resource: Resource) -> str:
-        text = re.sub(r'["#&<>`\n]', lambda match: f"#{ord(match[0])};", redact(resource.ref))
+        text = re.sub(
+            r'["#&<>`\n]',
+            lambda match: f"#{ord(match[0])};",
+            checked.catalog.secrets.label(resource.ref),
+        )
         return f'{layout.ids[resource]}["{text}"]'
 
     def draw(container: Resource | None, indent: str) -> Iterator[str]:

@@ -54,9 +54,12 @@ class SingleFileType(ResourceType):
         specs = {self._spec.namevar: _AttributeSpec("String", "Its name.")} | self._spec.attributes
         self.attributes = {name: _attribute(name, spec, position) for name, spec in specs.items()}
 
+    @property
+    def sensitive_attributes(self) -> tuple[str, ...]:
+        return tuple(name for name, spec in self._spec.attributes.items() if spec.sensitive)
+
     def validate(self, resource: Declared) -> None:
-        secret = (name for name, spec in self._spec.attributes.items() if spec.sensitive)
-        resource.sensitive.update(name for name in secret if name in resource.params)
+        resource.sensitive.update(resource.params.keys() & self.sensitive_attributes)
 
     def is_refreshable(self, resource: Declared) -> bool:
         return self._spec.refreshable

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.catalog.checked import CheckedCatalog, check_catalog
-from orchestrator.catalog.decrypted import mark_decrypted, telling_forms
 from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.registry import TypeRegistry
@@ -54,13 +53,9 @@ class Site:
         return self.environment.compile(node, with_legacy_facts(facts), variables, identity)
 
     def check(self, catalog: Catalog, platform: Platform, tags: TagFilter) -> CheckedCatalog:
-        with self.environment.hiding_secrets():
-            checked = check_catalog(catalog, self.types, platform, tags)
-        mark_decrypted(checked.declared.values(), self.environment.decrypted)
-        return checked
+        with catalog.secrets.hidden_in_errors():
+            return check_catalog(catalog, self.types, platform, tags)
 
     def steps(self, checked: CheckedCatalog) -> Steps:
-        with self.environment.hiding_secrets():
-            steps = flatten_catalog(checked, Payload(self.environment.module_path))
-        steps.decrypted = telling_forms(self.environment.decrypted)
-        return steps
+        with checked.catalog.secrets.hidden_in_errors():
+            return flatten_catalog(checked, Payload(self.environment.module_path))

@@ -10,6 +10,8 @@ from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.single_file import SingleFileType
 from orchestrator.catalog.validation import metaparameter
 from orchestrator.language.compiled import Catalog, Resource
+from orchestrator.language.values.marks import is_marked, unmarked
+from orchestrator.secrecy import Secrets
 
 
 @dataclass
@@ -19,9 +21,7 @@ class Steps:
     resources: list[Resource] = field(default_factory=list)  # one for each step
     # The source of each single-file type in use, by the name of its module on the target.
     single_files: dict[str, str] = field(default_factory=dict)
-    secrets: set[str] = field(default_factory=set)
-    # What eyaml has decrypted. Unlike a `Sensitive`, it can be in a title or a message.
-    decrypted: set[str] = field(default_factory=set)
+    secrets: Secrets = field(default_factory=Secrets)
     # Files whose diff no resource may show, since one of those that share it keeps a secret there.
     private_paths: list[str] = field(default_factory=list)
     # All that can be refreshed, whether or not they have a step.
@@ -33,7 +33,7 @@ class Steps:
 
 
 def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
-    result = Steps(payload)
+    result = Steps(payload, secrets=checked.catalog.secrets)
     noop = _previewed_only(checked.catalog)
     steps = {node: _step(node.resource, checked, payload) for node in checked.order}
     nodes = _worth_sending(checked.order, steps)
@@ -55,7 +55,12 @@ def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
         result.resources.append(node.resource)
     result.refreshable = {step["ref"] for step in steps.values() if step.get("refreshable")}
     for declared in checked.declared.values():
-        result.secrets |= declared.secrets
+        for secret in declared.secrets:
+            result.secrets.add(secret)
+        for value in declared.params.values():
+            for text in value if isinstance(value, list) else [value]:
+                if isinstance(text, str):
+                    result.secrets.add_logins(text)
         if declared.sensitive or declared.params.get("show_diff") is False:
             result.private_paths += declared.type.claimed_paths(declared)
     return result
@@ -63,18 +68,21 @@ def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
 
 def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict[str, Any]:
     declared = checked.declared.get(resource)
+    ref = unmarked(resource.ref)
     provider = declared and declared.type.provider(declared)
     if declared is None or provider is None:
         # A type that orch cannot apply has got this far only because tags leave it out.
         passes_refresh = declared is not None or is_container(resource)
-        return {"role": "relay"} if passes_refresh else {"role": "filtered", "ref": resource.ref}
-    step: dict[str, Any] = {"role": "filtered", "ref": resource.ref}
+        return {"role": "relay"} if passes_refresh else {"role": "filtered", "ref": ref}
+    step: dict[str, Any] = {"role": "filtered", "ref": ref}
     if declared.type.is_refreshable(declared):
         step["refreshable"] = True
     if checked.tags.selects(resource):
         step["role"] = "apply"
         step["type"] = declared.type.name
-        step["title"] = resource.title
+        step["title"] = unmarked(resource.title)
+        if is_marked(resource.title):
+            step["secret_title"] = True
         package = "types" if isinstance(declared.type, SingleFileType) else "providers"
         step["provider"] = f"{package}.{provider}"
         step["params"] = declared.type.to_step(declared, checked.index, payload)

@@ -9,7 +9,9 @@ from orchestrator.catalog.spec import CatalogError, Declared, Platform, Resource
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import Resource
 from orchestrator.language.formats.text import to_string
+from orchestrator.language.secret_flow import followed_text
 from orchestrator.language.values import Binary, Deferred, Sensitive
+from orchestrator.language.values.marks import is_marked, marked, unmarked
 
 RELATIONSHIPS = ("before", "notify", "require", "subscribe")
 _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit", "verbose")
@@ -66,7 +68,13 @@ def declare(resource: Resource, kind: ResourceType, platform: Platform) -> Decla
     # Puppet lets `name` stand for the namevar of any type.
     if "name" in given and "name" not in kind.attributes:
         given.setdefault(kind.namevars[0], given.pop("name"))
-    for name, value in (kind.from_title(resource.title) | given).items():
+    implied = kind.from_title(resource.title)
+    if is_marked(resource.title):
+        implied = {
+            name: resource.title if value == resource.title else marked(value)
+            for name, value in implied.items()
+        }
+    for name, value in (implied | given).items():
         declared.params[name] = _checked(declared, name, value)
     for name, attribute in kind.attributes.items():
         if name in declared.params or platform not in attribute.platforms:
@@ -77,8 +85,8 @@ def declare(resource: Resource, kind: ResourceType, platform: Platform) -> Decla
             declared.params[name] = attribute.default
     wrapped = set(declared.sensitive)
     kind.validate(declared)
-    marked = (declared.params.get(name) for name in declared.sensitive - wrapped)
-    declared.secrets.update(value for value in marked if isinstance(value, str))
+    passwords = (declared.params.get(name) for name in declared.sensitive - wrapped)
+    declared.secrets.update(value for value in passwords if isinstance(value, str))
     declared.secrets.discard(STAND_IN)
     return declared
 
@@ -96,7 +104,7 @@ def _checked(declared: Declared, name: str, value: Any) -> Any:
         raise declared.error(f"orch does not support '{name}' on {where}", name)
     if is_deferred(value):
         value = defer(declared, name, value)
-    plain = _plain(value, declared, name, secret=False)
+    plain = _plain(value, declared, name)
     own_check = attribute.on_windows if declared.platform == "windows" else None
     try:
         return (own_check or attribute.check)(plain)
@@ -111,19 +119,22 @@ def _found(value: Any) -> str:
     return f", not '{value}'" if isinstance(value, str) else f", not {to_string(value)}"
 
 
-def _plain(value: Any, declared: Declared, attribute: str, secret: bool) -> Any:
-    """A language value as data, noting what was wrapped in `Sensitive`."""
+def _plain(value: Any, declared: Declared, attribute: str) -> Any:
+    """A language value as data, noting whether it holds a secret."""
+    if type(value) is str:
+        return value
+    if is_marked(value):
+        declared.sensitive.add(attribute)
+        declared.secrets.add(value if isinstance(value, str) else to_string(value))
     match value:
-        case str() if not secret:
-            return value
         case Sensitive():
             declared.sensitive.add(attribute)
-            return _plain(value.value, declared, attribute, secret=True)
+            return _plain(value.value, declared, attribute)
         case list():
-            return [_plain(item, declared, attribute, secret) for item in value]
+            return [_plain(item, declared, attribute) for item in value]
         case dict():
             return {
-                to_string(key): _plain(item, declared, attribute, secret)
+                _plain(followed_text(key), declared, attribute): _plain(item, declared, attribute)
                 for key, item in value.items()
             }
         case Binary():
@@ -132,6 +143,4 @@ def _plain(value: Any, declared: Declared, attribute: str, secret: bool) -> Any:
             raise declared.error(f"only the whole of '{attribute}' can be Deferred", attribute)
         case None | bool():
             return value
-    if secret:
-        declared.secrets.add(to_string(value))
-    return value if isinstance(value, str | int | float) else to_string(value)
+    return unmarked(value) if isinstance(value, str | int | float) else to_string(value)

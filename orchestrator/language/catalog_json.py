@@ -1,10 +1,12 @@
 """A catalog in Puppet's JSON format."""
 
+from collections.abc import Callable
 from typing import Any
 
 from orchestrator.language import types
 from orchestrator.language.compiled import Catalog, Resource
 from orchestrator.language.formats.text import to_string
+from orchestrator.language.secret_flow import masked
 from orchestrator.language.types.pcore import type_to_data
 from orchestrator.language.values import (
     DEFAULT,
@@ -15,25 +17,37 @@ from orchestrator.language.values import (
     Sensitive,
     Type,
 )
+from orchestrator.language.values.marks import unmarked
 
 _REDACTED = repr(Sensitive(None))
 
 
 def catalog_to_data(catalog: Catalog, *, reveal_sensitive: bool = False) -> dict[str, Any]:
-    """Puppet prints Sensitive values in clear; here that takes `reveal_sensitive`."""
+    """Puppet prints secrets in clear; here that takes `reveal_sensitive`."""
+
+    def shown(value: Any) -> Any:
+        if reveal_sensitive:
+            return value_to_data(value, reveal=True)
+        return catalog.secrets.data(
+            value_to_data(masked(value), reveal=False), catalog.secrets.label
+        )
+
     return {
-        "tags": catalog.tags,
+        "tags": shown(catalog.tags),
         "name": catalog.name,
         "catalog_format": 2,
         "environment": "production",
-        "resources": [_resource(each, reveal_sensitive) for each in catalog.resources],
-        "edges": [{"source": source.ref, "target": target.ref} for source, target in catalog.edges],
+        "resources": [_resource(each, shown, reveal_sensitive) for each in catalog.resources],
+        "edges": [
+            {"source": shown(source.ref), "target": shown(target.ref)}
+            for source, target in catalog.edges
+        ],
         "classes": catalog.classes,
     }
 
 
-def _resource(resource: Resource, reveal: bool) -> dict[str, Any]:
-    data: dict[str, Any] = {"type": resource.type, "title": resource.title, "tags": resource.tags}
+def _resource(resource: Resource, shown: Callable[[Any], Any], reveal: bool) -> dict[str, Any]:
+    data = {"type": resource.type, "title": shown(resource.title), "tags": shown(resource.tags)}
     if resource.position:
         data |= {"file": resource.position.file, "line": resource.position.line}
     data |= {"exported": resource.exported, "kind": resource.kind}
@@ -42,7 +56,7 @@ def _resource(resource: Resource, reveal: bool) -> dict[str, Any]:
         if isinstance(value, Sensitive):
             sensitive.append(name)
             value = value.value if reveal else _REDACTED
-        parameters[name] = value_to_data(value, reveal)
+        parameters[name] = shown(value)
     if parameters:
         data["parameters"] = parameters
     if sensitive:
@@ -54,12 +68,12 @@ def value_to_data(value: Any, reveal: bool) -> Any:
     if isinstance(value, ByteString):
         value = Binary(value.encode(errors="surrogateescape"))
     if value is None or isinstance(value, str | int | float):
-        return value
+        return unmarked(value)
     if isinstance(value, list):
         return [value_to_data(item, reveal) for item in value]
     if isinstance(value, dict):
         if all(isinstance(key, str) and key not in ("__ptype", "__pvalue") for key in value):
-            return {key: value_to_data(item, reveal) for key, item in value.items()}
+            return {unmarked(key): value_to_data(item, reveal) for key, item in value.items()}
         return _rich(
             "Hash", [value_to_data(part, reveal) for pair in value.items() for part in pair]
         )

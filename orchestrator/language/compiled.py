@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from orchestrator.errors import Position
+from orchestrator.secrecy import Secrets, SecretText, concatenated
 
 
 class TypeSignature(NamedTuple):
@@ -42,6 +43,8 @@ class Resource:
 
     @property
     def ref(self) -> str:
+        if isinstance(self.title, SecretText):
+            return concatenated([self.type, "[", self.title, "]"])
         return f"{self.type}[{self.title}]"
 
 
@@ -61,3 +64,5 @@ class Catalog:
     classes: list[str]
     tags: list[str]
     messages: list[Message] = field(default_factory=list)
+    # Whatever shows a part of the catalog, or of a run of it, passes through these.
+    secrets: Secrets = field(default_factory=Secrets)

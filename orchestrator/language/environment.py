@@ -2,8 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -85,13 +84,7 @@ class Environment:
 
     def compile_for(self, host: Host) -> Catalog:
         """Afterwards `host` knows what was read of it."""
-        with self.hiding_secrets():
-            return Compilation(host.name, self._loader(), self._search, self._settings).run(host)
-
-    @property
-    def decrypted(self) -> set[str]:
-        """What eyaml has decrypted so far, for any host."""
-        return set(self._hiera.keyring.secrets) if self._hiera else set()
+        return Compilation(host.name, self._loader(), self._search, self._settings).run(host)
 
     def lookup(self, key: str, merge: Any, host: Host) -> "Answer":
         """What Hiera has for a host before any manifest is evaluated."""
@@ -103,29 +96,13 @@ class Environment:
         loader = Loader([], self._modules, self._find_type)
         compilation = Compilation(host.name, loader, lambda: search, self._settings)
         compilation.run(host)
-        with self.hiding_secrets():
+        with compilation.secrets.hidden_in_errors():
             try:
                 value = search.find(key, Request(CallSite(compilation.top, None)), merge)
             except PuppetError as error:
                 raise InputError(str(error)) from None
         compilation.report_gaps()
-        return Answer(value, search.steps, compilation.messages, search.decrypted)
-
-    @contextmanager
-    def hiding_secrets(self) -> Iterator[None]:
-        """Takes what eyaml has decrypted out of any error that quotes it."""
-        try:
-            yield
-        except InputError as error:
-            if self._hiera is None:
-                raise
-            from orchestrator.language.hiera.eyaml import redact
-
-            secrets = self._hiera.keyring.secrets
-            error.message = redact(error.message, secrets)
-            error.hint = error.hint and redact(error.hint, secrets)
-            error.args = (error.message,)
-            raise
+        return Answer(value, search.steps, compilation.messages)
 
     def node_names(self) -> tuple[list[str], list[str]]:
         """The names, and the sources of the patterns, that node definitions match."""

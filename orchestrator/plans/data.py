@@ -7,6 +7,7 @@ from orchestrator.errors import InputError, OrchError
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import Sensitive, ValueIterator
+from orchestrator.language.values.marks import unmarked
 from orchestrator.plans.objects import ResultSetValue, ResultValue
 from orchestrator.plans.plan import PlanError
 
@@ -15,9 +16,9 @@ def to_data(value: Any, *, reveal: bool = False) -> Any:
     """A target is its name, and a Sensitive is redacted unless `reveal` is set."""
     match value:
         case None | str() | int():
-            return value
+            return unmarked(value) if reveal else value
         case float() if math.isfinite(value):
-            return value
+            return unmarked(value) if reveal else value
         case list() | ValueIterator():
             return [to_data(item, reveal=reveal) for item in value]
         case dict():

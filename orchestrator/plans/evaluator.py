@@ -61,7 +61,7 @@ class PlanEvaluator(PlanCompilation):
         raise GapError.of([gap])
 
     def log(self, level: str, text: str, token: Token | None) -> None:
-        self.runtime.executor.say(_LEVELS.get(level, level), text)
+        self.runtime.executor.say(_LEVELS.get(level, level), self.secrets.text(text))
 
     def warn(self, text: str, token: Token | None) -> None:
         # A misspelt variable must not become an empty string in a command that runs as root.

@@ -19,7 +19,9 @@ from orchestrator.fleet.result import Result
 from orchestrator.fleet.rollout import Rollout
 from orchestrator.inventory.target import Target
 from orchestrator.plans.connections import Connections
+from orchestrator.plans.hiding import HidingObserver, hidden_result
 from orchestrator.plans.other_user import OtherUser
+from orchestrator.secrecy import Secrets
 from transports.base import Shell
 from transports.errors import TransportError
 
@@ -70,6 +72,8 @@ class Executor:
     """
 
     def __init__(self, rules: Rules, audience: Audience) -> None:
+        # The plan's secrets, which the audience must not see in a step's output.
+        self.secrets = Secrets()
         self._rules = rules
         self._audience = audience
         self._token = trio.lowlevel.current_trio_token()
@@ -238,7 +242,7 @@ class Executor:
         fan_out = FanOut(
             action,
             targets,
-            observer,
+            HidingObserver(observer, self.secrets),
             concurrency=window,
             timeout=timeout,
             rollout=rollout,
@@ -254,7 +258,7 @@ class Executor:
 
     def _end(self, fan_out: FanOut) -> list[Result]:
         results = fan_out.conclude()
-        self._unended.pop(fan_out).ended(results)
+        self._unended.pop(fan_out).ended([hidden_result(each, self.secrets) for each in results])
         return results
 
 

@@ -16,6 +16,7 @@ class OtherUser(Shell):
         self._shell = shell
         self._user = user
         self.dialect = shell.dialect
+        self.admission = shell.admission
         self.options = shell.options
         if isinstance(shell.options, PosixOptions):
             self.options = msgspec.structs.replace(shell.options, run_as=user)

@@ -17,9 +17,11 @@ from orchestrator.inventory.target import Target
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.functions.registry import BreakSignal
+from orchestrator.language.secret_flow import remember
 from orchestrator.language.syntax import nodes
 from orchestrator.plans.evaluator import PlanEvaluator
 from orchestrator.plans.futures import Futures
+from orchestrator.plans.hiding import hidden_value
 from orchestrator.plans.plan import Plan, PlanError
 from orchestrator.plans.puppet_plan import PuppetPlan
 from orchestrator.plans.targets import PlanTargets
@@ -79,6 +81,7 @@ class PlanRuntime:
         self.site = load_site(project, to_apply=True)
         self.targets = PlanTargets(inventory, lambda text: self.executor.say("warn", text))
         self.evaluator = PlanEvaluator(self)
+        self.secrets = self.evaluator.secrets
         self.modules = self.evaluator.loader.modules
         self._load_yaml = load_yaml
         self._plans: dict[str, Plan] = {}
@@ -113,15 +116,21 @@ class PlanRuntime:
 
     def run(self, plan: Plan, arguments: Mapping[str, Any]) -> Any:
         """The outermost plan's value. It raises PlanError, or InputError for faulty code."""
-        with self.futures.turn, self.site.environment.hiding_secrets():
+        remember(dict(arguments), self.secrets)
+        with self.futures.turn, self.secrets.hidden_in_errors():
             plan.check(arguments)
             try:
                 value = self.call_plan(plan, dict(arguments))
-            except OrchError:
+            except OrchError as error:
                 self._outlast_futures()
+                error.details = hidden_value(error.details, self.secrets)
                 raise
             self._outlast_futures()
-            return value
+            return self.shown(value)
+
+    def shown(self, value: Any) -> Any:
+        """What the plan itself prints or returns."""
+        return value if self.show_sensitive else hidden_value(value, self.secrets)
 
     def call_plan(self, plan: Plan, arguments: dict[str, Any]) -> Any:
         if (depth := _DEPTH.get()) >= _DEEPEST:
@@ -135,7 +144,8 @@ class PlanRuntime:
 
     def _outlast_futures(self) -> None:
         for future in self.futures.drain():
-            self.executor.say("warn", f"{future} failed, and nothing waited for it: {future.error}")
+            text = f"{future} failed, and nothing waited for it: {future.error}"
+            self.executor.say("warn", self.secrets.text(text))
 
     def scope(self, variables: Mapping[str, Any] | None = None) -> Scope:
         scope = self.evaluator.top.local()

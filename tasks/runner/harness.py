@@ -1,28 +1,19 @@
 """One resource's turn: bind, read, compare, change, refresh. Only here is a change ever made."""
 
 import importlib
-import os
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, Callable, Dict, List
 
+from .descriptions import Describer
 from .engine import Report, Turn
 from .errors import Failure, Unusable, describe
 from .host import Host
 from .provider import Change, Provider, Resource
 
-REDACTED = "[redacted]"
-
 
 class Harness:
-    def __init__(
-        self,
-        host: Host,
-        show_diff: bool,
-        private_paths: List[str],
-        before_change: Callable[[], None],
-    ) -> None:
+    def __init__(self, host: Host, describer: Describer, before_change: Callable[[], None]) -> None:
         self._host = host
-        self._show_diff = show_diff
-        self._private_paths = private_paths if show_diff else []
+        self._describer = describer
         self._before_change = before_change
 
     def apply(self, turn: Turn) -> Report:
@@ -63,14 +54,18 @@ class Harness:
         for command in provider.commands:
             self._host.commands.require(command)
         changes = self._host.way_in.guard(resource, list(provider.changes()))
-        for change in changes:
-            self._make(turn, resource, change, resource.noop, shown)
+        descriptions = [self._describer.describe(resource, change) for change in changes]
+        for change, description in zip(changes, descriptions):
+            self._make(turn, resource, change, resource.noop, description)
+            shown.append(description)
         if turn.refresh is None:
             return
         preview = resource.noop or turn.refresh == "preview"
         refresh = provider.refresh(changes)
         if refresh is not None:
-            self._make(turn, resource, refresh, preview, shown)
+            description = self._describer.describe(resource, refresh)
+            self._make(turn, resource, refresh, preview, description)
+            shown.append(description)
         # As in Puppet, a refresh that finds nothing to do still reaches the subscribers.
         if preview:
             turn.previewed = True
@@ -84,14 +79,14 @@ class Harness:
         resource: Resource,
         change: Change,
         preview: bool,
-        shown: List[Dict[str, Any]],
+        description: Dict[str, Any],
     ) -> None:
-        description = self._describe(resource, change)
         if preview:
             turn.previewed = True
             description["noop"] = True
             self._host.previewed.append((resource, change))
         else:
+            self._describer.before_making(resource)
             turn.announce()
             self._before_change()
             self._host.made.append((resource, change))
@@ -105,31 +100,7 @@ class Harness:
                 self._host.files.writable = False
                 self._host.forget()
             turn.changed = True
-        shown.append(description)
-
-    def _describe(self, resource: Resource, change: Change) -> Dict[str, Any]:
-        secret = change.attribute in resource.sensitive
-        description: Dict[str, Any] = {"attribute": change.attribute}
-        for field in ("before", "after", "note"):
-            value = getattr(change, field)
-            if value is not None:
-                description[field] = REDACTED if secret else value
-        if change.path is not None:
-            description["path"] = change.path
-        if self._show_diff and change.diff is not None:
-            hidden = (
-                resource.sensitive
-                or resource.get("show_diff") is False
-                or self._is_private(change.path)
-            )
-            description["diff"] = "[diff redacted]\n" if hidden else change.diff()
-        return description
-
-    def _is_private(self, path: Optional[str]) -> bool:
-        real_paths = self._host.cached(
-            "private paths", lambda: set(map(os.path.realpath, self._private_paths))
-        )
-        return path is not None and os.path.realpath(path) in real_paths
+            self._describer.after_making(resource, change)
 
 
 def _describe_bug(error: Exception, resource: Resource) -> str:

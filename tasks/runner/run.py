@@ -5,12 +5,14 @@ from typing import Any, Dict, List
 from . import state
 from .channel import Channel
 from .contents import Contents
+from .descriptions import Describer
 from .engine import Engine, Report, Turn
 from .files.backups import Backups
 from .files.store import FileStore
 from .harness import Harness
 from .host import Host
 from .owed import OwedRefreshes
+from .privacy import SecretPlaces
 from .unfinished import UnfinishedWork
 from .way_in import WayIn
 
@@ -39,9 +41,8 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
         files = FileStore(Backups(folder, request["backup_limit"], warn))
         contents = Contents(channel, request["contents"])
         host = Host(facts, files, contents, UnfinishedWork(folder), WayIn(request["login"]))
-        harness = Harness(
-            host, request["diff"], request["private_paths"], before_change=channel.flush
-        )
+        describer = Describer(host, request, SecretPlaces(folder))
+        harness = Harness(host, describer, before_change=channel.flush)
 
         def apply(turn: Turn) -> Report:
             channel.check_connected()

@@ -10,7 +10,6 @@ from orchestrator.actions.apply.report import RunReport
 from orchestrator.actions.apply.way_in import describe_login
 from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.identity import identify
-from orchestrator.actions.redaction import Redactor
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
 from orchestrator.catalog.facts.external import read_module_facts
@@ -94,14 +93,19 @@ class Apply(Action):
             )
             if all(map(is_container, catalog.resources)):
                 self.without_resources.append(visit.target.name)
-            self._log_compiler_messages(visit, catalog, Redactor(steps.decrypted))
-            report = RunReport(visit.value, steps, list_unchanged=self._settings.list_unchanged)
+            self._log_compiler_messages(visit, catalog)
+            report = RunReport(
+                visit.value,
+                steps,
+                list_unchanged=self._settings.list_unchanged,
+                show_sensitive=self._settings.show_sensitive,
+            )
             try:
                 await self._apply(visit, runner, steps, report)
             except OrchError as error:
                 if error.kind == "orch/locked":
                     visit.changed_nothing()
-                raise OrchError(report.redactor.text(error.message), kind=error.kind) from None
+                raise OrchError(steps.secrets.text(error.message), kind=error.kind) from None
             finally:
                 for event in report.close():
                     visit.emit(*event)
@@ -132,10 +136,9 @@ class Apply(Action):
             )
         return catalog, steps
 
-    def _log_compiler_messages(self, visit: Visit, catalog: Catalog, redactor: Redactor) -> None:
+    def _log_compiler_messages(self, visit: Visit, catalog: Catalog) -> None:
         logs = visit.value["logs"] = []
-        for level, written, position in catalog.messages:
-            text = redactor.text(written)
+        for level, text, position in catalog.messages:
             logs.append({"level": level, "message": text})
             if position:
                 logs[-1] |= {"file": position.file, "line": position.line}
@@ -160,6 +163,7 @@ class Apply(Action):
                 "contents": steps.payload.expected,
                 "noop": settings.noop,
                 "diff": settings.diff,
+                "show_sensitive": settings.show_sensitive,
                 "private_paths": steps.private_paths,
                 "lock_timeout": settings.lock_timeout,
                 "backup_limit": settings.backup_limit,
@@ -179,7 +183,7 @@ class Apply(Action):
                         raise ProtocolError("the target asked for a file outside its catalog")
                     await runner.send_contents(map(steps.payload.chunks, dict.fromkeys(digests)))
                 case Notice(message=message):
-                    visit.emit(EventKind.WARNING, report.redactor.text(message))
+                    visit.emit(EventKind.WARNING, steps.secrets.text(message))
                 case Owed() as debts:
                     report.note_debts(debts)
                 case Done() if not report.unreported:

@@ -5,8 +5,7 @@ from typing import Any
 
 import msgspec
 
-from orchestrator.actions.redaction import Redactor
-from orchestrator.actions.runner.protocol import Owed, ProtocolError, StepDone
+from orchestrator.actions.runner.protocol import Change, Owed, ProtocolError, StepDone
 from orchestrator.catalog.steps import Steps
 from orchestrator.fleet.events import Event, EventKind
 
@@ -15,9 +14,11 @@ _QUIET_LEVELS = ("debug", "info", "verbose")
 
 
 class RunReport:
-    def __init__(self, value: dict[str, Any], steps: Steps, *, list_unchanged: bool) -> None:
-        self.redactor = Redactor(steps.secrets | steps.decrypted)
-        self._titles = Redactor(steps.decrypted)
+    def __init__(
+        self, value: dict[str, Any], steps: Steps, *, list_unchanged: bool, show_sensitive: bool
+    ) -> None:
+        self._secrets = steps.secrets
+        self._show_sensitive = show_sensitive
         self._value = value
         self._steps = steps
         self._list_unchanged = list_unchanged
@@ -36,23 +37,30 @@ class RunReport:
         if done.status == "unchanged" and not done.logs and not self._list_unchanged:
             return
         resource = self._steps.resources[done.step]
-        entry: dict[str, Any] = {"resource": self._titles.text(resource.ref), "status": done.status}
+        entry: dict[str, Any] = {
+            "resource": self._secrets.label(resource.ref),
+            "status": done.status,
+        }
         if resource.position:
             entry |= {"file": resource.position.file, "line": resource.position.line}
         if done.message is not None:
-            entry["message"] = self.redactor.text(done.message)
-        entry["changes"] = [self._redacted(change) for change in done.changes]
-        entry["logs"] = [self._redacted(log) for log in done.logs]
+            entry["message"] = self._secrets.text(done.message)
+        entry["changes"] = [self._change(change) for change in done.changes]
+        entry["logs"] = [
+            {"level": log.level, "message": self._secrets.text(log.message)} for log in done.logs
+        ]
         entry["refreshed"] = done.refreshed
         self._value["resources"].append(entry)
         quiet = resource.parameters.get("loglevel") in _QUIET_LEVELS
         if not quiet or done.status == "failed":
             yield from _events(entry)
 
-    def _redacted(self, struct: msgspec.Struct) -> dict[str, Any]:
-        fields = msgspec.to_builtins(struct).items()
-        own = ("attribute", "level")
-        return {name: value if name in own else self.redactor.data(value) for name, value in fields}
+    def _change(self, change: Change) -> dict[str, Any]:
+        fields: dict[str, Any] = msgspec.to_builtins(change)
+        if self._show_sensitive:
+            return fields
+        hidden: dict[str, Any] = self._secrets.data(fields, self._secrets.content)
+        return hidden | {"attribute": change.attribute}
 
     def note_debts(self, debts: Owed) -> None:
         """The host may be owed refreshes by other manifests too; only this catalog's count."""
@@ -65,7 +73,7 @@ class RunReport:
         """Call however the run has ended."""
         debts = self._value["owed_refreshes"] = []
         for debt in self._owed.items():
-            ref, cause = map(self._titles.text, debt)
+            ref, cause = map(self._secrets.content, debt)
             debts.append({"resource": ref, "cause": cause})
             if not self._value["noop"]:
                 yield Event(

@@ -1,13 +1,11 @@
 """Running a task on a target."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
 from orchestrator.actions.capture import USUAL_LIMIT
 from orchestrator.actions.program.launch import Ending, launch
 from orchestrator.actions.program.program import Program, read_files
-from orchestrator.actions.redaction import Redactor
 from orchestrator.actions.task import results
 from orchestrator.actions.task.finding import Task
 from orchestrator.actions.task.metadata import Implementation
@@ -15,6 +13,7 @@ from orchestrator.actions.task.parameters import check_parameters
 from orchestrator.errors import InputError, OrchError
 from orchestrator.fleet.action import Action, Findings, Visit
 from orchestrator.fleet.events import EventKind
+from orchestrator.secrecy import Secrets
 
 _RESULT_KEYS = {"_output", "_sensitive", "msg", "kind", "details", "issue_code"}
 
@@ -56,9 +55,8 @@ class RunTask(Action):
         self._task = task
         self._values = arguments.values | {"_task": task.name} | ({"_noop": True} if noop else {})
         self._values |= added or {}
-        self._redactor = Redactor(form for text in arguments.secrets for form in _forms(text))
+        self._secrets = Secrets(arguments.secrets)
         self._is_shown = is_shown
-        self._has_secrets = bool(arguments.secrets)
         self._limit = limit
         self._live = live
         self._files = {}
@@ -73,7 +71,7 @@ class RunTask(Action):
         if self._task.is_built_in and self._task.name == "facts" and await _runner_facts(visit):
             return
         program = self._program(visit)
-        private = _PrivateVisit(visit, self._redactor)
+        private = _PrivateVisit(visit, self._secrets)
         if not self.is_preview:
             visit.may_change()
         try:
@@ -81,7 +79,7 @@ class RunTask(Action):
         except BaseException:
             # Half an object cannot be parsed, so its `_sensitive` could not be hidden.
             if (stdout := private.value.get("stdout")) and not _is_like_object(stdout):
-                visit.value["_output"] = self._redactor.text(stdout)
+                visit.value["_output"] = self._secrets.text(stdout)
             raise
         try:
             self._conclude(visit, private.value, ending)
@@ -131,33 +129,33 @@ class RunTask(Action):
         if error is not None:
             raise results.reported_error(self._task.name, self._hidden(error))
         if code:
-            raise results.exit_error(code, stdout, self._redactor.text(output["stderr"]))
+            raise results.exit_error(code, stdout, self._secrets.text(output["stderr"]))
 
     def _hidden(self, value: Any) -> Any:
         """JSON data without the secrets in it, even as numbers or keys."""
-        if not self._has_secrets or isinstance(value, results.SensitiveResult):
+        if not self._secrets or isinstance(value, results.SensitiveResult):
             return value
         if isinstance(value, list):
             return [self._hidden(item) for item in value]
         if isinstance(value, dict):
             return {
-                key if key in _RESULT_KEYS else self._redactor.text(key): self._hidden(item)
+                key if key in _RESULT_KEYS else self._secrets.text(key): self._hidden(item)
                 for key, item in value.items()
             }
         if value is None or isinstance(value, bool):
             return value
-        text = self._redactor.text(str(value))
+        text = self._secrets.text(str(value))
         return value if text == str(value) else text
 
 
 class _PrivateVisit(Visit):
     """Keeps a task's raw output out of the result, and its secrets out of `--stream`."""
 
-    def __init__(self, visit: Visit, redactor: Redactor) -> None:
+    def __init__(self, visit: Visit, secrets: Secrets) -> None:
         self.target, self.shell = visit.target, visit.shell
         self._findings = Findings({})
         self._visit = visit
-        self._redactor = redactor
+        self._secrets = secrets
         # Whether stdout starts like an object, which may hold `_sensitive`. None until it starts.
         self.is_withholding: bool | None = None
 
@@ -165,7 +163,7 @@ class _PrivateVisit(Visit):
         if kind is EventKind.STDOUT and self.is_withholding is None and text.strip():
             self.is_withholding = _is_like_object(text)
         if kind is not EventKind.STDOUT or not self.is_withholding:
-            self._visit.emit(kind, self._redactor.text(text))
+            self._visit.emit(kind, self._secrets.text(text))
 
     def changed_nothing(self) -> None:
         self._visit.changed_nothing()
@@ -173,12 +171,6 @@ class _PrivateVisit(Visit):
 
 def _is_like_object(stdout: str) -> bool:
     return stdout.lstrip("\ufeff \t\r\n").startswith("{")
-
-
-def _forms(secret: str) -> list[str]:
-    """How a secret looks when a task echoes it, its stdin, or one line of it."""
-    quoted = [json.dumps(secret, ensure_ascii=escape)[1:-1] for escape in (True, False)]
-    return [secret, *quoted, *secret.splitlines()]
 
 
 async def _runner_facts(visit: Visit) -> bool:

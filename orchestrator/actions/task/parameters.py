@@ -14,6 +14,7 @@ from orchestrator.errors import InputError, suggest
 from orchestrator.language import types
 from orchestrator.language.modules import Modules
 from orchestrator.language.values import PuppetError, Sensitive, Type
+from orchestrator.language.values.marks import is_marked, unmarked
 
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
@@ -113,10 +114,13 @@ def _as_data(name: str, value: Any, secrets: list[str]) -> Any:
         inner = _as_data(name, value.value, secrets)
         secrets += _texts(inner)
         return inner
+    if is_marked(value):
+        secrets.append(value if isinstance(value, str) else str(value))
+        value = unmarked(value)
     if isinstance(value, list):
         return [_as_data(name, item, secrets) for item in value]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: _as_data(name, item, secrets) for key, item in value.items()}
+        return {unmarked(key): _as_data(name, item, secrets) for key, item in value.items()}
     if isinstance(value, str) and _HALF_A_CHARACTER.search(value):
         raise InputError(f"the task parameter '{name}' is not valid UTF-8", kind="bolt/pal-error")
     if value is None or isinstance(value, (str, int)):

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from orchestrator.actions.redaction import Redactor
 from orchestrator.cli.arguments.manifests import (
     CodeOption,
     ManifestArgument,
@@ -35,13 +34,14 @@ def compile_catalog(
     arguments: ManifestArgument = None,
     code: CodeOption = None,
     show_sensitive: Annotated[
-        bool, typer.Option("--show-sensitive", help="Print Sensitive and eyaml values.")
+        bool, typer.Option("--show-sensitive", help="Print secrets and passwords.")
     ] = False,
 ) -> int:
     """Print one host's catalog in Puppet's JSON format.
 
     For example: orch compile site.pp --facts web1.json
     """
+    from orchestrator.catalog.passwords import with_passwords_marked
     from orchestrator.language.catalog_json import catalog_to_data
 
     setting, site = _open(options, arguments, code)
@@ -49,8 +49,8 @@ def compile_catalog(
     if subject is None:
         raise InputError("a catalog needs facts", hint="Give --facts FILE or --targets TARGET.")
     catalog = _compile(setting, site, subject)
-    data = catalog_to_data(catalog, reveal_sensitive=show_sensitive)
-    setting.screen.print_json(data if show_sensitive else _redactor(site).data(data))
+    catalog = with_passwords_marked(catalog, site.types)
+    setting.screen.print_json(catalog_to_data(catalog, reveal_sensitive=show_sensitive))
     return 0
 
 
@@ -93,7 +93,7 @@ def graph(
 
     setting, site = _open(options, arguments, code)
     checked = _check(setting, site, _subjects(setting, site, options)[0])
-    text = (to_dot if syntax is Syntax.DOT else to_mermaid)(checked, _redactor(site).text)
+    text = (to_dot if syntax is Syntax.DOT else to_mermaid)(checked)
     if setting.json:
         setting.screen.print_json({"syntax": syntax, "graph": text})
     else:
@@ -129,17 +129,10 @@ def _subjects(setting: "Setting", site: "Site", options: SubjectOptions) -> list
     return [Subject(name, STAND_IN_FACTS) for name in names]
 
 
-def _redactor(site: "Site") -> Redactor:
-    from orchestrator.catalog.decrypted import telling_forms
-
-    return Redactor(telling_forms(site.environment.decrypted))
-
-
 def _compile(setting: "Setting", site: "Site", subject: Subject) -> "Catalog":
     catalog = site.compile(subject.node, subject.facts, subject.variables, subject.identity)
-    redactor = _redactor(site)
     for level, text, position in catalog.messages:
-        said = redactor.text(f"{position}: {text}" if position else text)
+        said = f"{position}: {text}" if position else text
         if level == "notice":
             setting.screen.err.print(Line(f"Notice: {said}"))
         elif level not in ("debug", "info"):

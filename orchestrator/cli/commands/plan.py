@@ -62,7 +62,7 @@ def run(
     def call(executor: "Executor") -> Any:
         if options.shard is not None and not job.targets:
             return None
-        runtime.executor = executor
+        runtime.executor, executor.secrets = executor, runtime.secrets
         for target in job.targets:
             if target.ad_hoc:  # Its name, which is all that the plan gets, lacks a URI's password.
                 runtime.targets.resolve(target.name)[0].target = target

@@ -33,9 +33,11 @@ from orchestrator.language.functions import registry
 from orchestrator.language.functions.registry import BreakSignal, Function
 from orchestrator.language.gaps import Gap, GapError, GapSettings
 from orchestrator.language.resource_types import CORE_TYPES
+from orchestrator.language.secret_flow import remember
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import PuppetError, Type
+from orchestrator.secrecy import Secrets
 
 if TYPE_CHECKING:
     from orchestrator.language.hiera.search import Search
@@ -55,6 +57,7 @@ class Compilation:
         self, node: str, loader: Loader, start_hiera: Callable[[], "Search"], settings: GapSettings
     ) -> None:
         self.settings = settings
+        self.secrets = Secrets()
         self._gaps: dict[str, Gap] = {}
         self._node = node
         self._calls = 0
@@ -93,6 +96,10 @@ class Compilation:
         return self._start_hiera()
 
     def run(self, host: Host) -> Catalog:
+        with self.secrets.hidden_in_errors():
+            return self._run(host)
+
+    def _run(self, host: Host) -> Catalog:
         self.host = host
         for name in host.hidden:
             self.warn(f"The variable '{name}' is hidden by a fact or built-in variable", None)
@@ -114,7 +121,12 @@ class Compilation:
                 error.hint = "\n".join(filter(None, [error.hint, str(GapError.of(gaps))]))
             raise
         self.report_gaps()
-        return Catalog(self._node, resources, edges, self.classes, list(self.tags), self.messages)
+        for resource in resources if self.secrets else ():
+            remember([resource.ref, resource.parameters], self.secrets)
+        messages = [each._replace(text=self.secrets.text(each.text)) for each in self.messages]
+        return Catalog(
+            self._node, resources, edges, self.classes, list(self.tags), messages, self.secrets
+        )
 
     def note_gap(self, gap: Gap) -> None:
         """Evaluation goes on, so that the user learns of all gaps at once."""

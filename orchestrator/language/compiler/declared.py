@@ -16,6 +16,7 @@ from orchestrator.language.formats.text import to_string
 from orchestrator.language.resource_types import METAPARAMETERS
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import flatten, identical
+from orchestrator.language.values.marks import is_marked, marked
 
 if TYPE_CHECKING:
     from orchestrator.language.evaluation.scope import Container, Scope
@@ -52,6 +53,11 @@ def expand_tag(tag: str) -> dict[str, None]:
     return dict.fromkeys(filter(None, [tag, *tag.split("::")]))
 
 
+def _tags_from(value: Any, tag: str) -> dict[str, None]:
+    tags: dict[str, None] = marked(expand_tag(tag)) if is_marked(value) else expand_tag(tag)
+    return tags
+
+
 class Setting(NamedTuple):
     name: str
     value: Any
@@ -81,7 +87,7 @@ class Declared:
     def __post_init__(self) -> None:
         self.tags |= expand_tag(self.type.lower())
         if self.scope and _TAG.fullmatch(self.title):
-            self.tags |= expand_tag(self.title.lower())
+            self.tags |= _tags_from(self.title, self.title.lower())
 
     @property
     def ref(self) -> str:
@@ -128,7 +134,7 @@ class Declared:
                 if not _TAG.fullmatch(tag):
                     hint = "A tag holds only letters, digits and _ : . -"
                     raise error_at(token, f"Invalid tag '{tag}'", hint)
-                self.tags |= expand_tag(tag)
+                self.tags |= _tags_from(value, tag)
 
     def inherit_tags(self) -> None:
         if container := self.container:

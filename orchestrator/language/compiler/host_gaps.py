@@ -27,7 +27,7 @@ def find_gaps(host: Host, modules: Mapping[str, Path]) -> Iterator[Gap]:
             yield certname_gap(host, evidence)._replace(position=position)
         else:
             yield Gap(
-                "The code reads $trusted['extensions'], and orch has no certificate that holds them",
+                "The code reads $trusted['extensions'], which orch has no certificate for",
                 "Set the inventory variable node_extensions to a map of them, or to {} for none.",
                 position,
             )

@@ -8,8 +8,10 @@ from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import error_at, evaluate, evaluate_all, evaluates
 from orchestrator.language.evaluation.expressions import read_variable, written_string
 from orchestrator.language.evaluation.scope import Scope
+from orchestrator.language.secret_flow import Derivation
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError, Type
+from orchestrator.language.values.marks import is_marked
 
 
 @evaluates(nodes.Access)
@@ -24,6 +26,9 @@ def _access(node: nodes.Access, scope: Scope, onward: Keys = ()) -> Any:
     if isinstance(target, dict):
         found = [target.get(values.hash_key(key)) for key in keys]
         return found[0] if len(keys) == 1 else [item for item in found if item is not None]
+    if isinstance(target, str) and is_marked(target):
+        piece = _slice(target, values.flatten(keys))
+        return Derivation(scope.compilation.secrets, target).made(piece)
     if isinstance(target, list | str):
         return _slice(target, values.flatten(keys))
     if isinstance(target, types.ResourceType) and target.title is not None:
@@ -33,7 +38,8 @@ def _access(node: nodes.Access, scope: Scope, onward: Keys = ()) -> Any:
     if isinstance(target, Type):
         return types.parameterize(target, keys)
     if isinstance(target, values.Binary):
-        return values.Binary(_slice(target.data, keys))
+        piece = values.Binary(_slice(target.data, keys))
+        return Derivation(scope.compilation.secrets, target).made(piece)
     if isinstance(target, values.ObjectValue) and (method := target.method("[]")):
         return method(CallSite(scope, node.token), [target, *keys], None)
     hint = "Use dig() or get() where a value may be missing." if target is None else None

@@ -19,13 +19,16 @@ from orchestrator.language.evaluation.dispatch import (
 )
 from orchestrator.language.evaluation.expressions import read_variable, written_string
 from orchestrator.language.evaluation.scope import UNSET, Scope
-from orchestrator.language.functions.registry import Block
+from orchestrator.language.functions.registry import Block, Function
 from orchestrator.language.gaps import Gap
 from orchestrator.language.limits import sized
+from orchestrator.language.secret_flow import Derivation, remember
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
-from orchestrator.language.values import ObjectValue, PuppetError, Type
+from orchestrator.language.values import ObjectValue, PuppetError, Sensitive, Type
+from orchestrator.language.values.marks import is_marked
 from orchestrator.language.values.watched import note_listed
+from orchestrator.secrecy import Secrets
 
 _UNSUPPORTED = {
     "generate": "orch runs no programs on the controller while it compiles.",
@@ -40,6 +43,16 @@ _UNSUPPORTED = {
 _LIST_NO_HASH = {
     *("dig", "get", "dig44", "try_get_value", "has_key", "then", "lest", "with", "call", "return"),
     *("next", "pick", "pick_default", "assert_type", "is_a", "is_hash", "validate_hash", "empty"),
+}
+# These only pass values on, or follow secrets themselves. Whatever any other function makes of
+# a secret is taken for a secret too.
+_COMPUTE_NO_TEXT = {
+    *("dig", "get", "getvar", "getparam", "then", "lest", "with", "call", "return", "next"),
+    *("unwrap", "assert_type", "pick", "merge", "deep_merge", "keys", "values", "flatten"),
+    *("each", "map", "filter", "reduce", "any", "all", "group_by", "partition", "slice"),
+    *("lookup", "hiera", "hiera_array", "hiera_hash", "empty"),
+    *("epp", "deferrable_epp", "template", "inline_template"),
+    *("create_resources", "ensure_resource", "ensure_resources", "ensure_packages"),
 }
 
 
@@ -71,6 +84,30 @@ class Closure:
 
 
 @dataclass(slots=True)
+class _FollowedBlock:
+    """A block whose arguments a function has made from a secret."""
+
+    block: Block
+    derivation: Derivation
+
+    @property
+    def arity(self) -> int:
+        return self.block.arity
+
+    def accepts(self, count: int) -> bool:
+        return self.block.accepts(count)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.block(*self.derivation.made(list(arguments)))
+
+
+def _keeps_marks(name: str, arguments: list[Any]) -> bool:
+    if name == "inline_epp":
+        return not (arguments and is_marked(arguments[0]))
+    return name.removeprefix("stdlib::") in _COMPUTE_NO_TEXT
+
+
+@dataclass(slots=True)
 class CallSite:
     """The `Context` that built-in functions get. Those that need the compiler use `scope`."""
 
@@ -93,7 +130,7 @@ class CallSite:
         if function := self.scope.compilation.find_function(name):
             if name.removeprefix("stdlib::") not in _LIST_NO_HASH:
                 note_listed(*arguments)
-            return sized(function(self, list(arguments), block))
+            return sized(self._call_built_in(function, list(arguments), block))
         if path := self.scope.compilation.loader.modules.ruby_function(name):
             from orchestrator.language.ruby_bridge import functions
 
@@ -105,6 +142,10 @@ class CallSite:
 
     def note_gap(self, gap: Gap) -> None:
         self.scope.compilation.note_gap(gap)
+
+    @property
+    def secrets(self) -> Secrets:
+        return self.scope.compilation.secrets
 
     @property
     def host(self) -> Host:
@@ -131,6 +172,19 @@ class CallSite:
 
     def find_type(self, name: str) -> Type | None:
         return self.scope.compilation.find_type(name)
+
+    def _call_built_in(self, function: Function, arguments: list[Any], block: Block | None) -> Any:
+        secrets = self.secrets
+        if _keeps_marks(function.name, arguments):
+            result = function(self, arguments, block)
+        else:
+            derivation = Derivation(secrets, *arguments)
+            if block and derivation.has_secret:
+                block = _FollowedBlock(block, derivation)
+            result = derivation.made(function(self, arguments, block))
+        if type(result) is Sensitive or function.name == "unwrap":
+            remember([result, *arguments[:1]], secrets)
+        return result
 
     def _call_definition(self, definition: nodes.Definition, arguments: list[Any]) -> Any:
         self.scope.compilation.count_call()

@@ -8,10 +8,13 @@ from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluat
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.limits import joined
+from orchestrator.language.secret_flow import Derivation, followed_text, shown_text
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.embedded import check_syntax
 from orchestrator.language.values import DEFAULT, ByteString, PuppetError, Regexp, Type
+from orchestrator.language.values.marks import is_marked, marked
 from orchestrator.language.values.watched import note_listed
+from orchestrator.secrecy import concatenated
 
 
 @evaluates(nodes.Literal)
@@ -51,15 +54,17 @@ def _type_name(node: nodes.TypeName, scope: Scope) -> Type:
 
 @evaluates(nodes.Interpolation)
 def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
-    parts = [
-        part if isinstance(part, str) else to_string(evaluate(part, scope)) for part in node.parts
-    ]
+    secrets = scope.compilation.secrets
+    found = [part if isinstance(part, str) else evaluate(part, scope) for part in node.parts]
+    parts = list(map(followed_text if secrets else to_string, found))
     text = joined(parts)
     # Ruby gives joined ASCII text the encoding of its first part.
     if isinstance(next(filter(None, parts), ""), ByteString) and text.isascii():
         text = ByteString(text)
     if node.token.syntax:
         check_syntax(text, node.token.syntax, node.token)
+    if secrets and any(map(is_marked, parts)):
+        return marked(text) if isinstance(text, ByteString) else concatenated(parts)
     return text
 
 
@@ -174,11 +179,11 @@ def _choice(node: nodes.Case | nodes.Selector, scope: Scope) -> Any:
                     fallback = body
                     continue
                 for candidate in evaluate_all([option], scope):
-                    if note_match(values.case_matches(subject, candidate), scope):
+                    if note_match(values.case_matches(subject, candidate), subject, scope):
                         return evaluate(body, scope)
         if fallback is None and isinstance(node, nodes.Selector):
             raise PuppetError(
-                f"No matching entry for selector parameter with value '{to_string(subject)}'",
+                f"No matching entry for selector parameter with value '{shown_text(subject)}'",
                 hint="Add an entry for it, or one for 'default'.",
             )
         return evaluate(fallback, scope) if fallback else None
@@ -186,8 +191,8 @@ def _choice(node: nodes.Case | nodes.Selector, scope: Scope) -> Any:
         scope.captures = captures
 
 
-def note_match(matched: values.Matched, scope: Scope) -> bool:
+def note_match(matched: values.Matched, subject: Any, scope: Scope) -> bool:
     """Make a regular expression's captures the scope's `$0`, `$1`..."""
     if isinstance(matched, list):
-        scope.captures = matched
+        scope.captures = Derivation(scope.compilation.secrets, subject).made(matched)
     return bool(matched)

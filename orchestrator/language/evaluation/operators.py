@@ -11,8 +11,10 @@ from orchestrator.language import limits, types, values
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluates
 from orchestrator.language.evaluation.expressions import note_match
 from orchestrator.language.evaluation.scope import Scope
+from orchestrator.language.secret_flow import remember
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError, is_true
+from orchestrator.language.values.marks import is_marked, marked
 from orchestrator.language.values.uri import URI
 from orchestrator.language.values.watched import WatchedHash, note_listed
 
@@ -43,7 +45,7 @@ def _unary(node: nodes.Unary, scope: Scope) -> Any:
     value = evaluate(node.operand, scope)
     if node.operator == "!":
         return not is_true(value)
-    return _arithmetic("*", _operand(value, node, scope), -1)
+    return _followed(_arithmetic("*", _operand(value, node, scope), -1), scope, value)
 
 
 @evaluates(nodes.Binary)
@@ -58,13 +60,13 @@ def _binary(node: nodes.Binary, scope: Scope) -> Any:
     if mark in ("==", "!="):
         return values.equals(left, right) == (mark == "==")
     if mark in ("=~", "!~"):
-        return note_match(values.matches(left, right), scope) == (mark == "=~")
+        return note_match(values.matches(left, right), left, scope) == (mark == "=~")
     if mark == "in":
         if type(right) is WatchedHash and isinstance(left, str):
             right.note_key(left.lower())
         else:
             note_listed(right)
-        return note_match(values.is_in(left, right), scope)
+        return note_match(values.is_in(left, right), right, scope)
     if mark not in _ARITHMETIC:
         return values.relate(mark, left, right)
     note_listed(left, right)
@@ -74,10 +76,19 @@ def _binary(node: nodes.Binary, scope: Scope) -> Any:
         return _on_hash(mark, left, right)
     if isinstance(left, URI) and mark == "+" and isinstance(right, URI | str):
         try:
-            return URI.parse(urljoin(str(left), str(right)))
+            return _followed(URI.parse(urljoin(str(left), str(right))), scope, left, right)
         except ValueError as error:
             raise PuppetError(f"Cannot add this to a URI: {error}") from None
-    return _arithmetic(mark, _operand(left, node, scope), _operand(right, node, scope))
+    result = _arithmetic(mark, _operand(left, node, scope), _operand(right, node, scope))
+    return _followed(result, scope, left, right)
+
+
+def _followed(result: Any, scope: Scope, *operands: Any) -> Any:
+    if not any(map(is_marked, operands)):
+        return result
+    secret = marked(result)
+    remember(secret, scope.compilation.secrets)
+    return secret
 
 
 def _on_array(mark: str, left: list[Any], right: Any) -> list[Any]:

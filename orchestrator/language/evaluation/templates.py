@@ -6,9 +6,11 @@ from orchestrator.language.evaluation.binding import bind_by_name
 from orchestrator.language.evaluation.dispatch import Next, evaluate, evaluates
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.formats.text import to_string
-from orchestrator.language.limits import joined
+from orchestrator.language.limits import check_length, joined
+from orchestrator.language.secret_flow import followed_text, remember
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import Sensitive
+from orchestrator.secrecy import concatenated
 
 
 @evaluates(nodes.Render)
@@ -30,6 +32,11 @@ def render(template: nodes.Template, arguments: dict[str, Any], outer: Scope) ->
         evaluate(template.body, scope)
     except Next as jump:
         scope.output = [jump.value]
-    pieces = scope.output
-    text = joined([to_string(p.value if isinstance(p, Sensitive) else p) for p in pieces])
-    return Sensitive(text) if any(isinstance(piece, Sensitive) for piece in pieces) else text
+    secrets = outer.compilation.secrets
+    if not (secrets or any(isinstance(piece, Sensitive) for piece in scope.output)):
+        return joined([to_string(piece) for piece in scope.output])
+    remember(scope.output, secrets)
+    texts = [followed_text(p.value if isinstance(p, Sensitive) else p) for p in scope.output]
+    check_length(sum(map(len, texts)))
+    text = concatenated(texts)
+    return Sensitive(text) if any(isinstance(p, Sensitive) for p in scope.output) else text

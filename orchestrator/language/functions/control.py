@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import Next, Return
 from orchestrator.language.evaluation.scope import UNSET
-from orchestrator.language.formats.text import to_string
 from orchestrator.language.functions.registry import Block, BreakSignal, Context, function
+from orchestrator.language.secret_flow import shown_text
 from orchestrator.language.values import Deferred, PuppetError
 
 _VARIABLE_AND_PATH = re.compile(r"((?:::)?(?:\w+::)*\w+)(?:\.(.*))?", re.DOTALL)
@@ -16,7 +16,7 @@ _VARIABLE_AND_PATH = re.compile(r"((?:::)?(?:\w+::)*\w+)(?:\.(.*))?", re.DOTALL)
 def _declare_logger(level: str) -> None:
     @function(level, context=True)
     def log(context: Context, *values: Any) -> None:
-        context.log(level, " ".join(map(to_string, values)))
+        context.log(level, " ".join(map(shown_text, values)))
 
 
 for _level in ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit"):
@@ -25,7 +25,7 @@ for _level in ("debug", "info", "notice", "warning", "err", "alert", "emerg", "c
 
 @function("fail")
 def fail(*values: Any) -> NoReturn:
-    raise PuppetError(" ".join(map(to_string, values)) or "fail() was called")
+    raise PuppetError(" ".join(map(shown_text, values)) or "fail() was called")
 
 
 @function("break", "")

@@ -8,6 +8,7 @@ from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.registry import function
 from orchestrator.language.modules import Modules
 from orchestrator.language.values import PuppetError
+from orchestrator.secrecy import concatenated
 from orchestrator.textfiles import decode_text, read_bytes
 
 
@@ -31,11 +32,11 @@ def template(site: CallSite, *names: str) -> str:
     for name in names:
         site.refuse_climbing_fact(name)
     files = (_read(site.scope.compilation.loader.modules, name) for name in names)
-    return "".join(render(site, source, str(path)) for source, path in files)
+    return concatenated([render(site, source, str(path)) for source, path in files])
 
 
 @function("inline_template", "String*", context=True, legacy=True)
 def inline_template(site: CallSite, *sources: str) -> str:
     from orchestrator.language.ruby_bridge.erb import render
 
-    return "".join(render(site, source, None) for source in sources)
+    return concatenated([render(site, source, None) for source in sources])

@@ -25,6 +25,7 @@ from orchestrator.language import types
 from orchestrator.language.compiler.host import Host
 from orchestrator.language.gaps import Gap
 from orchestrator.language.values import PuppetError, Type
+from orchestrator.secrecy import Secrets
 
 
 class Block(Protocol):
@@ -58,6 +59,9 @@ class Context(Protocol):
     def log(self, level: str, text: str) -> None: ...
 
     def note_gap(self, gap: Gap) -> None: ...
+
+    @property
+    def secrets(self) -> Secrets: ...
 
     @property
     def host(self) -> Host: ...

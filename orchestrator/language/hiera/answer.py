@@ -13,5 +13,3 @@ class Answer:
     value: Any
     steps: list[Step]
     messages: list[Message]
-    # Whether eyaml was decrypted on the way, so that the value may hold a secret.
-    decrypted: bool

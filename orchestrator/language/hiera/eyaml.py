@@ -1,17 +1,15 @@
-"""Values that hiera-eyaml encrypted with PKCS7, and keeping them out of messages."""
+"""Values that hiera-eyaml encrypted with PKCS7."""
 
 import base64
 import os
 import re
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from orchestrator.language.formats.text import quote
 from orchestrator.language.values import PuppetError
+from orchestrator.secrecy import REDACTED, Secrets, partly_secret
 
-REDACTED = "[redacted]"
 _ENCRYPTED = re.compile(r"ENC\[(?:(\w+),)?([A-Za-z0-9+/=\s]+)\]")
 
 
@@ -19,12 +17,11 @@ class Keyring:
     """Each key is loaded, and each value decrypted, once for all hosts."""
 
     def __init__(self) -> None:
-        self.secrets: set[str] = set()
         self._pairs: dict[tuple[bytes, bytes], tuple[Any, Any]] = {}
         self._plain: dict[tuple[str, str, Path], str] = {}
 
-    def decrypt(self, text: str, options: dict[str, Any], root: Path) -> str:
-        """`text` with each ENC[...] replaced by its secret."""
+    def decrypt(self, text: str, options: dict[str, Any], root: Path, secrets: Secrets) -> str:
+        """`text` with each ENC[...] replaced by its secret, and marked if it had one."""
 
         def replace(match: re.Match[str]) -> str:
             method = match[1] or "PKCS7"
@@ -33,13 +30,18 @@ class Keyring:
             key = (match[2], repr(options), root)
             if key not in self._plain:
                 self._plain[key] = _decrypt(match[2], *self._pair(options, root))
-            self.secrets.add(self._plain[key])
+            secrets.add(self._plain[key])
             return self._plain[key]
 
         result, count = _ENCRYPTED.subn(replace, text)
         if "ENC[PKCS7," in _ENCRYPTED.sub("", text):
             raise PuppetError("This encrypted value is cut short or damaged")
-        return re.sub(r"(\r\n|\n|\r)\Z", "", result) if count else text
+        if not count:
+            return text
+        plain, shown = (
+            re.sub(r"(\r\n|\n|\r)\Z", "", each) for each in (result, _ENCRYPTED.sub(REDACTED, text))
+        )
+        return partly_secret(plain, shown)
 
     def _pair(self, options: dict[str, Any], root: Path) -> tuple[Any, Any]:
         from cryptography import x509
@@ -83,16 +85,3 @@ def _decrypt(encoded: str, certificate: Any, key: Any) -> str:
         raise PuppetError(
             "Cannot decrypt this value: it is damaged, is not text, or is for another key"
         ) from None
-
-
-def redact(text: str, secrets: Iterable[str]) -> str:
-    """`text` without the secrets, whether they are in it as they are or as a string literal."""
-    forms = {
-        form
-        for secret in map(str.strip, secrets)
-        if secret
-        for form in (secret, quote(secret)[1:-1], quote(secret, double=True)[1:-1])
-    }
-    if not forms:
-        return text
-    return re.sub("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), REDACTED, text)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from orchestrator.language import limits
 from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
+from orchestrator.language.secret_flow import followed_text
 from orchestrator.language.values import PuppetError, hash_key, ruby
+from orchestrator.language.values.marks import is_marked, marked, unmarked
+from orchestrator.secrecy import concatenated
 
 TOKEN = re.compile(r"%\{([^}]*)\}")
 _CALL = re.compile(r"""(\w+)\((?:"([^"]+)"|'([^']+)')\)""")
@@ -30,6 +33,8 @@ class Interpolator:
             value = prepare(value)
             if "%{" not in value:
                 return value
+            if is_marked(value):
+                return self._secret(unmarked(value))
             if self.lookup and (whole := TOKEN.fullmatch(value)):
                 function, argument = _parse(whole[1])
                 if function == "alias":
@@ -43,8 +48,18 @@ class Interpolator:
             }
         return value
 
-    def text(self, text: str, escape: Callable[[str], str] = str) -> str:
-        return limits.sized(TOKEN.sub(lambda token: escape(self._expand(token[1])), text))
+    def _secret(self, text: str) -> Any:
+        """A complaint about a part of a decrypted value would give that part away."""
+        try:
+            return marked(replace(self, warn=lambda _: None).value(text))
+        except PuppetError:
+            raise PuppetError("The decrypted value holds a faulty %{...}") from None
+
+    def text(self, text: str, escape: Callable[[str], str] = lambda text: text) -> str:
+        pieces = TOKEN.split(text)
+        pieces[1::2] = [escape(self._expand(expression)) for expression in pieces[1::2]]
+        limits.check_length(sum(map(len, pieces)))
+        return concatenated(pieces)
 
     def dotted_variable(self, key: str) -> Any:
         name, segments = split_key(key)
@@ -69,7 +84,7 @@ class Interpolator:
             raise PuppetError("An 'alias' interpolation must be the entire string")
         else:
             raise PuppetError(f"Unknown interpolation function '{function}'")
-        text = ruby.to_s(value)
+        text = value if isinstance(value, str) else followed_text(value, ruby.to_s)
         if TOKEN.search(text):
             self.warn(f"The value of '{argument}' holds %{{...}}, which is not expanded again")
         return text

@@ -18,6 +18,7 @@ from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
 from orchestrator.language.hiera.locations import locate
 from orchestrator.language.hiera.merging import HASH, Merge, parse_merge
 from orchestrator.language.hiera.store import DataFile, Store
+from orchestrator.language.secret_flow import remember
 from orchestrator.language.values import PuppetError, Regexp, Type
 
 _OPTIONS = "lookup_options"
@@ -67,7 +68,6 @@ class Search:
     def __init__(self, store: Store, *, in_plan: bool = False) -> None:
         self.store = store
         self._in_plan = in_plan
-        self.decrypted = False
         # Set to a list to record what is consulted.
         self.steps: list[Step] | None = None
         self._located: dict[Level, _Located] = {}
@@ -228,19 +228,11 @@ class Search:
             options = replace(interpolator, lookup=None).value(level.options)
 
         def decrypt(text: str) -> str:
-            plain = self.store.keyring.decrypt(text, options, level.root)
-            self.decrypted |= plain != text
-            if plain != text and "%{" in plain:
-                # Both the expanded secret and a complaint about a part of it would give it away.
-                try:
-                    expanded = replace(interpolator, warn=lambda _: None).value(plain)
-                except PuppetError:
-                    raise PuppetError("The decrypted value holds a faulty %{...}") from None
-                if isinstance(expanded, str):
-                    self.store.keyring.secrets.add(expanded)
-            return plain
+            return self.store.keyring.decrypt(text, options, level.root, request.context.secrets)
 
-        return interpolator.value(value, decrypt)
+        expanded = interpolator.value(value, decrypt)
+        remember(expanded, request.context.secrets)
+        return expanded
 
     def _warn(self, text: str, request: Request) -> None:
         if text not in self._warned:

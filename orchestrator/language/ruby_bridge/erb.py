@@ -11,6 +11,7 @@ from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.ruby_bridge.questions import Questions, visible_variables
 from orchestrator.language.ruby_bridge.session import Session, with_ruby
 from orchestrator.language.values import PuppetError
+from orchestrator.language.values.marks import unmarked
 
 # With any of these, a template can reach variables that its text does not name.
 _REFLECTION = re.compile(r"instance_variable|binding|eval\b|instance_exec|\bself\b")
@@ -71,7 +72,7 @@ def render(site: CallSite, source: str, path: str | None) -> str:
     subject = f"The template {path}" if path else "The inline template"
 
     def work(session: Session) -> Any:
-        questions = Questions(session, site)
+        questions = Questions(session, site, source)
         known = session.process.templates
         if (path, source) not in known:
             repeats = questions.request(subject, "define", len(known), source, path)
@@ -80,7 +81,7 @@ def render(site: CallSite, source: str, path: str | None) -> str:
         if not repeats:
             volatile.note()
         found = _variables(source, site.scope).items()
-        variables = [[name, session.wire.share(value)] for name, value in found]
+        variables = [[name, questions.share(value)] for name, value in found]
         return questions.request(subject, "render", number, questions.scope, variables)
 
     compilation = site.scope.compilation
@@ -92,5 +93,5 @@ def render(site: CallSite, source: str, path: str | None) -> str:
     if not isinstance(text, str):
         raise PuppetError(f"{subject} did not produce UTF-8 text")
     for name, value in changed:
-        _rebind(site.scope, name, value)
+        _rebind(site.scope, unmarked(name), value)
     return text

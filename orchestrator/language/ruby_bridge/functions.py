@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from orchestrator.language.functions.registry import Block
 from orchestrator.language.ruby_bridge.questions import Questions
 from orchestrator.language.ruby_bridge.session import Session, with_ruby
 from orchestrator.language.values import PuppetError, Type
+from orchestrator.textfiles import read_bytes
 
 
 @dataclass
@@ -76,16 +77,22 @@ class _Signatures:
             raise PuppetError(f"value returned from '{name}' {types.mismatch(expected, value)}")
 
 
+@cache
+def _source(path: Path) -> str:
+    return read_bytes(path).decode(errors="replace")
+
+
 def call(site: CallSite, name: str, path: Path, arguments: list[Any], block: Block | None) -> Any:
     subject = f"The Ruby function '{name}'"
 
     def work(session: Session) -> Any:
-        questions, wire, loaded = Questions(session, site), session.wire, session.process.functions
+        questions = Questions(session, site, _source(path))
+        wire, loaded = session.wire, session.process.functions
         if path not in loaded:
             loaded[path] = _Signatures(questions.request(subject, "load", name, str(path)))
         index = loaded[path].choose(site, name, arguments, block)
         held = [wire.hold(block), block.arity] if block else None
-        message = ["call", name, index, questions.scope, wire.encode(arguments), held]
+        message = ["call", name, index, questions.scope, questions.encode(arguments), held]
         value = questions.request(subject, *message)
         loaded[path].check_result(site, name, index, value)
         return value

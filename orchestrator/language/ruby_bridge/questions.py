@@ -9,7 +9,8 @@ from orchestrator.language.compiler.declared import capitalise, reference_to, to
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.functions.registry import find_function
-from orchestrator.language.ruby_bridge.session import Session
+from orchestrator.language.ruby_bridge.session import RubyFailure, Session
+from orchestrator.language.secret_flow import Derivation
 from orchestrator.language.values import PuppetError, Type
 
 
@@ -34,14 +35,16 @@ class _RubyBlock:
         return count == self.arity
 
     def __call__(self, *arguments: Any) -> Any:
-        wire = self.questions.session.wire
-        return self.questions.request("A block", "yield", self.number, wire.encode(list(arguments)))
+        encoded = self.questions.encode(list(arguments))
+        return self.questions.request("A block", "yield", self.number, encoded)
 
 
 class Questions:
     """Each `ask_` method answers one question. A `scope` is the number of a held call site."""
 
-    def __init__(self, session: Session, site: CallSite) -> None:
+    def __init__(self, session: Session, site: CallSite, code: str) -> None:
+        """`code` is the Ruby that will run; its own words are no secrets."""
+        self._derivation = Derivation(site.secrets, code)
         self.session = session
         self._wire = session.wire
         self._site = site
@@ -50,7 +53,21 @@ class Questions:
         self.scope = self._wire.hold(site)
 
     def request(self, subject: str, *message: Any) -> Any:
-        return self._wire.decode(self.session.request(subject, list(message), self._answer))
+        try:
+            reply = self.session.request(subject, list(message), self._answer)
+        except RubyFailure as failure:
+            if self._derivation.has_secret:
+                self._derivation.made_text(failure.quoted_data)
+            raise
+        return self._derivation.made(self._wire.decode(reply))
+
+    def encode(self, value: Any) -> Any:
+        self._derivation.give(value, is_opaque=True)
+        return self._wire.encode(value)
+
+    def share(self, value: Any) -> Any:
+        self._derivation.give(value, is_opaque=True)
+        return self._wire.share(value)
 
     def _answer(self, name: str, arguments: list[Any]) -> Any:
         self._compilation.host.reader = self._site.token
@@ -68,7 +85,7 @@ class Questions:
         if value is UNSET:
             self._compilation.warn(f"Unknown variable: '{name}'.", self._site.token)
             return None
-        return self._wire.share(value)
+        return self.share(value)
 
     def ask_note_read(self, watched: int, key: str | None) -> None:
         if key is None:
@@ -81,10 +98,10 @@ class Questions:
 
     def ask_variables(self, scope: int | None) -> list[Any]:
         found = visible_variables(self._at(scope).scope)
-        return [[name, self._wire.share(value)] for name, value in found.items()]
+        return [[name, self.share(value)] for name, value in found.items()]
 
     def ask_assign(self, scope: int | None, name: str, value: Any) -> None:
-        self._at(scope).scope.assign(name, value)
+        self._at(scope).scope.assign(name, self._derivation.made(value))
 
     def ask_call(
         self, scope: int | None, name: str, arguments: list[Any], block: list[int] | None
@@ -92,7 +109,7 @@ class Questions:
         given = _RubyBlock(self, *block) if block else None
         site = self._at(scope)
         try:
-            return self._wire.encode(site.call(name, *arguments, block=given))
+            return self.encode(site.call(name, *self._derivation.made(arguments), block=given))
         except InputError as error:
             if site.token is None or error.position != site.token.position:
                 raise
@@ -100,7 +117,7 @@ class Questions:
             raise PuppetError(f"{error.message}. {error.hint or ''}".rstrip(". ")) from None
 
     def ask_yield(self, block: int, arguments: list[Any]) -> Any:
-        return self._wire.encode(self._wire.held(block)(*arguments))
+        return self.encode(self._wire.held(block)(*self._derivation.made(arguments)))
 
     def ask_has_function(self, name: str) -> bool:
         loader = self._compilation.loader
@@ -109,6 +126,8 @@ class Questions:
         )
 
     def ask_log(self, level: str, text: str) -> None:
+        if self._derivation.has_secret:
+            self._derivation.made_text(text)
         if level == "warning":
             self._compilation.warn(text, self._site.token)
         else:
@@ -128,11 +147,11 @@ class Questions:
         if found is None:
             return None
         parameters = {name: setting.value for name, setting in found.settings.items()}
-        return self._wire.encode([found.type, found.title, parameters, list(found.tags)])
+        return self.encode([found.type, found.title, parameters, list(found.tags)])
 
     def ask_defaults(self, scope: int | None, kind: str) -> Any:
         defaults = self._at(scope).scope.container.defaults_for(capitalise(kind))
-        return self._wire.encode({each.name: each.value for each in reversed(defaults)})
+        return self.encode({each.name: each.value for each in reversed(defaults)})
 
     def ask_position(self) -> list[Any]:
         return list(self._site.token.position[:2]) if self._site.token else []
@@ -146,7 +165,7 @@ class Questions:
         return str(path) if path else None
 
     def ask_type(self, text: str) -> Any:
-        return self._wire.encode(types.parse(text, self._site.find_type))
+        return self.encode(types.parse(text, self._site.find_type))
 
     def ask_mismatch(self, expected: Any, value: Any) -> str | None:
         if not isinstance(expected, Type):

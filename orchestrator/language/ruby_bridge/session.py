@@ -1,5 +1,6 @@
 """Requests to Ruby, during which Ruby may ask back, and so on to any depth."""
 
+import re
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,12 @@ Answer = Callable[[str, list[Any]], Any]
 
 class RubyFailure(PuppetError):
     """Ruby code raised an exception."""
+
+    def __init__(self, where: str, said: str) -> None:
+        super().__init__(f"{where}: {said}")
+        # Ruby's own errors quote data. What the code raises itself may be data throughout.
+        is_rubys_own = re.search(r" \((?!RuntimeError)[\w:]+\)$", said)
+        self.quoted_data = " ".join(re.findall(r'"[^"]*"', said)) if is_rubys_own else said
 
 
 class Session:
@@ -38,7 +45,7 @@ class Session:
         error = None if cause is None else self.wire.held(cause)
         if error is not None and not isinstance(error, PuppetError):
             raise error
-        raise RubyFailure(f"{subject} failed{f' at {place}' if place else ''}: {text}")
+        raise RubyFailure(f"{subject} failed{f' at {place}' if place else ''}", text)
 
     def _answer(self, question: list[Any], answer: Answer) -> list[Any]:
         try:

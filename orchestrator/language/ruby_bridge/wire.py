@@ -56,7 +56,7 @@ class Wire:
             return [self.encode(item) for item in value]
         if type(value) is WatchedHash:
             return {TAG: ["watched", self.hold(value), self.encode(dict(value)), value.guessed]}
-        if isinstance(value, dict) and TAG not in value and all(type(k) is str for k in value):
+        if isinstance(value, dict) and TAG not in value and all(isinstance(k, str) for k in value):
             return {key: self.encode(item) for key, item in value.items()}
         return {TAG: self._tagged(value)}
 

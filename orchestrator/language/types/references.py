@@ -6,6 +6,7 @@ from typing import Any
 
 from orchestrator.language.types.bounds import bad_parameter
 from orchestrator.language.values import PuppetError, Type, flatten
+from orchestrator.secrecy import concatenated
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +50,7 @@ class ResourceType(CatalogEntryType):
 
     @property
     def ref(self) -> str:
-        return self.name if self.title is None else f"{self.name}[{self.title}]"
+        return self.name if self.title is None else concatenated([self.name, "[", self.title, "]"])
 
     def covers(self, other: Type) -> bool:
         return (

@@ -30,6 +30,8 @@ from orchestrator.language.values import (
     ValueIterator,
     is_integer,
 )
+from orchestrator.language.values.marks import marked
+from orchestrator.secrecy import SecretText
 
 
 @dataclass(eq=False)
@@ -76,7 +78,7 @@ class IteratorType(_Wrapper):
 
 def elements(value: Any) -> Iterable[Any] | None:
     """What iterating over a value yields; None if it cannot be iterated over."""
-    items = _elements(value)
+    items = marked(list(value)) if isinstance(value, SecretText) else _elements(value)
     if isinstance(items, range):
         limits.check_count(items.stop - items.start)
     return items

@@ -20,7 +20,6 @@ from orchestrator.language.values.kinds import (
     MAX_INTEGER,
     MIN_INTEGER,
     Binary,
-    ByteString,
     Default,
     Deferred,
     Match,
@@ -40,6 +39,7 @@ from orchestrator.language.values.kinds import (
     is_number,
     is_true,
 )
+from orchestrator.language.values.marks import ByteString
 
 __all__ = [
     "DEFAULT",

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
+from orchestrator.language.values.marks import Markable, SecretFloat, SecretInteger, marked
+
 MIN_INTEGER = -(2**63)
 MAX_INTEGER = 2**63 - 1
 
@@ -34,6 +36,10 @@ DEFAULT = Default()
 class Sensitive:
     value: Any
 
+    def __post_init__(self) -> None:
+        # So that it stays a secret once it is unwrapped.
+        object.__setattr__(self, "value", marked(self.value))
+
     def __repr__(self) -> str:
         return "Sensitive [value redacted]"
 
@@ -53,17 +59,13 @@ class Deferred:
 
 
 @dataclass(frozen=True)
-class Binary:
+class Binary(Markable):
     data: bytes
 
     def __str__(self) -> str:
         import base64
 
         return base64.b64encode(self.data).decode()
-
-
-class ByteString(str):
-    """A String that Ruby holds as bytes, which a catalog's JSON shows as a Binary."""
 
 
 class Match(Protocol):
@@ -74,7 +76,7 @@ class Match(Protocol):
 
 
 @dataclass(frozen=True)
-class Regexp:
+class Regexp(Markable):
     """A regular expression in Ruby's syntax. `source` has no enclosing slashes."""
 
     source: str
@@ -141,7 +143,7 @@ class Type:
         return hash(self.name)
 
 
-class Ordered:
+class Ordered(Markable):
     """A value with an order of its own: a time, a duration or a version."""
 
     def compare_to(self, other: Any) -> int | None:
@@ -240,9 +242,9 @@ def hash_key(value: Any) -> Any:
     kind = type(value)
     if kind is str:
         return value
-    if kind is int:
+    if kind is int or kind is SecretInteger:
         return _IntegerKey(value) if value in (0, 1) else value
-    if kind is float:
+    if kind is float or kind is SecretFloat:
         return _FloatKey(value)
     if kind is list:
         return _ArrayKey(value)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from orchestrator.language.values import PuppetError
+from orchestrator.language.values.marks import Markable
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21, "ldap": 389, "ldaps": 636}
 # RFC 3986, appendix B. urllib cannot tell an empty part from a missing one.
@@ -16,7 +17,7 @@ _SYNTAX = (
 
 
 @dataclass(frozen=True)
-class URI:
+class URI(Markable):
     scheme: str | None = None
     userinfo: str | None = None
     host: str | None = None

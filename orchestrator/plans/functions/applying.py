@@ -97,14 +97,14 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         compilation.shadowing = {
             name: known.pop(name) for known in own for name in _SHADOWED if name in known
         }
-        with environment.hiding_secrets():
-            try:
-                facts = with_legacy_facts(deep_merge(facts, added[target.name]))
-                # As in Bolt, a fact hides a plan's variable of the same name.
-                host = Host(target.certname, facts, own[0], identify(target, facts), own[1])
-                return compilation.run(host)
-            except PlanError as error:  # From a function of plans, such as file::read.
-                raise error_at(node.token, error.message) from None
+        compilation.secrets.update(step.runtime.secrets)
+        facts = with_legacy_facts(deep_merge(facts, added[target.name]))
+        # As in Bolt, a fact hides a plan's variable of the same name.
+        host = Host(target.certname, facts, own[0], identify(target, facts), own[1])
+        try:
+            return compilation.run(host)
+        except PlanError as error:  # From a function of plans, such as file::read.
+            raise error_at(node.token, error.message) from None
 
     settings = ApplySettings(
         noop=options.get("_noop", False),

@@ -22,7 +22,7 @@ FILE_ERROR = "puppetlabs.tasks/file-error"
 def _declare_speaker(name: str) -> None:
     @plan_function(name, "Any", context=True)
     def say(site: CallSite, value: Any) -> None:
-        data = to_data(value)
+        data = to_data(runtime_of(site).shown(value))
         text = data if isinstance(data, str) else json.dumps(data, indent=2, ensure_ascii=False)
         runtime_of(site).executor.say(name.partition("::")[2], text)
 

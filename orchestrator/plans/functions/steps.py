@@ -10,6 +10,7 @@ from orchestrator.fleet.result import Result
 from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.registry import BlockUse
+from orchestrator.language.secret_flow import remember
 from orchestrator.language.values import PuppetError
 from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue, TargetValue
@@ -83,8 +84,11 @@ class Step:
             return []
         targets = [each.target for each in self.targets]
         run_as = self.options.get("_run_as") or RUN_AS.get()
+        secrets = self.runtime.secrets
+        action.object = action.object and secrets.content(action.object)
+        description = self.description and secrets.content(self.description)
         with self.runtime.futures.waiting():
-            results = self.runtime.executor.perform(action, targets, run_as, self.description)
+            results = self.runtime.executor.perform(action, targets, run_as, description)
         return self.paired(results)
 
     def paired(self, results: list[Result]) -> list[tuple[TargetValue, Result]]:
@@ -95,10 +99,12 @@ class Step:
         return self.conclude([ResultValue.of(*pair) for pair in self.perform(action)], subject)
 
     def conclude(self, results: list[ResultValue], subject: str | None = None) -> ResultSetValue:
+        remember([result.value.get("_sensitive") for result in results], self.runtime.secrets)
         outcome = ResultSetValue(results)
         failed = [result for result in results if not result.ok]
         if not failed or self.options.get("_catch_errors"):
             return outcome
+        subject = subject and self.runtime.secrets.content(subject)
         what = f"{self.function} '{subject}'" if subject else self.function
         message = f"{what} failed on {len(failed)} target{'s' * (len(failed) > 1)}"
         kind = "bolt/apply-failure" if self.function == "apply" else "bolt/run-failure"

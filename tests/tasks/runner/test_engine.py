@@ -2,22 +2,35 @@
 
 import pytest
 
+from tasks.runner.descriptions import Describer
 from tasks.runner.engine import Engine
 from tasks.runner.files.backups import Backups
 from tasks.runner.files.store import FileStore
 from tasks.runner.harness import Harness
 from tasks.runner.host import Host
 from tasks.runner.owed import OwedRefreshes
+from tasks.runner.privacy import SecretPlaces
+from tasks.runner.way_in import WayIn
 from tests.catalog.sites import steps_of
 from tests.tasks.runner.model import Case, Expected
+
+LOCAL = {"remote": False, "allow_lockout": False}
 
 
 def run(steps, folder, noop=False):
     (log := folder / "log").write_text("")
     owed, reports = OwedRefreshes(str(folder), lambda *_: None), {}
-    host = Host({}, FileStore(Backups(str(folder), 0, print)), None, None, None)
+    host = Host({}, FileStore(Backups(str(folder), 0, print)), None, None, WayIn(LOCAL))
     steps = [step | {"noop": True} if noop else step for step in steps.steps]
-    Engine(steps, owed, Harness(host, False, [], lambda: None).apply, reports.__setitem__).run()
+    request = {
+        "steps": steps,
+        "noop": noop,
+        "diff": False,
+        "show_sensitive": False,
+        "private_paths": [],
+    }
+    harness = Harness(host, Describer(host, request, SecretPlaces(str(folder))), lambda: None)
+    Engine(steps, owed, harness.apply, reports.__setitem__).run()
 
     def having(status):
         return {steps[at]["ref"] for at, report in reports.items() if report["status"] == status}

@@ -1,0 +1,65 @@
+"""Keeping a plan's secrets out of what it shows. The plan's own code sees the real values."""
+
+from dataclasses import replace
+from typing import Any
+
+from orchestrator.fleet.events import Event, EventKind, Observer
+from orchestrator.fleet.result import Result
+from orchestrator.inventory.target import Target
+from orchestrator.language.types.rich import ErrorValue
+from orchestrator.language.values.marks import is_marked
+from orchestrator.plans.objects import ResultSetValue, ResultValue
+from orchestrator.secrecy import Secrets
+
+
+def hidden_value(value: Any, secrets: Secrets) -> Any:
+    def hide(value: Any, is_output: bool = False) -> Any:
+        match value:
+            case str():
+                return secrets.text(value) if is_output else secrets.content(value)
+            case list():
+                return [hide(item, is_output) for item in value]
+            case dict():
+                keys = (key.shown if is_marked(key) else key for key in value)
+                return dict(zip(keys, hide(list(value.values()), is_output), strict=True))
+            case ResultSetValue():
+                return ResultSetValue(hide(value.results))
+            case ResultValue():
+                subject = value.object and secrets.content(value.object)
+                # The report of an apply block has been through its own catalog's secrets.
+                output = value.value if value.action == "apply" else hide(value.value, True)
+                return replace(value, object=subject, value=output)
+            case ErrorValue():
+                return replace(value, msg=secrets.text(value.msg), details=hide(value.details))
+        return value.shown if is_marked(value) else value
+
+    return hide(value)
+
+
+def hidden_result(result: Result, secrets: Secrets) -> Result:
+    if not secrets or result.action == "apply":
+        return result
+    failure = result.failure and replace(
+        result.failure, message=secrets.text(result.failure.message)
+    )
+    return replace(result, value=secrets.data(result.value), failure=failure)
+
+
+class HidingObserver(Observer):
+    def __init__(self, observer: Observer, secrets: Secrets) -> None:
+        self._observer = observer
+        self._secrets = secrets
+
+    def started(self, target: Target) -> None:
+        self._observer.started(target)
+
+    def happened(self, target: Target, event: Event) -> None:
+        is_output = event.kind in (EventKind.STDOUT, EventKind.STDERR)
+        text = self._secrets.text(event.text) if is_output else event.text
+        self._observer.happened(target, Event(event.kind, text))
+
+    def progressed(self, target: Target, done: int, total: int) -> None:
+        self._observer.progressed(target, done, total)
+
+    def finished(self, result: Result) -> None:
+        self._observer.finished(hidden_result(result, self._secrets))
