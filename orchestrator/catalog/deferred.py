@@ -15,10 +15,12 @@ FUNCTIONS = (
 # The controller cannot check a value that it never sees, so only free text may be deferred.
 # True where that text must be one line.
 ATTRIBUTES = {
+    ("concat_fragment", "content"): False,
     ("exec", "command"): False,
     ("file", "content"): False,
     ("file_line", "line"): True,
     ("ini_setting", "value"): True,
+    ("ini_subsetting", "value"): True,
     ("notify", "message"): False,
     ("user", "password"): True,
 }

@@ -56,7 +56,7 @@ class Describer:
         if self._show_diff and change.diff is not None:
             if resource.get("show_diff") is False or self._holds_secret(resource, change.path):
                 description["diff"] = "[diff redacted]\n"
-            elif self._was_secret(change.path) or self._is_closed(change.path):
+            elif self._was_secret(change.path) or self._is_closed(resource, change):
                 description["diff"] = _new_side(change.diff(), resource.type)
             else:
                 description["diff"] = change.diff()
@@ -97,8 +97,10 @@ class Describer:
             return False
         return os.path.realpath(path) in self._places.paths
 
-    def _is_closed(self, path: Optional[str]) -> bool:
-        return not self._show_sensitive and is_closed_to_others(path)
+    def _is_closed(self, resource: Resource, change: Change) -> bool:
+        # A crontab is read through a program, and only its owner and root may do that.
+        is_crontab = resource.type == "cron"
+        return not self._show_sensitive and (is_crontab or is_closed_to_others(change.path))
 
     def _hides_before(self, resource: Resource, change: Change) -> bool:
         if self._show_sensitive:
@@ -108,7 +110,7 @@ class Describer:
         if change.attribute in _NOT_CONTENT:
             return False
         # A whole file's `before` is a hash, which gives away only a secret that can be guessed.
-        is_closed = resource.type not in _WHOLE_FILE_TYPES and self._is_closed(change.path)
+        is_closed = resource.type not in _WHOLE_FILE_TYPES and self._is_closed(resource, change)
         return is_closed or self._was_secret(change.path)
 
 

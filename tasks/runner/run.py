@@ -1,12 +1,13 @@
 """One `apply` request, from taking the lock to the last report."""
 
-from typing import Any, Dict, List
+from typing import Any, Dict, List, Set
 
 from . import state
 from .channel import Channel
 from .contents import Contents
 from .descriptions import Describer
 from .engine import Engine, Report, Turn
+from .errors import Failure
 from .files.backups import Backups
 from .files.store import FileStore
 from .harness import Harness
@@ -23,6 +24,8 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
         for step in steps:
             step["noop"] = True
     folder = state.state_folder()
+    way_in = WayIn(request["login"])
+    statuses: Set[str] = set()
 
     def warn(message: str) -> None:
         channel.send({"event": "warning", "message": message})
@@ -31,6 +34,8 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
         warn("waiting for another orch run on this host to finish")
 
     def report(index: int, outcome: Report) -> None:
+        way_in.step_ended(index)
+        statuses.add(outcome["status"])
         channel.send({"event": "step", "step": index, **outcome}, outcome["status"] != "unchanged")
 
     def tell_debts(added: Dict[str, str], settled: List[str]) -> None:
@@ -39,8 +44,10 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
     with state.locked(folder, noop, request["lock_timeout"], wait_for_lock):
         owed = OwedRefreshes(folder, tell_debts)
         files = FileStore(Backups(folder, request["backup_limit"], warn))
+        files.recover(preview=noop)
         contents = Contents(channel, request["contents"])
-        host = Host(facts, files, contents, UnfinishedWork(folder), WayIn(request["login"]))
+        host = Host(facts, files, contents, UnfinishedWork(folder), way_in)
+        way_in.follow(host, steps)
         describer = Describer(host, request, SecretPlaces(folder))
         harness = Harness(host, describer, before_change=channel.flush)
 
@@ -53,4 +60,8 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
         finally:
             for clean_up in reversed(host.cleanups):
                 clean_up()
+    for message in way_in.left_undone():
+        if "failed" not in statuses:
+            raise Failure(message)
+        warn(message)
     channel.send({"event": "done"})

@@ -241,7 +241,7 @@ def test_equal_answers_give_equal_catalogs(folder, puppet_modules):
 
         def compiled(facts, environment=environment):
             host = Host(facts["fqdn"], facts, {})
-            catalog = environment.compile_for(facts["fqdn"], host)
+            catalog = environment.compile_for(host)
             data = catalog_to_data(catalog, reveal_sensitive=True)
             return host, repr([data["resources"], data["edges"], data["classes"], catalog.messages])
 

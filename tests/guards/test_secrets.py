@@ -160,3 +160,80 @@ def test_no_secret_shows_anywhere(orch, lab):
     leaks = {where: set(SECRET.findall(text.lower())) for where, text in found.items()}
     assert {where: secrets for where, secrets in leaks.items() if secrets} == {}
     assert not any(key_line in text for text in found.values())
+
+
+def test_derived_secrets_and_logins_do_not_show(orch, host):
+    orch.use(host)
+    seal(orch, sealed="hush-a b", short="q7z")
+    orch.write(
+        "site.pp",
+        """
+        $sealed = lookup('sealed')
+        $forms = [shell_escape($sealed), to_json($sealed), base64('encode', $sealed, 'strict')]
+        ($forms + lookup('short')).each |$at, $form| {
+          file { "/srv/${at}": content => "key=${form}\\n" }
+          notify { "${at} ${form}": }
+        }
+        file { '/srv/app.conf':
+          content => inline_epp("a 1;\\npin <%= \\$a %>;\\n", {a => Sensitive('x9y')}),
+        }
+        -> exec { 'test': command => '/bin/sh -c "cat /srv/app.conf /srv/[0-3]; false"' }
+        file { '/srv/url': content => "https://app:hush-url@db\\n" }
+        notify { 'https://app:hush-title@db': }
+        define account($password) { user { $title: password => $password } }
+        account { 'bot': password => 'hush-pw' }
+        """,
+    )
+    shown = repr(orch("run", "-t", "web1", "--diff", code=1))
+    shown += repr(orch("compile", "-t", "web1", code=0))
+    assert re.findall(r"hush|aHVzaC|q7z|x9y", shown) == []
+    assert "+https://app:[redacted]@db" in shown
+    assert "Notify[3 [redacted]]" in shown
+    assert host.read("/srv/2") == "key=aHVzaC1hIGI=\n"
+
+
+def test_old_private_content_shows_only_on_request(orch, host):
+    orch.use(host)
+    host.run(
+        "cd /srv; echo hush-closed >closed; echo 'a = hush-ini' >ini; chmod 600 closed ini;"
+        "mkdir -m 700 folder; echo hush-inside >folder/a; echo public >open"
+    )
+    manifest = """
+        file { '/srv/former': content => %s }
+        ini_setting { 'b': path => '/srv/shared', setting => b, value => %s }
+    """
+    secrets = ("Sensitive('hush-former')", "Sensitive('hush-value')")
+    orch("run", "-t", "web1", "-e", manifest % secrets, code=0)
+    orch.write(
+        "site.pp",
+        manifest % ('"new\\n"', "new")
+        + """
+        file { ['/srv/closed', '/srv/folder/a', '/srv/open']: content => "new\\n", mode => '0644' }
+        ini_setting { 'a': path => '/srv/ini', setting => a, value => new }
+        """,
+    )
+    revealed = orch("run", "-t", "web1", "--noop", "--diff", "--show-sensitive", code=0).stdout
+    assert len(set(SECRET.findall(revealed))) == 5
+    shown = orch("run", "-t", "web1", "--diff", code=0).stdout
+    assert SECRET.findall(shown) == []
+    assert ("-public" in shown, shown.count("+new")) == (True, 4)
+    later = orch("run", "-t", "web1", "--diff", "-e", manifest % ("later", "new"), code=0).stdout
+    assert "-new" in later
+
+
+def test_a_plan_shows_no_secret_that_it_has_unwrapped(orch):
+    orch.write("bolt-project.yaml", "name: site")
+    orch.write(
+        "plans/init.pp",
+        """plan site(Sensitive[String] $word) {
+          $loud = $word.unwrap.upcase
+          out::message("it is ${loud}")
+          $ran = run_command("echo ${loud}; false", 'localhost', _catch_errors => true)
+          return { same => $ran.first['stdout'] == "${loud}\\n", ran => $ran, word => $loud }
+        }""",
+    )
+    command = ("plan", "run", "site", "word=hush-word")
+    shown = repr(orch(*command, "--stream", code=0))
+    assert '"same": true' in shown
+    assert "hush" not in (shown + repr(orch("history", "--format=json", code=0))).lower()
+    assert orch(*command, "--show-sensitive", "--format=json", code=0).json["word"] == "HUSH-WORD"

@@ -47,12 +47,12 @@ def test_a_folder_is_evaluated_in_order_of_path(tmp_path):
     assert messages(environment(manifest=tmp_path).compile("web1", {})) == [1]
 
 
-def test_facts_hide_variables_with_a_warning():
-    catalog = environment("notify { 'n': message => [$a, $b] }").compile(
-        "web1", {"a": "fact"}, {"a": "hidden", "b": "variable"}
+def test_a_variable_wins_over_a_fact_and_loses_to_a_built_in_one():
+    catalog = environment("notify { 'n': message => [$a, $facts['a'], $environment] }").compile(
+        "web1", {"a": "fact"}, {"a": "variable", "environment": "hidden"}
     )
-    assert messages(catalog) == [["fact", "variable"]]
-    assert [(each.level, "'a'" in each.text) for each in catalog.messages] == [("warning", True)]
+    assert messages(catalog) == [["variable", "fact", "production"]]
+    assert [(m.level, "'environment'" in m.text) for m in catalog.messages] == [("warning", True)]
 
 
 def test_the_project_comes_before_the_module_path(tmp_path):

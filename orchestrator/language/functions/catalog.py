@@ -85,6 +85,7 @@ def _is_defined(site: CallSite, thing: Any) -> bool:
     loader = compilation.loader
     if isinstance(thing, str):
         if thing.startswith("$"):
+            site.host.reader = site.token
             return site.scope.lookup(thing[1:]) is not UNSET
         name = thing.removeprefix("::").lower()
         return name == "main" or bool(loader.resource_type(name) or loader.puppet_class(name))

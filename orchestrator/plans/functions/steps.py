@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from orchestrator.actions.health import HealthChecked
 from orchestrator.errors import InputError, suggest
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
@@ -20,6 +21,7 @@ from orchestrator.plans.runtime import RUN_AS
 _OPTION_TYPES = {
     "_catch_errors": "Boolean",
     "_run_as": "String[1]",
+    "_fresh_login": "Boolean",
     "_noop": "Boolean",
     "_env_vars": "Hash[Pattern[/\\A[A-Za-z_]\\w*\\z/], Any]",
     "_description": "String",
@@ -71,7 +73,7 @@ class Step:
         self.options: dict[str, Any] = {}
 
     def accept(self, further_options: str = "") -> dict[str, Any]:
-        allowed = f"_catch_errors _run_as {further_options}"
+        allowed = f"_catch_errors _run_as _fresh_login {further_options}"
         self.options = check_options(self.function, self.given, allowed)
         return self.options
 
@@ -87,6 +89,8 @@ class Step:
         secrets = self.runtime.secrets
         action.object = action.object and secrets.content(action.object)
         description = self.description and secrets.content(self.description)
+        if self.options.get("_fresh_login") and not action.is_preview:
+            action = HealthChecked(action, None)
         with self.runtime.futures.waiting():
             results = self.runtime.executor.perform(action, targets, run_as, description)
         return self.paired(results)

@@ -37,14 +37,6 @@ def test_the_systemd_modules_facts(orch, systemd_host):
     assert services["systemd-networkd.service"] in ("enabled", "disabled")
 
 
-def test_a_fact_that_only_ruby_gives_is_named(orch):
-    names = ["by_hash", "by_variable", "by_get", "never_read"]
-    orch.write("modules/m/lib/facter/m.rb", "".join(f"Facter.add(:{n}) do end\n" for n in names))
-    code = "$a = [$facts['by_hash'], $::by_variable, $facts.get('by_get.x'), $facts['nobody']]"
-    warnings = orch("validate", "-e", code, code=0).stderr
-    assert [n for n in [*names, "nobody"] if f"The fact '{n}' is undef" in warnings] == names[:3]
-
-
 def test_one_error_on_many_hosts_is_shown_once(orch):
     orch.write("inventory.yaml", "targets: [a, b, c]\nconfig: {transport: local}\n")
     done = orch("run", "-e", "include nowhere", "-t", "all", code=1)

@@ -78,4 +78,4 @@ def test_an_installer_is_not_fetched_ahead_and_its_secrets_are_known(tmp_path):
     }"""
     steps = steps_of(code, platform="windows", modules=tmp_path)
     assert steps.payload.expected == []
-    assert steps.secrets == {"KEY=hunter22", "hunter22"}
+    assert steps.secrets.text("KEY=hunter22 hunter22 A=b") == "[redacted] [redacted] A=b"

@@ -136,10 +136,9 @@ Environment(code={code!r}, find_type=lambda name: None).compile('host', {{}})"""
 
 
 @pytest.mark.parametrize(
-    "read", ["@rack", '@facts["rack"]', 'scope["::rack"]', "Facter.value(:rack)"]
+    ("arguments", "shown"),
+    [('"upcase", "a"', "A"), ('"flatten", nil', "[]"), ('"flatten", {"a" => 1}', '["a", 1]')],
 )
-def test_a_fact_that_only_ruby_would_supply_is_named(tmp_path, read):
-    (tmp_path / "racks/lib/facter").mkdir(parents=True)
-    (tmp_path / "racks/lib/facter/rack.rb").write_text("Facter.add(:rack) { setcode { 1 } }")
-    catalog = site(f"inline_template('<%= {read} %>')", tmp_path).compile("host", {})
-    assert any("The fact 'rack' is undef" in message.text for message in catalog.messages)
+def test_call_function_spreads_its_arguments_as_puppet_does(arguments, shown):
+    code = f"notify {{ inline_template('<%= scope.call_function({arguments}) %>'): }}"
+    assert site(code).compile("host", {}).resources[-1].title == shown

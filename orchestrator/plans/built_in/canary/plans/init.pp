@@ -13,7 +13,8 @@ plan canary (
   $choices = { run_task => $task, run_command => $command, run_script => $script }
   $how = { choices => $choices, params => $params + { _catch_errors => true } }
   $all = get_targets($targets)
-  $first = run_plan('orch::act', $all[0, $canary_size], $how)
+  $checked = $how['params'] + { _fresh_login => true }
+  $first = run_plan('orch::act', $all[0, $canary_size], $how + { params => $checked })
   $rest = $all - $first.targets
   $later = if $first.ok {
     run_plan('orch::act', $rest, $how).results
