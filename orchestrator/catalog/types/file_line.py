@@ -15,8 +15,9 @@ from orchestrator.catalog.patterns.dotnet import for_dotnet
 from orchestrator.catalog.patterns.python import for_target
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 from orchestrator.catalog.types.edited_files import settle_path
+from orchestrator.language.values import Regexp
 
-_PATTERN = Check("a Ruby regular expression, as a string", checks.text.normalise)
+_PATTERN = Check("a regular expression, or one as a string", checks.text.normalise)
 _RUBY_ENCODINGS = {"binary": "utf-8", "ascii-8bit": "utf-8", "utf-16": "utf-16-le"}
 _CODE_PAGES = {
     "utf-8": 65001,
@@ -136,6 +137,9 @@ class FileLine(ResourceType):
                 raise resource.error(problem, "encoding")
             params["code_page"] = _CODE_PAGES[encoding]
         for name in ("match", "after"):
+            # Checking has turned a literal into its text, with the slashes around it.
+            if isinstance(given := resource.source.parameters.get(name), Regexp):
+                params[name] = given.source
             try:
                 if name in params:
                     params[name] = translate(params[name])

@@ -68,3 +68,9 @@ def test_lines_on_python_3_6(orch, host):
     )
     assert "matches 4 lines" in failed.resources["File_line[many]"]["message"]
     assert "does not exist" in failed.resources["File_line[never]"]["message"]
+
+
+def test_a_pattern_may_be_a_literal(runs):
+    runs.host.write("/tmp/literal", "dir=/old\n")
+    runs(r"file_line { 'a': path => '/tmp/literal', line => 'dir=/new', match => /^dir=\// }")
+    assert runs.host.read("/tmp/literal") == "dir=/new\n"
