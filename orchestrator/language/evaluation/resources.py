@@ -30,6 +30,10 @@ def _settings(attributes: list[nodes.Attribute], scope: Scope) -> dict[str, Sett
 
 
 def _type_name(node: nodes.Node, scope: Scope) -> str:
+    # Puppet too refuses this only when it is reached, and stdlib has it in a branch.
+    if isinstance(node, nodes.Variable | nodes.Interpolation):
+        hint = "Write Resource[$type] { 'title': ... }."
+        raise error_at(node.token, "a resource's type cannot be a variable", hint)
     value = evaluate(node, scope)
     if isinstance(value, str):
         return value.removeprefix("::").lower()

@@ -151,10 +151,6 @@ class _Parser(ExpressionParser):
         raise token.error("expected a resource type or reference before '{'")
 
     def _declaration(self, head: Node) -> Node:
-        if isinstance(head, nodes.Variable | nodes.Interpolation):
-            raise head.token.error(
-                "a resource's type cannot be a variable", "Write Resource[$type] { 'title': ... }."
-            )
         bodies = []
         while True:
             title = self.expression()

@@ -1,0 +1,2 @@
+$type = notify
+$type { "a": }

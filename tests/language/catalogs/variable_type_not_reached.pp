@@ -1,0 +1,3 @@
+$type = notify
+if false { $type { "never": } }
+notify { 'reached': }
