@@ -1,6 +1,8 @@
 """What Ruby code may ask of the scope that called it."""
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from orchestrator.errors import InputError
@@ -13,6 +15,8 @@ from orchestrator.language.ruby_bridge.session import RubyFailure, Session
 from orchestrator.language.secret_flow import Derivation
 from orchestrator.language.values import PuppetError, Type
 
+_STRING = re.compile(r"'([^'\n]*)'" r'|"([^"\n]*)"')
+
 
 def visible_variables(scope: Scope) -> dict[str, Any]:
     """Every variable that has a value other than undef."""
@@ -23,6 +27,11 @@ def visible_variables(scope: Scope) -> dict[str, Any]:
         outer = {name: host.variable(name, (), None) for name in host.variable_names()}
     merged = outer | scope.variables
     return {name: v for name, v in merged.items() if v is not None and v is not PENDING}
+
+
+@lru_cache(maxsize=4096)
+def _strings_in(code: str) -> list[str]:
+    return [one or other for one, other in _STRING.findall(code)]
 
 
 @dataclass
@@ -43,8 +52,8 @@ class Questions:
     """Each `ask_` method answers one question. A `scope` is the number of a held call site."""
 
     def __init__(self, session: Session, site: CallSite, code: str) -> None:
-        """`code` is the Ruby that will run; its own words are no secrets."""
-        self._derivation = Derivation(site.secrets, code)
+        """`code` is the Ruby that will run; its own words and strings are no secrets."""
+        self._derivation = Derivation(site.secrets, code, _strings_in(code))
         self.session = session
         self._wire = session.wire
         self._site = site
