@@ -13,9 +13,12 @@ _WORD = checks.matching("a string without spaces", r"[^\s\0]+")
 class Mount(ResourceType):
     """A line of fstab, and whether its file system is mounted.
 
-    A mounted file system is remounted when its line changes, and on a refresh. A remount applies
-    new options, but not a new device. The resource runs after the mounts above it and before the
-    files below it, and waits for its mount point.
+    A mounted file system is remounted when its line changes, and on a refresh. A remount that fails
+    or is cut short is tried again by each later run. With `ensure => mounted`, a new `device` or
+    `fstype` is mounted in place of the old file system, which stays if it is busy, if it keeps
+    files in memory, or if the new one cannot be mounted. The resource then fails.
+
+    It runs after the mounts above it and before the files below it, and waits for its mount point.
 
     ```puppet
     file { '/scratch': ensure => directory }
@@ -44,12 +47,13 @@ class Mount(ResourceType):
         "options": Attribute("Options, joined by commas; `defaults` for a new line.", _WORD),
         "dump": Attribute("Whether `dump` saves it; 0 by default.", checks.one_of("0", "1", "2")),
         "pass": Attribute(
-            "When `fsck` checks it; 0 by default.", checks.matching("a whole number", r"[0-9]+")
+            "When `fsck` checks it; 0 by default.", checks.matching("a whole number", r"[0-9]+|-")
         ),
         "atboot": Attribute(
-            "Whether it is mounted at boot. It must agree with `noauto` in `options`.",
+            "Of no effect, as in Puppet: Linux mounts it at boot unless `options` has `noauto`.",
             checks.boolean,
         ),
+        "blockdevice": Attribute("Of no effect: only Solaris has this column.", _WORD),
         "remounts": Attribute(
             "With `false`, it is remounted by unmounting and mounting.",
             checks.boolean,
@@ -58,7 +62,6 @@ class Mount(ResourceType):
         "target": Attribute("The table of mounts.", records.POSIX_PATH, default="/etc/fstab"),
         "provider": records.only_provider("parsed"),
     }
-    unsupported = {"blockdevice": "Only Solaris has this column; remove the attribute."}
 
     def canonical_name(self, name: str, platform: str) -> str:
         return name.rstrip("/") or "/"
@@ -75,13 +78,6 @@ class Mount(ResourceType):
                 "only a file system with an absolute mount point can be mounted",
                 "ensure",
                 "For swap, use ensure => defined and an exec of swapon.",
-            )
-        automatic = "noauto" not in params.get("options", "").split(",")
-        if params.pop("atboot", automatic) != automatic and params.get("ensure") != "absent":
-            raise resource.error(
-                "'atboot' disagrees with 'options'",
-                "atboot",
-                "Linux mounts it at boot unless 'options' has noauto.",
             )
 
     def is_refreshable(self, resource: Declared) -> bool:

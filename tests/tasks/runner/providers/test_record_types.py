@@ -128,7 +128,6 @@ def test_they_run_on_the_oldest_python(orch, host):
         ('host { "a": ip => "::1", comment => "x\\n::2 b" }', "'comment' must be"),
         ('mailalias { "a": recipient => "x\\nb: c" }', "'recipient' must be"),
         ('nagios_host { "a": notes => "x\\n}" }', "'notes' must be"),
-        ("mount { '/a': atboot => false }", "disagrees"),
     ],
 )
 def test_bad_values_are_refused(runs, manifest, message):
