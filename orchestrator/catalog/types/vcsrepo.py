@@ -11,6 +11,13 @@ from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 _LOGIN = re.compile(r"(https?://)([^/]*)@([^/@]+)(.*)", re.IGNORECASE)
 _REMOTE = checks.matching("a name of letters, digits, `_`, `.` and `-`", r"\w[\w.-]*")
 _REF = checks.matching("a branch, tag or commit", r"[^\s:*?\[\\\0]+")
+_PROXY = checks.matching("an http(s) URL", r"(?i)https?://\S+")
+_PROXIES = checks.Check(
+    "a hash of remotes' names and these",
+    lambda value: (
+        value if isinstance(value, dict) and all(map(_PROXY.normalise, value.values())) else None
+    ),
+)
 _NOT_GIT = ("fstype", "compression", "module", "configuration", "cvs_rsh", "p4config", "conflict")
 
 
@@ -19,6 +26,14 @@ class Vcsrepo(ResourceType):
 
     A preview may ask the source for its refs, but never fetches. A login in an http(s) `source` is
     given to git through its environment, and is not stored in the repository.
+
+    Local work is never lost without a word. Edits and untracked files that a checkout overwrites go
+    to the backups, and local commits that it would drop go to a branch under `orch-saved/`. Before
+    a repository is removed or replaced, its local files and a bundle of its local commits go to
+    the backups. Nothing is removed while a file system is mounted below it.
+
+    A new repository appears only once it is complete, and the next run finishes a checkout that
+    was cut short. A changed `source` is followed if it shares history with the repository.
 
     Prefer `user` to `owner` for an account that you do not trust: with `owner` alone, git runs
     as root in a repository that the account can alter. It then runs no hooks, and refuses a
@@ -45,7 +60,7 @@ class Vcsrepo(ResourceType):
         ),
         "provider": Attribute("Only git is supported.", checks.one_of("git")),
         "source": Attribute(
-            "A URL, or a hash of remotes' names and URLs. Without it, a new repository is empty.",
+            "A URL, or a hash of all remotes' names and URLs. Without it, a new one is empty.",
             checks.Check("a URL, or a hash of URLs", checks.anything.normalise),
         ),
         "remote": Attribute("The remote that is cloned and followed.", _REMOTE, "origin"),
@@ -54,38 +69,46 @@ class Vcsrepo(ResourceType):
         "depth": Attribute("Fetch only this many commits.", checks.whole_number),
         "submodules": Attribute("Check out submodules too.", checks.boolean, True),
         "force": Attribute(
-            "Replace or remove whatever else is at `path`, another kind of repository included.",
+            "Replace or remove whatever else is at `path`, a clone of another source included.",
             checks.boolean,
             False,
         ),
         "keep_local_changes": Attribute(
-            "Keep edits when the revision changes, and fail if they conflict.",
+            "Merge edits into a new revision, and stay on local commits that are ahead of it. "
+            "If either conflicts, the resource fails and no file is changed.",
             checks.boolean,
             False,
         ),
-        "excludes": Attribute("The lines of `info/exclude`.", checks.list_of(checks.line)),
+        "excludes": Attribute(
+            "The lines of `info/exclude`. A path that one names keeps its owner and group.",
+            checks.list_of(checks.text),
+        ),
+        "includes": Attribute(
+            "Check out only these paths.",
+            checks.list_of(checks.matching("a relative path", r"[^/\n\r\0][^\n\r\0]*")),
+        ),
+        "skip_hooks": Attribute("Whether the repository is set to run no hooks.", checks.boolean),
+        "safe_directory": Attribute(
+            "Whether the system's git settings list it as safe for every user.", checks.boolean
+        ),
         "user": Attribute("Run git as this user.", checks.line),
         "owner": Attribute("Who owns the files.", checks.line),
         "group": Attribute("The files' group.", checks.line),
         "umask": Attribute(
-            "Git's umask.", checks.matching("three or four octal digits", r"[0-7]{3,4}")
+            "Git's umask.", checks.matching("up to four octal digits", r"0?[0-7]{1,4}")
         ),
         "identity": Attribute("A private SSH key on the target.", checks.absolute_path),
         "trust_server_cert": Attribute("Accept any TLS certificate.", checks.boolean, False),
-        "http_proxy": Attribute("The proxy for http(s) sources.", checks.line),
-    }
-    unsupported: ClassVar = {
-        **dict.fromkeys(_NOT_GIT, "It is not for git. Use an exec for other systems."),
-        **dict.fromkeys(
-            ("basic_auth_username", "basic_auth_password"),
-            "Write the login in 'source': https://USER:PASSWORD@HOST/PATH",
+        "http_proxy": Attribute(
+            "The proxy for http(s) sources.", checks.either(checks.line, _PROXIES)
         ),
-        "includes": "Run 'git sparse-checkout' in an exec.",
-        "mode": "Set 'umask', or manage the directory with a file resource.",
-        "safe_directory": "orch does not need it. For other users of git, manage /etc/gitconfig.",
-        "skip_hooks": "Set core.hooksPath in the repository with an exec.",
-        "tmpdir": "orch writes no temporary script. Remove it.",
+        "basic_auth_username": Attribute("The login for an http(s) source.", checks.line),
+        "basic_auth_password": Attribute("Its password.", checks.line),
+        **dict.fromkeys(
+            (*_NOT_GIT, "tmpdir"), Attribute("Accepted, and of no effect on git.", checks.anything)
+        ),
     }
+    unsupported: ClassVar = {"mode": "Set 'umask', or manage the directory with a file resource."}
 
     def canonical_name(self, name: str, platform: str) -> str:
         return posixpath.normpath(re.sub("^/+", "/", name))
@@ -99,12 +122,19 @@ class Vcsrepo(ResourceType):
             raise resource.error("a bare repository cannot have a 'revision'", "revision")
         if params["ensure"] == "mirror" and "source" not in params:
             raise resource.error("a mirror needs a 'source'", "ensure")
-        if proxy := _LOGIN.fullmatch(params.get("http_proxy", "")):
-            resource.secrets.add(proxy[2])
+        if params["ensure"] in ("bare", "mirror") and "includes" in params:
+            raise resource.error("a bare repository cannot have 'includes'", "includes")
+        if "excludes" in params:
+            params["excludes"] = [line for text in params["excludes"] for line in text.splitlines()]
+        proxies = params.get("http_proxy", "")
+        for proxy in proxies.values() if isinstance(proxies, dict) else [proxies]:
+            if login := _LOGIN.fullmatch(proxy):
+                resource.secrets.add(login[2])
         source = params.get("source", {})
         remotes = source if isinstance(source, dict) else {params["remote"]: source}
         if "source" in params and params["remote"] not in remotes:
             raise resource.error(f"'source' has no URL for '{params['remote']}'", "source")
+        params["only_these_remotes"] = "source" in params and isinstance(source, dict)
         params["source"], params["logins"] = {}, []
         for name, url in remotes.items():
             if not (
@@ -112,6 +142,12 @@ class Vcsrepo(ResourceType):
             ):
                 raise resource.error("'source' must be a URL, or a hash of URLs", "source")
             params["source"][name] = self._without_login(resource, url)
+        user, password = (params.get(f"basic_auth_{part}", "") for part in ("username", "password"))
+        if password:
+            resource.secrets.add(password)
+        server = re.match(r"(?i)https?://[^/]+", params["source"].get(params["remote"], ""))
+        if user and server and not params["logins"]:
+            params["logins"].append([server[0], user, password])
 
     def _without_login(self, resource: Declared, url: str) -> str:
         match = _LOGIN.fullmatch(url)

@@ -29,6 +29,11 @@ def _named_by(marker: str) -> str:
     return os.path.realpath(os.path.join(os.path.dirname(marker), named))
 
 
+def data_folder(top: str) -> str:
+    """Where git keeps the repository itself."""
+    return _named_by(top + "/.git") if os.path.lexists(top + "/.git") else top
+
+
 def _roots(top: str) -> List[str]:
     return [_named_by(marker) for marker in _markers(top)] or [top]
 
