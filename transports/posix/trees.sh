@@ -35,12 +35,24 @@ orch_stat() {
 
 owner_of() { stat -c %u "$@" 2>/dev/null || stat -f %u "$@" 2>/dev/null; }
 
-# Root follows another user's link, anywhere in a path, only to what that user owns.
+# Whether nobody else can add or replace a name in the folder. An access list shows as `+`.
+only_root_writes() {
+  set -- $(ls -ldnL "$1/")
+  case $3:$4:$1 in
+    0:*:????????w*) return 1;;
+    0:*:?????-*) return 0;;
+    0:0:*+) return 1;;
+    0:0:*) return 0;;
+  esac
+  return 1
+}
+
+# Root follows a link that another user may have put there only to what that user owns.
 guard() {
   case $1 in ?*/*) guard "${1%/*}" "$2";; esac
   [ -h "$1" ] && [ -e "$1" ] && [ "$2" -lt 40 ] && [ "$(id -u)" = 0 ] || return 0
   owner=$(owner_of "$1")
-  [ "$owner" = 0 ] || [ "$owner" = "$(owner_of -L "$1")" ] ||
+  [ "$owner" = 0 ] || [ "$owner" = "$(owner_of -L "$1")" ] || only_root_writes "${1%/*}" ||
     fail "refusing to follow the symlink $1: it leads to what its owner does not own"
   to=$(readlink "$1")
   case $to in /*) ;; *) to=${1%/*}/$to;; esac

@@ -168,6 +168,13 @@ def test_a_download_clears_what_a_killed_one_left(orch):
     assert os.listdir(landing) == ["file"]
 
 
+def test_a_users_link_is_followed_where_only_root_could_have_put_it(orch, shared_host):
+    orch.use(shared_host)
+    shared_host.run("mkdir /srv/release; ln -s release /srv/current; chown -h daemon /srv/current")
+    copy(orch, "upload", orch.write("page", "x"), "/srv/current/", target="web1")
+    assert shared_host.read("/srv/release/page") == "x"
+
+
 def test_run_as_owns_and_reads_what_the_login_user_cannot(orch, shared_host):
     shared_host.add_user("deploy", password="login-pw", sudo="password")
     shared_host.add_user("app")

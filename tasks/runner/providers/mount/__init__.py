@@ -17,7 +17,7 @@ from ...files.store import bytes_of
 from ...files.textfile import decoded
 from ...formats import records
 from ...formats.records import Fields
-from ...provider import Change, Provider
+from ...provider import Change, Outcome, Provider
 from . import mounted
 from .fstab import DEFAULTS, FstabEditor
 from .mounted import Mounted
@@ -124,7 +124,10 @@ class Mount(Provider):
             step()
             self._settle()
 
-        return Change("ensure", apply, before, after)
+        # What a disk holds cannot be seen before it is mounted.
+        hides = after == "unmounted" or self.resource.get("fstype") in mounted.IN_MEMORY
+        outcomes = [Outcome(self.resource["name"], "absent")] if hides else []
+        return Change("ensure", apply, before, after, outcomes=outcomes)
 
     def _settle(self) -> None:
         self._release()

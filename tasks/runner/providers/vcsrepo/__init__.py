@@ -5,7 +5,7 @@ from typing import Callable, Iterator, List
 from ... import accounts
 from ...errors import Failure, Unusable
 from ...files.paths import locate
-from ...provider import Change, Provider
+from ...provider import Change, Outcome, Provider
 from . import folders, ownership, settings, submodules
 from .folders import BARE, CLONE, Folder
 from .git import Git
@@ -25,11 +25,11 @@ class Vcsrepo(Provider):
         git = Git(resource, self.host, path)
         progress = Progress(git, self.host.unfinished)
         folder = Folder(git, progress)
-        found = folders.kind_at(path)
+        found, gone = folders.kind_at(path), [Outcome(path, "absent")]
         if ensure == "absent":
             if folder.is_arriving or found in (CLONE, BARE) or (found and resource["force"]):
                 folder.check_removal()
-                yield Change("ensure", folder.remove, "present", "absent")
+                yield Change("ensure", folder.remove, "present", "absent", outcomes=gone)
             else:
                 yield from folder.leftover_changes()
             yield from settings.trust_changes(git)
@@ -45,7 +45,8 @@ class Vcsrepo(Provider):
             yield Change("ensure", create, "absent", ensure)
         elif resource["force"] and (found == folders.OTHER or settings.has_other_source(git)):
             folder.check_replacement()
-            yield Change("ensure", create, "another source" if found == wanted else found, ensure)
+            before = "another source" if found == wanted else found
+            yield Change("ensure", create, before, ensure, outcomes=gone)
         elif found == folders.OTHER:
             raise Failure(f"{path} is {found}; set force => true to replace it with {wanted}")
         elif found != wanted:

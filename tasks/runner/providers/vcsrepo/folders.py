@@ -133,9 +133,11 @@ class Folder:
             return
         if os.path.isdir(self._path):
             inner = (local_work.files_in(self._path, name) for name in _names_in(self._path))
-            local_work.back_up(self._git, [file for files in inner for file in files])
+            local_work.back_up(
+                self._git, [file for files in inner for file in files], required=False
+            )
         elif kind:
-            local_work.back_up(self._git, [self._path])
+            local_work.back_up(self._git, [self._path], required=False)
 
     def _discard_stages(self) -> None:
         delete(self._beside)

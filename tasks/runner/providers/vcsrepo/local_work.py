@@ -28,16 +28,17 @@ def files_in(top: str, name: str) -> Iterator[str]:
         yield name
 
 
-def back_up(git: Git, names: Sequence[str]) -> None:
+def back_up(git: Git, names: Sequence[str], required: bool = True) -> None:
+    """What is `required` is kept even beyond the limit on backups."""
     words = []
     for name in names:
         path = os.path.join(git.path, name)
         with locate(path, follow=False) as place:
-            git.host.files.back_up(place)
+            git.host.files.back_up(place, required=required)
         words.append(f"{name} (a link to {os.readlink(path)})" if os.path.islink(path) else name)
     if words:
-        message = f"local files in {git.path} gave way, and are in the backups: {listed(words)}"
-        git.resource.log(message, "warning")
+        where = "the backups" if required else "the backups, as far as they have room"
+        git.resource.log(f"local files in {git.path} went to {where}: {listed(words)}", "warning")
 
 
 def edited(git: Git) -> List[str]:
@@ -82,37 +83,38 @@ def save_repository(git: Git, keeps_commits: bool) -> bool:
     try:
         config = git.config()
         is_clone = os.path.exists(os.path.join(git.path, ".git"))
-        names = list(_own_files(git)) if is_clone else []
+        edits = _edited_files(git) if is_clone else []
+        names = _other_files(git) if is_clone else []
         is_mirror = config.get(f"remote.{git.resource['remote']}.mirror") == "true"
         bundle = None if keeps_commits or is_mirror else _bundle(git)
     except (Failure, Unusable):
         return False
     if bundle:
         with locate(bundle, follow=False) as place:
-            git.host.files.back_up(place)
-        message = f"commits that no remote has are in the backups, as the git bundle {bundle}"
+            git.host.files.back_up(place, required=is_clone)
+        message = f"commits that no remote has went to the backups, as the git bundle {bundle}"
         git.resource.log(message, "warning")
+    back_up(git, edits)
     # Another repository inside it, such as a submodule, is listed as a folder.
     inner = [name for name in names if git.inner(name)]
     for name in inner:
         if save_repository(git.at(name), keeps_commits=False):
             names.remove(name)
-    back_up(git, [file for name in names for file in files_in(git.path, name)])
+    back_up(git, [file for name in names for file in files_in(git.path, name)], required=False)
     return True
 
 
-def _own_files(git: Git) -> Iterator[str]:
+def _edited_files(git: Git) -> List[str]:
+    names = sorted({*edited(git), *flagged(git, "hsS")})
+    present = (name for name in names if _obstacle(git.path, name) == name)
+    return [file for name in present for file in files_in(git.path, name)]
+
+
+def _other_files(git: Git) -> List[str]:
     """Those that git ignores come last: the backups may lack the room for a build's output."""
     others = ("ls-files", "-z", "--others", "--directory", "--exclude=*.orch-new")
-    changed = [
-        name for name in (*edited(git), *flagged(git, "hsS")) if _obstacle(git.path, name) == name
-    ]
-    untracked = [*git.names(*others, "--exclude-standard"), *git.gitlinks(), *git.names(*others)]
-    seen: Set[str] = set()
-    for name in (*changed, *(name.rstrip("/") for name in untracked)):
-        if name not in seen:
-            seen.add(name)
-            yield name
+    names = [*git.names(*others, "--exclude-standard"), *git.gitlinks(), *git.names(*others)]
+    return list(dict.fromkeys(name.rstrip("/") for name in names))
 
 
 def _bundle(git: Git) -> Optional[str]:

@@ -8,7 +8,7 @@ from typing import Iterator, Sequence, Tuple
 from ... import accounts
 from ...files import staging
 from ...files.paths import Place, locate
-from ...provider import Change, Resource
+from ...provider import Change, Outcome, Resource
 from .git import Git
 
 Ids = Tuple[int, int]
@@ -27,7 +27,8 @@ def changes(git: Git) -> Iterator[Change]:
     uid, gid = wanted(resource)
     apply = partial(hand_over, git)
     if uid not in (-1, status.st_uid):
-        yield Change("owner", apply, accounts.user_name(status.st_uid), resource["owner"])
+        before, outcome = accounts.user_name(status.st_uid), Outcome(git.path, uid=uid)
+        yield Change("owner", apply, before, resource["owner"], outcomes=[outcome])
     if gid not in (-1, status.st_gid):
         yield Change("group", apply, accounts.group_name(status.st_gid), resource["group"])
 

@@ -82,3 +82,10 @@ def test_a_run_killed_after_the_unmount_is_finished(runs, changed):
     assert mounted(runs, "SOURCE") == ""
     runs.converge(changed, "findmnt /srv/m")
     assert "orch-mounts" not in runs.host.output("findmnt; ls /run")
+
+
+@pytest.mark.slow
+def test_the_logins_key_is_not_hidden(runs):
+    memory = "mount { '%s': ensure => mounted, device => tmpfs, fstype => tmpfs }"
+    assert "lock orch out" in runs(memory % "/root", code=1).message("Mount[/root]")
+    runs(memory % "/var/tmp")
