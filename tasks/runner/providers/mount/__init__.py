@@ -45,7 +45,7 @@ class Mount(Provider):
                 return [self._settling(self._unmount, "mounted", "unmounted"), *edits]
         elif not now and (ensure == "mounted" or (owed and owed["unmounted"])):
             return [*edits, self._settling(self._mount, "unmounted", "mounted")]
-        elif now and (edits or (owed and self._line())):
+        elif now and (edits or owed) and (ensure == "mounted" or self._line()):
             return self._reaching_the_mount(now, edits, owed["changed"] if owed else [])
         if owed:
             return [*edits, Change("refresh", self._settle, note="no longer owed a remount")]
