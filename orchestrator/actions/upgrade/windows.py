@@ -81,17 +81,32 @@ class _Upgrade:
         if not request.noop and survey.earlier and await self._pick_up(survey.earlier, survey):
             return
         if (agent := survey.agent) and self._is_surely_wanted(agent):
-            self._record.wanted(Agent(agent.name, agent.version))
-            self._record.outcome(Outcome.UNCHANGED)
+            await self._leave_installed(survey, Package(agent.name, agent.version))
             return
         await self._replace(survey, installer)
+
+    def _owes_hook(self, survey: Survey) -> bool:
+        owed = survey.hook_owed_for
+        return bool(self._windows.post_install and owed and _is(survey.agent, owed))
+
+    async def _leave_installed(self, survey: Survey, package: Package) -> None:
+        self._record.wanted(Agent(package.name, package.version))
+        if not self._owes_hook(survey):
+            self._record.outcome(Outcome.UNCHANGED)
+            return
+        self._record.warn(f"An earlier upgrade to {package.version} did not finish its hook")
+        if self._request.noop:
+            self._record.outcome(Outcome.WOULD_UPGRADE)
+        else:
+            await self._conclude(await self._install(survey, package, files=[]))
 
     async def _pick_up(self, earlier: JobResult, survey: Survey) -> bool:
         """Report what an earlier call did not live to see, and say if that answers this one."""
         if earlier.reported and earlier.restored:
             return False
         is_answer = earlier.request == self._fingerprint and earlier.after == survey.agent
-        if earlier.was_cut and not _is(earlier.after, earlier.wanted):
+        is_unfinished = not _is(earlier.after, earlier.wanted) or self._owes_hook(survey)
+        if earlier.was_cut and is_unfinished:
             is_answer = False
         if is_answer or not earlier.restored:
             self._visit.may_change()
@@ -133,8 +148,7 @@ class _Upgrade:
             package = await self._stage(survey, installer, files[0])
             installers.check_package(package, request, windows)
             if _is(survey.agent, package):
-                self._record.wanted(Agent(package.name, package.version))
-                self._record.outcome(Outcome.UNCHANGED)
+                await self._leave_installed(survey, package)
                 return
             outcome = self._judge(survey, package)
             if not installers.is_named(package.name, windows.display_name):
@@ -180,8 +194,10 @@ class _Upgrade:
             "before": msgspec.to_builtins(survey.agent),
             "wanted": msgspec.to_builtins(package),
             "options": request.install_options,
+            "asked": installers.asked_state(request),
             "password": request.account_password,
             "post_install": self._windows.post_install,
+            "hook_only": not files,
             "has_fallback": len(files) > 1,
             "lock_timeout": request.lock_timeout,
             "run_timeout": request.run_timeout,

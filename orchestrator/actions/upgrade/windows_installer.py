@@ -18,6 +18,17 @@ from transports.powershell.uploads import upload
 # One hashing of a file serves every target.
 _content = cache(Content.of_file)
 
+# The properties of Puppet's MSI that write a setting. Of two for one setting, the later counts.
+_SETTINGS = {
+    "PUPPET_MASTER_SERVER": "server",
+    "PUPPET_SERVER": "server",
+    "PUPPET_CA_SERVER": "ca_server",
+    "PUPPET_AGENT_CERTNAME": "certname",
+    "PUPPET_MASTER_PORT": "masterport",
+    "PUPPET_SERVER_PORT": "serverport",
+}
+_START_MODES = {"automatic": "true", "manual": "manual", "disabled": "false"}
+
 
 async def deliver(
     shell: Shell, request: Request, survey: Survey, installer: Installer, path: str
@@ -60,6 +71,16 @@ def check_package(package: Package, request: Request, windows: Windows) -> None:
             "bad-installer",
             f"The installer holds version {package.version}, not {request.version}.",
         )
+
+
+def asked_state(request: Request) -> dict[str, object]:
+    """What the install options change on purpose, so that it is not undone afterwards."""
+    options = request.install_options if request.profile.family == "puppet" else {}
+    return {
+        "settings": {name: options[key] for key, name in _SETTINGS.items() if options.get(key)},
+        "mode": _START_MODES.get(options.get("PUPPET_AGENT_STARTUP_MODE", "").lower()),
+        "account": bool(options.get("PUPPET_AGENT_ACCOUNT_USER")),
+    }
 
 
 def product_patterns(windows: Windows) -> list[str]:

@@ -77,6 +77,8 @@ class Survey(Struct):
     is_64_bit: bool
     release: int
     fips: bool
+    # What was being installed when a post-install hook failed or was cut short.
+    hook_owed_for: Package | None = None
 
 
 class AgentRun(Struct):

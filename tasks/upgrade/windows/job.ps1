@@ -13,9 +13,12 @@ function Invoke-Job([string]$Id) {
     try {
         Suspend-Agent $job $saved
         $saved.installing = $true
+        if ($job.post_install) { Write-Record "hook-$($job.plan.name)" @{ wanted = $job.wanted } }
         Write-Record 'saved' $saved
-        if ($job.plan.installer -eq 'msi') { Install-Msi $job $saved $result } else { Install-Executable $job $saved }
-        if ($job.post_install -and (Test-Wanted $saved)) { Invoke-Hook $job }
+        if ($job.hook_only) { Write-Debug 'An earlier job has installed it.' }
+        elseif ($job.plan.installer -eq 'msi') { Install-Msi $job $saved $result }
+        else { Install-Executable $job $saved }
+        if ($job.post_install -and (Test-Wanted $saved)) { Complete-Install $job $saved $result }
     } catch { $result.problems += ConvertTo-Problem $_ }
     finally { Complete-Job $saved $result $job.password }
 }
@@ -43,9 +46,10 @@ function Suspend-Agent($Job, $Saved) {
     $Saved.files = @(Get-PreservedFiles $Job.plan)
     $Saved.services = @(Get-AgentServices $Job.plan)
     $Saved.location = $Job.before.location
+    $Saved.asked = $Job.asked
     if (-not $Job.before -and ($lost = Read-Record "lost-$($Job.plan.lineage)")) {
         $Saved.services, $Saved.location = $lost.services, $lost.location
-    }
+    } elseif (-not $Job.before) { $Saved.asked['is_first_agent'] = $true }
     Write-Record 'saved' $Saved
     Stop-Agent $Job.plan $Saved.location $Job.run_timeout
 }
@@ -107,6 +111,16 @@ function Undo-Executable($Saved, $Result) {
     }
     $Result.warnings += 'The service did not run with the new executable, so the old one was put back.'
     $true
+}
+
+function Complete-Install($Job, $Saved, $Result) {
+    # The hook sees the files as they are meant to be, and what it makes of them stays.
+    Add-AskedState $Saved
+    foreach ($file in $Saved.files) { $Result.drift += @(Restore-File $file) }
+    Invoke-Hook $Job
+    $Saved.files = @(Get-PreservedFiles $Job.plan)
+    Write-Record 'saved' $Saved
+    Remove-Record "hook-$($Job.plan.name)"
 }
 
 function Invoke-Hook($Job) {

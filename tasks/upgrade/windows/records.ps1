@@ -3,6 +3,7 @@
 #   saved.json   what must be put back. It is written before each change, and goes when all is back.
 #   result.json  how the last job ended, and whether a controller has confirmed that it knows.
 #   lost-*.json  the services and folder of an agent that a failed install removed.
+#   hook-*.json  the version whose post-install hook has not yet succeeded.
 
 $RecordFormat = 1
 

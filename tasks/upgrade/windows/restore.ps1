@@ -64,7 +64,8 @@ function Restore-Service($Plan, $Wanted, [string]$Password) {
     $now = Get-AgentServices $Plan | Where-Object { $_.name -eq $name }
     # Later versions drop services, as OpenVox did pxp-agent.
     if (-not $now) { return }
-    if ($now.account -ne $Wanted.account) { Set-ServiceAccount $name $Wanted.account $Password }
+    # The MSI is never given the password of an account that it was asked for.
+    if ($now.account -ne $Wanted.account -or ($Wanted.lacks_password -and $Password)) { Set-ServiceAccount $name $Wanted.account $Password }
     $mode = $now.mode
     try {
         if ($Wanted.status -eq 'Stopped') { Stop-ServiceNow $name $ServiceTimeout }
@@ -94,6 +95,7 @@ function Restore-Host($Saved, $Result, [string]$Password) {
     # Adds drift and problems to $Result, and outputs whether nothing is left for a later call.
     $plan, $isDone = $Saved.plan, $true
     if ($Saved.installing) {
+        Add-AskedState $Saved
         # The installer has started the agent, which has read the configuration as it then was.
         $known = @($Saved.services.ForEach{ $_.name })
         $Saved['services'] = @($Saved.services) + @(Get-AgentServices $plan | Where-Object { $_.name -notin $known })

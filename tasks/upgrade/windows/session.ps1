@@ -37,6 +37,7 @@ function Get-Survey($Request) {
         $fips = [Microsoft.Win32.Registry]::GetValue('HKEY_LOCAL_MACHINE\SYSTEM\CurrentControlSet\Control\Lsa\FipsAlgorithmPolicy', 'Enabled', 0)
         @{
             agent = $agent; earlier = Read-Record 'result'; unfinished = Test-Record 'saved'
+            hook_owed_for = (Read-Record "hook-$($Request.plan.name)").wanted
             password_accounts = @(foreach ($service in $services) { if (Test-NeedsPassword $service.account) { $service.account } })
             is_64_bit = [Environment]::Is64BitOperatingSystem; release = [Environment]::OSVersion.Version.Major; fips = $fips -eq 1
         }

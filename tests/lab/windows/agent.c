@@ -51,11 +51,11 @@ static void settle(const char *key, const char *name, const char *property, cons
 }
 
 /* It waits, with puppet.conf rewritten, for as long as C:\lab\hold exists. */
-static void configure(const char *environment, const char *mode) {
+static void configure(const char *environment, const char *mode, const char *server) {
     char note[600];
     read_conf();
     settle("environment", "RememberedPuppetAgentEnvironment", environment, "");
-    settle("server", "RememberedPuppetServer", "", "puppet");
+    settle("server", "RememberedPuppetServer", server, "puppet");
     WritePrivateProfileStringA("main", "serverport", NULL, CONF);
     WritePrivateProfileStringA("main", "manage_internal_file_permissions", "false", CONF);
     sprintf(note, "%s environment=%s mode=%s\n", VERSION, environment, mode);
@@ -104,7 +104,7 @@ int main(int count, char **words) {
     if (count == 1)
         return strstr(VERSION, "broken") || !StartServiceCtrlDispatcherA(services);
     if (!strcmp(words[1], "configure"))
-        configure(words[2], words[3]);
+        configure(words[2], words[3], words[4]);
     else if (!strcmp(words[1], "run"))
         hold_run_lock();
     else

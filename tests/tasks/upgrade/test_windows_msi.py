@@ -5,9 +5,10 @@ import itertools
 
 import pytest
 
+from orchestrator.actions.upgrade.profile_files import SHIPPED
 from tests.lab.host import wait_until
-from tests.lab.windows.agents import OPENVOX, agent_exe, agent_msi, recorder_exe
-from tests.lab.windows.installers import msi
+from tests.lab.windows.agents import OPENVOX, PUPPET, agent_exe, agent_msi, recorder_exe
+from tests.lab.windows.installers import msi, product_code
 from tests.tasks.upgrade.windows_agent import (
     CONF,
     FOLDER,
@@ -128,6 +129,49 @@ def test_the_target_is_left_alone_unless_it_is_another_vendors(site):
     assert value["after"]["name"] == OPENVOX
     assert value["drift_undone"][0] == "puppet.conf: [main] environment was set to mine"
     site.assert_back_at_work(conf)
+
+
+def test_a_first_agent_keeps_what_was_asked_for_and_gets_no_environment(site, new):
+    host = site.host
+    for code in [product_code(name, site.version) for name in (PUPPET, OPENVOX)]:
+        host.cmd(f"msiexec /x {code} /qn & exit 0")
+    host.remove(CONF)
+    host.remove("C:/lab/runs")
+    asked = ["--install-option", "PUPPET_SERVER=asked", "--install-option", f"INSTALLDIR={FOLDER}"]
+
+    value = site.upgrade(*site.msi(new), *asked)
+
+    assert story(value) == (None, new, "installed")
+    conf = host.read_bytes(CONF)
+    assert b"server=asked" in conf
+    assert b"environment" not in conf
+    assert [drift.split()[2] for drift in value["drift_undone"]] == ["environment"]
+    site.assert_back_at_work(conf)
+
+
+@pytest.mark.slow
+def test_options_and_the_hook_change_what_they_name_and_a_failed_hook_is_run_again(site, new):
+    host = site.host
+    host.write(CONF, SETTINGS + b"\n  ca_server = old\n")
+    profile = SHIPPED.joinpath("puppet.yaml").read_text()
+    hook = f"if (Test-Path C:/lab/fail) {{ exit 3 }}; [IO.File]::AppendAllText('{CONF}', '# hook')"
+    hooked = profile.replace("\nwindows:\n", f"\nwindows:\n  post_install: |\n    {hook}\n")
+    flags = ["--agent", site.orch.write("own.yaml", hooked), *site.msi(new)]
+    for option in ("SERVER=new", "CA_SERVER=ca", "AGENT_CERTNAME=me", "AGENT_STARTUP_MODE=Manual"):
+        flags += ["--install-option", f"PUPPET_{option}"]
+    host.write("C:/lab/fail", "")
+
+    assert refusal(site.upgrade(*flags, code=1))[0] == "hook"
+    host.remove("C:/lab/fail")
+    assert story(site.upgrade(*flags)) == (new, new, "upgraded")
+
+    settings = SETTINGS.replace(b"server = real", b"server = new")
+    settings = settings.replace(b"[main]\n", b"[main]\ncertname=me\r\n")
+    assert host.read_bytes(CONF) == settings + b"\n  ca_server = ca\n# hook"
+    assert len(site.installs) == 1
+    assert site.service()[:2] == (True, "manual")
+    assert site.upgrade(*flags)["outcome"] == "unchanged"
+    host.cmd(r"reg add HKLM\System\CurrentControlSet\Services\puppet /v Start /t REG_DWORD /d 2 /f")
 
 
 @pytest.mark.slow
