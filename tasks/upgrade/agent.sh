@@ -1,28 +1,47 @@
 # shellcheck shell=sh disable=SC2034,SC2154
 # Keeping the agent from working while it is replaced, without cutting short what it is doing.
 
-PUPPET=/opt/puppetlabs/bin/puppet
+VENDORS_PUPPET=/opt/puppetlabs/bin/puppet
+VENDORS_STATE=/opt/puppetlabs/puppet/cache/state
 PAUSE='{"disabled_message":"orch upgrade-agent is upgrading this agent"}'
 
-# puppet_path NAME DEFAULT
-puppet_path() {
-    printf '%s\n' "$output" | sed -n "s|^$1 = /|/|p" | grep . || echo "$2"
+# The installed package's own program, whatever else is on the PATH.
+puppet_program() {
+    for _program in $(for _name in $package $replaces; do pm_files "$_name"; done |
+        grep '/bin/puppet$' | sort); do
+        [ -f "$_program" ] && [ -x "$_program" ] && echo "$_program" && return
+    done
+    echo "$VENDORS_PUPPET"
 }
 
-find_puppets_files() {
+# Sets $puppet, and $answers to its settings as lines of "NAME = VALUE". Fails if it gives none.
+ask_puppet() {
+    puppet=$(puppet_program)
     # Old agents fail if their own environment has no folder on this host.
-    logged "$PUPPET" config print --section agent --environment production \
-        config ssldir agent_disabled_lockfile agent_catalog_run_lockfile
-    _state=/opt/puppetlabs/puppet/cache/state
-    pause_file=$(puppet_path agent_disabled_lockfile "$_state/agent_disabled.lock")
-    run_lock=$(puppet_path agent_catalog_run_lockfile "$_state/agent_catalog_run.lock")
-    preserve="$preserve$NL$(puppet_path config '')$NL$(puppet_path ssldir '')"
+    # shellcheck disable=SC2086 # one argument for each name
+    logged "$puppet" config print --section agent --environment production config confdir ssldir \
+        certname agent_disabled_lockfile agent_catalog_run_lockfile $FURTHER_SETTINGS
+    answers=$(printf '%s\n' "$output" | grep '^[a-z_]* = ')
+    [ -n "$(puppet_path config)" ] || answers=
+    [ -n "$answers" ]
+}
+
+# puppet_path NAME [DEFAULT]
+puppet_path() { printf '%s\n' "$answers" | sed -n "s|^$1 = /|/|p" | grep . || echo "$2"; }
+
+find_puppets_files() {
+    # A vendor's agent that is too broken to answer is mended by the upgrade, in the same places.
+    ask_puppet || [ "$puppet" = "$VENDORS_PUPPET" ] || fail enrolment \
+        "$puppet does not say where its files are, so they cannot be carried over:$NL$(last_words)"
+    pause_file=$(puppet_path agent_disabled_lockfile "$VENDORS_STATE/agent_disabled.lock")
+    run_lock=$(puppet_path agent_catalog_run_lockfile "$VENDORS_STATE/agent_catalog_run.lock")
+    preserve="$preserve$NL$(puppet_path config)$NL$(puppet_path ssldir)"
 }
 
 warn_of_implicit_server() {
     case "$package ${target#*:}" in 'openvox-agent 9.'*) ;; *) return 0 ;; esac
     grep -qsE '^[[:space:]]*(server|server_list|srv_domain)[[:space:]]*=' \
-        /etc/puppetlabs/puppet/puppet.conf ||
+        /etc/puppetlabs/puppet/puppet.conf /etc/puppet/puppet.conf ||
         warn "puppet.conf names no server, and OpenVox 9 deprecates the default one"
 }
 
@@ -45,15 +64,19 @@ wait_while() {
     done
 }
 
+write_pause() { mkdir -p "${1%/*}" && printf %s "$PAUSE" >"$1"; }
+
 pause_puppet() {
     find_puppets_files
     # Somebody else's pause is theirs to lift.
     if [ ! -e "$pause_file" ]; then
         note paused "$pause_file"
-        { mkdir -p "${pause_file%/*}" && printf %s "$PAUSE" >"$pause_file"; } ||
-            fail failed "Could not pause the agent with $pause_file"
+        write_pause "$pause_file" || fail failed "Could not pause the agent with $pause_file"
     fi
+    ! puppet_is_running && return
     wait_while "the Puppet run in progress" puppet_is_running
+    # That run may have changed the settings.
+    find_puppets_files
 }
 
 drain() {
@@ -63,10 +86,8 @@ drain() {
     else
         _pid=$(cat "/var/run/$1.pid" 2>/dev/null)
     fi
-    if ! _draining=$(identity "${_pid:-none}"); then
-        warn "Found no process of $1 to drain"
-        return 0
-    fi
+    _draining=$(identity "${_pid:-none}") || fail busy \
+        "$1 is running, but has no process that orch can drain. Stop it once it is idle, and try again"
     logged kill -s "${drain_signal#SIG}" "$_pid" || fail failed "Could not drain $1: $output"
     wait_while "$1 to finish its jobs (it takes no new ones until it starts again)" \
         is_alive "$_draining"
@@ -82,9 +103,10 @@ pause_agent() {
 
 resume_agent() {
     [ -f "$run/paused" ] || return 0
-    _file=$(cat "$run/paused")
-    # An empty file, as a full disk leaves it, would disable the agent too.
-    case $(cat "$_file" 2>/dev/null) in '' | "$PAUSE") rm -f "$_file" ;; esac
+    while IFS= read -r _file; do
+        # An empty file, as a full disk leaves it, would disable the agent too.
+        case $(cat "$_file" 2>/dev/null) in '' | "$PAUSE") rm -f "$_file" ;; esac
+    done <"$run/paused"
     rm -f "$run/paused"
 }
 
@@ -98,7 +120,7 @@ verify_with_a_run() {
     fi
     wait_while "the Puppet run in progress" puppet_is_running
     say notice "Running the agent"
-    logged "$PUPPET" agent --onetime --no-daemonize --no-splay --no-usecacheonfailure \
+    logged "$puppet" agent --onetime --no-daemonize --no-splay --no-usecacheonfailure \
         --detailed-exitcodes --logdest console --color false
     _code=$?
     found=$(installed_agent)

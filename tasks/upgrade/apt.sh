@@ -16,8 +16,14 @@ apt_do() {
 
 # With the new repository as the only one, and the cache of all of them left as it is.
 apt_alone() {
-    source_line "$root" >"$run/new.list"
-    apt_do "$@" -o "Dir::Etc::sourcelist=$run/new.list" -o Dir::Etc::sourceparts=- \
+    _alone=$run/new.list
+    if [ -n "$trusts_as_neighbour" ]; then
+        _alone=$run/new.$source_form
+        source_entry "$root" >"$_alone"
+    else
+        own_source_line "$root" >"$_alone"
+    fi
+    apt_do "$@" -o "Dir::Etc::sourcelist=$_alone" -o Dir::Etc::sourceparts=- \
         -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o APT::Default-Release=
 }
 
@@ -26,6 +32,8 @@ pm_installed() {
     dpkg-query -W -f '${Status} ${Version}\n' -- "$1" 2>/dev/null |
         awk '$3 == "installed" || $3 ~ /^triggers-/ { print $4; exit }'
 }
+
+pm_files() { dpkg-query -L -- "$1" 2>/dev/null; }
 
 pm_newer() { dpkg --compare-versions "$1" gt "$2"; }
 
@@ -75,13 +83,42 @@ pm_set_repository() {
     case $repo_suite in */) repo_component= ;; esac
     put_keyring
     put_apt_login
+    trusts_as_neighbour=
     [ -z "$guess_layout" ] || find_layout
-    retire_sources "$SOURCE_FOLDER/$repo_id.list"
-    put_source "$SOURCE_FOLDER/$repo_id.list"
+    find_neighbour
+    retire_sources "$SOURCE_FOLDER/$repo_id.$source_form"
+    put_source "$SOURCE_FOLDER/$repo_id.$source_form"
+}
+
+neighbour_checks_nothing() { printf '%s\n' "$shared_options" | grep -qiE 'trusted[=:] *(yes|true|on|1)'; }
+
+# apt would refuse the neighbour's next update, since a release that was signed has to stay so.
+# Under the name Release, the same file counts as unsigned.
+forget_signature() {
+    apt_alone apt-get update --print-uris
+    _lists=$root/lists/
+    [ -n "$root" ] || _lists=$(apt-config shell lists Dir::State::lists/d | cut -d "'" -f 2)
+    _release=$_lists$(printf '%s\n' "$output" | awk '$2 ~ /_InRelease$/ { print $2; exit }')
+    [ ! -f "$_release" ] || mv -f "$_release" "${_release%InRelease}Release"
+    rm -f "${_release%InRelease}Release.gpg"
+}
+
+# Later updates go by the neighbour's key. This one is held to the keys that were asked for.
+check_neighbours_trust() {
+    trusts_as_neighbour=1
+    [ -n "$gpg_check" ] || return 0
+    if neighbour_checks_nothing; then
+        warn "$neighbour turns signatures off for $repo_url, so only this upgrade checks them"
+    elif ! apt_update; then
+        warn "apt-get update fails for $repo_url until the key that $neighbour uses is renewed"
+    fi
+    trusts_as_neighbour=
 }
 
 pm_refresh() {
+    [ -z "$neighbour" ] || check_neighbours_trust
     apt_update || return
+    ! neighbour_checks_nothing || forget_signature
     [ -n "$root" ] || return 0
     # The preview needs the other repositories' lists too, for dependencies.
     # ln passes over those that are there already.
@@ -172,5 +209,7 @@ pm_settle() {
     done
 }
 
-# Its keys are files, which go with the repository's.
+# Its keys are files, which come and go with the repository's.
+pm_trust_keys() { :; }
+
 pm_undo() { :; }

@@ -13,8 +13,10 @@ set_up_shell() {
     export LC_ALL=C PATH="$PATH:/usr/sbin:/usr/bin:/sbin:/bin"
     state=/var/lib/orch/upgrade
     run=$state/last
+    enrolment=$state/enrolment
     root=
-    is_worker='' unfinished=''
+    is_worker='' unfinished='' finishing='' answers='' has_tried_enrolment='' has_carried=''
+    previewed_overrides=
 }
 
 start_worker() {
@@ -63,8 +65,6 @@ take_over() {
         sleep 1
     done
     wait_for_manager
-    settle_install
-    (run_owed_hook)
     finish
     # There is no result for a later call to pick up.
     touch "$run/collected"
@@ -119,11 +119,20 @@ preview_only() {
     if caller_is_present || worker_is_running; then
         fail locked "Another upgrade is in progress on this host"
     fi
-    run=$(mktemp -d 2>&1) || fail failed "Could not make a temporary folder: $run"
+    # By this name, probe.sh knows a folder whose shells were all killed.
+    run=$(mktemp -d -t "orch-upgrade.$$.XXXXXX" 2>&1) ||
+        fail failed "Could not make a temporary folder: $run"
     trap 'rm -rf "$run"' EXIT
     root=$run/root
     mkdir "$root"
-    (plan && conclude changed)
+    # Whichever of the two shells is killed, the other removes the folder.
+    (
+        trap 'rm -rf "$run"' EXIT
+        trap 'exit 1' HUP INT TERM PIPE
+        [ "$family" != puppet ] || [ ! -d "$enrolment" ] ||
+            warn "The agent is not enrolled yet. A call without --noop goes on with that"
+        plan && conclude changed
+    )
     say after "$(installed_agent)"
     say end ''
 }

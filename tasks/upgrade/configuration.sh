@@ -9,7 +9,8 @@ keep_configuration() {
     done
     mkdir -p "$run/keeping"
     for path in $preserve; do
-        [ -e "$path" ] || [ -z "$current" ] || note absent "$path"
+        # Without even its folder, it is not a file that the old agent did without.
+        [ -e "$path" ] || [ -z "$current" ] || [ ! -d "${path%/*}/" ] || note absent "$path"
         # A link is kept, and so is what it leads to.
         for real in $path $(readlink -e "$path"); do
             [ -e "$real" ] || continue

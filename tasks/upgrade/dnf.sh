@@ -17,7 +17,8 @@ dnf_do() {
         if [ "$manager" = dnf5 ]; then
             _folders=$_folders,/etc/distro.repos.d,/usr/share/dnf5/repos.d
             # Or it would start from a copy of the system's cache, which may be stale.
-            set -- "--setopt=system_cachedir=$root/cache" "$@"
+            # shellcheck disable=SC2086 # one argument for each line
+            set -- "--setopt=system_cachedir=$root/cache" $previewed_overrides "$@"
         else
             # These plugins rewrite a repository file and certificates whenever they are loaded.
             set -- --disableplugin=subscription-manager,product-id "$@"
@@ -65,6 +66,7 @@ pm_set_repository() {
         _new="$_new${NL}username=$repo_user${NL}password=$repo_password"
         _mode=600
     fi
+    _asked=$_new
     if [ -f "$root$_own" ]; then
         # What the operator added, holds and proxies above all, stays; so do other repositories.
         _kept=$(OWN="[$repo_id]" awk '
@@ -79,6 +81,7 @@ pm_set_repository() {
     fi
     retire_sections "$REPO_FOLDER" "$_own"
     put_file "$_own" "$_mode" "$_new"
+    [ "$manager" != dnf5 ] || settle_overrides "$_asked"
     [ -z "$root" ] || sed -i "/^gpgkey=/s|file://|file://$root|g" "$root$_own"
 }
 
@@ -160,7 +163,9 @@ pm_holds() {
 
 # dnf_transaction OPTION...
 dnf_transaction() {
-    if [ "$manager" != yum ]; then
+    if [ -n "$finishing" ]; then
+        set -- reinstall "$@"
+    elif [ "$manager" != yum ]; then
         set -- --setopt=clean_requirements_on_remove=0 --setopt=install_weak_deps=0 install "$@"
         # The other vendor's package may go; the preview shows whether anything else would.
         [ -z "$current" ] || [ "$current" = "$package" ] || set -- "$@" --allowerasing
@@ -203,7 +208,6 @@ pm_preview() {
 }
 
 pm_download() {
-    import_keys || return
     # Some builds of yum count stopping there as a failure.
     dnf_transaction -y --downloadonly || case $output in *'exiting because'*) ;; *) return 1 ;; esac
 }

@@ -38,17 +38,18 @@ fail() {
 
 # Runs a command with its output in $output, and in the log. A file, unlike a pipe, is not held
 # open by a daemon that a package starts. The command would outlive a killed worker, so it leaves
-# its name in $run/step.
+# its name in $run/step, and its exit status in $run/status.
 logged() {
     _status=0
-    rm -f "$run/output"
+    rm -f "$run/output" "$run/status"
     (
         IFS=' ' read -r _self _ </proc/self/stat
         identity "$_self" >"$run/step" 2>/dev/null
         trap : TERM
         "$@"
-        # Within a trap, a bare `exit` or `return` gives the status from before the trap.
-        exit $?
+        _status=$?
+        { echo "$_status" >"$run/status"; } 2>/dev/null
+        exit "$_status"
     ) </dev/null >"$run/output" 2>&1 3>&- || _status=$?
     output=$(cat "$run/output")
     printf '%s\n' "$output" | without_secrets >>"$run/log"

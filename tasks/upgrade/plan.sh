@@ -7,6 +7,7 @@
 # as `logged` leaves it; any may also call `fail`.
 #
 #   pm_installed NAME    prints the build that is fully installed, or nothing
+#   pm_files NAME        prints the files of a package that is there, even in part
 #   pm_newer A B         whether build A is newer than build B
 #   pm_is_busy           whether another process holds the package manager's lock
 #   pm_set_repository    adds the new repository and retires the old ones, with repository.sh
@@ -15,15 +16,17 @@
 #   pm_holds NAME...     prints a line about each hold on these packages
 #   pm_preview           prints "install NAME" or "remove NAME" for each package that installing
 #                        $wanted (lines of "NAME BUILD") would touch; on a refusal, calls `fail`
-#   pm_download          trusts the keys and fetches $wanted, before the agent is paused; fails
-#   pm_install           installs $wanted in one transaction; fails
-#   pm_settle            after an install, even one that was killed: completes what was cut short
-#                        and puts holds back. It may run in a later call, so it reads only $run
+#   pm_trust_keys        makes the package manager trust the new keys; fails
+#   pm_download          fetches $wanted, before the agent is paused; fails
+#   pm_install           installs $wanted in one transaction, again if $finishing is `scripts`; fails
+#   pm_settle            after an install, even one that was killed: completes or owes what was
+#                        cut short, and puts holds back. It may run in a later call, so it reads
+#                        only $run
 #   pm_undo              takes back what the others changed outside the repository files
 #
 # They may read $package, $current (the installed agent's name), $downgrade and the settings that
 # orchestrator/actions/upgrade/linux_settings.py lists. A flag is set if it is not empty. Under
-# $noop they write only below $root, and the last four are not called.
+# $noop they write only below $root, and the last five are not called.
 
 # files_in FOLDER PATTERN: paths without $root.
 files_in() {
@@ -134,6 +137,37 @@ check_transaction() {
         fail transaction "$manager would not install $package $target"
 }
 
+# The vendors mark such a build in its release: 8.23.1-1.redhatfips9.
+check_fips() {
+    [ -n "$fips" ] || return 0
+    case $target in *fips*) return 0 ;; esac
+    case ${before#* } in *fips*)
+        fail fips "This host is in FIPS mode and has $before, but $target is no FIPS build. \
+Name a repository of such builds with --repo-url"
+        ;;
+    esac
+}
+
+find_owed_work() {
+    finishing=$(owed_work "$package" "$target") || exit
+    if [ "$finishing" = hook ] && [ -z "$post_install" ]; then
+        finishing=
+        [ -n "$noop" ] || rm -f "$state/owed-$package"
+    fi
+    [ -z "$finishing" ] || warn "An earlier upgrade to $target did not finish its $finishing"
+}
+
+# An old repository that stays on could replace the agent at the host's next update.
+keep_repository_alone() {
+    if [ -f "$run/touched" ]; then
+        stop_if_abandoned
+        pm_trust_keys || fail key "Could not import the keys:$NL$(last_words)"
+        say altered yes
+        rm -f "$run/touched"
+    fi
+    conclude unchanged
+}
+
 plan() {
     before=$(installed_agent)
     current=${before%% *}
@@ -148,7 +182,12 @@ plan() {
     pm_refresh || fail repository "Could not refresh $repo_id at $repo_url:$NL$(last_words)"
     resolve
     say target "$package $target"
-    [ "$before" != "$package $target" ] || conclude unchanged
+    if [ "$before" = "$package $target" ]; then
+        find_owed_work
+        [ -n "$finishing" ] || keep_repository_alone
+        [ "$finishing" != hook ] || return 0
+    fi
+    check_fips
     check_direction
     [ -z "$downgrade" ] || say downgrade yes
     choose_packages

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2034,SC2154
-# What kind of host this is, and the keys as it sees them. It changes nothing.
+# What kind of host this is, and the keys as it sees them.
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
@@ -37,6 +37,15 @@ remove_folder_at_exit() {
     trap 'exit 1' HUP INT TERM PIPE
 }
 
+# After a crash, say. A preview's folder holds a copy of the repository's password.
+remove_abandoned_folders() {
+    find "${TMPDIR:-/tmp}/" -maxdepth 1 -type d -user "$(id -u)" -name 'orch-upgrade.*.??????' |
+        while IFS= read -r abandoned; do
+            owner=${abandoned%.*}
+            kill -0 "${owner##*.}" || rm -rf "$abandoned"
+        done
+} 2>/dev/null
+
 report_keys() {
     number=0
     for url in $keys; do
@@ -56,15 +65,17 @@ probe() {
     # shellcheck source=/dev/null
     [ ! -r /etc/os-release ] || . /etc/os-release
     find_manager
+    remove_abandoned_folders
     printf '@ %s %s\n' id "$ID" like "$ID_LIKE" release "$VERSION_ID" arch "$(uname -m)" \
-        codename "${UBUNTU_CODENAME:-$VERSION_CODENAME}" manager "$manager" user "$(id -u)"
+        codename "${UBUNTU_CODENAME:-$VERSION_CODENAME}" manager "$manager" user "$(id -u)" \
+        fips "$(cat /proc/sys/crypto/fips_enabled 2>/dev/null)"
     if [ "$manager" = apt ]; then
         keys=$apt_keys login_for=$apt_server
     else
         keys=$rpm_keys login_for=$rpm_server
     fi
     [ -n "$keys" ] || return 0
-    folder=$(mktemp -d) || exit
+    folder=$(mktemp -d -t "orch-upgrade.$$.XXXXXX") || exit
     remove_folder_at_exit
     # Whichever of the two shells is killed, the other removes the folder.
     (remove_folder_at_exit && report_keys)

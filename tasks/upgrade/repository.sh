@@ -54,6 +54,7 @@ retire_file() {
 
 # is_retired ID FILE URL: whether the profile retires this repository. Any of them may be empty.
 is_retired() {
+    [ -z "$1" ] || ! matches "$1" "$retire_keep" || return 1
     _stem=${2##*/}
     _stem=${_stem%.*}
     if [ "$1" = pc_repo ] || [ "$_stem" = pc_repo ]; then

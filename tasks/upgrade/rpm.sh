@@ -8,6 +8,8 @@ pm_installed() {
     printf '%s\n' "$_builds" | sed 's/^(none)://; s/^0://' | tail -n 1
 }
 
+pm_files() { rpm -ql -- "$1" 2>/dev/null; }
+
 pm_newer() {
     # Before 4.16, rpm compares only one part of a build at a time.
     [ "$(A=$1 B=$2 rpm --eval '%{lua:
@@ -46,7 +48,7 @@ forget_keys() {
 }
 
 # rpm passes over a key whose id it knows, even a renewed one; so the old copy has to go first.
-import_keys() {
+pm_trust_keys() {
     if [ -z "$root" ] && [ -n "$key_ids" ] && [ ! -e "$run/key-ids" ]; then
         for _id in $key_ids; do
             # A key's description is the key itself.
@@ -69,17 +71,30 @@ pm_undo() {
     rm -f "$run/key-ids"
 }
 
-# rpm adds the new package and then erases the old one, so a kill in between leaves both.
+# The package manager, rpm below it, or only the script. The package counts as installed even so.
+install_was_killed() {
+    _ended=$(cat "$run/status" 2>/dev/null)
+    [ "${_ended:-128}" -ge 128 ] || [ -n "$unfinished" ] ||
+        grep -qsE 'scriptlet failed, signal|killed by signal' "$run/output"
+}
+
 pm_settle() {
     _old=$(sed 's/ \([0-9]*:\)\{0,1\}/-/' "$run/before")
     _new=$(sed 's/ \([0-9]*:\)\{0,1\}/-/' "$run/installing")
-    [ -n "$_old" ] && [ "$_old" != "$_new" ] && rpm -q --quiet -- "$_old" "$_new" || return 0
+    rpm -q --quiet -- "$_new" || return 0
+    # rpm adds the new package and then erases the old one, so a kill in between leaves both.
+    [ "$_old" != "$_new" ] && [ -n "$_old" ] && rpm -q --quiet -- "$_old" || _old=
+    if install_was_killed || { [ -n "$_old" ] && [ "$_ended" != 0 ]; }; then
+        owe scripts
+        : >"$run/scripts-cut"
+    fi
+    [ -n "$_old" ] || return 0
     logged rpm -e -- "$_old" || warn "$_old is still installed beside $_new:$NL$(last_words)"
 }
 
-# Prints "ID URL" for each enabled repository in a file.
-enabled_sections() {
-    awk 'function flush() { if (id != "" && on) print id, url }
+# Prints "ENABLED ID URL" for each repository in a file.
+repo_sections() {
+    awk 'function flush() { if (id != "") print on, id, url }
         { sub(/\r$/, "") }
         /^\[/ { flush(); id = $0; gsub(/^\[|\].*$/, "", id); url = ""; on = 1 }
         /^(baseurl|mirrorlist|metalink)[ \t]*=/ { url = $0; sub(/^[^=]*=[ \t]*/, "", url) }
@@ -92,7 +107,7 @@ retire_sections() {
     for _repo_file in $(files_in "$1" '*.repo'); do
         [ "$_repo_file" != "$2" ] || continue
         _ids=
-        for _section in $(enabled_sections "$root$_repo_file"); do
+        for _section in $(repo_sections "$root$_repo_file" | sed -n 's/^1 //p'); do
             ! is_retired "${_section%% *}" "$_repo_file" "${_section#* }" ||
                 _ids="$_ids [${_section%% *}]"
         done

@@ -10,7 +10,8 @@ stop_if_abandoned() {
 }
 
 agent_has_changed() {
-    [ -e "$run/installing" ] && [ "$(installed_agent)" != "$(cat "$run/before")" ]
+    [ -e "$run/installing" ] || return 1
+    [ -e "$run/finishing" ] || [ "$(installed_agent)" != "$(cat "$run/before")" ]
 }
 
 # However the install ended, the package manager is left fit for the next one.
@@ -24,9 +25,16 @@ settle_install() {
 
 put_everything_back() {
     settle_install
+    owe_hook_unless_ended
     restore_configuration
+    keep_enrolled
     if agent_has_changed; then
         rm -f "$run/touched"
+        restore_services restart
+    elif [ -n "$has_carried" ]; then
+        undo_repository
+        # An earlier call installed the agent, which has been running without these files.
+        [ -s "$run/services" ] || record_services
         restore_services restart
     else
         undo_repository
@@ -57,18 +65,27 @@ stop_on_request() {
 install_packages() {
     say installing "$package $target"
     note installing "$package $target"
+    [ -z "$finishing" ] || note finishing "$finishing"
     sync "$run/installing" 2>/dev/null
     complaint=
     export_environment
+    if [ "$finishing" = hook ]; then
+        note settled ''
+        return
+    fi
     pm_install || complaint="$manager reported a failure:$NL"
     settle_install
     found=$(installed_agent)
     [ "$found" = "$package $target" ] || fail not-installed \
         "After the install the host has ${found:-no agent}, not $package $target. $complaint$(last_words)"
+    [ ! -e "$run/scripts-cut" ] ||
+        fail interrupted "The install was killed before its scripts had ended. Run the upgrade again"
+    [ -z "$complaint" ] || [ -z "$finishing" ] ||
+        fail not-installed "Could not install $package $target again. $complaint$(last_words)"
+    note scripts-ended ''
     [ -z "$complaint" ] || warn "$package $target is installed, but $complaint$(last_words)"
-    for name in $replaces; do
-        [ -z "$(pm_installed "$name")" ] || warn "$name is still installed"
-    done
+    [ "${current:-$package}" = "$package" ] || [ -z "$(pm_installed "$current")" ] ||
+        warn "$current is still installed"
 }
 
 # The package database can be right about a program that does not start.
@@ -84,31 +101,17 @@ check_program() {
 
 export_environment() { for setting in $install_environment; do export "${setting?}"; done; }
 
-# For a worker that was killed. A hook that has begun is never run again.
-run_owed_hook() {
-    agent_has_changed && [ ! -e "$run/hook-ended" ] || return 0
-    if [ -e "$run/hook-begun" ]; then
-        warn "The killed upgrade had begun its post-install hook, which is not run again"
-    elif [ "$(cat "$run/request")" != "$request_id" ]; then
-        warn "The killed upgrade had changed the agent, and has run no post-install hook"
-    elif [ "$(installed_agent)" = "$(cat "$run/installing")" ]; then
-        export_environment
-        run_hook
-    fi
-}
-
 run_hook() {
-    [ -n "$post_install" ] || return 0
-    restore_configuration
-    note hook-begun ''
-    # The hook may hold secrets, so it is on no command line.
     logged hook || fail hook "The post-install hook failed:$NL$(last_words)"
-    note hook-ended ''
 }
 
+# It outlives a killed worker, so it notes its own end. It may hold secrets, so it is on no
+# command line.
 hook() {
     # shellcheck disable=SC2016 # for the inner shell
-    printf '%s\n' "$post_install" | sh -c 'eval "$(cat)"'
+    printf '%s\n' "$post_install" | sh -c 'eval "$(cat)"' || return
+    : >"$run/hook-ended"
+    rm -f "$state/owed-$package"
 }
 
 work() {
@@ -117,16 +120,20 @@ work() {
     trap stop_on_request TERM
     plan
     stop_if_abandoned
-    pm_download || fail download "Could not fetch $package $target:$NL$(last_words)"
+    [ "$finishing" = hook ] || { pm_trust_keys && pm_download; } ||
+        fail download "Could not fetch $package $target:$NL$(last_words)"
     stop_if_abandoned
     record_services
     pause_agent
     wait_for_manager
     # The run that was waited for may have upgraded the agent itself.
     [ "$(installed_agent)" = "$before" ] || fail busy "The agent changed while orch waited; try again"
+    record_enrolment
     keep_configuration
     stop_if_abandoned
     install_packages
+    restore_configuration
+    keep_enrolled
     run_hook
     check_program
     if [ -n "$verify_run" ]; then

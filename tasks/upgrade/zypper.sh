@@ -53,7 +53,7 @@ pm_refresh() {
     zypper_do refresh --force "$repo_id" && return
     # zypper checks any signature that it finds, and takes its keys from rpm.
     case $output in *[Ss]ignature*) ;; *) return 1 ;; esac
-    import_keys && zypper_do refresh --force "$repo_id"
+    pm_trust_keys && zypper_do refresh --force "$repo_id"
 }
 
 # zypper_search NAME OPTION...: prints "STATUS BUILD", where an "l" in the status is a lock.
@@ -100,6 +100,7 @@ zypper_transaction() {
     # Whatever the solver would remove to get its way, the preview shows.
     set -- "$@" --from "$repo_id" --name --no-recommends --force-resolution
     [ -z "$allow_downgrade" ] || set -- "$@" --oldpackage
+    [ -z "$finishing" ] || set -- "$@" --force
     set -- "$@" --
     for _wanted in $wanted; do set -- "$@" "${_wanted%% *}=${_wanted#* }"; done
     [ -z "$current" ] || [ "$current" = "$package" ] || set -- "$@" "!$current"
@@ -119,6 +120,6 @@ pm_preview() {
         }' | sort -u
 }
 
-pm_download() { import_keys && zypper_transaction install --download-only; }
+pm_download() { zypper_transaction install --download-only; }
 
 pm_install() { zypper_transaction install; }

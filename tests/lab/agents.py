@@ -33,6 +33,8 @@ setting() {{
     config) value={PUPPET_CONF} ;;
     confdir) value=/etc/puppetlabs/puppet ;;
     ssldir) value={SSL} ;;
+    certname) value=web1 ;;
+    hostcert) value=$(setting ssldir)/certs/$(setting certname).pem ;;
     statedir) value={STATE} ;;
     agent_disabled_lockfile) value=$(setting statedir)/agent_disabled.lock ;;
     agent_catalog_run_lockfile) value=$(setting statedir)/agent_catalog_run.lock ;;
@@ -41,6 +43,7 @@ setting() {{
     *) value= ;;
     esac
     own=$(sed -n "s/^ *$1 *= *//p" {PUPPET_CONF} 2>/dev/null | tail -n 1)
+    case $own in '$statedir'*) own=$(setting statedir)${{own#?statedir}} ;; esac
     echo "${{own:-$value}}"
 }}
 disabled=$(setting agent_disabled_lockfile)
@@ -143,6 +146,29 @@ def puppet_agent(version, **changes):
     def describe(kind):
         release = "1bookworm" if kind == "deb" else "1.el9"
         return [replace(_puppet(kind, "puppet-agent", version, release), **changes)]
+
+    return describe
+
+
+def distributions_agent(version, name="puppet-agent"):
+    """Puppet in the places where Debian has it."""
+    places = {
+        PUPPET: "/usr/bin/puppet",
+        VERSION_FILE: "/usr/share/puppet/VERSION",
+        SSL: "/var/lib/puppet/ssl",
+        STATE: "/var/cache/puppet/state",
+        "/etc/puppetlabs/puppet": "/etc/puppet",
+    }
+
+    def moved(text):
+        for vendors, own in places.items():
+            text = text.replace(vendors, own)
+        return text
+
+    def describe(kind):
+        package = _puppet(kind, name, version, "1")
+        files = {moved(path): moved(text) for path, text in package.files.items()}
+        return [replace(package, files=files, config={moved(PUPPET_CONF): "# Stock\n"})]
 
     return describe
 

@@ -24,7 +24,7 @@ class Upgrade(Action):
         on_windows = visit.shell.dialect == "powershell"
         request = plan.windows if on_windows else plan.linux
         visit.value.update(agent=request.profile.name, noop=request.noop, reboot_required=False)
-        visit.value.update(repositories=[], drift_undone=[], warnings=[])
+        visit.value.update(repositories=[], drift_undone=[], carried_over=[], warnings=[])
         redactor = Redactor(request.secrets)
         try:
             await (_on_windows if on_windows else _on_linux)(visit, request)
@@ -35,7 +35,7 @@ class Upgrade(Action):
             error.details = redactor.data(error.details)
             raise
         finally:
-            for key in ("repositories", "drift_undone", "warnings"):
+            for key in ("repositories", "drift_undone", "carried_over", "warnings"):
                 visit.value[key] = redactor.data(visit.value[key])
 
 

@@ -20,7 +20,7 @@ _SOURCE_FILES = (".repo", ".list", ".sources")
 
 
 async def upgrade(visit: Visit, request: Request, linux: Linux) -> None:
-    host = await examine(visit.shell, request)
+    host = await examine(visit.shell, request, linux)
     settings = shell_settings(request, linux, host)
     account = _Account(Record(visit), request, str(settings["repo_url"]))
     if not request.noop:
@@ -88,13 +88,16 @@ class _Account:
                 self._record.warn(text)
             case "restored" if is_new:
                 self._record.drift_undone(text)
+            case "carried" if is_new:
+                old, _, new = text.partition("\t")
+                self._record.carried_over(old, new)
             case "resumed":
                 self._record.resumed()
 
     def close(self, stderr: str) -> None:
         said = self._said
         changed = said["outcome"] == ["changed"]
-        if "undone" not in said and (changed or self.began_install):
+        if "undone" not in said and (said["outcome"] or self.began_install):
             self._report_repositories()
         if said["error"]:
             kind = re.sub(r"[^a-z-]", "", said["error"][0]) or "failed"
@@ -104,8 +107,6 @@ class _Account:
                 f"The upgrade ended without a result. {self._clean(stderr)}".strip(),
                 kind="orch/upgrade-failed",
             )
-        if not changed and said["repository"]:
-            self._record.warn("Already at the target, so its repositories were left as they are")
         self._record.outcome(self._change() if changed else Outcome.UNCHANGED)
 
     def _change(self) -> Outcome:

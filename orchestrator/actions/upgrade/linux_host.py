@@ -3,11 +3,12 @@
 import base64
 import binascii
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from urllib.parse import quote, urlsplit
 
 from orchestrator.actions.upgrade.linux_scripts import BACKENDS, Messages, Setting, probe_script
 from orchestrator.actions.upgrade.openpgp import PublicKey, read_keys
-from orchestrator.actions.upgrade.profile import Key, Repository
+from orchestrator.actions.upgrade.profile import Key, Linux, Repository
 from orchestrator.actions.upgrade.request import Request
 from orchestrator.errors import OrchError
 from transports.base import Shell
@@ -22,7 +23,7 @@ class LinuxHost:
     keys: list[PublicKey]
 
 
-async def examine(shell: Shell, request: Request) -> LinuxHost:
+async def examine(shell: Shell, request: Request, linux: Linux) -> LinuxHost:
     facts: dict[str, str] = {}
     async with shell.start(probe_script(_probe_settings(request))) as process:
         await process.close_stdin()
@@ -55,7 +56,8 @@ async def examine(shell: Shell, request: Request) -> LinuxHost:
         for key in _keys_in_use(repository, request)
         for found in _checked(key, _content(key, request, facts))
     ]
-    return LinuxHost(manager, _placeholders(manager, facts), repository, keys)
+    placeholders = _as_the_vendor_says(_placeholders(manager, facts), request, linux)
+    return LinuxHost(manager, placeholders, repository, keys)
 
 
 def _keys_in_use(repository: Repository | None, request: Request) -> tuple[Key, ...]:
@@ -124,5 +126,18 @@ def _placeholders(manager: str, facts: dict[str, str]) -> dict[str, str]:
             system, release = "el", "7"
         else:
             system = {"amzn": "amazon", "fedora": "fedora"}.get(system, "el")
-    others = {name: facts.get(name, "") for name in ("codename", "arch")}
-    return {"os": system, "release": release, **others}
+    return {
+        "os": system,
+        "release": release,
+        "full_release": facts.get("release", ""),
+        "fips": "true" if facts.get("fips") == "1" else "false",
+        **{name: facts.get(name, "") for name in ("id", "codename", "arch")},
+    }
+
+
+def _as_the_vendor_says(usual: dict[str, str], request: Request, linux: Linux) -> dict[str, str]:
+    for platform in linux.platforms:
+        if all(fnmatchcase(usual[name], pattern) for name, pattern in platform.when.items()):
+            names = {"os": platform.os, "release": platform.release}
+            return usual | {name: request.fill(own, **usual) for name, own in names.items() if own}
+    return usual

@@ -14,12 +14,12 @@ Setting = str | bool | int | Sequence[str] | None
 FOLDER = Path(__file__).parents[3] / "tasks" / "upgrade"
 FRAME = (
     *("messages", "lock", "repository", "plan", "services"),
-    *("configuration", "agent", "worker", "caller"),
+    *("configuration", "agent", "enrolment", "owed", "worker", "caller"),
 )
 BACKENDS = {
     "yum": ("rpm", "dnf"),
     "dnf": ("rpm", "dnf"),
-    "dnf5": ("rpm", "dnf"),
+    "dnf5": ("rpm", "dnf", "dnf_overrides"),
     "zypper": ("rpm", "zypper"),
     "apt": ("apt_sources", "apt"),
 }

@@ -19,11 +19,15 @@ PLACEHOLDERS = (
     "major",  # 8
     "os",  # el, fedora, amazon, sles; debian, ubuntu
     "release",  # rpm: the major release, 9. apt: VERSION_ID, 12 or 24.04. Windows: NT major, 10.
+    "full_release",  # Linux: VERSION_ID, 15.6.
+    "id",  # Linux: ID in os-release, opensuse-leap.
     "codename",  # bookworm
     "arch",  # Linux: `uname -m`. Windows: x64 or x86.
     "goarch",  # Windows: amd64 or 386.
-    "fips",  # Windows: true or false.
+    "fips",  # true or false.
 )
+# What a Linux host is known by, before a profile has its say.
+LINUX_PLACEHOLDERS = ("os", "release", "full_release", "id", "codename", "arch", "fips")
 # ${name} belongs to the package manager.
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
@@ -55,6 +59,17 @@ class Retire(Struct, frozen=True, kw_only=True):
     # Names of .repo, .list and .sources files, without the extension.
     files: tuple[str, ...] = ()
     urls: tuple[str, ...] = ()
+    # Ids that stay on, whatever their file or URL.
+    keep: tuple[str, ...] = ()
+
+
+class Platform(Struct, frozen=True, kw_only=True):
+    """The vendor's own name for some systems, in place of the usual {os} and {release}."""
+
+    # Shell patterns by placeholder, all of which must fit.
+    when: dict[str, str]
+    os: Template | None = None
+    release: Template | None = None
 
 
 class Linux(Struct, frozen=True, kw_only=True):
@@ -75,6 +90,8 @@ class Linux(Struct, frozen=True, kw_only=True):
     post_install: Script | None = None
     # For the package manager and the hook.
     environment: dict[str, str] = {}
+    # The first that fits a host counts.
+    platforms: tuple[Platform, ...] = ()
     # By default the profile's name.
     repository_id: Template | None = None
     rpm: Repository | None = None

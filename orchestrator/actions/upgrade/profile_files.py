@@ -9,7 +9,13 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from orchestrator.actions.upgrade.profile import FORMAT, PLACEHOLDER, Key, Profile
+from orchestrator.actions.upgrade.profile import (
+    FORMAT,
+    LINUX_PLACEHOLDERS,
+    PLACEHOLDER,
+    Key,
+    Profile,
+)
 from orchestrator.actions.upgrade.values import is_url, parse_template, parse_url, parse_version
 from orchestrator.errors import InputError, Position, suggest
 from orchestrator.inventory.shapes import as_map
@@ -83,7 +89,10 @@ def _read(kind: Any, value: Any, source: Source, key: str) -> Any:
         items = zip(value, value.sources, strict=True)
         return tuple(_read(arguments[0], item, place, key) for item, place in items)
     if origin is dict:
-        return _read_variables(as_map(value, source.position, f"'{key}'"), arguments[1])
+        mapping = as_map(value, source.position, f"'{key}'")
+        if key == "when":
+            _check_placeholders(mapping)
+        return _read_variables(mapping, arguments[1])
     if kind is bool:
         if not isinstance(value, bool):
             raise _wrong(key, "true or false", value, source)
@@ -103,6 +112,13 @@ def _read(kind: Any, value: Any, source: Source, key: str) -> Any:
         except ValueError as error:
             raise InputError(f"'{key}' {error}", source.position) from None
     return _read_struct(kind, as_map(value, source.position, f"'{key}'"), f"'{key}'")
+
+
+def _check_placeholders(mapping: YamlMap) -> None:
+    for name, source in mapping.key_sources.items():
+        if name not in LINUX_PLACEHOLDERS:
+            known = ", ".join(LINUX_PLACEHOLDERS)
+            raise InputError(f"'when' has '{name}', which is none of {known}", source.position)
 
 
 def _read_variables(mapping: YamlMap, kind: Any) -> dict[str, Any]:

@@ -58,6 +58,10 @@ class Record:
     def drift_undone(self, what: str) -> None:
         self._value.setdefault("drift_undone", []).append(what)
 
+    def carried_over(self, old: str, new: str) -> None:
+        """A file or folder of the old agent, copied to where the new one looks for it."""
+        self._value.setdefault("carried_over", []).append({"from": old, "to": new})
+
     def warn(self, message: str) -> None:
         self._value.setdefault("warnings", []).append(message)
 

@@ -24,6 +24,9 @@ def describe(result: Result) -> list[Line]:
     lines += [
         Line(f"Undid the installer's change: {what}") for what in value.get("drift_undone", ())
     ]
+    lines += [
+        Line(f"Carried {one['from']} over to {one['to']}") for one in value.get("carried_over", ())
+    ]
     lines += [Line(f"Warning: {warning}", "yellow") for warning in value.get("warnings", ())]
     if value.get("reboot_required"):
         lines.append(Line("A reboot is needed to finish.", "yellow"))

@@ -15,6 +15,13 @@ linux:
   environment:
     # Otherwise the package prunes Docker's unused containers and images.
     NO_DOCKER_PRUNE: '1'
+  # GitLab has a repository for each service pack.
+  platforms:
+    - when: {id: 'opensuse*'}
+      os: opensuse
+      release: '{full_release}'
+    - when: {os: sles}
+      release: '{full_release}'
   repository_id: runner_gitlab-runner
   rpm:
     url: https://packages.gitlab.com/runner/gitlab-runner/{os}/{release}/$basearch

@@ -6,11 +6,22 @@ major: '8'
 
 linux:
   package: openvox-agent
-  replaces: [puppet-agent]
-  servers: [puppetserver, puppetdb, pe-puppetserver, pe-puppetdb, openvox-server, openvoxdb]
+  # Older distributions call theirs `puppet`.
+  replaces: [puppet-agent, puppet]
+  servers: [puppetserver, puppetdb, pe-puppetserver, pe-puppetdb, openvox-server, openvoxdb,
+            puppet-master, puppet-master-passenger, puppet-server]
   services: [puppet, pxp-agent]
   preserve: [/etc/puppetlabs/puppet/puppet.conf, /etc/puppetlabs/puppet/ssl]
   version_command: /opt/puppetlabs/bin/puppet --version
+  # The FIPS build's script writes this file, and rpm then removes it with the ordinary build.
+  post_install: |
+    ssl=/opt/puppetlabs/puppet/ssl
+    if [ -f $ssl/openssl-fips.cnf ] && [ ! -e $ssl/openssl.cnf ]; then
+      install -m 644 $ssl/openssl-fips.cnf $ssl/openssl.cnf
+    fi
+  platforms:
+    - when: {fips: 'true', os: el, release: '[89]', arch: x86_64}
+      os: redhatfips
   repository_id: openvox{major}
   rpm:
     url: https://yum.voxpupuli.org/openvox{major}/{os}/{release}/$basearch
@@ -25,6 +36,7 @@ linux:
       - source: https://apt.voxpupuli.org/openvox-keyring.gpg
         fingerprint: *fingerprint
   retire:
+    keep: [puppet-tools]
     ids: [puppet, 'puppet[0-9]*', pc_repo, puppet_enterprise, 'puppetlabs-*', 'openvox[0-9]*']
     files: [puppet, puppet-release, 'puppet[0-9]*', pc_repo, puppet_enterprise, 'puppetlabs-*',
             'openvox[0-9]*']

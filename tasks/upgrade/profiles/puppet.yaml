@@ -6,8 +6,10 @@ major: '8'
 
 linux:
   package: puppet-agent
-  replaces: [openvox-agent]
-  servers: [puppetserver, puppetdb, pe-puppetserver, pe-puppetdb, openvox-server, openvoxdb]
+  # Older distributions call theirs `puppet`.
+  replaces: [openvox-agent, puppet]
+  servers: [puppetserver, puppetdb, pe-puppetserver, pe-puppetdb, openvox-server, openvoxdb,
+            puppet-master, puppet-master-passenger, puppet-server]
   services: [puppet, pxp-agent]
   preserve: [/etc/puppetlabs/puppet/puppet.conf, /etc/puppetlabs/puppet/ssl]
   version_command: /opt/puppetlabs/bin/puppet --version
@@ -24,6 +26,7 @@ linux:
     component: puppet{major}
     keys: *keys
   retire:
+    keep: [puppet-tools]
     ids: [puppet, 'puppet[0-9]*', pc_repo, puppet_enterprise, 'puppetlabs-*', 'openvox[0-9]*']
     files: [puppet, puppet-release, 'puppet[0-9]*', pc_repo, puppet_enterprise, 'puppetlabs-*',
             'openvox[0-9]*']

@@ -49,6 +49,7 @@ def test_a_key_file_is_beside_the_profile(tmp_path):
         (LINUX + "  rpm:\n    url: file:///{majr}", 5, "has {majr}"),
         (LINUX + "  rpm:\n    url: file:///r\n    keys: [none.asc]", 6, "not a file"),
         (LINUX + "  rpm:\n    url: file:///r\n    signed_metadata: maybe", 6, "true or false"),
+        (LINUX + "  platforms:\n    - when: {distro: sles}", 5, "'when' has 'distro'"),
         ("name: own\nwindows:\n  installer: zip", 3, "msi or executable"),
         ("name: own\nwindows:\n  services: [a]", 2, "display_name"),
     ],

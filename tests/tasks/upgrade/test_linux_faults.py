@@ -82,7 +82,8 @@ class Seesaw(Site):
         host.write(f"/usr/local/bin/{'apt-get' if manager == 'apt' else manager}", MANAGER, 0o755)
         host.write(BEFORE_UNPACKING, "/usr/local/bin/gate unpack")
         spoil = f"echo environment=injected >>{PUPPET_CONF}"
-        host.write(AFTER_UNPACKING, f"{spoil}; /usr/local/bin/gate configure")
+        done = f"cat {VERSION_FILE} >>/run/configured"
+        host.write(AFTER_UNPACKING, f"{spoil}; /usr/local/bin/gate configure && {done}")
         host.write(PUPPET_CONF, CONFIGURATION)
         host.run("/etc/init.d/puppet start")
         if manager == "apt":
@@ -92,7 +93,9 @@ class Seesaw(Site):
             host.run("ln -sf bash /bin/sh")
 
     def prepare(self, orch):
-        self.host.run(f"rm -f /run/go /run/held /run/hook {self.source_file('own')}")
+        self.host.run(
+            f"rm -f /run/go /run/held /run/hook /run/configured {self.source_file('own')}"
+        )
         self.enable(self.old)
         self.forget_key()
         self.wanted = "8.2.0" if self.host.read(VERSION_FILE) == "8.1.0\n" else "8.1.0"
@@ -111,13 +114,14 @@ class Seesaw(Site):
         busy = "ps -eo args | grep -q '[o]rch-upgrade'"
         wait_until(lambda: not self.host.succeeds(busy), "the worker to end")
 
-    def check_converges(self, orch, *flags):
-        value = self.upgrade(orch, self.new, *self.flags, *flags)
+    def check_converges(self, orch, hooks):
+        value = self.upgrade(orch, self.new, *self.flags)
         host = self.host
         assert self.packages() == {"puppet-agent": self.wanted}, value
         assert host.read(VERSION_FILE) == f"{self.wanted}\n"
         assert host.read(PUPPET_CONF) == CONFIGURATION
-        assert host.read("/run/hook") == "ran\n"
+        assert host.read("/run/hook") == "ran\n" * hooks
+        assert host.read("/run/configured").split()[-1] == self.wanted
         assert host.succeeds("/etc/init.d/puppet status")
         assert host.exists(self.source_file("own"))
         if self.manager == "apt":
@@ -126,7 +130,8 @@ class Seesaw(Site):
             assert len(host.output("rpm -q puppet-agent").split()) == 1
         self.wait_until_idle()
         places = f"{SOURCES[self.manager]} /etc/puppetlabs /etc/apt/keyrings /etc/pki"
-        left = f"find {places} -name '*orch-new'; ls -d {LOCK} {DISABLED_LOCK} /tmp/tmp.*"
+        debts = "/tmp/orch-upgrade.* /var/lib/orch/upgrade/owed-* /var/lib/orch/upgrade/enrolment"
+        left = f"find {places} -name '*orch-new'; ls -d {LOCK} {DISABLED_LOCK} {debts}"
         assert host.output(left, check=False) == ""
 
 
@@ -193,7 +198,37 @@ def test_after_a_fault_the_next_run_converges(site, orch, stage, fault):
         assert outcome.items["web1"]["value"]["_error"]["details"]["may_have_changed"]
     if stage in BEFORE_THE_INSTALL and fault != "power":
         assert site.state() == before
-    site.check_converges(orch)
+    # A hook that did not reach its end is run again.
+    site.check_converges(orch, hooks=2 if stage == "hook" and fault in ("power", "shutdown") else 1)
+
+
+@pytest.mark.slow
+def test_a_hook_that_failed_is_run_again(site, orch):
+    site.host.write("/usr/local/bin/gate", '#!/bin/sh\n[ "$1" != hook ]\n')
+    try:
+        for _ in range(2):
+            failed = site.upgrade(orch, site.new, *site.flags, code=1)
+            assert failed["_error"]["kind"] == "orch/upgrade-hook"
+    finally:
+        site.host.write("/usr/local/bin/gate", GATE)
+
+    site.check_converges(orch, hooks=3)
+    assert site.upgrade(orch, site.new, *site.flags)["outcome"] == "unchanged"
+
+
+@pytest.mark.parametrize("killed", ["outer", pytest.param("all", marks=pytest.mark.slow)])
+def test_a_killed_preview_leaves_no_folder(site, orch, killed):
+    host = site.host
+    site.flags.append("--noop")
+    process = site.hold_at(orch, "refresh")
+    outer = host.output("ls -d /tmp/orch-upgrade.*").split(".")[1]
+    host.run(f"kill -9 {outer if killed == 'outer' else f'$(ps -o pid= -s $(ps -o sid= {outer}))'}")
+    host.write("/run/go", "")
+    orch.finish(process)
+    if killed == "all":
+        site.upgrade(orch, site.new, *site.flags)
+
+    wait_until(lambda: not host.succeeds("ls -d /tmp/orch-upgrade.*"), "the folder to go", 20)
 
 
 @pytest.mark.slow

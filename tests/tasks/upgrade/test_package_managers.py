@@ -93,6 +93,25 @@ def test_a_change_of_vendor_keeps_configuration_and_service(agents, manager, orc
     assert not site.host.exists(DISABLED_LOCK)
 
 
+@pytest.mark.parametrize("manager", managers(quick="apt"))
+def test_a_host_at_the_version_gets_the_repositories_too(agents, manager, orch):
+    site = Site(agents, manager)
+    old = site.repository(puppet_agent("8.10.0"), name="puppet7")
+    site.install(old, "puppet-agent")
+    site.host.run("/etc/init.d/puppet start")
+    service = site.service()
+    new = site.repository(puppet_agent("8.10.0"))
+    old.stop()
+
+    value = site.upgrade(orch, new)
+
+    assert value["outcome"] == "unchanged"
+    assert [one["change"] for one in value["repositories"]] == ["retire", "add"]
+    assert site.service() == service
+    site.host.run(REFRESH[manager])
+    assert site.upgrade(orch, new)["repositories"] == []
+
+
 @pytest.mark.parametrize("manager", managers(quick="zypper"))
 def test_flags_lift_each_refusal_and_the_hold_stays(agents, manager, orch):
     site = Site(agents, manager)
