@@ -65,6 +65,10 @@ class Commands:
             return [name]
         return [os.path.join(folder, name) for folder in (self.path if path is None else path)]
 
+    def environment(self, env: Mapping[str, Optional[str]]) -> Dict[str, str]:
+        variables = {**os.environ, "PATH": ":".join(self.path), "LC_ALL": "C", **env}
+        return {name: value for name, value in variables.items() if value is not None}
+
     def run(
         self,
         argv: Sequence[str],
@@ -85,14 +89,13 @@ class Commands:
         from . import orphans
 
         orphans.prepare()
-        variables = {**os.environ, "PATH": ":".join(self.path), "LC_ALL": "C", **(env or {})}
         program = argv[0] if "/" in argv[0] else self.require(argv[0])
         process = subprocess.Popen(
             [program, *argv[1:]],
             stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
-            env={name: value for name, value in variables.items() if value is not None},
+            env=self.environment(env or {}),
             cwd=cwd,
             preexec_fn=_identity(user, group, umask),
             # Its own group can be ended whole, and a daemon that it starts outlives the runner's.

@@ -9,9 +9,9 @@ from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.spec import Attribute, Declared, Platform, ResourceType
 from orchestrator.catalog.types import windows_installers
 
-_DEBIAN = ("apt", "dpkg")
 _PIP = ("pip", "pip2", "pip3")
-PROVIDERS = ("dnf", "yum", "rpm", "zypper", *_DEBIAN, *_PIP)
+_GEM = ("gem", "puppet_gem")
+PROVIDERS = ("dnf", "dnfmodule", "yum", "rpm", "zypper", "apt", "dpkg", *_PIP, *_GEM)
 
 
 def _options(value: Any) -> list[str] | None:
@@ -28,22 +28,49 @@ def _options(value: Any) -> list[str] | None:
 _OPTIONS = checks.Check("an array of strings and hashes", _options)
 _ONLY_FALSE = checks.one_of(false=False)
 _STATE = checks.one_of(
-    "present", "latest", "absent", "purged", installed="present", true="present", false="absent"
+    *("present", "latest", "absent", "purged", "disabled"),
+    installed="present",
+    true="present",
+    false="absent",
 )
 _VERSION = checks.matching(
     "a version",
-    r"(?!held$|disabled$)[\w*][\w.:+~^*!-]*"
-    r"|(([<>]=?|[!~=]?=) *\w[\w.:+~^*!-]*(, *| +)?)+",
+    r"(?!held$)[\w*][\w.:+~^*!-]*"
+    r"|(([<>]=?|[!~=]?=|~>) *\w[\w.:+~^*!-]*(, *| +)?)+",
+)
+
+
+def _choices(value: Any) -> Any:
+    """Several versions, or one value of any kind in an array."""
+    items = checks.flatten(value) if isinstance(value, list) else []
+    if len(items) == 1:
+        return checks.either(_STATE, _VERSION).normalise(items[0])
+    is_versions = items and not any(map(_STATE.normalise, items))
+    return checks.list_of(_VERSION).normalise(items) if is_versions else None
+
+
+_WITHOUT_EFFECT = (
+    *("adminfile", "allowcdrom", "package_settings"),
+    *("category", "description", "instance", "platform", "root", "status", "vendor"),
 )
 
 
 class Package(ResourceType):
     """Installs, upgrades or removes a package.
 
-    `latest` is decided at the resource's turn, from metadata refreshed in this run, and fails if
-    an enabled repository cannot be reached. The result is read back from the package database.
-    Another process's lock is waited for: 300 seconds, or `ORCH_PACKAGE_LOCK_TIMEOUT` in the
-    target's environment.
+    `latest` is decided at the resource's turn, from metadata refreshed in this run. A repository
+    that cannot be reached fails it if that one had the package when it last answered, or if no
+    other has it; otherwise it is passed over with a warning. The result is read back from the
+    package database. Another process's lock is waited for: 300 seconds, or
+    `ORCH_PACKAGE_LOCK_TIMEOUT` in the target's environment.
+
+    Each change is rehearsed first. The packages that it removes besides its own are reported as
+    `other_packages`, in a preview too. Removing the SSH server, sudo or a shell that orch's login
+    needs is refused without `--allow-lockout`.
+
+    A transaction that has begun finishes without the connection, and the next run waits for it as
+    for a lock. One that was killed on the host is completed at its resource's next turn; an
+    interrupted dpkg also before any other package is changed.
 
     Repositories are refreshed before the first package that needs them, and again after anything
     may have changed them. A preview fetches metadata into a scratch folder, and defers a `latest`
@@ -87,11 +114,12 @@ class Package(ResourceType):
         ),
         "ensure": Attribute(
             "A version may leave out its epoch and release, and may be a pattern (`1.2.*`) or "
-            "bounds (`>=1.2 <2`); pip also takes `~=`, `!=` and commas. On RPM systems `absent` "
-            "fails if other packages need this one, and `purged` removes them too. apt removes "
-            "them in both cases, and `purged` also removes configuration files. apt's `latest` "
-            "follows the host's pins.",
-            checks.either(_STATE, _VERSION),
+            "bounds (`>=1.2 <2`); pip also takes `~=`, `!=` and commas, and gem `~>`. Of several "
+            "versions any will do, and the first is installed. With dnf and yum `absent` fails if "
+            "other packages need this one, and `purged` removes them too. apt and zypper remove "
+            "them in both cases, and apt's `purged` also removes configuration files. apt's "
+            "`latest` follows the host's pins. With `dnfmodule` it is a stream, or `disabled`.",
+            checks.either(_STATE, _VERSION, checks.Check("an array of versions", _choices)),
             default="present",
             on_windows=windows_installers.ENSURE,
         ),
@@ -102,8 +130,8 @@ class Package(ResourceType):
         ),
         "source": Attribute(
             "A package file to install, in place of the repositories. apt and dpkg take only a "
-            "path. pip also takes a URL such as `git+https://host/repo@tag`. Windows needs "
-            "one to install, and fetches it only then.",
+            "path. pip also takes a URL such as `git+https://host/repo@tag`, and gem that "
+            "of a server. Windows needs one to install, and fetches it only then.",
             checks.either(
                 checks.absolute_path,
                 checks.matching(
@@ -145,14 +173,16 @@ class Package(ResourceType):
             on_windows=_ONLY_FALSE,
         ),
         "command": Attribute(
-            "The pip to use, such as a virtual environment's. It may arrive in the same run. By "
-            "default it is the provider's name on the `PATH`; `pip` falls back to `pip3`.",
+            "The pip or gem to use, such as a virtual environment's. It may arrive in the same "
+            "run. By default it is the provider's name on the `PATH`; `pip` falls back to `pip3`, "
+            "and `puppet_gem` is the agent's.",
             checks.absolute_path,
             platforms=("posix",),
         ),
         "mark": Attribute(
             "Holds or releases a package, with apt and dpkg. A hold stops other upgrades, not "
-            "this resource's `ensure`. Without `mark`, a hold stays as it is.",
+            "this resource's `ensure`. Without `mark`, a hold stays as it is. Other package "
+            "managers hold nothing, and warn.",
             checks.one_of("hold", "none"),
             platforms=("posix",),
         ),
@@ -168,52 +198,56 @@ class Package(ResourceType):
             checks.absolute_path,
             platforms=("posix",),
         ),
-    }
-    unsupported = {
-        **dict.fromkeys(
-            ["category", "description", "instance", "platform", "root", "status", "vendor"],
-            "It only describes a package; remove it.",
+        "enable_only": Attribute(
+            "Whether `dnfmodule` only enables the stream, and installs no profile.",
+            checks.boolean,
         ),
-        **dict.fromkeys(
-            [
-                "adminfile",
-                "allowcdrom",
-                "enable_only",
-                "flavor",
-                "package_settings",
-            ],
-            "It belongs to a package manager that orch does not drive.",
+        "flavor": Attribute(
+            "The profile that `dnfmodule` installs.",
+            checks.matching("a profile's name", r"\w[\w.+-]*"),
         ),
+        **{
+            name: Attribute("Accepted, and without effect.", checks.anything)
+            for name in _WITHOUT_EFFECT
+        },
     }
 
     def canonical_name(self, name: str, platform: Platform) -> str:
         return name.lower() if platform == "windows" else name
 
     def validate(self, resource: Declared) -> None:
+        for name in _WITHOUT_EFFECT:
+            resource.params.pop(name, None)
         if resource.platform == "windows":
             windows_installers.check_installer(resource)
             return
         params = resource.params
         if params.get("source", "").startswith("file://"):
             params["source"] = unquote(urlsplit(params["source"]).path)
+        if isinstance(params["ensure"], list):
+            params["ensure"], *params["other_versions"] = params["ensure"]
         provider = params.get("provider")
         if params.get("mark") == "hold" and params["ensure"] in ("absent", "purged"):
             raise resource.error(f"a package that is {params['ensure']} cannot be held", "mark")
-        for name, harmless in (("mark", "none"), ("configfiles", "keep"), ("responsefile", None)):
-            if params.get(name, harmless) != harmless and provider not in (None, *_DEBIAN):
-                raise resource.error(f"`{name}` is for apt and dpkg, not {provider}", name)
-        if provider not in _PIP:
-            for name, is_for_pip in (
-                ("command", "command" in params),
-                ("ensure", re.search(r"[!~=]=|,|^[<>=].*\*", params["ensure"])),
-                ("source", re.match(r"\w+\+", params.get("source", ""))),
-            ):
-                if is_for_pip:
-                    raise resource.error(f"this `{name}` needs `provider => pip`", name)
+        if params["ensure"] == "disabled" and provider != "dnfmodule":
+            raise resource.error("`disabled` needs `provider => dnfmodule`", "ensure")
+        if params.get("flavor") and (params.get("enable_only") or params["ensure"] == "disabled"):
+            raise resource.error(
+                "`flavor` goes with neither `enable_only` nor `disabled`", "flavor"
+            )
+        for name, form, takers in (
+            ("ensure", r"~>", _GEM),
+            ("ensure", r"[~=]=|^[<>=].*\*", _PIP),
+            ("ensure", r"!=|,", _PIP + _GEM),
+            ("source", r"^\w+\+", _PIP),
+        ):
+            if provider not in takers and re.search(form, params.get(name, "")):
+                raise resource.error(f"this `{name}` needs `provider => {takers[0]}`", name)
 
     def is_refreshable(self, resource: Declared) -> bool:
         wanted = resource.params["ensure"] not in ("absent", "purged")
-        return wanted and bool(resource.params["reinstall_on_refresh"])
+        is_module = resource.params.get("provider") == "dnfmodule"
+        return wanted and not is_module and bool(resource.params["reinstall_on_refresh"])
 
     def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
         paths = (resource.params.get(name, "") for name in ("source", "responsefile", "command"))

@@ -5,8 +5,9 @@ A preview fetches them into a scratch folder, with the hooks of `apt-get update`
 
 import os
 import re
-from typing import List, Optional, Sequence
+from typing import List, Optional, Sequence, Tuple
 
+from ...formats.urls import without_logins
 from . import sources
 from .manager import Manager
 
@@ -17,6 +18,9 @@ _HOOKS = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success", "Post-Invoke-Stats
 _NAMED_PATH = re.compile(r"(?:signed-by[=:]\s*|\b(?:file|copy):/*(?=/))(/[^\s\]]+)", re.IGNORECASE)
 # apt exits with 0 when it cannot reach a server, and goes on with the lists that it has.
 _NOT_FETCHED = re.compile(r"^[WE]: (?:Failed to fetch|Some index files|An error occurred)", re.M)
+_DEAD = re.compile(r"^(?:Err:\d+ |E: (?:The r|R)epository ')(\S+) (\S*) ", re.M)
+
+Source = Tuple[str, str]  # an address, and a suite or a suite's component
 
 
 def places(manager: Manager) -> List[str]:
@@ -37,10 +41,39 @@ def refresh(manager: Manager, options: Sequence[str]) -> Optional[str]:
 
     def update() -> Optional[str]:
         done = manager.run(["apt-get", "-q", *location(manager), *options, "update"])
-        return str(done.failure()) if done.code or _NOT_FETCHED.search(done.stderr) else None
+        if not (done.code or _NOT_FETCHED.search(done.stderr)):
+            return None
+        failed = [line for line in done.stdout.splitlines() if line.startswith("Err:")]
+        refused = [line for line in done.stderr[:-4000].splitlines() if _DEAD.match(line)]
+        return "\n".join([str(done.failure()), *failed, *refused])
 
     key = "apt.refreshed " + repr((manager.resource.noop, options))
     return sources.once_per_state(manager.host, key, places(manager), update)
+
+
+def dead_sources(trouble: str) -> List[Source]:
+    """The sources that `refresh` has complained of."""
+    return sorted(set(_DEAD.findall(trouble)))
+
+
+def is_among(manager: Manager, source: Source, dead: Sequence[Source]) -> bool:
+    def configured() -> List[str]:
+        query = ["apt-get", *location(manager), "indextargets", "--no-release-info"]
+        done = manager.host.commands.run([*query, "--format", "$(REPO_URI)"], check=False)
+        return [_plain(address) for address in done.stdout.split()]
+
+    known = manager.host.cached("apt.addresses", configured)
+    address, suite = source
+    # After a redirect, or with a list of mirrors, apt names an address that no source has.
+    return any(
+        (_plain(dead_address) == _plain(address) or _plain(dead_address) not in known)
+        and (suite == dead_suite or suite.startswith(dead_suite + "/"))
+        for dead_address, dead_suite in dead
+    )
+
+
+def _plain(address: str) -> str:
+    return without_logins(address).rstrip("/")
 
 
 def location(manager: Manager) -> List[str]:

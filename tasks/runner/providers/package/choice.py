@@ -5,7 +5,7 @@ from typing import Callable, Dict
 from ...errors import Failure
 from ...host import Host
 from ...provider import Resource
-from . import apt, dpkg, pip, rpm, yum, zypper
+from . import apt, dpkg, gem, pip, rpm, yum, zypper
 from .manager import Manager
 
 # By the `provider` attribute. Each raises Unusable while its programs are missing.
@@ -17,6 +17,7 @@ MANAGERS: Dict[str, Callable[[Resource, Host], Manager]] = {
     "dpkg": dpkg.Dpkg,
     "zypper": zypper.Zypper,
     **dict.fromkeys(["pip", "pip2", "pip3"], pip.Pip),
+    **dict.fromkeys(["gem", "puppet_gem"], gem.Gem),
 }
 # The family comes first because a host may carry another system's tools, to build images say.
 BY_FAMILY = {"RedHat": "yum", "Debian": "apt", "Suse": "zypper"}
@@ -33,7 +34,6 @@ def choose(resource: Resource, host: Host) -> Manager:
             f"`provider` can be {', '.join(MANAGERS)}"
         )
     manager = MANAGERS[name](resource, host)
-    for attribute, harmless in (("mark", "none"), ("configfiles", "keep"), ("responsefile", None)):
-        if resource.get(attribute, harmless) != harmless and not manager.debian_attributes:
-            raise Failure(f"`{attribute}` is for apt and dpkg, and this host uses {name}")
+    if resource.get("mark") == "hold" and not manager.can_hold:
+        resource.log(f"`mark` holds packages only with apt and dpkg, not with {name}", "warning")
     return manager

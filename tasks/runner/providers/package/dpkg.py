@@ -2,17 +2,21 @@
 
 import os
 import re
-from typing import Dict, List, Mapping, NamedTuple, Optional, Sequence
+from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from ...commands import Completed
 from ...errors import Failure, Unusable
 from ...host import Host
 from ...provider import Change, Resource
-from . import deb_versions, sources
+from . import deb_versions, locks, sources
 from .manager import Manager
+from .transactions import Plan, Transaction, ledger
 
 _FIELDS = ("Package", "Architecture", "Version", "Multi-Arch", "Status", "Provides")
 _LOCKED = re.compile(r"Could not get lock|locked by another process")
+_LOCKS = ("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock")
+# dpkg empties it as it exits.
+_JOURNAL = "/var/lib/dpkg/updates"
 _NO_QUESTIONS = {
     "DEBIAN_FRONTEND": "noninteractive",
     "APT_LISTBUGS_FRONTEND": "none",
@@ -40,9 +44,23 @@ class Entry(NamedTuple):
     def is_usable(self) -> bool:
         return self.state in ("installed", "triggers-awaited", "triggers-pending")
 
+    @property
+    def is_settled(self) -> bool:
+        return self.state in ("installed", "config-files") and not self.is_half_there
+
+    @property
+    def is_half_there(self) -> bool:
+        """Whether it lacks files, so that configuring it is not enough."""
+        return self.state == "half-installed" or " reinstreq " in self.status
+
+    @property
+    def is_leaving(self) -> bool:
+        return self.status.startswith(("deinstall ", "purge "))
+
 
 class Dpkg(Manager):
-    debian_attributes = True
+    database_name = "dpkg"
+    can_hold = True
 
     def __init__(self, resource: Resource, host: Host) -> None:
         super().__init__(resource, host)
@@ -105,18 +123,80 @@ class Dpkg(Manager):
         offered = self._source_version()
         return offered if deb_versions.compare(offered, self.installed()[-1]) > 0 else None
 
-    def install(self, version: Optional[str]) -> None:
+    def install(self, version: Optional[str]) -> Transaction:
         options = [*self.conffile_options(), *self.resource.get("install_options", [])]
-        self.unpack(["dpkg", *options, "--install", self.checked_source(version)])
+        arguments = [*options, "--install", self.checked_source(version)]
 
-    def reinstall(self) -> None:
-        self.install(self.installed()[-1])
+        def rehearse() -> Plan:
+            done = self.run(["dpkg", "--dry-run", "--log=/dev/null", *arguments])
+            said = done.stdout + done.stderr
+            return Plan(outgoing=re.findall(r"will remove (\S+) in favour of", said))
 
-    def remove(self) -> None:
-        self.take_away(["dpkg", "--force-hold", "--remove"])
+        return Transaction(["dpkg", *arguments], rehearse)
 
-    def purge(self) -> None:
-        self.take_away(["dpkg", "--force-hold", "--purge"])
+    def reinstall(self) -> Transaction:
+        return self.install(self.installed()[-1])
+
+    def remove(self) -> Transaction:
+        return self._removal("--remove")
+
+    def purge(self) -> Transaction:
+        return self._removal("--purge")
+
+    def own_names(self) -> List[str]:
+        return [self.short_label(entry.label) for entry in self.entries()]
+
+    def short_label(self, label: str) -> str:
+        """As apt prints it: with an architecture only if that is a foreign one."""
+        name, _, arch = label.partition(":")
+        return name if arch in ("all", "any", self.native_arch()) else label
+
+    def files_of(self, names: Sequence[str]) -> List[str]:
+        labels = [one.label for one in self.all_entries() if self.short_label(one.label) in names]
+        query = ["dpkg-query", "--listfiles", *labels]
+        return self.host.commands.run(query).stdout.splitlines() if labels else []
+
+    def all_entries(self) -> List[Entry]:
+        return [entry for same in self.database().values() for entry in same]
+
+    def survey(self, plan: Plan) -> List[str]:
+        return [entry.label for entry in self._held()]
+
+    def is_interrupted(self) -> bool:
+        if locks.holder(_LOCKS):
+            return False
+        if os.path.isdir(_JOURNAL) and any(map(str.isdigit, os.listdir(_JOURNAL))):
+            return True
+        # apt calls dpkg several times, and an end between two calls leaves no journal. What
+        # someone else has left unpacked is theirs, and a script that fails is no interruption.
+        keys = ledger(self.host).entries()
+        ours = any(key.startswith(self.database_name + " ") for key in keys)
+        suspects = self.all_entries() if ours else self.entries()
+        return any(not one.is_settled and one.state != "half-configured" for one in suspects)
+
+    def repair(self) -> None:
+        begun = self.begun()
+        try:
+            if (begun and begun.was_killed) or self.is_interrupted():
+                self._preseed()
+                self.settle()
+        finally:
+            lost = [one for one in self.entries() if begun and one.label in begun.before]
+            if lost and not self.is_unwanted() and not self._held():
+                self._select(lost, "hold")
+
+    def settle(self) -> None:
+        """Finish the removals that were begun, and configure what is unpacked."""
+        unwanted = self.entries() if self.is_unwanted() else []
+        leaving = [
+            entry.label
+            for entry in self.all_entries()
+            if (entry.is_leaving and not (entry.is_settled or entry.is_usable))
+            or (entry.is_half_there and entry in unwanted)
+        ]
+        if leaving:
+            self.run_detached(["dpkg", "--force-remove-reinstreq", "--remove", *leaving], "")
+        self.check(self.run_detached(["dpkg", *self.conffile_options(), "--configure", "-a"], ""))
 
     def marking(self) -> Optional[Change]:
         now, wanted = "hold" if self._held() else "none", self.resource.get("mark")
@@ -125,20 +205,19 @@ class Dpkg(Manager):
         selection = "hold" if wanted == "hold" else "install"
         return Change("mark", lambda: self._select(self.entries(), selection), now, wanted)
 
-    def unpack(self, argv: Sequence[str]) -> None:
-        """Run a command that installs. dpkg drops a hold as it does so, and it is put back."""
-        held = self._held()
-        self._preseed()
-        try:
-            self.check(self.run(argv))
-        finally:
-            if held:
-                self._select(held, "hold")
+    def transact(self, argv: Sequence[str], work: str = "") -> None:
+        """dpkg drops a hold as it installs, and it is put back."""
+        import shlex
 
-    def take_away(self, command: Sequence[str]) -> None:
+        held = [] if self.is_unwanted() else self._held()
+        lines = " ".join(shlex.quote(f"{entry.label} hold") for entry in held)
+        hold = f"printf '%s\\n' {lines} | dpkg --set-selections" if held else ":"
         self._preseed()
+        self.check(self.run_detached(argv, work, hold))
+
+    def removal_arguments(self) -> List[str]:
         labels = [entry.label for entry in self.entries()]
-        self.check(self.run([*command, *self.resource.get("uninstall_options", []), *labels]))
+        return [*self.resource.get("uninstall_options", []), *labels]
 
     def conffile_options(self) -> List[str]:
         replace = self.resource.get("configfiles") == "replace"
@@ -150,13 +229,15 @@ class Dpkg(Manager):
             raise Failure(f"{self.source} holds version {offered}, not {version}")
         return str(self.source)
 
-    def run(
-        self, argv: Sequence[str], env: Optional[Mapping[str, str]] = None, stdin: bytes = b""
-    ) -> Completed:
-        return super().run(argv, {**_NO_QUESTIONS, **(env or {})}, stdin)
+    def environment(self) -> Dict[str, str]:
+        return _NO_QUESTIONS
 
     def was_locked_out(self, done: Completed) -> bool:
         return bool(_LOCKED.search(done.stderr))
+
+    def _removal(self, verb: str) -> Transaction:
+        argv = ["dpkg", "--force-hold", verb, *self.removal_arguments()]
+        return Transaction(argv, lambda: Plan(outgoing=self.own_names()))
 
     def _of_our_arch(self, entries: List[Entry]) -> List[Entry]:
         arch = self.name.partition(":")[2]
@@ -171,7 +252,7 @@ class Dpkg(Manager):
     def _providers(self) -> Dict[str, List[Entry]]:
         def read() -> Dict[str, List[Entry]]:
             table: Dict[str, List[Entry]] = {}
-            for entry in (entry for same in self.database().values() for entry in same):
+            for entry in self.all_entries():
                 for name in re.findall(r"(?:^|, )([^\s,]+)", entry.provides):
                     table.setdefault(name, []).extend([entry] if entry.is_usable else [])
             return table

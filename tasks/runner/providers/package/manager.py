@@ -1,26 +1,27 @@
 """What the `package` provider asks of a package manager."""
 
 import os
-import time
 from abc import ABC, abstractmethod
-from typing import Callable, List, Mapping, Optional, Sequence
+from typing import Callable, Dict, List, Optional, Sequence
 
 from ...commands import Completed
 from ...errors import Failure, Unusable
 from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Change, Resource
-from . import sources
-
-LOCK_TIMEOUT_VARIABLE = "ORCH_PACKAGE_LOCK_TIMEOUT"
-DEFAULT_LOCK_TIMEOUT = 300.0
+from . import locks, sources
+from .transactions import Begun, Plan, Transaction, ledger
 
 
 class Manager(ABC):
-    """Serves one resource. Reads that serve many go through `host.cached`."""
+    """Serves one resource. Reads that serve many go through `host.cached`.
 
-    # Whether it honours `mark`, `responsefile` and `configfiles`.
-    debian_attributes = False
+    The methods that give a `Transaction` change no package; `transact` does.
+    """
+
+    # Names the list of installed packages that it works on.
+    database_name: str
+    can_hold = False
 
     def __init__(self, resource: Resource, host: Host) -> None:
         self.resource = resource
@@ -45,22 +46,57 @@ class Manager(ABC):
         """What the installed package can be upgraded to. None only if it is known to be newest."""
 
     @abstractmethod
-    def install(self, version: Optional[str]) -> None:
+    def install(self, version: Optional[str]) -> Transaction:
         """Install, upgrade or downgrade to a version; None takes the best on offer."""
 
-    def upgrade(self, version: str) -> None:
+    def upgrade(self, version: str) -> Transaction:
         """Go to the version that `newer_version` gave."""
-        self.install(version)
+        return self.install(version)
 
     @abstractmethod
-    def reinstall(self) -> None:
+    def reinstall(self) -> Transaction:
         """Install the installed version again."""
 
     @abstractmethod
-    def remove(self) -> None: ...
+    def remove(self) -> Transaction: ...
 
-    def purge(self) -> None:
-        self.remove()
+    def purge(self) -> Transaction:
+        return self.remove()
+
+    def own_names(self) -> List[str]:
+        """The installed packages that the resource stands for, as a `Plan` names them."""
+        return []
+
+    def files_of(self, names: Sequence[str]) -> List[str]:
+        return []
+
+    @property
+    def key(self) -> str:
+        return f"{self.database_name} {self.name}"
+
+    def begun(self) -> Optional[Begun]:
+        """An earlier transaction for this package that was not seen to succeed."""
+        return ledger(self.host).entries().get(self.key)
+
+    def survey(self, plan: Plan) -> List[str]:
+        """What `repair` has to know of the host as it is before a transaction."""
+        return []
+
+    def is_interrupted(self) -> bool:
+        """Whether the database needs `repair` before any package can be changed."""
+        return False
+
+    def repair(self) -> None:
+        """Put right what a transaction that was cut short has left half done."""
+        begun = self.begun()
+        if begun and begun.was_killed and self.installed() and not self.is_unwanted():
+            self.transact(self.reinstall().argv)
+
+    def tidy(self, begun: Begun) -> None:  # noqa: B027
+        """Remove what such a transaction has left lying about, once its packages are whole."""
+
+    def is_unwanted(self) -> bool:
+        return self.resource["ensure"] in ("absent", "purged")
 
     def marking(self) -> Optional[Change]:
         """The change that `mark` asks for, which is made after that of `ensure`."""
@@ -75,6 +111,23 @@ class Manager(ABC):
     @abstractmethod
     def was_locked_out(self, done: Completed) -> bool:
         """Whether a command failed only because another process holds the manager's lock."""
+
+    def environment(self) -> Dict[str, str]:
+        return {}
+
+    def blocking_locks(self) -> Sequence[str]:
+        """Files for whose locks the manager would wait without end."""
+        return ()
+
+    def pass_over(self, dead: Sequence[str], trouble: str, *, may_matter: bool) -> None:
+        """`latest` goes on without dead repositories, unless they may have the package."""
+        if may_matter or not dead:
+            raise Failure(f"cannot tell which version is the newest: {redact_logins(trouble)}")
+        told = self.host.notes.setdefault("package.passed_over", set())
+        for name in sorted(set(dead) - told):
+            told.add(name)
+            warning = f"the repository {name} cannot be refreshed, and is passed over"
+            self.resource.log(redact_logins(warning), "warning")
 
     def defer_for(self, matters: Callable[[Resource, Change], bool]) -> None:
         for resource, change in self.host.previewed if self.resource.noop else ():
@@ -119,32 +172,40 @@ class Manager(ABC):
         self.last_output = redact_logins((done.stdout + done.stderr).strip()[-1000:])
         return done
 
-    def run(
-        self, argv: Sequence[str], env: Optional[Mapping[str, str]] = None, stdin: bytes = b""
-    ) -> Completed:
-        """Run a command, again and again while it is locked out. The caller checks its code."""
+    def run(self, argv: Sequence[str], stdin: bytes = b"") -> Completed:
+        """Run a command that changes no package. The caller checks its code."""
+        run, env = self.host.commands.run, self.environment()
+        return self._when_unlocked(lambda: run(argv, check=False, env=env, stdin=stdin))
+
+    def transact(self, argv: Sequence[str], work: str = "") -> None:
+        """Run a command that changes packages. It finishes even if the runner does not.
+
+        `work` is the key of the ledger's entry that its exit status belongs to.
+        """
+        self.check(self.run_detached(argv, work))
+
+    def run_detached(self, argv: Sequence[str], work: str, afterwards: str = ":") -> Completed:
+        book = ledger(self.host)
+        if not work:
+            book.keep_outcome()
+        try:
+            return self._when_unlocked(
+                lambda: book.detached.run(argv, self.environment(), work, afterwards)
+            )
+        finally:
+            self.host.forget()
+
+    def _when_unlocked(self, attempt: Callable[[], Completed]) -> Completed:
         while True:
-            done = self.host.commands.run(argv, check=False, env=env, stdin=stdin)
-            if not (done.code and self.was_locked_out(done)):
-                self.host.notes.pop("package.locked_since", None)
-                return done
-            # Shared, so that a stuck lock costs a run one timeout and not one for each package.
-            since = self.host.notes.setdefault("package.locked_since", time.monotonic())
-            waited, limit = time.monotonic() - since, _lock_timeout()
-            if waited >= limit:
-                raise Failure(
-                    f"another process held the package manager's lock for {limit:g} seconds "
-                    f"({done.failure()})"
-                )
-            time.sleep(min(0.5 + waited / 4, 5, limit - waited))
+            cause = locks.holder(self.blocking_locks())
+            if cause is None:
+                done = attempt()
+                if not (done.code and self.was_locked_out(done)):
+                    locks.passed(self.host)
+                    return done
+                cause = str(done.failure())
+            locks.pause(self.host, cause)
 
 
 def reference(resource: Resource) -> str:
     return f"{resource.type.capitalize()}[{resource.title}]"
-
-
-def _lock_timeout() -> float:
-    try:
-        return float(os.environ.get(LOCK_TIMEOUT_VARIABLE, DEFAULT_LOCK_TIMEOUT))
-    except ValueError:
-        raise Failure(f"{LOCK_TIMEOUT_VARIABLE} must be a number of seconds") from None

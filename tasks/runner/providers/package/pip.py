@@ -12,6 +12,7 @@ from ...host import Host
 from ...provider import Change, Resource
 from . import pip_versions, sources
 from .manager import Manager
+from .transactions import Transaction
 
 _PROGRAMS = {"pip": ("pip", "pip3"), "pip2": ("pip2",), "pip3": ("pip3",)}
 _NO_QUESTIONS = {"PIP_NO_INPUT": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
@@ -23,6 +24,7 @@ _INDEX_OPTIONS = (
 _INDEX_FLAGS = ("--no-index", "--pre", "--ignore-requires-python", "--isolated")
 # pip passes over an index that it cannot reach, and says so only in its most verbose output.
 _NOT_FETCHED = re.compile(r"Could not fetch URL (?!\S+ 404 ).*")
+_UNPINNED_REPOSITORY = re.compile(r"\w+\+\w+://[^/]*/[^@#]+")
 _OFFERS = re.compile(r"(Available|from) versions: ([^)\n]*)")
 
 
@@ -37,6 +39,7 @@ class Pip(Manager):
         programs = programs or list(_PROGRAMS[resource["provider"]])
         found = next(filter(None, map(host.commands.find, programs)), None)
         self._program = found or host.commands.require(programs[0])
+        self.database_name = self._program
 
     def installed(self) -> List[str]:
         version = self.host.cached("pip " + self._program, self._list).get(self._project)
@@ -55,30 +58,34 @@ class Pip(Manager):
     def newer_version(self) -> Optional[str]:
         return self.newest_unless_deferred(self._newer_version)
 
-    def install(self, version: Optional[str]) -> None:
+    def install(self, version: Optional[str]) -> Transaction:
         if self.resource["ensure"] == "latest" and version is None:
             version = self._newest()
-        self._install(version)
+        return self._install(version)
 
-    def reinstall(self) -> None:
-        self._install(self.installed()[-1], "--force-reinstall", "--no-deps")
+    def reinstall(self) -> Transaction:
+        return self._install(self.installed()[-1], "--force-reinstall", "--no-deps")
 
-    def remove(self) -> None:
+    def remove(self) -> Transaction:
         options = self.resource.get("uninstall_options", [])
-        self.check(self._pip(["uninstall", "--yes", *options, self._project]))
+        return Transaction([self._program, "uninstall", "--yes", *options, self._project])
+
+    def environment(self) -> Dict[str, str]:
+        return _NO_QUESTIONS
 
     def was_locked_out(self, done: Completed) -> bool:
         return False  # pip takes no lock
 
-    def _install(self, version: Optional[str], *flags: str) -> None:
+    def _install(self, version: Optional[str], *flags: str) -> Transaction:
         wanted = self.resource.get("source")
         if wanted is None:
             wanted = self.name + (pip_versions.specifier(version) if version else "")
         elif version and wanted.endswith(".whl") and not self.satisfies(self._newest(), version):
             raise Failure(f"the source holds version {self._newest()}, not {version}")
-        self.check(
-            self._pip(["install", *flags, *self.resource.get("install_options", []), wanted])
-        )
+        elif self.resource["ensure"] == version and _UNPINNED_REPOSITORY.fullmatch(wanted):
+            wanted += f"@{version}"
+        options = self.resource.get("install_options", [])
+        return Transaction([self._program, "install", *flags, *options, wanted])
 
     def _list(self) -> Dict[str, str]:
         output = self.check(self._pip(["list", "--format=json"])).stdout
@@ -117,8 +124,8 @@ class Pip(Manager):
         return str(max(offers, key=pip_versions.sort_key))
 
     def _pip(self, arguments: Sequence[str]) -> Completed:
-        reading = {} if arguments[0] == "install" else {"PYTHONDONTWRITEBYTECODE": "1"}
-        return self.run([self._program, *arguments], {**_NO_QUESTIONS, **reading})
+        env = {**_NO_QUESTIONS, "PYTHONDONTWRITEBYTECODE": "1"}
+        return self.host.commands.run([self._program, *arguments], check=False, env=env)
 
 
 def _canonical(name: str) -> str:

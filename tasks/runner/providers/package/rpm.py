@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Dict, List, NamedTuple, Optional, Sequence
+from typing import Dict, List, Optional, Sequence
 
 from ...commands import Completed
 from ...errors import Failure, Unusable
@@ -11,28 +11,28 @@ from ...host import Host
 from ...provider import Resource
 from . import rpm_versions
 from .manager import Manager, reference
+from .transactions import Begun, Build, Plan, Transaction
 
 _FIELDS = r"%{NAME}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\t%{ARCH}"
 _LOCKED = re.compile(r"transaction lock.*temporarily unavailable")
+# In rpm's debugging output, each package that a transaction adds or erases.
+_ELEMENT = re.compile(r"^D: =+ (\+\+\+|---) (\S+)-([^-\s]+-[^-\s]+) (\w+)", re.MULTILINE)
 
 
-class Build(NamedTuple):
-    name: str
-    version: str  # [epoch:]version-release
-    arch: str
+def label(build: Build) -> str:
+    return f"{build.name}-{build.version.rpartition(':')[2]}.{build.arch}"
 
-    @property
-    def label(self) -> str:
-        return f"{self.name}-{self.version.rpartition(':')[2]}.{self.arch}"
 
-    def spellings(self) -> List[str]:
-        """The names by which `rpm --query` finds it."""
-        _, version, release = rpm_versions.parse(self.version)
-        suffixes = ["", f".{self.arch}", f"-{version}", f"-{version}-{release}"]
-        return [self.label, *(self.name + suffix for suffix in suffixes)]
+def spellings(build: Build) -> List[str]:
+    """The names by which `rpm --query` finds it."""
+    _, version, release = rpm_versions.parse(build.version)
+    suffixes = ["", f".{build.arch}", f"-{version}", f"-{version}-{release}"]
+    return [label(build), *(build.name + suffix for suffix in suffixes)]
 
 
 class Rpm(Manager):
+    database_name = "rpm"
+
     def __init__(self, resource: Resource, host: Host) -> None:
         super().__init__(resource, host)
         host.commands.require("rpm")
@@ -42,7 +42,7 @@ class Rpm(Manager):
 
     def builds(self) -> List[Build]:
         """What is installed under the name, or else provides it; oldest first."""
-        found = self.host.cached("rpm.names", self._by_name).get(self.name, [])
+        found = self._named(self.name)
         if not found and self.resource.get("allow_virtual", True):
             if self.name.startswith("/"):
                 found = self.owners([self.name])
@@ -52,7 +52,7 @@ class Rpm(Manager):
 
     def owners(self, paths: Sequence[str]) -> List[Build]:
         # It fails for a path that no package owns.
-        done = self.run(["rpm", "--query", "--qf", _FIELDS + r"\n", "--whatprovides", *paths])
+        done = self._ask("--qf", _FIELDS + r"\n", "--whatprovides", *paths)
         return [Build(*row) for row in _rows(done)]
 
     def installed(self) -> List[str]:
@@ -72,22 +72,82 @@ class Rpm(Manager):
         newer = rpm_versions.sort_key(offered) > rpm_versions.sort_key(self.installed()[-1])
         return offered if newer else None
 
-    def install(self, version: Optional[str]) -> None:
+    def install(self, version: Optional[str]) -> Transaction:
         verb = "--install" if self.resource["install_only"] else "--upgrade"
         older = ["--oldpackage"] if version else []
-        options = self.resource.get("install_options", [])
-        self.check(self.run(["rpm", verb, *older, *options, self.checked_source(version)]))
+        return self._from_source([verb, *older], version)
 
-    def reinstall(self) -> None:
-        options = self.resource.get("install_options", [])
-        source = self.checked_source(self.installed()[-1])
-        self.check(self.run(["rpm", "--upgrade", "--replacepkgs", *options, source]))
+    def reinstall(self) -> Transaction:
+        return self._from_source(["--upgrade", "--replacepkgs"], self.installed()[-1])
 
-    def remove(self) -> None:
+    def remove(self) -> Transaction:
         """Unlike yum and dnf, rpm refuses to take along the packages that depend on this one."""
-        labels = [re.sub(r"\.\(none\)$", "", build.label) for build in self.builds()]
-        options = self.resource.get("uninstall_options", [])
-        self.check(self.run(["rpm", "--erase", *options, *labels]))
+        labels = [re.sub(r"\.\(none\)$", "", label(build)) for build in self.builds()]
+        argv = ["rpm", "--erase", *self.resource.get("uninstall_options", []), *labels]
+        return Transaction(argv, lambda: Plan(outgoing=self.own_names()))
+
+    def own_names(self) -> List[str]:
+        return sorted({build.name for build in self.builds()})
+
+    def files_of(self, names: Sequence[str]) -> List[str]:
+        return self._ask("--list", *names).stdout.splitlines()
+
+    def survey(self, plan: Plan) -> List[str]:
+        names = {build.name for build in plan.incoming}
+        return sorted({label(build) for name in names for build in self._named(name)})
+
+    def repair(self) -> None:
+        """rpm enters a package before it runs `%post`, and erases the old version last of all.
+
+        It keeps no note of how far it came, so all that it was to install is installed again.
+        """
+        begun = self.begun()
+        if not begun or not begun.was_killed or self.is_unwanted():
+            return
+        entered = [build for build in begun.incoming if self.is_installed(build)]
+        if not entered:
+            super().repair()
+            return
+        names = {(build.name, build.arch) for build in entered}
+        older = {
+            build
+            for name, arch in names
+            for build in self._named(f"{name}.{arch}")
+            if label(build) in begun.before
+        }
+        planned = set(map(label, begun.incoming))
+        superseded = [label(one) for one in older if label(one) not in planned]
+        superseded = [one for one in superseded if not self._stays_beside_others(one)]
+        if superseded:
+            self.transact(["rpm", "--erase", "--nodeps", *superseded])
+        # Scripts do more at a first installation, which they tell by the database.
+        known = {one.rsplit("-", 2)[0] for one in begun.before}
+        first = [label(build) for build in entered if build.name not in known]
+        if first:
+            quietly = ["--justdb", "--nodeps", "--noscripts", "--notriggers"]
+            self.transact(["rpm", "--erase", *quietly, *first])
+        self.install_again(begun.incoming)
+
+    def install_again(self, builds: Sequence[Build]) -> None:
+        """Install these builds, whether or not the database has them."""
+        verb = "--install" if self.resource["install_only"] else "--upgrade"
+        self.transact(self._from_source([verb, "--oldpackage", "--replacepkgs"], None).argv)
+
+    def is_installed(self, build: Build) -> bool:
+        return bool(self._named(label(build)))
+
+    def is_from_source(self, build: Build) -> bool:
+        return bool(self.source) and self.name in spellings(build)
+
+    def tidy(self, begun: Begun) -> None:
+        """rpm unpacks each file as `NAME;TRANSACTION`, and renames it later."""
+        names = [build.name for build in begun.incoming]
+        paths = set(self.files_of(names)) if names else set()
+        for folder in filter(os.path.isdir, set(map(os.path.dirname, paths))):
+            for entry in os.scandir(folder):
+                staged = re.fullmatch(r"(.+);[0-9a-f]{8}", entry.path)
+                if staged and staged.group(1) in paths and not entry.is_dir(follow_symlinks=False):
+                    os.unlink(entry.path)
 
     def was_locked_out(self, done: Completed) -> bool:
         return bool(_LOCKED.search(done.stdout + done.stderr))
@@ -100,6 +160,28 @@ class Rpm(Manager):
             if not self.satisfies(offered, version):
                 raise Failure(f"{source} holds version {offered}, not {version}")
         return source
+
+    def _named(self, spelling: str) -> List[Build]:
+        return self.host.cached("rpm.names", self._by_name).get(spelling, [])
+
+    def _stays_beside_others(self, installed: str) -> bool:
+        provided = self._ask("--provides", installed).stdout
+        marked = re.search(r"^(installonlypkg\(|multiversion\(|kernel )", provided, re.MULTILINE)
+        own = installed.rsplit("-", 2)[0] in self.own_names()
+        return bool(marked or (own and self.resource["install_only"]))
+
+    def _from_source(self, flags: Sequence[str], version: Optional[str]) -> Transaction:
+        options = self.resource.get("install_options", [])
+        argv = ["rpm", *flags, *options, self.checked_source(version)]
+
+        def rehearse() -> Plan:
+            done = self.host.commands.run([*argv, "--test", "-vv"], check=False)
+            rows = _ELEMENT.findall(done.stderr)
+            incoming = [Build(*row[1:]) for row in rows if row[0] == "+++"]
+            staying = {build.name for build in incoming}
+            return Plan(incoming, sorted({row[1] for row in rows} - staying))
+
+        return Transaction(argv, rehearse)
 
     def _source(self) -> str:
         if self.source is None:
@@ -114,9 +196,12 @@ class Rpm(Manager):
             raise Failure("the source is not an RPM package")
         return rows[0][1]
 
+    def _ask(self, *arguments: str) -> Completed:
+        # A query takes no lock, so it neither waits for one nor restarts the wait.
+        return self.host.commands.run(["rpm", "--query", *arguments], check=False)
+
     def _query(self, *selection: str, extra: str = "") -> List[List[str]]:
-        argv = ["rpm", "--query", "--qf", _FIELDS + extra + r"\n", *selection]
-        done = self.run(argv)
+        done = self._ask("--qf", _FIELDS + extra + r"\n", *selection)
         # With a database that it cannot open, rpm lists nothing and may still succeed.
         if done.code or "error: " in done.stderr:
             raise Failure(redact_logins(f"rpm could not answer: {done.stderr.strip()}"))
@@ -126,7 +211,7 @@ class Rpm(Manager):
         table: Dict[str, List[Build]] = {}
         for row in self._query("--all", "--nosignature", "--nodigest"):
             build = Build(*row)
-            for spelling in build.spellings():
+            for spelling in spellings(build):
                 table.setdefault(spelling, []).append(build)
         return table
 

@@ -8,7 +8,7 @@ an interrupted run could lose. A run that needs no repository never starts dnf.
 import glob
 import os
 import re
-from typing import Any, List, Optional, Sequence, Tuple
+from typing import Any, Dict, Iterable, List, Optional, Sequence, Tuple
 
 from ...commands import Completed
 from ...errors import Failure
@@ -16,8 +16,9 @@ from ...formats import yumconfig
 from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Change, Resource
-from . import rpm_versions, sources
-from .rpm import Build, Rpm
+from . import rpm_versions, sources, yum_output
+from .rpm import Rpm, label, spellings
+from .transactions import Build, Plan, Transaction
 
 _SETTINGS_FOLDERS = ("/etc/dnf", "/etc/yum")
 _SETTINGS_FILES = ("/etc/dnf/*/*", "/etc/dnf/versionlock.toml", "/etc/yum/*/*")
@@ -27,19 +28,22 @@ _SELECTING_OPTION = re.compile(
     r"|setopt|releasever|config)|-[xc])(=.*)?"
 )
 _SELECTING_FLAGS = ("--nogpgcheck", "--no-gpgchecks", "--noplugins", "--security", "--bugfix")
-# yum 3 wraps a row that is too long.
-_ROW = re.compile(r"^(\S+)\.(\w+)\s+([\w:.+~^]+-[\w.+~^]+)\s+\S+ *$", re.MULTILINE)
 _LOCKED = re.compile(r"already locked by|holding the yum lock|Failed to obtain .*lock")
+_DNF5_LOCK_FOLDERS = ("/var/lib/dnf", "/usr/lib/sysimage/libdnf5")
 _UPDATES_EXIST, _LOCK_HELD = 100, 200
 
 
 class Dnf(Rpm):
     """dnf 4, and all that the three have in common."""
 
+    _cache_folder = "/var/cache/dnf"
+    # With less, the table of a transaction is left out.
+    _verbosity: Sequence[str] = ("--debuglevel=2",)
+
     def __init__(self, resource: Resource, host: Host, program: str) -> None:
         super().__init__(resource, host)
         self._program = program
-        # A repository that is skipped might hold the newest version.
+        # A repository that is skipped without a word might hold the newest version.
         strict = resource["ensure"] == "latest" and not self.source
         self._strictness = ["--setopt=*.skip_if_unavailable=0"] if strict else []
 
@@ -64,31 +68,45 @@ class Dnf(Rpm):
             self.defer_for(self._may_alter_repositories)
         return newer
 
-    def install(self, version: Optional[str]) -> None:
+    def install(self, version: Optional[str]) -> Transaction:
         if self.source:
             wanted = self.checked_source(version)
         else:
             if version and rpm_versions.is_range(version):
                 version = self._newest_within(version)
             wanted = self._spec(self.name, version) if version else self.name
-        self._transact(self._install_verb(version), wanted)
+        return self._fetching(self._install_verb(version), wanted)
 
-    def upgrade(self, version: str) -> None:
+    def upgrade(self, version: str) -> Transaction:
         if self.source:
-            self.install(version)
-            return
+            return self.install(version)
         build, arch = self.builds()[-1], rpm_versions.split_arch(self.name)[1]
-        self._transact("upgrade", self._spec(build.name + (f".{arch}" if arch else ""), version))
+        name = build.name + (f".{arch}" if arch else "")
+        return self._fetching("upgrade", self._spec(name, version))
 
-    def reinstall(self) -> None:
+    def reinstall(self) -> Transaction:
         build = self.builds()[-1]
-        wanted = self.checked_source(build.version) if self.source else build.label
-        self._transact("reinstall", wanted)
+        wanted = self.checked_source(build.version) if self.source else label(build)
+        return self._fetching("reinstall", wanted)
 
-    def purge(self) -> None:
-        labels = [build.label for build in self.builds()]
+    def install_again(self, builds: Sequence[Build]) -> None:
+        specs: Dict[str, List[str]] = {"install": [], "reinstall": []}
+        for build in builds:
+            spec = self.checked_source(None) if self.is_from_source(build) else label(build)
+            specs["reinstall" if self.is_installed(build) else "install"].append(spec)
+        for verb, wanted in specs.items():
+            if wanted:
+                self.transact(self._fetching(verb, *wanted).argv)
+
+    def purge(self) -> Transaction:
+        if self.resource.noop:
+            self._lend_history()
         options = self.resource.get("uninstall_options", [])
-        self.check(self.run([*self._command(), *options, "remove", *labels]))
+        return self._transaction([*self._command(), *options, "remove", *map(label, self.builds())])
+
+    def on_modules(self, verb: str, spec: str) -> Transaction:
+        self._refresh()
+        return self._transaction([*self._online_command(), "module", verb, spec])
 
     def was_locked_out(self, done: Completed) -> bool:
         said = _LOCKED.search(done.stdout + done.stderr)
@@ -105,17 +123,44 @@ class Dnf(Rpm):
             return f"{name}-{version}"
         return f"{name}-{version}{'' if '-' in version else '-*'}.{arch}"
 
-    def _transact(self, verb: str, wanted: str) -> None:
+    def _fetching(self, verb: str, *wanted: str) -> Transaction:
+        self._refresh()
+        self._require_live_repositories()
         # Without `best`, dnf 4 settles for an older version if the newest cannot be installed.
         best = ["--setopt=best=1"] if self._strictness else []
         options = self.resource.get("install_options", [])
-        self.check(self._with_repositories([verb, *best, *options, wanted]))
+        return self._transaction([*self._online_command(), verb, *best, *options, *wanted])
+
+    def _transaction(self, argv: Sequence[str]) -> Transaction:
+        def rehearse() -> Plan:
+            spoken = [word for word in argv if word not in ("-q", "--quiet")]
+            done = self.run([*spoken, "--assumeno", *self._verbosity])
+            plan = yum_output.plan(done.stdout)
+            if plan is None:
+                self.check(done)  # It has nothing to do, or cannot do it.
+            return plan or Plan()
+
+        return Transaction(argv, rehearse)
+
+    def _lend_history(self) -> None:
+        """dnf 4's history says which packages are mere dependencies, and go with their user."""
+        import shutil
+
+        folder = os.path.join(self.scratch(), "persistdir")
+        os.makedirs(folder, exist_ok=True)
+        if not self.host.notes.get("yum.history_lent"):
+            self.host.notes["yum.history_lent"] = True
+            for path in glob.glob(os.path.join(folder, "history.sqlite*")):
+                os.unlink(path)
+            for path in glob.glob("/var/lib/dnf/history.sqlite*"):
+                shutil.copy(path, folder)
 
     def _newer_version(self) -> Optional[str]:
-        current = self.builds()[-1]
+        current, updates = self.builds()[-1], self._listing("check-update")
+        self._require_live_repositories()
         offers = [
             offer.version
-            for offer in self._listing("check-update")
+            for offer in updates
             if offer.name == current.name
             and offer.arch != "src"
             and (offer.arch == current.arch or "noarch" in (offer.arch, current.arch))
@@ -130,18 +175,61 @@ class Dnf(Rpm):
             raise Failure(f"no version on offer is {bounds}; there are {', '.join(offers)}")
         return max(allowed, key=rpm_versions.sort_key)
 
-    def _listing(self, *query: str) -> List[Build]:
+    def _query_repositories(self, *query: str) -> Completed:
         arguments = [*query, "--quiet", *self._selecting_options()]
         # A failure is shared too: a dead server is waited for once.
-        done = self.host.cached(
+        return self.host.cached(
             repr((self._command(), self._strictness, arguments)),
             lambda: self._with_repositories(arguments),
         )
+
+    def _refresh(self) -> None:
+        """A rehearsal answers no to everything, so it would not import the metadata's keys."""
+        if self.host.notes.get(self._refresh_key()) != self._repository_state():
+            done = self._query_repositories("check-update")
+            if done.code != _UPDATES_EXIST and not self.source:  # A file may need no repository.
+                self.check(done)
+
+    def _listing(self, *query: str) -> List[Build]:
+        done = self._query_repositories(*query)
         if done.code not in (0, _UPDATES_EXIST):
             cause = redact_logins(str(done.failure()))
             raise Failure(f"cannot tell which version is the newest: {cause}")
-        table = re.split(r"(?im)^Obsoleting packages", done.stdout)[0]
-        return [Build(name, version, arch) for name, arch, version in _ROW.findall(table)]
+        return [build for build, _ in yum_output.rows(done.stdout)]
+
+    def _dead_repositories(self) -> Dict[str, str]:
+        """What each said at the last refresh, by its id."""
+        dead: Dict[str, str] = self.host.notes.setdefault(self._refresh_key() + " dead", {})
+        return dead
+
+    def _require_live_repositories(self) -> None:
+        """A dead one matters if the package came from it or was last seen in it, or is nowhere."""
+        dead = self._dead_repositories()
+        if not dead:
+            return
+        names = self.own_names() or [self.name]
+        listing = self._query_repositories("list", "--showduplicates", *names).stdout
+        installed, available = yum_output.origins(listing)
+        # What only provides the name is not listed under it.
+        offered = available or (
+            not self.builds() and not self._query_repositories("provides", self.name).code
+        )
+        may_matter = not offered or bool(installed & set(dead)) or self._was_seen_in(dead, names)
+        self.pass_over(list(dead), "\n".join(dead.values()), may_matter=may_matter)
+
+    def _was_seen_in(self, repositories: Iterable[str], names: Sequence[str]) -> bool:
+        import shutil
+
+        chosen = ["--cacheonly", "--disablerepo=*", "--setopt=*.skip_if_unavailable=1"]
+        for name in repositories:
+            chosen.append(f"--enablerepo={name}")
+            cached = f"{self._cache_folder}/{glob.escape(name)}-{'[0-9a-f]' * 16}/repodata"
+            for folder in glob.glob(cached) if self.resource.noop else ():
+                copy = os.path.join(self.scratch(), "cachedir", *folder.split("/")[-2:])
+                if not os.path.exists(copy):
+                    shutil.copytree(folder, copy)
+        done = self.run([*self._command(), *chosen, "list", "--showduplicates", "--quiet", *names])
+        return bool(yum_output.origins(done.stdout)[1])
 
     def _selecting_options(self) -> List[str]:
         chosen = []
@@ -155,15 +243,29 @@ class Dnf(Rpm):
         return chosen
 
     def _with_repositories(self, arguments: Sequence[str]) -> Completed:
-        command = [*self._command(), *self._strictness]
-        key = "yum.refreshed " + repr((command, self._selecting_options()))
-        state = self._repository_state()
+        key, state, dead = self._refresh_key(), self._repository_state(), self._dead_repositories()
+        expire = []
         if self.host.notes.get(key) != state:
-            command += self._expire_metadata()
-        done = self.run([*command, *arguments])
-        if done.code in (0, _UPDATES_EXIST):
-            self.host.notes[key] = state
-        return done
+            dead.clear()
+            expire = self._expire_metadata()
+        while True:
+            done = self.run([*self._online_command(), *expire, *arguments])
+            if done.code in (0, _UPDATES_EXIST):
+                self.host.notes[key] = state
+                return done
+            # It gives up at the first dead one. One that `install_options` enable comes twice.
+            name = yum_output.dead_repository(done.stdout + done.stderr)
+            if not self._strictness or name is None or name in dead:
+                return done
+            dead[name] = str(done.failure())
+
+    def _refresh_key(self) -> str:
+        settings = self._command(), self._strictness, self._selecting_options()
+        return "yum.refreshed " + repr(settings)
+
+    def _online_command(self) -> List[str]:
+        without = [f"--disablerepo={name}" for name in self._dead_repositories()]
+        return [*self._command(), *self._strictness, *without]
 
     def _expire_metadata(self) -> List[str]:
         """See to it that the next command asks the servers. Returns the options that it needs."""
@@ -187,7 +289,7 @@ class Dnf(Rpm):
             owners = self.host.cached(
                 "yum.owners", lambda: self.owners(self._configuration_files())
             )
-            return any(resource["name"] in owner.spellings() for owner in owners)
+            return any(resource["name"] in spellings(owner) for owner in owners)
         path = sources.path_of(resource, change) or ""
         # Certificates, keys, and the index of a repository on this host.
         needed = path.startswith("/etc/pki/") or "/repodata" in path
@@ -203,6 +305,13 @@ class Dnf(Rpm):
 
 
 class Dnf5(Dnf):
+    _cache_folder = "/var/cache/libdnf5"
+    _verbosity = ()
+
+    def blocking_locks(self) -> Sequence[str]:
+        # It ignores `exit_on_lock`. The lock has moved between releases.
+        return [f"{folder}/system-repo.lock" for folder in _DNF5_LOCK_FOLDERS]
+
     def _preview_options(self, scratch: str) -> List[str]:
         return [*_folders(scratch), f"--setopt=system_cachedir={scratch}/cachedir"]
 

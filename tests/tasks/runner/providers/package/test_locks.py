@@ -44,3 +44,22 @@ def test_a_held_lock_is_waited_for_with_a_bound(orch, lab, provider, lock):
     host.write(f"/usr/local/bin/{program}", f"#!/bin/sh\n{release}\n", 0o755)
     apply(orch, host, manifest)
     assert host.read("/opt/tool") == "whole"
+
+
+@pytest.mark.parametrize("lock", ["/var/lib/dnf/system-repo.lock", "/var/lib/rpm/.rpm.lock"])
+def test_dnf_5_is_not_left_to_wait_without_end(orch, lab, sid_host, lock):
+    host, repo = sid_host, lab.rpm_repo()
+    host.restart_sshd(config="SetEnv ORCH_PACKAGE_LOCK_TIMEOUT=0.5")
+    repo.add("lab-tool", files={"/opt/tool": "whole"})
+    repo.enable(host)
+    host.write("/srv/hold.py", HOLDER)
+    host.run(f"mkdir -p $(dirname {lock}); python3 /srv/hold.py {lock} >/dev/null 2>&1 &")
+    holder = wait_until(lambda: host.exists(lock) and host.read(lock), "the lock")
+    manifest = "package { 'lab-tool': provider => dnf }"
+
+    report = apply(orch, host, manifest, code=1)
+    assert "held the package manager's lock for 0.5 seconds" in report.message("Package[lab-tool]")
+
+    host.run(f"kill {holder}")
+    apply(orch, host, manifest)
+    assert host.read("/opt/tool") == "whole"

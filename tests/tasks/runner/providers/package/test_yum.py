@@ -1,12 +1,16 @@
-"""Real dnf 4 and rpm."""
+"""Real dnf 4, dnf 5 and rpm."""
 
 import platform
 
 import pytest
 
 from tests.runs import apply, converge, snapshot
+from tests.tasks.runner.providers.package.managers import DNF5, start_host
 
-WATCHED = ("/etc/yum.repos.d", "/var/cache/dnf", "/var/lib/dnf", "/var/lib/rpm", "/var/log/dnf*")
+WATCHED = (
+    *("/etc/yum.repos.d", "/var/cache/*dnf*", "/var/lib/dnf", "/var/lib/rpm", "/var/log/dnf*"),
+    "/usr/lib/sysimage",
+)
 ARCH = platform.machine()
 
 
@@ -28,12 +32,21 @@ def host(shared_lab, repo):
     host.stop()
 
 
+@pytest.fixture(params=["dnf4", pytest.param("dnf5", marks=DNF5)])
+def any_dnf(request, shared_lab, repo):
+    host = start_host(request, shared_lab, request.param)
+    repo.enable(host)
+    yield host
+    host.stop()
+
+
 def version(host, name):
     done = host.run(f"rpm -q --qf '%{{VERSION}}' {name}", check=False)
     return None if done.returncode else done.stdout
 
 
-def test_preview_install_downgrade_and_remove(orch, host):
+def test_preview_install_downgrade_and_remove(orch, any_dnf):
+    host = any_dnf
     host.install_python("3.6")
     manifest = f"""
         package {{ 'tool': ensure => latest, provider => yum }}
@@ -60,7 +73,8 @@ def test_preview_install_downgrade_and_remove(orch, host):
     assert (version(host, "tool"), version(host, "addon")) == (None, None)
 
 
-def test_what_cannot_be_installed_fails(orch, host):
+def test_what_cannot_be_installed_fails(orch, any_dnf):
+    host = any_dnf
     manifest = """
         package { 'unheard-of': }
         package { 'tool': ensure => '7.0' }
@@ -72,7 +86,8 @@ def test_what_cannot_be_installed_fails(orch, host):
     assert "reported no error" in report.message("Package[mailer]")
 
 
-def test_latest_sees_past_cached_metadata_and_not_past_a_dead_server(orch, host):
+def test_latest_sees_past_cached_metadata_and_not_past_a_dead_server(orch, any_dnf):
+    host = any_dnf
     growing = host.lab.rpm_repo("growing")
     growing.add("plant", "1.0")
     growing.enable(host)
@@ -169,7 +184,8 @@ def test_a_stand_in_for_yum_3(orch, host):
 
 
 @pytest.mark.slow
-def test_signed_metadata_behind_a_login(orch, host):
+def test_signed_metadata_behind_a_login(orch, any_dnf):
+    host = any_dnf
     private = host.lab.rpm_repo("private", signed=True, auth=("me", "open-sesame"))
     private.add("sealed", "1.0", "1.1")
     private.enable(host)
