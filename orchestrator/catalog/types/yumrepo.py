@@ -1,3 +1,4 @@
+import posixpath
 from typing import Any
 
 from orchestrator.catalog import checks
@@ -27,8 +28,8 @@ _BOOLEAN = checks.matching(
 )
 _NUMBER = checks.matching("a whole number", r"[0-9]+")
 _URL = checks.matching("a URL", rf"{_SCHEME}\S+")
-_URLS = _words(checks.matching("one or more URLs", rf"{_SCHEME}\S+(\s+{_SCHEME}\S+)*"), "\n")
-_PACKAGES = _words(checks.matching("package names or patterns", r"[^\0#;]*"), " ")
+_URLS = _words(checks.matching("one or more URLs", rf"({_SCHEME}\S+(\s+{_SCHEME}\S+)*)?"), "\n")
+_PACKAGES = _words(checks.matching("package names or patterns", r"[^\0]*"), " ")
 _DURATION = checks.matching("a time such as `90`, `6h` or `never`", r"[0-9]+[dhms]?|never|-1")
 _RATE = checks.matching("a rate such as `500k`", r"[0-9]+(\.[0-9]+)?[kMG%]?")
 _PROXY = checks.matching("a URL, `_none_` or empty", r"(\w+://\S+|_none_)?")
@@ -77,6 +78,7 @@ _SETTINGS = {
     "sslclientcert": ("The certificate to present.", checks.line),
     "sslclientkey": ("That certificate's key.", checks.line),
 }
+_MAIN_FILES = ("/etc/yum.conf", "/etc/dnf/dnf.conf")
 _ABSENT = checks.one_of("absent")
 
 
@@ -86,8 +88,9 @@ class Yumrepo(ResourceType):
     Its section is edited in whichever file holds it; comments, other sections and settings that
     are not named stay. The value `absent` removes a setting.
 
-    dnf 5's `/etc/dnf/repos.override.d` is neither read nor changed. A setting made there, as by
-    `dnf config-manager setopt`, still wins over the resource's.
+    With dnf 5, a setting in `/etc/dnf/repos.override.d` wins over the repository's own, so one that
+    disagrees is removed. If it is for a pattern of repositories, or is the vendor's, the resource
+    fails and names the file.
 
     ```puppet
     yumrepo { 'internal':
@@ -110,11 +113,10 @@ class Yumrepo(ResourceType):
             checks.one_of("present", "absent"),
         ),
         "target": Attribute(
-            "The file for a new repository; by default `NAME.repo` in yum's `reposdir`.",
-            checks.either(
-                _ABSENT,
-                checks.matching("the path of a `.repo` file", r"/.*(\.repo|/(yum|dnf)\.conf)"),
-            ),
+            "The file that holds it, to which it is moved from any other. `.repo` is added if it "
+            "is missing, and a file outside yum's `reposdir` means its name in that folder. By "
+            "default a new repository gets `NAME.repo`.",
+            checks.either(_ABSENT, checks.matching("a file's name or path", r"[^\n\0]*[^/\n\0]")),
         ),
         "provider": Attribute("There is only one.", checks.one_of("inifile")),
         **{
@@ -129,6 +131,8 @@ class Yumrepo(ResourceType):
             params.setdefault("ensure", "present")
         if params.get("target") == "absent":
             del params["target"]
+        if "target" in params and not params["target"].endswith((".repo", *_MAIN_FILES)):
+            params["target"] += ".repo"
         passwords = {params.get("password"), params.get("proxy_password")}
         resource.secrets.update(str(word) for word in passwords - {None, "", "absent"})
 
@@ -146,8 +150,8 @@ class Yumrepo(ResourceType):
         }
 
     def claimed_paths(self, resource: Declared) -> list[str]:
-        default = f"/etc/yum.repos.d/{resource.params['name']}.repo"
-        return [*super().claimed_paths(resource), default]
+        name = posixpath.basename(resource.params.get("target", f"{resource.params['name']}.repo"))
+        return [*super().claimed_paths(resource), f"/etc/yum.repos.d/{name}"]
 
 
 def _written(value: str, check: checks.Check) -> str | None:

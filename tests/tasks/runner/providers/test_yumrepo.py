@@ -64,6 +64,33 @@ def test_reposdir_and_the_main_file_are_searched(orch, host):
     assert host.read("/srv/b/new.repo") == "[new]\nenabled=0\n"
 
 
+def test_a_target_takes_the_section_from_its_old_file(orch, shared_host):
+    host, old = shared_host, "/etc/yum.repos.d/old.repo"
+    host.write(old, "[a]\nenabled=1\npassword=kept\n\n[b]\nenabled=1\n", 0o600)
+    converge(orch, host, "yumrepo { 'a': target => 'moved', enabled => 0, gpgkey => '' }")
+    assert host.read(old) == "[b]\nenabled=1\n"
+    assert host.read("/etc/yum.repos.d/moved.repo") == "[a]\nenabled=0\npassword=kept\ngpgkey=\n"
+    assert host.output("stat -c %a /etc/yum.repos.d/moved.repo") == "600"
+
+
+def test_dnf_5_follows_the_resource_and_not_an_override(orch, lab, sid_host):
+    host, repo, folder = sid_host, lab.rpm_repo(), "/etc/dnf/repos.override.d"
+    repo.add("tool")
+    host.write(f"{folder}/99-config_manager.repo", "[app]\nenabled=0\ncost=5\n")
+    manifest = f"""
+        yumrepo {{ 'app': baseurl => '{repo.url}', enabled => true, gpgcheck => false }}
+        -> package {{ 'tool': provider => dnf }}
+    """
+    converge(orch, host, manifest)
+    assert host.succeeds("rpm -q tool")
+    assert host.read(f"{folder}/99-config_manager.repo") == "[app]\ncost=5\n"
+
+    host.write(f"{folder}/all.repo", "[*]\nenabled=0\n")
+    assert f"[*] in {folder}/all.repo" in apply(orch, host, manifest, code=1).message(
+        "Yumrepo[app]"
+    )
+
+
 @pytest.mark.parametrize(
     ("body", "complaint"),
     [
