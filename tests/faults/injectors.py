@@ -1,5 +1,6 @@
 """The faults. One is either there from the start, or strikes at a moment."""
 
+import contextlib
 import os
 import signal
 import time
@@ -62,6 +63,33 @@ class Killed(Fault):
         runners = [pid for pid, line in processes if line.startswith("python3 -IBS")]
         shells = [pid for pid, line in processes if line.startswith("sh -c IFS= read")]
         return any(scene.host.succeeds(f"kill -s KILL {pid}") for pid in (runners + shells)[:1])
+
+
+class ProgramKilled(Fault):
+    """The operation's program and all below it, as by the kernel when memory runs out."""
+
+    has_moment = True
+
+    def strike(self, scene):
+        doomed = scene.workers()
+        for pid in doomed:  # which grows meanwhile
+            for children in scene.host.path(f"/proc/{pid}").glob("task/*/children"):
+                with contextlib.suppress(OSError):
+                    doomed += map(int, children.read_text().split())
+        scene.host.run(f"kill -s KILL {' '.join(map(str, doomed))}", check=False)
+        return bool(doomed)
+
+
+class AllKilled(Fault):
+    """Every process of the run at once, as in a crash that loses nothing that was written."""
+
+    has_moment = True
+
+    def strike(self, scene):
+        at_work = bool(scene.workers())
+        while doomed := scene.new_processes():
+            scene.host.run(f"kill -s KILL {' '.join(map(str, doomed))}", check=False)
+        return at_work
 
 
 class Dropped(Fault):
@@ -222,4 +250,10 @@ FAULTS = {
     "endless-login": lambda: Babbling("yes", at_login=True),
     "daemon": Daemon,
     "closed-stdout": ClosedStdout,
+}
+# What strikes an operation in the midst of its real program.
+MIDWAY_FAULTS = {
+    "program-killed": ProgramKilled,
+    "all-killed": AllKilled,
+    **{name: FAULTS[name] for name in ("killed", "ctrl-c", "dropped")},
 }

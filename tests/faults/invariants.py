@@ -24,7 +24,8 @@ def check(scene, fault: Fault, outcomes):
     _no_process_stays(scene)
     state = scene.operation.state(scene.host)
     assert scene.starts <= fault.runs, "a command ran twice"
-    _files_are_whole(scene, state)
+    if not scene.operation.program:  # which is free to leave its work half done
+        _files_are_whole(scene, state)
     if fault.is_harmless:
         assert outcomes[0].code == 0, outcomes[0]
         assert state == scene.operation.goal, f"{state}\n{outcomes[0]}"

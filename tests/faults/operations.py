@@ -33,6 +33,8 @@ def entry_at(path):
 class Operation:
     os = None
     goal = {}
+    program = None
+    """A pattern for the command line of the real program that faults are timed by."""
 
     def prepare(self, host, orch):
         """Set both sides up, and return orch's arguments."""

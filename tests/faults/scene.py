@@ -72,6 +72,11 @@ class Scene:
     def new_processes(self):
         return {pid: line for pid, line in self.processes().items() if not _RESIDENT.search(line)}
 
+    def workers(self):
+        """The processes of the operation's program."""
+        pattern = self.operation.program
+        return [pid for pid, line in self.processes().items() if re.match(pattern, line)]
+
     def temporary_files(self):
         host = self.host
         staged = [path for disk in DISKS for path in host.path(disk).rglob(".*orch-*")]

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import pytest
 
 from tests.faults import invariants
-from tests.faults.injectors import FAULTS, SecondRun
+from tests.faults.injectors import FAULTS, MIDWAY_FAULTS, SecondRun
 from tests.faults.operations import Run, Task, Upgrade, Upload
+from tests.faults.programs import PROGRAMS
 from tests.faults.scene import Scene
 
 # An upgrade costs several times what the others do.
@@ -19,13 +20,14 @@ _OPERATIONS = ("run", "task", "upload", "run", "task", "upload", "upgrade")
 _ATTEMPTS = 25  # a kill often misses an upload, whose shell is soon gone
 _LOGIN_REPLIES = 5
 _LONGEST_DELAY = 0.1
+_ALL_FAULTS = FAULTS | MIDWAY_FAULTS
 
 
 class Trial(NamedTuple):
     operation: str
     fault: str
     moment: float
-    """From 0 to 1: how far through the host's replies the operation has come."""
+    """From 0 to 1: how far through the host's replies, or its program, the operation has come."""
 
     def __str__(self):
         return ":".join(map(str, self))
@@ -49,6 +51,22 @@ def deal(seed, count):
     ]
 
 
+def deal_midway(seed, count):
+    """Each real program meets each fault in turn."""
+    chance = random.Random(seed)
+    pairs = itertools.cycle(itertools.product(MIDWAY_FAULTS, PROGRAMS))
+    return [
+        Trial(operation, fault, round(chance.random(), 3))
+        for fault, operation in itertools.islice(pairs, count)
+    ]
+
+
+def _await_program(scene, *, running):
+    while bool(scene.workers()) != running and scene.process.poll() is None:
+        time.sleep(0.01)
+    return time.monotonic()
+
+
 class Trials:
     def __init__(self, lab, folder):
         self._lab = lab
@@ -56,24 +74,30 @@ class Trials:
         self._lock = threading.Lock()
         self._operations = {"run": Run(), "task": Task(), "upload": Upload()}
         self._operations["upgrade"] = Upgrade(lab)
-        self._replies = {}
+        self._lengths = {}  # in replies, or in seconds of the operation's program
 
     def scene(self, operation):
         with self._lock:
             folder = next(self._folders)
+            if operation not in self._operations:
+                self._operations[operation] = PROGRAMS[operation](self._lab)
         return Scene(self._lab, self._operations[operation], folder)
 
     def run(self, trials, workers):
         """The failures, each with the way to replay it."""
         with ThreadPoolExecutor(workers) as pool:
-            timed = {each.operation for each in trials if FAULTS[each.fault]().has_moment}
-            list(pool.map(self._measure, timed - self._replies.keys()))
+            timed = {each.operation for each in trials if _ALL_FAULTS[each.fault]().has_moment}
+            list(pool.map(self._measure, timed - self._lengths.keys()))
             return [failure for failure in pool.map(self._judge, trials) if failure]
 
     def _measure(self, operation):
         with self.scene(operation) as scene:
-            scene.orch.finish(scene.start(), code=0)
-            self._replies[operation] = scene.wire.replies
+            scene.process = scene.start()
+            if scene.operation.program:
+                began = _await_program(scene, running=True)
+                self._lengths[operation] = _await_program(scene, running=False) - began
+            scene.orch.finish(scene.process, code=0)
+            self._lengths.setdefault(operation, scene.wire.replies)
 
     def _judge(self, trial):
         began = time.monotonic()
@@ -89,19 +113,24 @@ class Trials:
         return None
 
     def _try(self, trial, moment):
-        fault = FAULTS[trial.fault]()
+        fault = _ALL_FAULTS[trial.fault]()
         struck = []
         with self.scene(trial.operation) as scene:
             fault.prepare(scene)
             striker = None
-            if fault.has_moment:
-                after_login = self._replies[trial.operation] - _LOGIN_REPLIES
+            if fault.has_moment and not scene.operation.program:
+                after_login = self._lengths[trial.operation] - _LOGIN_REPLIES
                 reply, fraction = divmod(_LOGIN_REPLIES + moment * after_login, 1)
                 striker = threading.Timer(
                     fraction**3 * _LONGEST_DELAY, lambda: struck.append(fault.strike(scene))
                 )
                 scene.wire.on_reply = lambda number: number == reply and striker.start()
             scene.process = scene.start(**scene.start_options)
+            if scene.operation.program:
+                _await_program(scene, running=True)
+                time.sleep(moment * self._lengths[trial.operation])
+                if not (scene.workers() and fault.strike(scene)):
+                    return False
             outcomes = [invariants.finish(scene, scene.process)]
             scene.wire.on_reply = lambda number: None
             if striker:
