@@ -16,7 +16,7 @@ from .transactions import Begun, Build, Plan, Transaction
 _FIELDS = r"%{NAME}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\t%{ARCH}"
 _LOCKED = re.compile(r"transaction lock.*temporarily unavailable")
 # In rpm's debugging output, each package that a transaction adds or erases.
-_ELEMENT = re.compile(r"^D: =+ (\+\+\+|---) (\S+)-([^-\s]+-[^-\s]+) (\w+)", re.MULTILINE)
+_ELEMENT = re.compile(r"^D: =+ (\+\+\+|---) (\S+)-([^-\s]+-[^-\s]+) (\w+)/", re.MULTILINE)
 
 
 def label(build: Build) -> str:

@@ -94,9 +94,9 @@ class Zypper(Rpm):
     def _transaction(self, verb: str, arguments: Sequence[str]) -> Transaction:
         def rehearse() -> Plan:
             dry_run = [verb, "--dry-run", *arguments]
-            # It is told no after its summary, since even a dry run goes on to write some files.
+            # It gives up at the question after its summary. A dry run would go on to download.
             asking = [word for word in self._command() if word != "--non-interactive"]
-            report = self.run([*asking, "--xmlout", *dry_run], stdin=b"n\n").stdout
+            report = self.run([*asking, "--xmlout", *dry_run]).stdout
             if "<install-summary" not in report:
                 self._check_change(self._zypper(dry_run))  # which says why in plain words
                 report = self._zypper(["--xmlout", *dry_run]).stdout

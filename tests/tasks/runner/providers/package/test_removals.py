@@ -88,6 +88,7 @@ def test_the_rpm_of_the_login_shell_stays(site):
         code=1,
     )
 
-    for name in ("lab-shell", "lab-lib", "lab-heir", "file"):
-        assert "removing lab-shell" in report.message(f"Package[{name}]")
+    assert len(report.having("failed")) == 4, report
+    for ref in report.having("failed"):
+        assert "removing lab-shell" in report.message(ref)
     assert site.installed() == ["lab-lib 1.0", "lab-shell 1.0"]

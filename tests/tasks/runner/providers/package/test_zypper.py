@@ -22,6 +22,7 @@ def test_install_the_newest(lab, orch):
 @pytest.mark.slow
 def test_install_follow_a_repository_downgrade_and_remove(lab, orch):
     host = lab.host()
+    host.run("mkdir /var/log/zypp")  # as on SUSE
     runs = Runs(orch, host)
     newer, repo = lab.rpm_repo("newer"), lab.rpm_repo()
     newer.add("tool", "3.0")
