@@ -116,7 +116,7 @@ class Manager(ABC):
         return {}
 
     def blocking_locks(self) -> Sequence[str]:
-        """Files for whose locks the manager would wait without end."""
+        """Files whose locks are waited for before the manager starts, as it cannot be left to."""
         return ()
 
     def pass_over(self, dead: Sequence[str], trouble: str, *, may_matter: bool) -> None:

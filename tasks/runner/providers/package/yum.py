@@ -29,7 +29,11 @@ _SELECTING_OPTION = re.compile(
 )
 _SELECTING_FLAGS = ("--nogpgcheck", "--no-gpgchecks", "--noplugins", "--security", "--bugfix")
 _LOCKED = re.compile(r"already locked by|holding the yum lock|Failed to obtain .*lock")
-_DNF5_LOCK_FOLDERS = ("/var/lib/dnf", "/usr/lib/sysimage/libdnf5")
+# Each has moved between releases.
+_DNF5_LOCKS = (
+    *("/var/lib/dnf/system-repo.lock", "/usr/lib/sysimage/libdnf5/system-repo.lock"),
+    *("/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock"),
+)
 _UPDATES_EXIST, _LOCK_HELD = 100, 200
 
 
@@ -99,13 +103,13 @@ class Dnf(Rpm):
                 self.transact(self._fetching(verb, *wanted).argv)
 
     def purge(self) -> Transaction:
-        if self.resource.noop:
-            self._lend_history()
+        self._lend_history()
         options = self.resource.get("uninstall_options", [])
         return self._transaction([*self._command(), *options, "remove", *map(label, self.builds())])
 
     def on_modules(self, verb: str, spec: str) -> Transaction:
         self._refresh()
+        self._lend_history()
         return self._transaction([*self._online_command(), "module", verb, spec])
 
     def was_locked_out(self, done: Completed) -> bool:
@@ -146,10 +150,10 @@ class Dnf(Rpm):
         """dnf 4's history says which packages are mere dependencies, and go with their user."""
         import shutil
 
-        folder = os.path.join(self.scratch(), "persistdir")
-        os.makedirs(folder, exist_ok=True)
-        if not self.host.notes.get("yum.history_lent"):
+        if self.resource.noop and not self.host.notes.get("yum.history_lent"):
             self.host.notes["yum.history_lent"] = True
+            folder = os.path.join(self.scratch(), "persistdir")
+            os.makedirs(folder, exist_ok=True)
             for path in glob.glob(os.path.join(folder, "history.sqlite*")):
                 os.unlink(path)
             for path in glob.glob("/var/lib/dnf/history.sqlite*"):
@@ -309,8 +313,8 @@ class Dnf5(Dnf):
     _verbosity = ()
 
     def blocking_locks(self) -> Sequence[str]:
-        # It ignores `exit_on_lock`. The lock has moved between releases.
-        return [f"{folder}/system-repo.lock" for folder in _DNF5_LOCK_FOLDERS]
+        # It ignores `exit_on_lock`, and does not say so when it fails for rpm's lock.
+        return _DNF5_LOCKS
 
     def _preview_options(self, scratch: str) -> List[str]:
         return [*_folders(scratch), f"--setopt=system_cachedir={scratch}/cachedir"]

@@ -22,7 +22,7 @@ password=second-secret
 
 def test_sections_are_edited_where_they_are(orch, shared_host):
     host, path = shared_host, "/etc/yum.repos.d/vendor.repo"
-    host.write(path, VENDOR, 0o600)
+    host.write(path, VENDOR, 0o644)
     manifest = """
         yumrepo { 'first':
           baseurl  => ['http://new.invalid/$basearch', 'http://new.invalid/2'],
@@ -37,6 +37,7 @@ def test_sections_are_edited_where_they_are(orch, shared_host):
     preview = apply(orch, host, manifest, "--noop", "--diff")
     assert host.read(path) == VENDOR
     assert "-exclude = kernel*" in preview.resources["Yumrepo[first]"]["changes"][0]["diff"]
+    host.run(f"chmod 600 {path}")
     report = converge(orch, host, manifest, "--diff")
     assert "secret" not in repr(preview.outcome) + repr(report.outcome)
     changed = [attribute for attribute, _, _ in report.changes("Yumrepo[first]")]

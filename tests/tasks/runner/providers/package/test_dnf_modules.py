@@ -36,6 +36,7 @@ def test_streams_and_profiles(orch, lab):
 
     converge(orch, host, module("ensure => '1.22', enable_only => true") + "-> package { 'web': }")
     assert host.output("rpm -q web") == "web-1.22-1.noarch"
+    host.run("dnf -y remove web")
     converge(orch, host, module("ensure => '1.24', flavor => full"))
     assert host.output("rpm -q web") == "web-1.24-1.noarch"
 
