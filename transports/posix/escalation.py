@@ -8,6 +8,8 @@ from transports.options import PosixOptions
 
 _PROMPT_LIKE = re.compile(r"[:?>\]\uff1a] *\Z")
 _WANTS_PASSWORD = re.compile(r"password is required|authentication is required", re.IGNORECASE)
+# With `pwfeedback`, sudo echoes a star for each character of the password and then rubs them out.
+_FEEDBACK = re.compile(r"\*+(?=[\b\x1b])|\x1b\[[0-9;]*[A-Za-z]|[\b]")
 
 
 class Escalation:
@@ -66,6 +68,7 @@ class Escalation:
     def _tidy(self, said: str) -> str:
         if self._password:
             said = said.replace(self._password, "<hidden>")
+        said = _FEEDBACK.sub("", said)
         # sudo quotes the command that it refuses, and the loader means nothing to a user.
         said = re.sub(
             r" -c printf .*done( sh [^\s']*)?", "", said.replace(self._prompt, ""), flags=re.DOTALL

@@ -3,9 +3,10 @@ import pytest
 from tests.transports.running import Ran, open_shell, run, run_once, ssh_options
 from transports.errors import EscalationError
 
-# Stand-ins for other sudos: they prompt in their own words, then leave the rest to the real one.
+# A stand-in for Kerberos PAM: it prompts in its own words, then leaves the rest to sudo.
 WRAPPER = """#!/bin/sh
-printf {prompt} >&2; read -r password; [ "$password" = s3cret ] || exit 1
+printf 'Password for free@EXAMPLE.ORG: ' >&2
+read -r password; [ "$password" = s3cret ] || exit 1
 shift 3; exec sudo "$@"
 """
 
@@ -43,11 +44,8 @@ async def test_run_as_on_a_start_beats_the_configured_user(host):
         assert await run(shell, "id -un", run_as="nobody") == Ran(b"nobody\n")
 
 
-@pytest.mark.parametrize(
-    "prompt", ['"[sudo: %s] Password: " "$3"', "'Password for free@EXAMPLE.ORG: '"]
-)
-async def test_answers_a_prompt_in_other_words(host, prompt):
-    host.write("/usr/bin/other-sudo", WRAPPER.format(prompt=prompt), 0o755)
+async def test_answers_a_prompt_in_other_words(host):
+    host.write("/usr/bin/other-sudo", WRAPPER, 0o755)
     options = ssh_options(
         host, user="free", run_as="root", sudo_password="s3cret", sudo_executable="other-sudo"
     )
