@@ -33,6 +33,7 @@ EMPTIED = {
     "/var/cache/zypp": 0o755,
     "/var/lib/apt/lists": 0o755,
     "/var/lib/rpm": 0o755,
+    "/var/tmp": 0o1777,
 }
 REMOVED = [
     "/etc/apt/apt.conf",

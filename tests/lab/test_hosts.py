@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -12,6 +13,11 @@ from tests.lab import Lab, require, wait_until
 def ssh(host, command, user="root"):
     argv = ["ssh", *host.lab.ssh_options, f"{user}@{host.address}", command]
     return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+
+def has_cgroup(name):
+    # Unlike rglob, os.walk passes over the groups that other labs remove meanwhile.
+    return any(name in folders for _, folders, _ in os.walk("/sys/fs/cgroup"))
 
 
 def test_hosts_have_their_own_names_and_files(hosts, tmp_path):
@@ -34,6 +40,10 @@ def test_what_is_shared_with_this_machine_is_read_only(shared_host):
     read_only = {fields[1] for fields in mounts if fields[3].startswith("ro,")}
     assert read_only == {"/proc/sys", "/sys", "/opt/lab"}
     assert shared_host.output("find /dev -type b") == ""
+
+
+def test_a_host_has_none_of_this_machines_temporary_files(shared_host):
+    assert shared_host.output("stat -c %a /var/tmp; ls -A /var/tmp") == "1777"
 
 
 def test_a_host_knows_no_package_source(shared_host):
@@ -93,7 +103,7 @@ def test_a_killed_lab_leaves_nothing(kind, part):
     wait_until(lambda: not Path(f"/proc/{pid}").exists(), "the host to end")
     wait_until(lambda: not Path(folder).exists(), "the lab's folder to go")
     cgroup = f"orch-lab-{address}-{port}".replace(".", "-")
-    wait_until(lambda: not list(Path("/sys/fs/cgroup").rglob(cgroup)), "its cgroup to go")
+    wait_until(lambda: not has_cgroup(cgroup), "its cgroup to go")
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection((address, port))
 
