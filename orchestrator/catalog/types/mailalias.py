@@ -2,7 +2,7 @@ from orchestrator.catalog import checks
 from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 from orchestrator.catalog.types import records
 
-_RECIPIENT = checks.matching("one line that does not end in a backslash", r"[^\n\r\0]+(?<!\\)")
+_RECIPIENT = checks.matching("one line that does not end in a backslash", r"[^\n\r\0]*(?<!\\)")
 
 
 class Mailalias(ResourceType):
@@ -37,6 +37,8 @@ class Mailalias(ResourceType):
         records.settle_ensure(resource, ("recipient", "file"))
         if "recipient" in params and "file" in params:
             raise resource.error("give either 'recipient' or 'file', not both", "file")
+        if "recipient" in params:
+            params["recipient"] = [one for one in params["recipient"] if one.strip()]
         if params.get("recipient") == [] and params["ensure"] == "present":
             raise resource.error(
                 "'recipient' is empty", "recipient", "Use ensure => absent to remove the alias."
