@@ -10,13 +10,11 @@ from .. import accounts
 from ..commands import Completed, TimedOut
 from ..errors import Failure, Unusable, describe
 from ..provider import Change, Provider
+from ..shell import shell_call
 
 Command = Union[str, List[str]]
 
 _SHOWN_OUTPUT = 64 << 10
-_LONGEST_ARGUMENT = 30000
-# Keeps a command out of the process list, with nothing but the shell's built-ins.
-_SCRIPT_FROM_STDIN = """eval "$(while IFS= read -r l; do printf '%s\\n' "$l"; done)" """
 _BEFORE_PROGRAM = r"(?:[\s(]|!\s|(?!PATH=)\w+=[\w./:,+@-]*\s)*"
 _PLAIN_PROGRAM = _BEFORE_PROGRAM + r"""(?:"([^"$`]+)"|'([^']+)'|([\w./+@-]+))(?:[\s;|&<>)]|$)"""
 _SHELL_WORDS = (
@@ -198,9 +196,7 @@ class Exec(Provider):
                 if error.errno != errno.ENOEXEC or _is_binary(argv[0]):
                     raise
             return self._start(["/bin/sh", *argv])  # a script without a #! line
-        if self.resource.sensitive or len(command) > _LONGEST_ARGUMENT:
-            return self._start(["/bin/sh", "-c", _SCRIPT_FROM_STDIN], os.fsencode(command) + b"\n")
-        return self._start(["/bin/sh", "-c", command])
+        return self._start(*shell_call(command, bool(self.resource.sensitive)))
 
     def _start(self, argv: List[str], script: bytes = b"") -> Completed:
         umask = self.resource.get("umask")

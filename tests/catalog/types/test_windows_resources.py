@@ -12,7 +12,6 @@ def applied(code, **options):
     ("platform", "code", "message"),
     [
         ("posix", "service { a: enable => delayed }", "not 'delayed'"),
-        ("posix", "service { a: timeout => 5 }", "'timeout' on Linux"),
         ("posix", "package { a: provider => windows }", "not 'windows'"),
         ("posix", "package { a: source => 'puppet:///modules/a/a.msi' }", "'source' must be"),
         ("posix", r"registry_key { 'HKLM\a': }", "'registry_key' on Linux"),

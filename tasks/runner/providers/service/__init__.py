@@ -1,13 +1,15 @@
 """A service's state and refresh. The resource's own commands come before its supervisor's."""
 
 import os
+import shlex
 from typing import Iterable, List, Optional, Sequence
 
 from ...errors import Unusable
 from ...provider import Change, Provider
+from ...shell import shell_call
 from .initscript import InitScript
 from .ssh_server import find_server
-from .supervisor import Supervisor, run_script
+from .supervisor import Supervisor
 from .systemd import Systemd
 
 _STEPS = ("stop", "start")
@@ -16,7 +18,8 @@ _BOTH_STEPS = """
 log=$(mktemp) || exit
 exec 3>>"$log" 4<"$log"
 rm -f "$log"
-setsid sh -c 'sh -c "$1"; stopped=$?; sh -c "$2" && exit $stopped' sh "$@" >&3 2>&3 3>&- 4<&-
+setsid sh -c 'set -- "$stop" "$start"; unset stop start
+(eval "$1"); stopped=$?; (eval "$2") && exit $stopped' >&3 2>&3 3>&- 4<&-
 status=$?
 cat <&4
 exit $status
@@ -105,13 +108,14 @@ class Service(Provider):
         """Run the command that the resource gives for an action, if it gives one."""
         command = self.resource.get(attribute)
         if command:
-            run_script(self.host, ["/bin/sh", "-c", command], f"the {attribute} command")
+            self._supervisor.run_line(command, f"the {attribute} command")
         return bool(command)
 
     def _is_running(self) -> bool:
         status = self.resource.get("status")
         if status:
-            return self.host.commands.run(["/bin/sh", "-c", status], check=False).code == 0
+            argv, stdin = shell_call(status, bool(self.resource.sensitive))
+            return self.host.commands.run(argv, stdin=stdin, check=False).code == 0
         return self._supervisor.is_running()
 
     def _start(self) -> None:
@@ -134,7 +138,8 @@ class Service(Provider):
         stop, start = (self.resource.get(verb) or self._supervisor.command(verb) for verb in _STEPS)
         if server and self._supervisor.serves(server) and stop and start:
             # No later run could start it, so the second step must not depend on the connection.
-            run_script(self.host, ["/bin/sh", "-c", _BOTH_STEPS, "sh", stop, start], "the restart")
+            given = f"stop={shlex.quote(stop)} start={shlex.quote(start)}"
+            self._supervisor.run_line(f"export {given}{_BOTH_STEPS}", "the restart")
         else:
             self._stop()
             self._start()

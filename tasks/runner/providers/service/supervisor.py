@@ -10,6 +10,7 @@ from typing import Iterator, Optional, Sequence
 from ...errors import Failure, Unusable
 from ...host import Host
 from ...provider import Change, Resource
+from ...shell import shell_call
 from .ssh_server import SshServer
 
 STOP_SECONDS = 30
@@ -19,9 +20,11 @@ _KILL_AND_WAIT = (
 )
 
 
-def run_script(host: Host, argv: Sequence[str], what: str) -> None:
+def run_script(host: Host, argv: Sequence[str], what: str, stdin: bytes = b"") -> None:
     # A daemon must not inherit the C locale in which orch reads programs' output.
-    done = host.commands.run(argv, check=False, env={"LC_ALL": None}, merge_stderr=True)
+    done = host.commands.run(
+        argv, check=False, stdin=stdin, env={"LC_ALL": None}, merge_stderr=True
+    )
     if done.code:
         said = done.stdout.strip()[-4000:]
         raise Failure(f"{what} exited with {done.code}" + (f": {said}" if said else ""))
@@ -56,7 +59,7 @@ class Supervisor:
     def start(self) -> None:
         if not self.resource.get("binary"):
             raise Failure("it has no unit or init script, so it needs `start` or `binary`")
-        run_script(self.host, ["/bin/sh", "-c", self.resource["binary"]], "the binary")
+        self.run_line(self.resource["binary"], "the binary")
 
     def stop(self) -> None:
         pid = self._find_process()
@@ -73,6 +76,10 @@ class Supervisor:
     def restart(self) -> bool:
         """False if there is no way but to stop and start."""
         return False
+
+    def run_line(self, command: str, what: str) -> None:
+        argv, stdin = shell_call(command, bool(self.resource.sensitive))
+        run_script(self.host, argv, what, stdin)
 
     def command(self, verb: str) -> Optional[str]:
         """The shell command that would "stop" or "start" it, if that is how it is done."""

@@ -178,3 +178,12 @@ def test_a_restart_that_got_no_further_than_the_stop_is_finished(orch, shared_ho
     shared_host.write("/run/mended", "")
     assert converge(orch, shared_host, manifest).statuses == {"Service[half]": "changed"}
     assert shared_host.exists("/run/half")
+
+
+@pytest.mark.slow
+def test_sensitive_commands_are_not_in_the_process_list(orch, shared_host):
+    spy = "cat /proc/[0-9]*/cmdline >>/tmp/seen; : hunter22"
+    commands = f"start => Sensitive('{spy}'), status => Sensitive('{spy}; false')"
+    apply(orch, shared_host, f"service {{ 'hush': ensure => running, {commands} }}")
+    assert "sshd" in shared_host.read("/tmp/seen")
+    assert "hunter22" not in shared_host.read("/tmp/seen")
