@@ -67,3 +67,30 @@ def test_a_check_is_repeated_only_when_asked_and_never_in_a_preview(host, orch):
 @pytest.mark.parametrize("flag", ["--batch-size=0%", "--max-failures=101%", "--health-check="])
 def test_bad_values_are_refused(orch, flag):
     assert flag.split("=")[0] in orch("command", "true", "-t", "localhost", flag, code=2).stderr
+
+
+@pytest.mark.parametrize("flags", [["--canary=1"], ["--health-check=true", "--batch-size=1"]])
+def test_a_host_that_takes_no_new_login_stops_the_rollout(hosts, orch, flags):
+    fleet = hosts(2)
+    orch.use(*fleet)
+    flags = [*flags, "--max-failures=0", "--format=json"]
+
+    done = orch("command", "rm ~/.ssh/authorized_keys", "-t", "all", *flags, code=1)
+
+    assert "a new login then failed" in done.items["web1"]["value"]["_error"]["msg"]
+    assert fleet[1].exists("/root/.ssh/authorized_keys")
+
+
+@pytest.mark.slow
+def test_a_plans_canary_logs_in_afresh_and_uses_sudo(hosts, orch):
+    fleet = hosts(2)
+    for host in fleet:
+        host.add_user("deploy", sudo="nopasswd")
+    orch.use(*fleet, ssh={"user": "deploy"})
+    step = "run_command('rm /etc/sudoers.d/deploy', 'all', _run_as => root)"
+    orch.write("modules/m/plans/init.pp", f"plan m() {{ {step} }}")
+
+    done = orch("plan", "run", "m", "--canary=1", code=1)
+
+    assert "a new login then failed: Could not run as root" in repr(done)
+    assert fleet[1].exists("/etc/sudoers.d/deploy")
