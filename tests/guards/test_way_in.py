@@ -15,11 +15,13 @@ PURGE = "user { root: purge_ssh_keys => true }"
 PASSWORD = "correct horse"
 STATE = (
     "cat /etc/passwd /etc/shadow /etc/group; "
-    "find /root /home /etc/ssh /etc/sudoers.d -printf '%p %u %m %s\\n' | sort"
+    "find /root /home /etc/ssh /etc/sudoers.d -name .local -prune "
+    "-o -type d -printf '%p %u %m\\n' -o -printf '%p %u %m %s\\n' | sort"
 )
 AS_DEPLOY = {"user": "deploy", "run-as": "root"}
 LOGINS = {
     "root": {},
+    "plain": {"user": "deploy"},
     "sudo": AS_DEPLOY,
     "sudo password": {**AS_DEPLOY, "sudo-password": PASSWORD},
     "password": {**AS_DEPLOY, "private-key": None, "password": PASSWORD},
@@ -96,6 +98,7 @@ LOCKOUTS = [
     case("user { root: shell => '/usr/sbin/nologin' }", "would run no commands"),
     case("user { root: expiry => '2001-01-01' }", "expired"),
     case("user { root: password => '!' }", "locked"),
+    case("file { '/home/deploy/.ssh/authorized_keys': ensure => absent }", "no key", "plain"),
     case("file { '/home/deploy/.ssh': owner => root, mode => '0700' }", "owner and mode", "sudo"),
     case("user { deploy: groups => [door], membership => inclusive }", "sudo", "sudo", marks=()),
     case("group { ops: members => [], auth_membership => true }", "sudo", "sudo"),
@@ -155,6 +158,7 @@ HARMLESS = [
         "",
         "sudo",
     ),
+    case(sshd("AllowGroups new") + "group { new: } user { root: groups => new }", ""),
 ]
 
 
@@ -225,3 +229,26 @@ def test_a_certificate_needs_its_authority(orch, host):
     orch.use(host, ssh={"private-key": str(key)})
     runs(mine("ensure => absent"))
     assert "no key" in runs(PURGE, code=1).error
+
+
+@slow
+def test_the_oldest_python_sees_a_lockout(orch, host):
+    runs = scene(orch, host, "sudo")
+    host.install_python("3.6")
+    assert "sudo would not" in runs("group { ops: ensure => absent }", code=1).error
+
+
+def test_the_newest_sshd_and_sudo_rs(orch, sid_host):
+    runs = scene(orch, sid_host, "sudo")
+    assert "sudo would not" in runs("group { ops: ensure => absent }", code=1).error
+    assert "DenyGroups" in runs(sshd("DenyGroups door"), code=1).error
+    runs.converge("group { door: ensure => absent }", STATE)
+
+
+@slow
+def test_a_plan_is_refused_too_unless_allowed(orch, host):
+    scene(orch, host)
+    orch.write("modules/m/plans/init.pp", f"plan m() {{ apply('web1') {{ {PURGE} }} }}")
+    assert "--allow-lockout" in repr(orch("plan", "run", "m", code=1))
+    orch("plan", "run", "m", "--allow-lockout", code=0)
+    assert not gets_in(orch, host)

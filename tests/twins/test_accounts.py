@@ -47,7 +47,7 @@ CASES = {
     "no ensure": ("", "user { tw2: managehome => true }"),
     "removal": ("", "user { tw: ensure => absent, managehome => true }"),
     "removal without a home": ("rm -r home", "user { tw: ensure => absent, managehome => true }"),
-    "a group's new gid": ("", "group { tw: gid => '3200' } group { twc: gid => absent }"),
+    "a group's new gid": ("", "group { tw: gid => '3200' }"),
     "a primary group": ("", "group { tw: ensure => absent }"),
     "a purge": (
         "keys '# note' 'ssh-rsa BBBB' 'no-pty ssh-rsa CCCC old one' 'ssh-rsa AAAA a'",

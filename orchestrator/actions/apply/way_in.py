@@ -8,7 +8,7 @@ from transports.options import SshOptions
 
 
 def describe_login(
-    visit: Visit, allow_lockout: bool, steps: Sequence[dict[str, Any]] = ()
+    visit: Visit, allow_lockout: bool, steps: Sequence[dict[str, Any]]
 ) -> dict[str, Any]:
     options, admission = visit.shell.options, visit.shell.admission
     login: dict[str, Any] = {

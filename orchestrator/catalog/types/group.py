@@ -49,7 +49,7 @@ class Group(ResourceType):
         "ensure": Attribute("Whether it exists.", checks.one_of("present", "absent"), "present"),
         "gid": Attribute(
             "Its number. Files keep the old one.",
-            checks.either(checks.whole_number, checks.one_of("absent")),
+            checks.whole_number,
         ),
         "members": Attribute(
             "Users who belong to it.",
@@ -68,8 +68,6 @@ class Group(ResourceType):
     def validate(self, resource: Declared) -> None:
         for name in _ELSEWHERE:
             resource.params.pop(name, None)
-        if resource.params.get("gid") == "absent":
-            del resource.params["gid"]
 
     def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
         users = (index.find("user", name) for name in resource.params.get("members", ()))

@@ -163,6 +163,10 @@ class User(ResourceType):
         params = resource.params
         name = params["name"]
         step = {**params, "listed_in": index.derived(_groups_by_member).get(name, [])}
+        groups = filter(None, (index.find("group", group) for group in params.get("groups", ())))
+        step["declared_groups"] = [
+            g.params["name"] for g in groups if g.params["ensure"] == "present"
+        ]
         if params.get("ensure") == "absent" and params["managehome"]:
             step["also_leaving"] = index.derived(_leaving_with_homes)
         if params["purge_ssh_keys"]:

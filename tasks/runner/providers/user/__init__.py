@@ -1,7 +1,7 @@
 """Users, through the shadow tools.
 
 Each of those tools takes several steps, after the first of which the user can look converged. So
-`host.unfinished` holds, under `User[NAME]`, one of `{"step": "create", "new_home": BOOLEAN}`,
+`host.unfinished` holds, under `User[NAME]`, one of `{"step": "create", "new_home": PATH or null}`,
 `{"step": "remove"}` and `{"step": "uid" or "gid", "old": NUMBER, "new": NUMBER}`.
 """
 
@@ -92,9 +92,13 @@ class User(Provider):
     def _groups(self) -> Set[str]:
         """The groups that it names, and those that exist and name it."""
         named = set()
+        # A preview must know that orch's own user will join a new group, which sshd may need.
+        is_ours = self.resource.noop and self.resource["name"] == self.host.way_in.user
+        expected = self.resource["declared_groups"] if is_ours else ()
         for group in self.resource.get("groups", ()):
-            gid = accounts.gid_of(group)
-            named.add(accounts.group_name(gid) if group.isdigit() else group)
+            if group not in expected:
+                accounts.gid_of(group)
+            named.add(accounts.group_name(int(group)) if group.isdigit() else group)
         return named | (set(self.resource["listed_in"]) & set(records(self.host, "group")))
 
     def _option(self, attribute: str, value: Any) -> List[str]:
@@ -114,7 +118,7 @@ class User(Provider):
         path = resource.get("home") or home.default_path(self.host, resource["name"])
         if resource["managehome"]:
             check_route(path)
-        new_home = resource["managehome"] and not os.path.lexists(path)
+        new_home = path if resource["managehome"] and not os.path.lexists(path) else None
         self._run_noted({"step": "create", "new_home": new_home}, "useradd", *options)
         account = self._account()
         if account is None:
@@ -162,7 +166,7 @@ class User(Provider):
         def finish() -> None:
             if step != "create":
                 home.hand_over(account, begun["step"], begun["old"])
-            elif begun["new_home"]:
+            elif begun["new_home"] == account.pw_dir:
                 home.furnish(self.host, account)
             self.host.unfinished.finish(self._key)
 
