@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 
-from tests.lab import Lab, LabError, cache
+from tests.lab import Lab, LabError, cache, images
 from tests.lab.parts import why_missing
 from tests.lab.systems import SYSTEMS
 from tests.lab.windows.prefix import POWERSHELL, prefix
@@ -43,6 +43,16 @@ def prepare():
         for download in downloads[1:]:
             fill(*download)
         image.result()
+
+
+def prepare_newer():
+    """The images that only slow tests use."""
+    if reason := why_missing("systemd"):
+        print(f"lab: without newer Debian images: {reason}")
+        return
+    print(f"lab: preparing images of Debian {' and '.join(images.RECIPES)}", flush=True)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(images.image, images.RECIPES))
 
 
 def serve(options):
@@ -85,10 +95,13 @@ def main():
     parser.add_argument("--systemd", action="store_true", help="boot systemd in each")
     parser.add_argument("--windows", type=int, default=0, metavar="N", help="add win1 to winN")
     parser.add_argument("--prepare", action="store_true", help="only fill the download cache")
+    parser.add_argument("--prepare-newer", action="store_true", help="only build the newer images")
     options = parser.parse_args()
     try:
         if options.prepare:
             prepare()
+        elif options.prepare_newer:
+            prepare_newer()
         else:
             serve(options)
     except LabError as error:

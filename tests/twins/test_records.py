@@ -71,7 +71,7 @@ def test_cron_settings_that_are_absent(twins):
         setup=crontab("cleared", "# Puppet Name: a\nA=1\n* * * * * /bin/a\n"),
         state=jobs("cleared"),
         code=2,
-        differs="Debian's cron_core writes the word as a line, which crontab rejects",
+        differs="cron_core writes the word as a line, which crontab rejects",
     )
     assert "A=1" not in both.orch.state
 

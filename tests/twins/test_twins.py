@@ -33,3 +33,11 @@ def test_both_sides_have_the_name_and_the_modules(twins):
 def test_a_case_fails(twins, case):
     with pytest.raises(pytest.fail.Exception, match=r"the twins|exit status"):
         twins(**case)
+
+
+def test_an_added_module_takes_the_place_of_debians(twins, tmp_path):
+    manifests = tmp_path / "concat/manifests"
+    manifests.mkdir(parents=True)
+    (manifests / "init.pp").write_text("class concat { file { '/srv/t/own': content => '' } }")
+    twins.add_module(manifests.parent)
+    assert twins("include concat", state="ls", code=2).puppet.state == "own"
