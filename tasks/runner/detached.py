@@ -75,8 +75,9 @@ class Detached:
             afterwards=afterwards,
             opening=shlex.quote(opening),
         )
-        # systemd-run would expand variables in arguments.
-        launch = [*self._launch(), "/bin/sh", "-c", 'eval "$ORCH_DETACHED"', "orch-detached"]
+        # systemd-run takes a `$` in any argument for a variable of its own.
+        start = 'eval "`printenv ORCH_DETACHED`"'
+        launch = [*self._launch(), "/bin/sh", "-c", start, "orch-detached"]
         status = open(os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600), "wb")  # noqa: SIM115
         with status, tempfile.TemporaryFile(dir=self._folder) as stdout:
             with tempfile.TemporaryFile(dir=self._folder) as stderr:

@@ -80,4 +80,6 @@ class Scene:
     def temporary_files(self):
         host = self.host
         staged = [path for disk in DISKS for path in host.path(disk).rglob(".*orch-*")]
-        return sorted(path.name for path in {*staged, *host.path("/tmp").iterdir()})
+        # A real program that is killed cannot remove its own.
+        scratch = host.path("/tmp").glob("*orch*" if self.operation.program else "*")
+        return sorted(path.name for path in {*staged, *scratch})

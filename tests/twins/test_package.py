@@ -8,7 +8,7 @@ INSTALL = "apt-get -y install"
 def repo(shared_lab, twin_hosts):
     repo = shared_lab.apt_repo()
     for version in ("1.0", "2.0", "3.0"):
-        repo.add("tw-tool", version, config={"/srv/t/tool.conf": f"{version}\n"})
+        repo.add("tw-tool", version, config={"/etc/tw-tool": f"{version}\n"})
     repo.add("tw-addon", requires=["tw-tool"])
     repo.add("tw-rival", conflicts=["tw-tool"])
     repo.add("tw-postman", provides=["tw-mailer"])
@@ -29,9 +29,9 @@ CASES = {
     "range": (OLD, "'tw-tool': ensure => '>1.0-1 <3'", 2),
     "any of several versions": (OLD, "'tw-tool': ensure => ['2.0-1', '1.0-1']", None),
     "no such version": (OLD, "'tw-tool': ensure => '7'", 4),
-    "edited settings": (f"{OLD}; echo mine >tool.conf", "'tw-tool': ensure => latest", 2),
+    "edited settings": (f"{OLD}; echo mine >/etc/tw-tool", "'tw-tool': ensure => latest", 2),
     "replaced settings": (
-        f"{OLD}; echo mine >tool.conf",
+        f"{OLD}; echo mine >/etc/tw-tool",
         "'tw-tool': ensure => latest, configfiles => replace",
         2,
     ),
@@ -59,7 +59,7 @@ CASES = {
 
 @pytest.mark.parametrize(("setup", "body", "code"), CASES.values(), ids=CASES)
 def test_as_puppet(twins, setup, body, code):
-    twins(f"package {{ {body} }}", setup=setup, state=f"{STATE}; cat tool.conf", code=code)
+    twins(f"package {{ {body} }}", setup=setup, state=f"{STATE}; cat /etc/tw-tool", code=code)
 
 
 def test_latest_with_an_unrelated_dead_source(twins):

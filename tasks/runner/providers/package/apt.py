@@ -9,7 +9,7 @@ from ...errors import Failure
 from ...formats.urls import redact_logins
 from ...host import Host
 from ...provider import Resource
-from . import apt_lists, deb_versions, sources
+from . import apt_lists, deb_versions, locks, sources
 from .dpkg import Dpkg
 from .transactions import Build, Plan, Transaction, ledger
 
@@ -118,7 +118,13 @@ class Apt(Dpkg):
         def rehearse() -> Plan:
             argv = [*_GET, *_SIMULATE, *apt_lists.location(self), *arguments]
             # It takes no lock, so its success must not restart the wait for one.
-            done = self.host.commands.run(argv, check=False, env=self.environment())
+            while True:
+                done = self.host.commands.run(argv, check=False, env=self.environment())
+                # In the midst of another's transaction, dependencies may be unmet for a while.
+                holder = self.lock_holder() if done.code and not self.resource.noop else None
+                if holder is None:
+                    break
+                locks.pause(self.host, holder)
             # It explains a conflict on stdout.
             done.stderr = (
                 "".join(done.stdout.partition("The following packages have")[1:]) + done.stderr

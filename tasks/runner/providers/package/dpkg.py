@@ -162,8 +162,11 @@ class Dpkg(Manager):
     def survey(self, plan: Plan) -> List[str]:
         return [entry.label for entry in self._held()]
 
+    def lock_holder(self) -> Optional[str]:
+        return locks.holder(_LOCKS)
+
     def is_interrupted(self) -> bool:
-        if locks.holder(_LOCKS):
+        if self.lock_holder():
             return False
         if os.path.isdir(_JOURNAL) and any(map(str.isdigit, os.listdir(_JOURNAL))):
             return True

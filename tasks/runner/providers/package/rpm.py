@@ -102,7 +102,7 @@ class Rpm(Manager):
         It keeps no note of how far it came, so all that it was to install is installed again.
         """
         begun = self.begun()
-        if not begun or not begun.was_killed or self.is_unwanted():
+        if not begun or not self.was_cut_short(begun) or self.is_unwanted():
             return
         entered = [build for build in begun.incoming if self.is_installed(build)]
         if not entered:
@@ -127,6 +127,9 @@ class Rpm(Manager):
             quietly = ["--justdb", "--nodeps", "--noscripts", "--notriggers"]
             self.transact(["rpm", "--erase", *quietly, *first])
         self.install_again(begun.incoming)
+
+    def was_cut_short(self, begun: Begun) -> bool:
+        return begun.was_killed
 
     def install_again(self, builds: Sequence[Build]) -> None:
         """Install these builds, whether or not the database has them."""

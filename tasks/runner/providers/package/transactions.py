@@ -37,6 +37,7 @@ class Begun(NamedTuple):
 
     @property
     def was_killed(self) -> bool:
+        """Also if it is not known to have started."""
         return self.code is None or self.code - 128 in range(1, signal.NSIG)
 
 

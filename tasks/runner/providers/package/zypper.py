@@ -12,7 +12,7 @@ from ...host import Host
 from ...provider import Resource
 from . import rpm_versions, sources
 from .rpm import Rpm
-from .transactions import Build, Plan, Transaction
+from .transactions import Begun, Build, Plan, Transaction
 
 _PLACES = ("/etc/zypp",)
 # zypper takes these only before its verb.
@@ -21,6 +21,8 @@ _GLOBAL_FLAGS = ("--no-gpg-checks", "--no-gpg-check", _IMPORT_KEYS)
 _LOCK_HELD, _NOT_FOUND = 7, 104
 # Done, but: a reboot is due, zypper itself was upgraded, a repository was skipped.
 _SUCCESSES = (0, 102, 103, 106)
+# The rpm that it runs has failed or was killed; zypper itself has caught a signal.
+_CUT_SHORT = (8, 105)
 _SKIPPED = re.compile(r"Skipping repository '(.*)' because of the above error")
 _SUMMARY = re.compile(r"<to-(install|reinstall|upgrade|downgrade|remove)\b(.*?)</to-", re.DOTALL)
 
@@ -59,6 +61,9 @@ class Zypper(Rpm):
             for build in builds
         ]
         self.transact(self._installing(["--force", "--oldpackage"], wanted).argv)
+
+    def was_cut_short(self, begun: Begun) -> bool:
+        return begun.was_killed or begun.code in _CUT_SHORT
 
     def remove(self) -> Transaction:
         names = sorted({f"{build.name}.{build.arch}" for build in self.builds()})

@@ -63,3 +63,18 @@ def test_dnf_5_is_not_left_to_wait_without_end(orch, lab, sid_host, lock):
     host.run(f"kill {holder}")
     apply(orch, host, manifest)
     assert host.read("/opt/tool") == "whole"
+
+
+@pytest.mark.slow
+def test_what_is_unmet_in_the_midst_of_anothers_transaction_is_waited_out(orch, lab):
+    host, repo = lab.host(sshd_config="SetEnv ORCH_PACKAGE_LOCK_TIMEOUT=0.5"), lab.apt_repo()
+    repo.add("lab-tool")
+    host.write("/srv/app.deb", repo.add("lab-app", requires=["lab-to-come"]).read_bytes())
+    repo.enable(host)
+    host.write("/srv/hold.py", HOLDER)
+    host.run("dpkg --unpack /srv/app.deb")
+    host.run("python3 /srv/hold.py /var/lib/dpkg/lock-frontend >/dev/null 2>&1 &")
+    wait_until(lambda: host.read("/var/lib/dpkg/lock-frontend"), "the lock")
+
+    report = apply(orch, host, "package { 'lab-tool': }", code=1)
+    assert "held the package manager's lock" in report.message("Package[lab-tool]")
