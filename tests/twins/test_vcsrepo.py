@@ -8,7 +8,8 @@ git config --system protocol.file.allow always
 git init -q -b main lib; git -C lib commit -q --allow-empty -m lib
 git init -q -b main src; cd src; mkdir d; seq 9 >f; echo d >d/d; git add .; git commit -qm 1
 git tag -am v1 v1; git checkout -qb dev; git submodule -q add /srv/t/lib lib; git commit -qm dev
-git checkout -q main; sed -i 1s/1/one/ f; echo new >new; git add .; git commit -qm 2
+git checkout -q main; rm -rf lib
+sed -i 1s/1/one/ f; echo new >new; git add .; git commit -qm 2
 """
 STATE = """
 git config --system safe.directory; cd r || exit; git="git -c safe.directory=*"

@@ -19,7 +19,8 @@ def revision_changes(worktree: Worktree, has_remote: bool) -> Iterator[Change]:
     # Without a commit, it is a clone of an empty source, or one that was cut short.
     follow = has_remote and (resource["ensure"] == "latest" or (head is None and bool(git.url)))
     if follow and revision is None:
-        revision = resource.get("branch") or (branch if head else _default_branch(git)) or "HEAD"
+        # As in Puppet, a working copy that is on no branch has none to follow.
+        revision = resource.get("branch") or (branch if head else _default_branch(git))
     if revision is None or (not follow and _is_on(git, revision, head, branch)):
         return
     ref, commit = _ask_source(git, revision) if has_remote else (None, None)
