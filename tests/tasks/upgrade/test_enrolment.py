@@ -152,22 +152,26 @@ AS_A_VENDOR_BUILDS_IT = """
 set -e
 mkdir /srv/vendor
 cp -r /usr/lib/ruby/vendor_ruby/* /srv/vendor
-cp /usr/bin/puppet /srv/vendor/program
+mkdir /srv/vendor/bin
+cp /usr/bin/puppet /srv/vendor/bin
 sed -i 's|"/etc/puppet/code"|"/etc/puppetlabs/code"|; s|"/etc/puppet"|"/etc/puppetlabs/puppet"|
     s|"/var/lib/puppet/ssl"|"/etc/puppetlabs/puppet/ssl"|
     s|"/var/cache/puppet|"/opt/puppetlabs/puppet/cache|' /srv/vendor/puppet/util/run_mode.rb
 """
-VENDORS_PROGRAM = '#!/bin/sh\nexec ruby -I /srv/vendor /srv/vendor/program "$@"\n'
+VENDORS_PROGRAM = '#!/bin/sh\nexec ruby -I /srv/vendor /srv/vendor/bin/puppet "$@"\n'
 
 
 @pytest.mark.timeout(900)
-def test_from_debians_real_package(lab, trixie_host, orch):
+@pytest.mark.parametrize(
+    ("agent", "recipe"), [("puppet", puppet_agent), ("openvox", openvox_agent)]
+)
+def test_from_debians_real_package(lab, trixie_host, orch, agent, recipe):
     host, agents = trixie_host, Agents(lab)
     version = host.output("puppet --version")
     host.run(AS_A_VENDOR_BUILDS_IT)
-    (package,) = openvox_agent(version)("deb")
+    (package,) = recipe(version)("deb")
     files = package.files | {PUPPET: VENDORS_PROGRAM}
-    new = agents.repository("apt", openvox_agent(version, files=files))
+    new = agents.repository("apt", recipe(version, release="99", files=files))
     host.run(
         "puppet config set server real.example && puppet config set certname web1.example"
         " && puppet agent --disable maintenance"
@@ -179,7 +183,7 @@ def test_from_debians_real_package(lab, trixie_host, orch):
     orch.use(host)
 
     source = ("--repo-url", new.url, "--gpg-key", new.key_url)
-    done = orch("upgrade-agent", "-t", "web1", "--agent", "openvox", *source, code=0)
+    done = orch("upgrade-agent", "-t", "web1", "--agent", agent, *source, code=0)
 
     assert f"Carried {OLD_SSL} over to {SSL}" in done.stdout
     assert not host.exists("/usr/bin/puppet")
