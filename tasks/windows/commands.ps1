@@ -22,9 +22,10 @@ function Find-Program([string]$Name, [string[]]$Folders = ($env:PATH -split ';')
 
 function Invoke-Program {
     # Outputs Code, Output (stdout and stderr together) and TimedOut. $Arguments is a command line.
+    # With -ErrorsApart, stderr is in Errors instead.
     param(
         [string]$Program, [string]$Arguments, [Collections.IDictionary]$Environment = @{},
-        [string]$Folder = $env:SystemRoot, [string]$Stdin, [double]$Timeout
+        [string]$Folder = $env:SystemRoot, [string]$Stdin, [double]$Timeout, [switch]$ErrorsApart
     )
     $start = [Diagnostics.ProcessStartInfo]::new($Program, $Arguments)
     $start.UseShellExecute = $false
@@ -35,19 +36,23 @@ function Invoke-Program {
     try {
         try { $process.StandardInput.Write($Stdin); $process.StandardInput.Close() }
         catch [IO.IOException] { Write-Debug 'It ended without reading its input.' }
-        $output = Receive-ProgramOutput $process $Timeout
+        $output = [IO.MemoryStream]::new()
+        $errors = if ($ErrorsApart) { [IO.MemoryStream]::new() } else { $output }
+        Receive-ProgramOutput $process $Timeout $output $errors
         $timedOut = -not $process.HasExited
     } finally {
         if (-not $process.HasExited) { Stop-ProcessTree $process }
     }
-    @{ Code = $(if (-not $timedOut) { $process.ExitCode }); Output = $output; TimedOut = $timedOut }
+    $done = @{ Code = $(if (-not $timedOut) { $process.ExitCode }); Output = ConvertFrom-ProgramOutput $output; TimedOut = $timedOut }
+    if ($ErrorsApart) { $done.Errors = ConvertFrom-ProgramOutput $errors }
+    $done
 }
 
-function Receive-ProgramOutput([Diagnostics.Process]$Process, [double]$Timeout) {
-    $kept = [IO.MemoryStream]::new()
-    $pipes = foreach ($reader in $Process.StandardOutput, $Process.StandardError) {
-        $buffer = [byte[]]::new(64KB)
-        @{ Stream = $reader.BaseStream; Buffer = $buffer; Read = $reader.BaseStream.ReadAsync($buffer, 0, 64KB) }
+function Receive-ProgramOutput([Diagnostics.Process]$Process, [double]$Timeout, [IO.MemoryStream]$Output, [IO.MemoryStream]$Errors) {
+    $pipes = @{ Stream = $Process.StandardOutput.BaseStream; Kept = $Output }, @{ Stream = $Process.StandardError.BaseStream; Kept = $Errors }
+    foreach ($pipe in $pipes) {
+        $pipe.Buffer = [byte[]]::new(64KB)
+        $pipe.Read = $pipe.Stream.ReadAsync($pipe.Buffer, 0, 64KB)
     }
     $clock = [Diagnostics.Stopwatch]::StartNew()
     $deadline = if ($Timeout) { $Timeout } else { [double]::MaxValue }
@@ -62,13 +67,16 @@ function Receive-ProgramOutput([Diagnostics.Process]$Process, [double]$Timeout) 
         $pipe = $pipes[$ready]
         $count = $pipe.Read.Result
         if ($count) {
-            if ($kept.Length -gt $KeptOutput) { $kept.SetLength(0) }
-            $kept.Write($pipe.Buffer, 0, $count)
+            if ($pipe.Kept.Length -gt $KeptOutput) { $pipe.Kept.SetLength(0) }
+            $pipe.Kept.Write($pipe.Buffer, 0, $count)
             $pipe.Read = $pipe.Stream.ReadAsync($pipe.Buffer, 0, 64KB)
         } else { $pipes = @($pipes | Where-Object { $_ -ne $pipe }) }
     }
-    try { [Text.UTF8Encoding]::new($false, $true).GetString($kept.ToArray()) }
-    catch { [Text.Encoding]::GetEncoding([cultureinfo]::CurrentCulture.TextInfo.OEMCodePage).GetString($kept.ToArray()) }
+}
+
+function ConvertFrom-ProgramOutput([IO.MemoryStream]$Kept) {
+    try { [Text.UTF8Encoding]::new($false, $true).GetString($Kept.ToArray()) }
+    catch { [Text.Encoding]::GetEncoding([cultureinfo]::CurrentCulture.TextInfo.OEMCodePage).GetString($Kept.ToArray()) }
 }
 
 function Stop-ProcessTree([Diagnostics.Process]$Process) {

@@ -47,6 +47,7 @@ function Invoke-Step($Run, [int]$Index) {
         if ($Orch.Owed.Contains($step.ref) -or $Run.Notified[$Index]) { $turn.Refresh = 'real' }
         elseif ($Run.Previewed[$Index]) { $turn.Refresh = 'preview' }
     }
+    if (-not ($Run.Notified[$Index] -or $Run.Previewed[$Index])) { $turn.OwedSince = $Orch.OwedSince }
     $report = Invoke-Turn $turn
     try {
         if ($turn.Refreshed) { Update-Owed -Settle $step.ref }
@@ -67,11 +68,12 @@ function Register-Change($Turn) {
     # Called before anything is changed: it records the refreshes that will be owed.
     $reached = @(Find-Reached $Turn.Run $Turn.Index $Turn.Run.Notified)
     $Turn.Reached += $reached
-    $debts = @(foreach ($index in $reached) {
+    $receivers = @(foreach ($index in $reached) {
         $receiver = $Turn.Run.Steps[$index]
-        if ($receiver.refreshable -and -not $receiver.noop -and -not $Orch.Owed.Contains($receiver.ref)) { $receiver.ref }
+        if ($receiver.refreshable -and -not $receiver.noop) { $receiver.ref }
     })
-    Update-Owed -Add $debts -Cause $Turn.Step.ref
+    $debts = @($receivers | Where-Object { -not $Orch.Owed.Contains($_) })
+    Update-Owed -Add $receivers -Cause $Turn.Step.ref
     $Turn.Recorded += $debts
     $Turn.Run.ChangeCount++
 }

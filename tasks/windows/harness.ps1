@@ -6,7 +6,7 @@ function Invoke-Turn($Turn) {
     $resource = @{
         Type = $step.type; Title = $step.title; Params = $step.params; Noop = [bool]$step.noop
         Sensitive = @(foreach ($name in $step.sensitive) { $name })
-        Logs = [Collections.ArrayList]::new()
+        Logs = [Collections.ArrayList]::new(); OwedSince = $Turn.OwedSince
     }
     $Turn.Shown = [Collections.ArrayList]::new()
     $report = @{ status = 'unchanged' }
@@ -40,6 +40,8 @@ function Get-Provider([string]$Name) {
 function Sync-Resource($Turn, $Resource) {
     $provider = Get-Provider $Turn.Step.provider
     $changes = @(& $provider { param($resource) Get-Changes $resource } $Resource | Where-Object { $_ })
+    # Also if the secret is there already: the report that would show it comes when it is replaced.
+    if ($Resource.Sensitive -and -not $Resource.Noop -and $Resource.Place) { Register-SecretPlace $Resource.Place }
     foreach ($change in $changes) { Invoke-Change $Turn $Resource $change $Resource.Noop }
     if (-not $Turn.Refresh) { return }
     $preview = $Resource.Noop -or $Turn.Refresh -eq 'preview'
@@ -60,6 +62,7 @@ function Invoke-Change($Turn, $Resource, $Change, [bool]$Preview) {
         [void]$Orch.Previewed.Add(@{ Resource = $Resource; Change = $Change })
     } else {
         Confirm-Controller
+        if ($Resource.Sensitive -and $Change.Path) { Register-SecretPlace (Resolve-Link $Change.Path) }
         Register-Change $Turn
         Send-Unsent
         $Turn.Began = $Orch.Writable = $true
@@ -73,18 +76,31 @@ function Invoke-Change($Turn, $Resource, $Change, [bool]$Preview) {
     [void]$Turn.Shown.Add($description)
 }
 
+function Test-OldIsPrivate($Resource, $Change) {
+    if ($Orch.ShowSensitive) { return $false }
+    if ($Change.Path) { return Test-PrivateFile $Change.Path }
+    $Change.IsPrivate -or ($Resource.Place -and (Test-SecretPlace $Resource.Place))
+}
+
 function Format-Change($Resource, $Change) {
     $description = @{ attribute = $Change.Attribute }
     foreach ($field in 'before', 'after', 'note') {
         if ($null -eq $Change[$field]) { continue }
         $description[$field] = $Change[$field]
-        if ($Change.Attribute -in $Resource.Sensitive) { $description[$field] = '[redacted]' }
+        if ($Change.Attribute -in $Resource.Sensitive -and -not $Orch.ShowSensitive) { $description[$field] = '[redacted]' }
     }
+    if ($Change.QuotesContent -and $null -ne $Change.Before -and (Test-OldIsPrivate $Resource $Change)) { $description.before = '[redacted]' }
     if ($Change.Path) { $description.path = $Change.Path }
-    if ($Orch.ShowDiff -and $Change.Diff) {
-        $private = $Change.Path -and (Resolve-Link $Change.Path) -in @($Orch.PrivatePaths | ForEach-Object { Resolve-Link $_ })
-        $hidden = $private -or $Resource.Sensitive.Length -or $Resource.Params['show_diff'] -eq $false
-        $description.diff = if ($hidden) { "[diff redacted]`n" } else { [string](& $Change.Diff $Change.Data) }
-    }
+    if ($Orch.ShowDiff -and $Change.Diff) { $description.diff = Format-ChangeDiff $Resource $Change }
     $description
+}
+
+function Format-ChangeDiff($Resource, $Change) {
+    if ($Resource.Params['show_diff'] -eq $false) { return "[diff redacted]`n" }
+    if (-not $Orch.ShowSensitive) {
+        $isShared = $Change.Path -and (Resolve-Link $Change.Path) -in @($Orch.PrivatePaths | ForEach-Object { Resolve-Link $_ })
+        if ($isShared -or $Resource.Sensitive.Length) { return "[diff redacted]`n" }
+    }
+    $diff = [string](& $Change.Diff $Change.Data)
+    if (Test-OldIsPrivate $Resource $Change) { Hide-OldLines $diff } else { $diff }
 }

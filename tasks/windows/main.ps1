@@ -12,7 +12,8 @@ function Start-Runner {
         try {
             if ($request.op -eq 'facts') {
                 $Orch.Facts = Get-Facts
-                Send-Message @{ event = 'facts'; facts = $Orch.Facts; external = @(Get-ExternalFacts $request.programs) }
+                $external = Get-ExternalFacts $request.programs
+                Send-Message @{ event = 'facts'; facts = $Orch.Facts; external = $external.Texts; failures = $external.Failures }
             } else { Invoke-Request $request }
         } catch {
             $kind = if ($_.Exception -is [TimeoutException]) { 'locked' } else { 'runner-error' }
@@ -26,7 +27,10 @@ function Invoke-Request($Request) {
     $global:Orch = @{
         Facts = $Orch.Facts; StateFolder = Get-StateFolder; BackupLimit = $Request.backup_limit
         Sources = $Request.modules; Providers = @{}; Reads = @{}
-        ShowDiff = $Request.diff; PrivatePaths = $Request.private_paths
+        ShowDiff = $Request.diff; PrivatePaths = $Request.private_paths; ShowSensitive = [bool]$Request.show_sensitive
+        Login = $Request.login
+        # Files that hold half of an edit, and why.
+        HalfWritten = @{}
         Expected = [Collections.Queue]::new($Request.contents); Held = @{}
         # Changes that were only previewed so far. What depends on one cannot be known yet.
         Previewed = [Collections.ArrayList]::new()
@@ -34,6 +38,8 @@ function Invoke-Request($Request) {
     $lock = Lock-Host $Orch.StateFolder $Request.noop $Request.lock_timeout
     try {
         Import-Owed
+        Import-Unfinished
+        Complete-Edits $Request.noop
         $null = Invoke-Steps $Request.steps
     } finally { if ($lock) { $lock.Dispose() } }
     Send-Message @{ event = 'done' }

@@ -3,12 +3,16 @@
 #   Get-Changes $Resource           read the host and output a New-Change for each difference
 #   Get-Refresh $Resource $Made     optional: output the change that a refresh makes, if any
 #
-# $Resource has Title, Params, Sensitive and Noop; setting RebootNeeded reaches the report. `throw`
-# fails the resource. A line `# uses: NAME` loads providers/NAME.ps1 into the same module.
+# $Resource has Title, Params, Sensitive and Noop, and OwedSince if no change of this run calls for
+# its refresh. Setting RebootNeeded reaches the report. Set Place to the real path of the file or
+# registry value that it writes, so that a secret in it is remembered. `throw` fails the resource.
+# A line `# uses: NAME` loads providers/NAME.ps1 into the same module.
 
 function New-Change {
     # The harness calls `& $Apply $Data` unless this is a preview, and `& $Diff $Data` for --diff.
     # Script blocks do not keep their function's variables, so pass what they need in $Data.
+    # Set QuotesContent on the result if $Before comes from the content, and without a $Path also
+    # IsPrivate if ordinary users may not read that.
     param([string]$Attribute, [scriptblock]$Apply, $Data, $Before, $After, $Note, [scriptblock]$Diff, $Path)
     @{
         Attribute = $Attribute; Apply = $Apply; Data = $Data

@@ -1,9 +1,7 @@
-# The folder in which the runner keeps its records, the lock on it, and the refreshes that are owed.
-# The formats are those of the Python runner.
+# The folder in which the runner keeps its records, and the lock on it.
 
 $AdministratorsSid = 'S-1-5-32-544'
 $SystemSid = 'S-1-5-18'
-$OwedFormat = 1
 
 function Test-Elevated {
     $me = [Security.Principal.WindowsPrincipal][Security.Principal.WindowsIdentity]::GetCurrent()
@@ -60,34 +58,4 @@ function Lock-Host([string]$Folder, [bool]$Noop, [double]$Timeout) {
         }
         [Threading.Thread]::Sleep(50)
     }
-}
-
-function Import-Owed {
-    $Orch.OwedPath = [IO.Path]::Combine($Orch.StateFolder, 'owed.json')
-    $Orch.Owed = New-Map
-    if ([IO.File]::Exists($Orch.OwedPath)) {
-        $record = try { Read-Json ([IO.File]::ReadAllText($Orch.OwedPath)) } catch { @{} }
-        if ($record.version -gt $OwedFormat) { throw "$($Orch.OwedPath) was written by a newer orch: upgrade this one" }
-        if ($record.owed -isnot [Collections.IDictionary]) {
-            throw "$($Orch.OwedPath) is damaged. It lists refreshes that are still owed: make them by hand, then remove it."
-        }
-        $Orch.Owed = $record.owed
-    }
-    Send-Message @{ event = 'owed'; added = $Orch.Owed; settled = @() } -Later
-}
-
-function Update-Owed([string[]]$Add = @(), [string]$Cause, [string[]]$Settle = @()) {
-    $settled = @($Settle | Where-Object { $Orch.Owed.Contains($_) })
-    if (-not $Add -and -not $settled) { return }
-    $added, $owed = (New-Map), (New-Map)
-    foreach ($pair in $Orch.Owed.GetEnumerator()) { $owed[$pair.Key] = $pair.Value }
-    foreach ($receiver in $Add) { $added[$receiver] = $owed[$receiver] = $Cause }
-    foreach ($receiver in $settled) { $owed.Remove($receiver) }
-    try {
-        $json = Format-Json ([ordered]@{ version = $OwedFormat; owed = $owed })
-        if ($owed.Count) { Set-FileWhole $Orch.OwedPath ([Text.Encoding]::ASCII.GetBytes("$json`n")) }
-        else { [IO.File]::Delete($Orch.OwedPath) }
-    } catch { throw "cannot record which refreshes are owed: $(Format-Problem $_)" }
-    $Orch.Owed = $owed
-    Send-Message @{ event = 'owed'; added = $added; settled = $settled } -Later
 }

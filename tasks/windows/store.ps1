@@ -17,9 +17,24 @@ function Resolve-Link([string]$Path) {
     throw "$Path is a loop of symbolic links"
 }
 
+function Get-StagedPath([string]$Path) {
+    # Always the same name, so that the next write clears what a killed runner left.
+    [IO.Path]::Combine([IO.Path]::GetDirectoryName($Path), ".orch-new.$([IO.Path]::GetFileName($Path))")
+}
+
+function Test-CutSwap([string]$Path) {
+    # Whether a runner was killed between moving the old file away and the new one in.
+    -not [IO.File]::Exists($Path) -and [IO.File]::Exists((Get-DisplacedPath $Path)) -and [IO.File]::Exists((Get-StagedPath $Path))
+}
+
+function Undo-CutSwap([string]$Path) {
+    if (Test-CutSwap $Path) { [IO.File]::Move((Get-DisplacedPath $Path), $Path) }
+}
+
 function Read-File([string]$Path) {
     # A file's bytes as they are now; $null if it is missing.
     if ([IO.Directory]::Exists($Path)) { throw "$Path is a directory, not a file" }
+    if (Test-CutSwap $Path) { $Path = Get-DisplacedPath $Path }
     try { $stream = Open-Shared $Path }
     catch [IO.FileNotFoundException], [IO.DirectoryNotFoundException] { return $null }
     try {
@@ -40,8 +55,8 @@ function Set-FileWhole {
     # `& $Prepare $Staged` comes while the staged file is still empty.
     param([string]$Destination, $Source, [scriptblock]$Approve, [scriptblock]$Prepare)
     $file = [IO.FileInfo]::new($Destination)
-    # Always the same name, so that the next write clears what a killed runner left.
-    $staged = [IO.Path]::Combine($file.DirectoryName, ".orch-new.$($file.Name)")
+    $staged = Get-StagedPath $file.FullName
+    Undo-CutSwap $file.FullName
     [IO.File]::Delete($staged)
     try {
         $stream = [IO.FileStream]::new($staged, 'CreateNew', 'ReadWrite', 'None')
@@ -63,35 +78,46 @@ function Set-FileWhole {
     } finally { [IO.File]::Delete($staged) }
 }
 
-function Copy-AccessRules([string]$From, [string]$To) {
-    # The swap keeps the old ACL anyway. This covers the moment before it, where it can.
-    try {
-        $acl = [Security.AccessControl.FileSecurity]::new()
-        $acl.SetSecurityDescriptorSddlForm((Get-Acl -LiteralPath $From).GetSecurityDescriptorSddlForm('Access'), 'Access')
-        Set-Acl -LiteralPath $To -AclObject $acl
-    } catch { Write-Debug "The staged file keeps its folder's ACL: $_" }
-}
-
 function Write-File {
-    # Replace a file as a provider must. `& $Validate $Staged $Data` throws to refuse the content.
+    # Replace a file, which the caller backs up. `& $Validate $Staged $Data` throws to refuse the content.
     # `& $Protect $Staged $Data` sets permissions before there is any content to read.
-    param([string]$Path, $Source, [scriptblock]$Validate, $Data, [switch]$NoBackup, [scriptblock]$Protect, [switch]$NoFollow)
+    param([string]$Path, $Source, [scriptblock]$Validate, $Data, [scriptblock]$Protect, [switch]$NoFollow)
     if (-not $Orch.Writable) { throw 'the provider tried to write while it may only read' }
     $real = if ($NoFollow) { $Path } else { Resolve-Link $Path }
     Set-FileWhole $real $Source -Prepare {
         param($staged)
-        if ($Protect) { & $Protect $staged $Data } elseif ([IO.File]::Exists($real)) { Copy-AccessRules $real $staged }
+        $isReplacing = [IO.File]::Exists($real) -and (Resolve-Link $real) -eq [IO.Path]::GetFullPath($real)
+        if ($isReplacing) { Copy-Security $real $staged }
+        if ($Protect) { & $Protect $staged $Data }
     } -Approve {
         param($staged)
         if ($Validate) { & $Validate $staged $Data }
-        if (-not $NoBackup) { Backup-File $real }
     }
+}
+
+function Write-Edited([string]$Path, [byte[]]$Old, [byte[]]$New) {
+    # By a swap where that reaches every reader of the file and is allowed, and otherwise in place.
+    if (-not $Orch.Writable) { throw 'the provider tried to write while it may only read' }
+    $real = Resolve-Link $Path
+    Undo-CutSwap $real
+    if ($null -eq $Old) { return Write-File $real $New }
+    Backup-File $real
+    if ((Get-Item -LiteralPath $real -Force).LinkType -ne 'HardLink') {
+        try { return Write-File $real $New }
+        catch {
+            # The folder or the file's owner is out of this user's reach, or a program has the file open.
+            $cause = $_.Exception.GetBaseException()
+            if ($cause -isnot [UnauthorizedAccessException] -and ($cause.HResult -band 0xFFFF) -notin 32, 1175) { throw }
+        }
+    }
+    Set-FileInPlace $real $Old $New
 }
 
 function Edit-File {
     # The change that `& $Transform $OldBytes $Data` makes to a file, if any. It gets $null for a
     # missing file, and outputs `, $bytes`, or nothing to leave the file alone.
     param([string]$Path, [scriptblock]$Transform, $Data, [string]$Attribute, $Before, $After, $Note)
+    if ($Orch.HalfWritten.Count -and ($why = $Orch.HalfWritten[(Resolve-Link $Path)])) { throw "an edit of $Path was cut short; $why" }
     $old = Read-File $Path
     $new = & $Transform $old $Data
     if ($null -eq $new -or (Test-SameBytes $old $new)) { return }
@@ -100,7 +126,7 @@ function Edit-File {
         param($edit)
         $current = Read-File $edit.Path
         $wanted = & $edit.Transform $current $edit.Data
-        if ($null -ne $wanted) { Write-File $edit.Path $wanted }
+        if ($null -ne $wanted) { Write-Edited $edit.Path $current $wanted }
     }
     # No context: the lines around may be another resource's secret.
     $diff = { param($edit) Format-Diff $edit.Path $edit.Old $edit.New -Context 0 }

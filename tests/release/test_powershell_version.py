@@ -1,11 +1,8 @@
 """Targets have Windows PowerShell 5.1, and the lab only version 7."""
 
-import os
 from pathlib import Path
 
-from tests.lab import cache, require
-from tests.lab.parts import call
-from tests.lab.windows.prefix import ENVIRONMENT, HERE, POWERSHELL
+from tests.lab.windows.prefix import HERE, linux_powershell
 
 ROOT = Path(__file__).parents[2]
 ONLY_7 = [
@@ -50,11 +47,7 @@ if ($PSVersionTable.PSVersion.Major -gt 5) { [IO.FileSystemAclExtensions]::Creat
 
 
 def objections(files, home):
-    require("micromamba")
-    pwsh = cache.conda_package(POWERSHELL, "linux-64") / "bin/pwsh"
-    env = {**ENVIRONMENT, "HOME": str(home), "PATH": f"{pwsh.parent}:{os.environ['PATH']}"}
-    env["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1"
-    return call(pwsh, "-NoProfile", "-File", HERE / "version7.ps1", *files, env=env).splitlines()
+    return linux_powershell(home, HERE / "version7.ps1", *files).splitlines()
 
 
 def test_every_script_keeps_to_version_5(tmp_path):

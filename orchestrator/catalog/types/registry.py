@@ -1,5 +1,6 @@
 """Keys and values of the Windows registry, named as puppetlabs-registry names them."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ from orchestrator.catalog.spec import Attribute, Declared, Platform, ResourceTyp
 
 _HIVES = {"hkey_local_machine": "HKLM", "hkey_classes_root": "HKCR", "hkey_users": "HKU"}
 _KEY = re.compile(
-    rf"(32:)?({'|'.join([*_HIVES, *_HIVES.values()])})((?:\\[^\\\0]{{1,255}})*)\\*", re.IGNORECASE
+    rf"(32:)?({'|'.join([*_HIVES, *_HIVES.values()])}):?((?:\\[^\\\0]{{1,255}})*)\\*", re.IGNORECASE
 )
 _ROOTS = "under `HKLM`, `HKCR` or `HKU`"
 _BITS = {"dword": 32, "qword": 64}
@@ -85,8 +86,8 @@ class _Entry(ResourceType):
 
     def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
         above = self.keys_above(resource, index)
-        removed = [key for key in above if key.params["ensure"] == "absent"]
-        if removed and resource.params["ensure"] == "present":
+        removed = [key for key in above if key.params.get("ensure") == "absent"]
+        if removed and resource.params.get("ensure") == "present":
             raise resource.error(
                 f"it cannot be present in {removed[0].source.ref}, which is absent"
             )
@@ -94,7 +95,7 @@ class _Entry(ResourceType):
 
     def runs_before(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
         above = self.keys_above(resource, index)
-        return [key for key in above if key.params["ensure"] == "absent"][:1]
+        return [key for key in above if key.params.get("ensure") == "absent"][:1]
 
     def claimed_paths(self, resource: Declared) -> Iterable[str]:
         return ()
@@ -116,15 +117,15 @@ class RegistryKey(_Entry):
     name = "registry_key"
     attributes = {
         "path": Attribute(
-            "The long names, such as `HKEY_LOCAL_MACHINE`, work too. With `32:` in front it is "
-            "the key that 32-bit programs see.",
+            "The long names, such as `HKEY_LOCAL_MACHINE`, and PowerShell's `HKLM:` work too. With "
+            "`32:` in front it is the key that 32-bit programs see.",
             checks.Check(f"a key {_ROOTS}", _key_path),
         ),
         "ensure": Attribute(
             "`present` also makes the keys above it. `absent` removes it with its values, and "
-            "fails if it has subkeys that are not `absent` too.",
+            "fails if it has subkeys that are not `absent` too. If it is not set, a missing "
+            "key is not made.",
             _ENSURE,
-            default="present",
         ),
         "purge_values": Attribute(
             "Whether to remove the values that no `registry_value` names, the default value "
@@ -139,7 +140,7 @@ class RegistryKey(_Entry):
         return (_key_path(name) or name).lower()
 
     def validate(self, resource: Declared) -> None:
-        if resource.params["ensure"] == "absent" and not _key(resource.params["path"]).names:
+        if resource.params.get("ensure") == "absent" and not _key(resource.params["path"]).names:
             raise resource.error("a root key cannot be removed", "ensure")
 
     def keys_above(self, resource: Declared, index: ResourceIndex) -> list[Declared]:
@@ -226,15 +227,24 @@ def _strings(items: list[Any]) -> Any:
     return checks.list_of(checks.matching("", r"[^\0]+")).normalise(items)
 
 
+def _integer(items: list[Any]) -> int | None:
+    """As Ruby's `Integer` reads it: a leading 0 means octal, and a fraction is dropped."""
+    if len(items) == 1 and isinstance(items[0], float):
+        return int(items[0]) if math.isfinite(items[0]) else None
+    written = (_string(items) or "").strip().lower()
+    try:
+        if decimal := re.fullmatch(r"([-+]?)0d([0-9][0-9_]*)", written):
+            return int(decimal[1] + decimal[2])
+        return int(re.sub(r"^([-+]?)0(?=[0-9_])", r"\g<1>0o", written), 0)
+    except ValueError:
+        return None
+
+
 def _number(bits: int) -> checks.Check:
     def normalise(items: list[Any]) -> str | None:
-        try:
-            # As in the manifest's own numbers, a leading 0 means octal.
-            number = int(re.sub(r"^([-+]?)0(?=[0-9])", r"\g<1>0o", _string(items) or ""), 0)
-        except ValueError:
-            return None
+        number = _integer(items)
         # As text, since not every JSON reader keeps 64 bits.
-        return str(number % 2**bits) if -(2 ** (bits - 1)) <= number < 2**bits else None
+        return None if number is None or abs(number) >> bits else str(number % 2**bits)
 
     return checks.Check(f"an integer of {bits} bits", normalise)
 
@@ -242,9 +252,12 @@ def _number(bits: int) -> checks.Check:
 def _bytes(items: list[Any]) -> str | None:
     if len(items) == 1 and isinstance(items[0], bytes):
         return items[0].hex(" ")
-    digits = _string(items)
+    written = _string(items)
+    if written is None:
+        return None
+    digits = "".join(written.split())
     try:
-        return None if digits is None else bytes.fromhex(digits and digits.zfill(2)).hex(" ")
+        return bytes.fromhex(digits and digits.zfill(2)).hex(" ")
     except ValueError:
         return None
 

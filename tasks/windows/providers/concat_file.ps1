@@ -22,9 +22,11 @@ function Join-Parts($Resource) {
 
 function Get-Changes($Resource) {
     $params = $Resource.Params
+    if ($Resource.Sensitive) { $Resource.Place = Resolve-Link $params['path'] }
     $found, $source = (Find-Entry $params['path']), $null
-    if ($params['ensure'] -ne 'absent' -and -not (Test-KeepsContent $params $found)) {
+    if ($params['ensure'] -ne 'absent' -and ($params['absent_if_empty'] -or -not (Test-KeepsContent $params $found))) {
         $source = if ($params.Contains('parts')) { Join-Parts $Resource } else { Select-Source $Resource $params }
+        if ($params['absent_if_empty'] -and -not $source.Size) { return Get-EntryChanges $Resource $found 'absent' $null }
         Assert-Folder $Resource $found
     }
     Get-EntryChanges $Resource $found $params['ensure'] $source

@@ -9,12 +9,32 @@ $ScriptFromStdin = @(
     # On 5.1, an empty line of a program's stderr would read as the name of a type.
     'if ($_.FullyQualifiedErrorId -like ''NativeCommand*'') { $_.Exception.Message } else { $_.ToString() } } else { $_ } } | ' +
     'Out-String -Stream -Width 4096 | ForEach-Object { [Console]::WriteLine($_.TrimEnd()) } } ' +
-    'catch { [Console]::WriteLine($_.ToString()); exit 1 }'
+    'catch { [Console]::WriteLine($_.ToString()); if (NOT_RUN) { exit 9009 }; exit 1 }'
     'exit $LASTEXITCODE'
 ) -join '; '
+# The errors after which a guard has given no answer. Those of a cmdlet, such as Get-Command, are answers.
+$GuardNotRun = '$_.Exception.GetBaseException() -is [Management.Automation.ParseException] -or $_.FullyQualifiedErrorId -match ' +
+    '''^(CommandNotFoundException$|CouldNotAutoload|NativeCommandFailed$|UnauthorizedAccess$|TypeNotFound$|NamedParameterNotFound|Modules_ModuleNotFound)'''
 
 function Get-Changes($Resource) {
-    if (-not $Resource.Params.refreshonly -and (Test-Guards $Resource)) { New-Execution $Resource 'command' 'executed' }
+    if ($Resource.Params.refreshonly) { return }
+    if (Test-Guards $Resource) { return New-Execution $Resource 'command' 'executed' }
+    # Only its author knows whether a command may run twice, so the guards have the last word.
+    if (-not $Orch.Unfinished.get_Count() -or $null -eq (Get-Unfinished (Get-WorkKey $Resource))) { return }
+    $doubt = 'an earlier run was cut short in this command, and its guards now keep it from running again: check that its work is whole'
+    Write-ResourceLog $Resource $doubt 'warning'
+    if (-not $Resource.Noop) { Set-WorkNote $Resource $null }
+}
+
+function Get-WorkKey($Resource) {
+    # A title is often the command, and so may hold a secret.
+    "Exec[$(ConvertTo-Hex (New-Sha256).ComputeHash([Text.Encoding]::UTF8.GetBytes($Resource.Title)))]"
+}
+
+function Set-WorkNote($Resource, $Details) {
+    $params = $Resource.Params
+    if (-not ($params.creates -or $params.onlyif -or $params.unless)) { return }
+    try { Set-Unfinished (Get-WorkKey $Resource) $Details } catch { Write-Debug 'The command may be the very one that frees a full disk.' }
 }
 
 function Get-Refresh($Resource, $Made) {
@@ -34,11 +54,19 @@ function Test-Guards($Resource) {
         foreach ($guard in $Resource.Params[$attribute]) {
             # A guard is meant only to look, but nothing holds it to that.
             Clear-Cached
-            $succeeded = (Invoke-Call $Resource (Get-Call $Resource $guard)).Code -eq 0
-            if ($succeeded -ne ($attribute -eq 'onlyif')) { return $false }
+            $done = Invoke-Call $Resource (Get-Call $Resource $guard -IsGuard)
+            if (Test-NotRun $done) { throw (New-Unusable (Format-NotRun $Resource $attribute $done)) }
+            if (($done.Code -eq 0) -ne ($attribute -eq 'onlyif')) { return $false }
         }
     }
     $true
+}
+
+function Format-NotRun($Resource, [string]$Attribute, $Done) {
+    $said = if ($Resource.Sensitive) { '[output redacted]' } else { $Done.Output.Trim() -replace '\s+', ' ' }
+    if (-not $said) { $said = 'it exited with 0x{0:X}' -f $Done.Code }
+    "the ``$Attribute`` command could not be run: $($said.Substring(0, [Math]::Min(1000, $said.Length)).TrimEnd('.')). " +
+    'If a missing command is an answer, have the guard look for it first, with Get-Command or where.exe'
 }
 
 function New-Execution($Resource, [string]$Attribute, [string]$Note) {
@@ -46,7 +74,7 @@ function New-Execution($Resource, [string]$Attribute, [string]$Note) {
     New-Change 'exec' { param($data) Invoke-Execution @data } $data -Note $Note
 }
 
-function Get-Call($Resource, $Command) {
+function Get-Call($Resource, $Command, [switch]$IsGuard) {
     # The parameters of Invoke-Program. It waits for a missing program or working directory.
     $params = $Resource.Params
     $call = @{ Timeout = $params.timeout; Environment = @{}; Folder = $env:SystemRoot }
@@ -61,7 +89,8 @@ function Get-Call($Resource, $Command) {
         if ($Command -is [array]) { $Command = '& ' + (($Command | ForEach-Object { Format-Literal $_ }) -join ' ') }
         $call.Program = if ($params.provider -eq 'pwsh') { Find-Program 'pwsh' (@($params.path) + ($env:PATH -split ';') + "$env:ProgramFiles\PowerShell\7") }
         else { "$env:SystemRoot\System32\WindowsPowerShell\v1.0\powershell.exe" }
-        $call.Arguments = "-NoProfile -NonInteractive -ExecutionPolicy Bypass -InputFormat None -Command $(Format-Argument $ScriptFromStdin)"
+        $script = $ScriptFromStdin.Replace('NOT_RUN', $(if ($IsGuard) { $GuardNotRun } else { '$false' }))
+        $call.Arguments = "-NoProfile -NonInteractive -ExecutionPolicy Bypass -InputFormat None -Command $(Format-Argument $script)"
         $call.Stdin = [Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes($Command))
         return $call
     }
@@ -105,7 +134,9 @@ function Invoke-Execution($Resource, [string]$Attribute, $Call) {
     $params = $Resource.Params
     foreach ($try in 1..$params.tries) {
         if ($try -gt 1) { [Threading.Thread]::Sleep([int](1000 * $params.try_sleep)) }
+        Set-WorkNote $Resource @{}
         $done = Invoke-Call $Resource $Call
+        Set-WorkNote $Resource $null
         # An exit code is written signed by some and unsigned by others.
         if (@($params.returns | Where-Object { ([long]$_ - $done.Code) % 4GB -eq 0 }).Length) {
             Write-ProgramOutput $Resource $done $false
@@ -114,7 +145,7 @@ function Invoke-Execution($Resource, [string]$Attribute, $Call) {
     }
     Write-ProgramOutput $Resource $done $true
     $problem = "the $Attribute exited with $($done.Code), not $($params.returns -join ' or ')"
-    if ($Attribute -eq 'command') { throw $problem }
+    if ($Attribute -eq 'command' -or (Test-NotRun $done)) { throw $problem }
     # Puppet does not fail a resource for this.
     Write-ResourceLog $Resource $problem 'warning'
 }

@@ -8,6 +8,7 @@
 
 function Get-Changes($Resource) {
     $params = $Resource.Params
+    if ($Resource.Sensitive) { $Resource.Place = Resolve-Link $params['path'] }
     $ensure, $follow = [string]$params['ensure'], ($params['links'] -eq 'follow')
     $found = Find-Entry $params['path'] ($follow -and $ensure -ne 'absent')
     $source = if ($ensure -ne 'absent' -and -not (Test-KeepsContent $params $found)) { Select-Source $Resource $params $follow }

@@ -72,8 +72,10 @@ function Assert-Valid([string]$Staged, $Resource) {
 
 function Clear-Entry($Job) {
     Assert-Unchanged $Job.Found
+    if ($Job.Found.Kind -eq 'directory' -and [IO.Directory]::Exists($Job.Found.Path)) { Assert-NoMounts $Job.Found }
     Copy-Beside $Job.Found.Path $Job.Resource.Params
-    Remove-Entry $Job.Found.Path (Test-Backup $Job.Resource.Params)
+    if (-not $Job.IsPurged) { Move-Beside $Job.Found.Path $Job.Resource.Params }
+    Remove-Entry $Job.Found.Path $Job.Resource.Params
 }
 
 function Write-Entry($Job) {
@@ -85,12 +87,13 @@ function Write-Entry($Job) {
         Assert-Valid $staged $job.Resource
         if ($job.Found.Kind -ne 'file') { return Clear-Entry $job }
         Copy-Beside $job.Found.Path $job.Resource.Params
+        Backup-Entry $job.Found.Path $job.Resource.Params
         # The new content takes over the old file's access list.
         if ($job.Permissions) { Set-Permissions $job.Found.Path $job.Permissions }
     }
     $content = Open-Source $Job.Source
     try {
-        Write-File $found.Path $content $approve $Job -Protect $protect -NoBackup:(-not (Test-Backup $Job.Resource.Params)) -NoFollow
+        Write-File $found.Path $content $approve $Job -Protect $protect -NoFollow
     } finally { if ($content -is [IO.Stream]) { $content.Dispose() } }
     if ($Job.Permissions) { Set-Permissions $found.Path $Job.Permissions }
 }
@@ -110,12 +113,13 @@ function Format-EntryDiff($Job) {
     return Format-Diff $found.Path $old (Read-Source $Job.Source)
 }
 
-function New-Removal($Resource, $Found) {
-    New-Change 'ensure' ${function:Clear-Entry} @{ Resource = $Resource; Found = $Found } $Found.Kind 'absent' -Path $Found.Path
+function New-Removal($Resource, $Found, [switch]$IsPurged) {
+    New-Change 'ensure' ${function:Clear-Entry} @{ Resource = $Resource; Found = $Found; IsPurged = $IsPurged } $Found.Kind 'absent' -Path $Found.Path
 }
 
 function New-ContentChange($Job) {
     $change = New-Change 'content' ${function:Write-Entry} $Job -Diff ${function:Format-EntryDiff} -Path $Job.Found.Path
+    $change.QuotesContent = $true
     # The hash of a short secret gives it away.
     $after = if (-not (Test-Secret $Job.Resource)) { Get-SourceDigest $Job.Source }
     if ($after) {
@@ -132,6 +136,12 @@ function Get-EntryChanges($Resource, $Found, [string]$Ensure, $Source) {
         $message = "$path is a directory, and only ``force => true`` removes one"
         if ($kind -ne 'absent') { throw $message }
         return Write-ResourceLog $Resource $message 'warning'
+    }
+    if ($Found.Kind -eq 'directory' -and $kind -ne 'directory') { Assert-NoMounts $Found }
+    # As in Puppet, a junction will do for a directory. What is behind it is reached only when asked.
+    if ($Found.IsJunction -and $kind -eq 'directory' -and -not $params['force']) {
+        if (-not $params['recurse'] -and -not (Test-HasPermissions $params)) { return }
+        throw "$path is a junction: set ``links => follow`` to manage what it leads to, or ``force => true`` to replace it"
     }
     if ($kind -eq 'absent') {
         if ($Found.Kind -ne 'absent') { New-Removal $Resource $Found }
@@ -156,7 +166,7 @@ function Get-EntryChanges($Resource, $Found, [string]$Ensure, $Source) {
     if ($kind -eq 'link') { return Write-ResourceLog $Resource "$path is a link, so its permissions are not managed" 'warning' }
     # Making any one of them makes them all.
     $apply = { param($job) Assert-Unchanged $job.Found; Set-Permissions $job.Found.Path $job.Permissions }
-    foreach ($difference in Get-PermissionDifferences $path $job.Permissions) {
-        New-Change $difference.Attribute $apply $job $difference.Before $difference.After -Path $path
+    foreach ($difference in (Compare-Permissions $path $job.Permissions).Differences) {
+        New-Change $difference.Attribute $apply $job $difference.Before $difference.After $difference.Note -Path $path
     }
 }

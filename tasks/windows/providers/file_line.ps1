@@ -77,6 +77,7 @@ function Edit-Lines([string]$Text, $Params) {
 
 function Get-Changes($Resource) {
     $params = $Resource.Params
+    if ($Resource.Sensitive) { $Resource.Place = Resolve-Link $params['path'] }
     if ($null -eq (Read-File $params['path'])) { throw (New-Unusable "the file $($params['path']) does not exist") }
     $change = Edit-Text $params['path'] ${function:Edit-Lines} $params $params['code_page']
     if (-not $change) { return }

@@ -60,11 +60,11 @@ function Add-Purge($Tree, $Found, [string]$Relative, [int]$Depth) {
         if (-not $emptied) { return $false }
     }
     if ($Tree.TheirFolders.Contains($path)) { return $false }
-    if ($Found.Kind -ne 'absent') { [void]$Tree.Changes.Add((New-Removal $Tree.Resource $Found)) }
+    if ($Found.Kind -ne 'absent') { [void]$Tree.Changes.Add((New-Removal $Tree.Resource $Found -IsPurged)) }
     return $true
 }
 
-function Add-TreeChanges($Tree, $Found, [string]$Ensure, $Source, [string]$Prefix, [int]$Depth) {
+function Add-TreeChanges($Tree, $Found, [string]$Ensure, $Source, [string]$Prefix, [int]$Depth, [bool]$IsElsewhere) {
     $params = $Tree.Params
     $Tree.Changes.AddRange(@(Get-EntryChanges $Tree.Resource $Found $Ensure $Source))
     if ((Get-Outcome $params $Found $Ensure) -ne 'directory' -or $Depth -ge $Tree.Limit) { return }
@@ -73,12 +73,14 @@ function Add-TreeChanges($Tree, $Found, [string]$Ensure, $Source, [string]$Prefi
     if ($params['recurse'] -is [bool]) {
         foreach ($name in Get-ChildNames $Found) { if (-not $entries.ContainsKey($name)) { $entries[$name] = $null } }
     }
+    # A purge stays out of a volume or a link's target that the resource does not name itself.
+    $IsElsewhere = $IsElsewhere -or ($Depth -and $Found.LeadsElsewhere)
     $follow = $params['links'] -eq 'follow'
     foreach ($pair in $entries.GetEnumerator()) {
         $name, $copied, $below = $pair.Key, $pair.Value, ($Prefix + $pair.Key)
         if (-not (Test-Taken $Tree $name $below)) { continue }
         if (-not $copied -and $params['purge'] -and $params['replace']) {
-            $null = Add-Purge $Tree (Find-Child $Found $name) $below ($Depth + 1)
-        } else { Add-TreeChanges $Tree (Find-Child $Found $name $follow) $copied.Kind $copied "$below/" ($Depth + 1) }
+            if (-not $IsElsewhere) { $null = Add-Purge $Tree (Find-Child $Found $name) $below ($Depth + 1) }
+        } else { Add-TreeChanges $Tree (Find-Child $Found $name $follow) $copied.Kind $copied "$below/" ($Depth + 1) $IsElsewhere }
     }
 }

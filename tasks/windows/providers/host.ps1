@@ -68,6 +68,7 @@ function Get-Changes($Resource) {
     # The first change writes it all, so a line is never half new.
     foreach ($name in Find-Differing $entry $params) {
         $change.Attribute, $change.Before, $change.After = $name, (Format-Field $entry[$name]), (Format-Field $params[$name])
+        $change.QuotesContent = $true
         $change
         $change = New-Change -Apply {} -Path $path
     }

@@ -51,6 +51,7 @@ function Get-IniValue([string]$Text, $Params) {
         return $null
     }
     $found = @(Find-IniSetting $section $Params['setting'])
+    if ($found.Count -and $Params['repeated']) { return $found.Value -join "`n" }
     if ($found.Count) { return $found[-1].Value }
     return $null
 }
@@ -86,7 +87,7 @@ function Get-IniPlace($Section, $Part, [string]$Key) {
 
 function Set-IniValue([string]$Text, $Params) {
     $section = Read-IniSection (Add-IniSection $Text $Params) $Params
-    $key, $value, $lines = $Params['setting'], [string]$Params['value'], $section.Lines
+    $key, $value, $lines = $Params['setting'], ([string]$Params['value']).Split([char]10)[0], $section.Lines
     $found = @(Find-IniSetting $section $key)
     foreach ($setting in $found) {
         if ($setting.Value.Equals($value)) { continue }
@@ -102,16 +103,23 @@ function Set-IniValue([string]$Text, $Params) {
         $line = $Params['indent_char'] * [int]$width + $key + $Params['key_val_separator'] + $value
         Add-IniLine $section (Get-IniPlace $section $part $key) $line
     }
+    if ($Params['repeated']) { return Set-IniValues (-join $lines) $Params }
     return -join $lines
 }
 
-# A section goes too if it has not one line left, not even a comment or an empty one.
 function Remove-IniSetting([string]$Text, $Params) {
     $section = Read-IniSection $Text $Params
     foreach ($setting in Find-IniSetting $section $Params['setting']) { $section.Lines[$setting.Number] = '' }
-    $section = Read-IniSection (-join $section.Lines) $Params
-    foreach ($part in $section.Parts) {
-        if ($part.Header -ge 0 -and $part.Header -eq $part.End - 1) { $section.Lines[$part.Header] = '' }
-    }
+    return -join $section.Lines
+}
+
+# Gives a key that is there one line for each of the values, where its last line is.
+function Set-IniValues([string]$Text, $Params) {
+    $section = Read-IniSection $Text $Params
+    $found = @(Find-IniSetting $section $Params['setting'])
+    $last = $found[-1]
+    $ending = Get-Ending $section.Lines[$last.Number]
+    foreach ($setting in $found) { $section.Lines[$setting.Number] = '' }
+    $section.Lines[$last.Number] = (($Params['value'].Split([char]10) | ForEach-Object { $last.Start + $_ }) -join $section.Newline) + $ending
     return -join $section.Lines
 }

@@ -24,7 +24,7 @@ function Format-Value([string]$Value, $ShowDiff) {
     if ($ShowDiff -is [string]) {
         return '{md5}' + (ConvertTo-Hex ([Security.Cryptography.MD5]::Create().ComputeHash([Text.Encoding]::UTF8.GetBytes($Value))))
     }
-    if ($ShowDiff) { return $Value }
+    if ($ShowDiff) { return $Value.Replace("`n", ', ') }
     return '[redacted]'
 }
 
@@ -41,7 +41,7 @@ function Get-IniChange($Params) {
     if ($null -eq $before) { $change.Before, $change.After = 'absent', 'present' }
     elseif ($Params['ensure'] -eq 'absent') { $change.Before, $change.After = 'present', 'absent' }
     else {
-        $change.Attribute = 'value'
+        $change.Attribute, $change.QuotesContent = 'value', $true
         $change.Before = Format-Value $before $Params['show_diff']
         $change.After = Format-Value $Params['value'] $Params['show_diff']
     }
@@ -50,6 +50,7 @@ function Get-IniChange($Params) {
 }
 
 function Get-Changes($Resource) {
+    if ($Resource.Sensitive) { $Resource.Place = Resolve-Link $Resource.Params['path'] }
     if (-not $Resource.Params['refreshonly']) { Get-IniChange $Resource.Params }
 }
 

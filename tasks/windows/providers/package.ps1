@@ -7,11 +7,20 @@ $ExeSettleSeconds = 30
 
 function Get-Changes($Resource) {
     $params = $Resource.Params
-    if (Test-Wanted $params) { return }
+    $isWanted = Test-Wanted $params
+    # An installer may register its program before it has copied the files.
+    $wasCut = $params.ensure -ne 'absent' -and $params['source'] -and (Get-Unfinished (Get-WorkKey $params))
+    if ($isWanted -and -not $wasCut) { return }
     $installed = @(Find-Installed $params.name)
     if ($params.ensure -ne 'absent') { Assert-Source $Resource }
-    New-Change 'ensure' { param($resource) Sync-Package $resource } $Resource -Before (Format-Installed $installed) -After $params.ensure
+    elseif ((Get-WayInService) -eq 'sshd' -and ($installed | Where-Object { $_.Name -match '\A(Win(32|64)[- ])?OpenSSH\b' })) {
+        throw (Format-Lockout "removing $($params.name)")
+    }
+    $note = if ($isWanted) { 'its last installation did not finish' }
+    New-Change 'ensure' { param($resource) Sync-Package $resource } $Resource (Format-Installed $installed) $params.ensure $note
 }
+
+function Get-WorkKey($Params) { "Package[$($Params.name.ToLowerInvariant())]" }
 
 function Find-Installed([string]$Name) {
     foreach ($program in (Get-Cached 'programs' { , @(Get-InstalledPrograms) })) {
@@ -44,6 +53,7 @@ function Sync-Package($Resource) {
     $job.BusyTimeout = if ($env:ORCH_PACKAGE_LOCK_TIMEOUT) { [double]$env:ORCH_PACKAGE_LOCK_TIMEOUT } else { 300 }
     try {
         if ($params.ensure -eq 'absent') { Uninstall-All $job } else { Install-Source $job }
+        Set-Unfinished (Get-WorkKey $params) $null
         if (Wait-Until { param($params) Test-Wanted $params } $params $job.Settle) { return }
     } finally { Remove-Scratch $Resource $folder }
     $problem = "the package should be $($params.ensure) but is $(Format-Installed @(Find-Installed $params.name))"
@@ -71,8 +81,17 @@ function Remove-Scratch($Resource, [string]$Folder) {
 function Install-Source($Job) {
     $installer = Get-Installer $Job.Resource $Job.Folder
     $options = $Job.Resource.Params['install_options']
-    if ($installer -like '*.msi') { Invoke-Msi $Job '/i' $installer $options }
-    else { Invoke-Exe $Job $installer '' $options ([IO.Path]::GetDirectoryName($installer)) }
+    $key = Get-WorkKey $Job.Resource.Params
+    Set-Unfinished $key @{ ensure = $Job.Resource.Params.ensure }
+    try {
+        if ($installer -like '*.msi') { Invoke-Msi $Job '/i' $installer $options }
+        else { Invoke-Exe $Job $installer '' $options ([IO.Path]::GetDirectoryName($installer)) }
+    } catch {
+        # The note is needed only while the package looks installed.
+        Clear-Cached
+        if (-not (Test-Wanted $Job.Resource.Params)) { Set-Unfinished $key $null }
+        throw
+    }
 }
 
 function Uninstall-All($Job) {

@@ -1,21 +1,24 @@
 # uses: registry_access
+# uses: registry_way_in
 
 function Get-Changes($Resource) {
     $params = $Resource.Params
     $key = Open-RegistryKey $params
     if ($null -eq $key) {
-        if ($params.ensure -eq 'absent') { return }
+        if ($params['ensure'] -ne 'present') { return }
         $create = { param($params) (Open-RegistryKey $params -Create).Dispose() }
         return New-Change 'ensure' $create $params -Before 'absent' -After 'present'
     }
     try { $names = $key.GetValueNames() } finally { $key.Dispose() }
     if ($params.ensure -eq 'absent') {
+        foreach ($name in $names) { Assert-ValueKeepsWayIn $params $name $null }
         return New-Change 'ensure' { param($params) Remove-Key $params } $params -Before 'present' -After 'absent'
     }
     if (-not $params.purge_values) { return }
     $kept = [Collections.Generic.HashSet[string]]::new([string[]]$params.kept, [StringComparer]::OrdinalIgnoreCase)
     foreach ($name in $names) {
         if ($kept.Contains($name)) { continue }
+        Assert-ValueKeepsWayIn $params $name $null
         $note = if ($name) { "removed '$name'" } else { 'removed the default value' }
         $remove = { param($value) Remove-RegistryValue $value.Params $value.Name }
         New-Change 'purge_values' $remove @{ Params = $params; Name = $name } -Note $note

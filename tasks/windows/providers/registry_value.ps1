@@ -1,4 +1,5 @@
 # uses: registry_access
+# uses: registry_way_in
 # Data is compared in the form that the controller sends: text, unsigned numbers as text, bytes as
 # 'ca fe', or a list of strings.
 
@@ -6,21 +7,31 @@ $Kinds = @{ string = 'String'; expand = 'ExpandString'; array = 'MultiString'; d
 
 function Get-Changes($Resource) {
     $params = $Resource.Params
+    $Resource.Place = $params.path
     $found = Read-Value $params
     if ($params.ensure -eq 'absent') {
         if (-not $found) { return }
+        Assert-ValueKeepsWayIn $params $params.name $null
         $remove = { param($params) Remove-RegistryValue $params $params.name }
         return New-Change 'ensure' $remove $params -Before 'present' -After 'absent'
     }
+    # Not -ceq, which passes over characters that the culture thinks unimportant.
+    if ($found -and $found.Type -eq $params.type -and [string]::Equals(($found.Data -join "`0"), ($params.data -join "`0"))) { return }
+    Assert-ValueKeepsWayIn $params $params.name $params.data
     $write = { param($params) Write-Value $params }
     if (-not $found) { return New-Change 'ensure' $write $params -Before 'absent' -After 'present' }
-    if ($found.Type -ne $params.type) {
-        return New-Change 'type' $write $params -Before $found.Type -After $params.type
-    }
-    # Not -ceq, which passes over characters that the culture thinks unimportant.
-    if (-not [string]::Equals(($found.Data -join "`0"), ($params.data -join "`0"))) {
-        New-Change 'data' $write $params -Before $found.Data -After $params.data
-    }
+    if ($found.Type -ne $params.type) { return New-Change 'type' $write $params -Before $found.Type -After $params.type }
+    $change = New-Change 'data' $write $params -Before $found.Data -After $params.data
+    $change.QuotesContent, $change.IsPrivate = $true, (Test-PrivateKey $params)
+    $change
+}
+
+function Test-PrivateKey($Params) {
+    $key = Open-RegistryKey $Params
+    try {
+        $security = [Security.AccessControl.RawSecurityDescriptor]::new($key.GetAccessControl().GetSecurityDescriptorBinaryForm(), 0)
+        -not (Test-OrdinaryUsersRead $security -OrHandedDown)
+    } catch { $true } finally { $key.Dispose() }
 }
 
 function Read-Value($Params) {

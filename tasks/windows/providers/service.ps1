@@ -1,4 +1,5 @@
 # uses: service_control
+# uses: service_way_in
 
 function Get-Changes($Resource) {
     $params = $Resource.Params
@@ -17,7 +18,11 @@ function Get-Changes($Resource) {
     if ($ensure -eq 'running' -and $status -eq 'stopped' -and $state.StartMode -eq 'false' -and -not $enable) {
         throw "the service is disabled: set 'enable' to start it, even if only to false"
     }
+    if ($ensure -eq 'stopped' -and $status -ne 'stopped' -and (Test-WayInNeeds $state.Name)) {
+        throw (Format-Lockout "stopping the service '$($state.Name)'")
+    }
     if ($enable -and $enable -ne $state.StartMode) {
+        if ($state.StartMode -ne 'false') { Assert-StartModeKeepsWayIn $state.Name $enable }
         $configure = { param($service) Set-ServiceStartMode $service.Name $service.Resource.Params.enable }
         New-Change 'enable' $configure $service -Before $state.StartMode -After $enable
     }
@@ -27,6 +32,9 @@ function Get-Changes($Resource) {
     if ($ensure -eq 'stopped' -and $status -ne 'stopped') {
         New-Change 'ensure' { param($service) Stop-WithDependents $service } $service -Before $status -After $ensure
     }
+    if (Get-Unfinished $service.Key) {
+        New-Change 'refresh' { param($service) Complete-Restart $service } $service -Note 'finished a restart that was cut short'
+    }
 }
 
 function Get-Refresh($Resource, $Made) {
@@ -34,11 +42,12 @@ function Get-Refresh($Resource, $Made) {
     if ($Made | Where-Object { $_.Attribute -eq 'ensure' -and $_.Before -ne 'paused' }) { return }
     $state = Get-ServiceState $Resource.Params.name
     if (-not $state -or (Format-Status $state.Status) -ne 'running') { return }
+    if ((Get-WayInService) -eq 'WinRM' -and (Test-WayInNeeds $state.Name)) { return Assert-RestartedSince $Resource $state.Name }
     New-Change 'refresh' { param($service) Restart-WithDependents $service } (New-Subject $Resource $state) -Note 'restarted'
 }
 
 function New-Subject($Resource, $State) {
-    @{ Resource = $Resource; Name = $State.Name; Timeout = [int]$Resource.Params.timeout }
+    @{ Resource = $Resource; Name = $State.Name; Key = "Service[$($State.Name)]"; Timeout = [int]$Resource.Params.timeout }
 }
 
 function Format-Status([string]$Status) {
@@ -65,20 +74,33 @@ function Stop-WithDependents($Service) {
 }
 
 function Restart-WithDependents($Service) {
-    $stopped = [Collections.Stack]::new()
+    if ((Get-WayInService) -eq 'sshd' -and (Test-WayInNeeds $Service.Name)) { Assert-SshdWouldStart }
+    $names = @(Get-ActiveDependents $Service.Name) + $Service.Name
+    # Once they are stopped, nothing else tells that they ran, or were disabled before being started.
+    $disabled = @($names | Where-Object { (Get-ServiceState $_).StartMode -eq 'false' })
+    Set-Unfinished $Service.Key @{ start = @($names[($names.Length - 1)..0]); disabled = $disabled }
     $problems = @()
-    try {
-        foreach ($name in @(Get-ActiveDependents $Service.Name) + $Service.Name) {
-            Stop-ServiceNow $name $Service.Timeout
-            $stopped.Push($name)
-        }
-    } catch { $problems += Format-Problem $_ }
+    try { foreach ($name in $names) { Stop-ServiceNow $name $Service.Timeout } } catch { $problems += Format-Problem $_ }
     # Whatever went wrong, all that was stopped gets its chance to run again.
-    foreach ($name in $stopped) {
-        try {
-            Start-EvenIfDisabled $name $Service.Timeout
-            if ($name -ne $Service.Name) { Write-ResourceLog $Service.Resource "restarted '$name', which depends on it" }
-        } catch { $problems += Format-Problem $_ }
-    }
+    try { Complete-Restart $Service } catch { $problems += Format-Problem $_ }
     if ($problems) { throw ($problems -join '; ') }
+}
+
+function Complete-Restart($Service) {
+    $work, $params = (Get-Unfinished $Service.Key), $Service.Resource.Params
+    $problems = @(foreach ($name in $work.start) {
+            $state = Get-ServiceState $name
+            if (-not $state -or $params['ensure'] -eq 'stopped') { continue }
+            $isOwn, $wasDisabled = ($name -eq $Service.Name), ($name -in $work.disabled)
+            # Somebody has disabled it since.
+            if ($state.StartMode -eq 'false' -and -not $wasDisabled) { continue }
+            try {
+                if ($wasDisabled -and $state.StartMode -eq 'manual' -and -not ($isOwn -and $params['enable'])) { Set-ServiceStartMode $name 'false' }
+                if ($state.Status -eq 'Running') { continue }
+                Start-EvenIfDisabled $name $Service.Timeout
+                if (-not $isOwn) { Write-ResourceLog $Service.Resource "restarted '$name', which depends on it" }
+            } catch { Format-Problem $_ }
+        })
+    if ($problems) { throw ($problems -join '; ') }
+    Set-Unfinished $Service.Key $null
 }

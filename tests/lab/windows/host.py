@@ -104,6 +104,11 @@ class WinrmHost(WineHost):
         if server.tls:
             self.options["cacert"] = str(self.lab.authority.path)
 
+    def kill_commands(self):
+        """End all that runs in its WinRM shells, as a crash would."""
+        for shell in list(self.server.service.shells.values()):
+            shell.close()
+
     def stop(self):
         self.server.stop()
         super().stop()

@@ -1,11 +1,12 @@
 """The files of a fresh Windows host: a Wine prefix with the Windows build of PowerShell."""
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
 from tests.lab import cache
-from tests.lab.parts import SYSTEM_PATH, call
+from tests.lab.parts import SYSTEM_PATH, call, require
 
 HERE = Path(__file__).parent
 POWERSHELL = "powershell=7.5.4"
@@ -56,6 +57,15 @@ wineserver --wait
 
 def compile_program(source, program, *flags):
     call(COMPILER, "-O2", "-s", *flags, "-o", program, HERE / source)
+
+
+def linux_powershell(home, script, *arguments):
+    """What a script prints under PowerShell for Linux, which starts sooner than Wine."""
+    require("micromamba")
+    pwsh = cache.conda_package(POWERSHELL, "linux-64") / "bin/pwsh"
+    env = {**ENVIRONMENT, "HOME": str(home), "PATH": f"{pwsh.parent}:{os.environ['PATH']}"}
+    env["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1"
+    return call(pwsh, "-NoProfile", "-File", script, *arguments, env=env)
 
 
 def prefix():

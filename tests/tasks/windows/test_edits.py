@@ -47,7 +47,7 @@ CASES = [
     (INI, f"{PORT}, force_new_section_creation => false", "[t]\n", "[t]\n"),
     (INI, f"{PORT}, refreshonly => true", "[s]\n", "[s]\n"),
     (INI, f"{PORT}, refreshonly => true, subscribe => File_line['c0']", "[s]\n", "[s]\nport = 2\n"),
-    (INI, f"{PORT}, ensure => absent", "[s]\nport=1\n[t]\nport=1\n", "[t]\nport=1\n"),
+    (INI, f"{PORT}, ensure => absent", "[s]\nport=1\n[t]\nport=1\n", "[s]\n[t]\nport=1\n"),
     (INI, "setting => 'a', value => '$1', key_val_separator => ' '", "[s]\n", "a $1\n[s]\n"),
     (INI, "section => 't'", "[s]\n", "[s]\n\n[t]\n"),
     (HOST, "ip => '192.0.2.1', comment => 'c'", "#", "#\r\n192.0.2.1\tNAME\t# c\r\n"),

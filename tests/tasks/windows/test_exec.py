@@ -20,6 +20,28 @@ exec { 'slow': command => 'Start-Sleep 100', provider => powershell, timeout => 
 exec { 'secret': command => Sensitive('C:/Windows/System32/cmd.exe /c "echo hunter22 & exit 1"') }
 exec { 'percent': command => ['C:/exec/my tool.cmd', '%PATH%'] }
 """
+GUARDED = r"""
+Exec { command => 'C:/Windows/System32/cmd.exe /c mkdir ran', cwd => 'C:/guards' }
+exec {
+  'missing':  unless => 'appctl is-initialised', provider => powershell;
+  'unparsed': unless => 'if (', provider => powershell;
+  'in cmd':   unless => 'C:/Windows/System32/cmd.exe /c appctl is-initialised';
+  'no dll':   onlyif => 'C:/Windows/System32/cmd.exe /c exit -1073741515';
+  'answer':
+    unless => 'Get-Command appctl -ErrorAction Stop', provider => powershell,
+    command => 'mkdir answered';
+}
+"""
+
+
+def test_a_guard_that_cannot_be_run_is_not_an_answer(orch, shared_windows_host):
+    host = shared_windows_host
+    host.write("C:/guards/file", "")
+    report = Runs(orch, host)(GUARDED, code=1)
+    assert sorted(path.name for path in host.path("C:/guards").iterdir()) == ["answered", "file"]
+    for title in ("missing", "unparsed", "in cmd", "no dll"):
+        assert "command could not be run" in report.message(f"Exec[{title}]")
+    assert "appctl" in report.message("Exec[missing]")
 
 
 def test_commands_guards_and_failures(orch, shared_windows_host):

@@ -40,11 +40,6 @@ def names(host, folder):
     return sorted(path.name for path in host.path(folder).iterdir())
 
 
-def kill_commands(host):
-    for shell in list(host.server.service.shells.values()):
-        shell.close()
-
-
 def error(outcome):
     return outcome.items["win1"]["value"]["_error"]
 
@@ -77,7 +72,7 @@ def test_a_cut_run_says_that_it_may_have_changed_things(orch, host, fault):
     elif fault == "drop":
         host.server.drop_connections()
     elif fault == "runner":
-        kill_commands(host)
+        host.kill_commands()
     else:
         (shell,) = host.server.service.shells.values()
         [*shell.commands.values()][-1]._keep("stdout", b"@orch@{\xff\n")
@@ -86,7 +81,10 @@ def test_a_cut_run_says_that_it_may_have_changed_things(orch, host, fault):
     assert error(outcome)["details"]["may_have_changed"]
     assert host.server.open_shells == 0
     host.remove(f"C:/{fault}/hold")
-    assert len(Runs(orch, host)(HELD.format(fault), "--lock-timeout", "1").having("changed")) == 1
+    rerun = Runs(orch, host)(HELD.format(fault), "--lock-timeout", "1")
+    assert len(rerun.having("changed")) == 1
+    if fault == "runner":
+        assert "was cut short" in rerun.resources["Exec[held]"]["logs"][0]["message"]
 
 
 @pytest.mark.slow
@@ -98,7 +96,7 @@ def test_a_runner_killed_in_a_write_leaves_the_old_file(orch, host):
     orch.write("site.pp", manifest)
     process = orch.start("run", *JSON)
     wait_until(lambda: host.exists("C:/staged"), "the staged file")
-    kill_commands(host)
+    host.kill_commands()
     assert error(orch.finish(process, code=1))["kind"] == "orch/runner-lost"
     assert host.read("C:/write/conf") == "old"
     host.remove("C:/hold")
@@ -120,7 +118,7 @@ def test_a_cut_task_runs_once_and_leaves_no_folder(orch, host, fault):
     elif fault == "drop":
         host.server.drop_connections()
     else:
-        kill_commands(host)
+        host.kill_commands()
     outcome = orch.finish(process)
     assert outcome.code != 0
     assert host.read(f"{folder}/ran").split() == ["x"]

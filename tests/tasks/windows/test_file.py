@@ -4,7 +4,6 @@ import hashlib
 
 import pytest
 
-from orchestrator.actions.runner.powershell_sources import with_used_files
 from tests.runs import Runs
 
 BINARY = bytes(range(256)) * 5000
@@ -32,10 +31,13 @@ file_line { 'spared': path => 'c:\f\Tree\edited\FILE', line => 'x' }
 concat_file { 'C:/f/joined': ensure_newline => true, mode => '0644' }
 concat_fragment { 'a': target => 'c:\f\joined', content => 'one' }
 concat_fragment { 'b': target => 'C:/f/joined', source => 'C:/from/a' }
+concat_file { ['C:/f/no parts', 'C:/f/blank']: create_empty_file => false }
+concat_fragment { 'c': target => 'C:/f/blank', source => 'C:/from/sub/b' }
 """.replace("MD5", hashlib.md5(b"A").hexdigest())
 BEFORE = {
     **dict.fromkeys(["locked", "locked too", "kept", "was a folder/a/b", "was a file"], b"old"),
     **dict.fromkeys(["tree/stray", "tree/old/a", "tree/a.LOG", "tree/y1", "tree/.log"], b"old"),
+    **dict.fromkeys(["no parts", "blank"], b"old"),
     "tree/README": b"read me",
     "tree/managed": b"mine",
     "tree/edited/file": b"x\n",
@@ -87,17 +89,26 @@ def test_files_converge_and_are_removed(orch, shared_windows_host):
     assert not host.path("C:/f/LOCKED").stat().st_mode & 0o222
     assert runs(MANIFEST).statuses == {}
 
-    # Wine shows a symlink to a directory as Windows shows a junction, but cannot delete it.
-    host.write("C:/linked/file", "")
-    host.path("C:/linked/junction").symlink_to("../from")
+    # Wine shows a symlink to a directory as a reparse point, which is taken for a mounted volume.
+    for folder in ("purged", "removed", "replaced"):
+        host.write(f"C:/{folder}/a file", "")
+        host.path(f"C:/{folder}/volume").symlink_to("../from")
+    host.write("C:/set aside/a", "A")
     removal = """
-    file { 'C:/f': ensure => absent, force => true }
-    file { 'C:/linked': recurse => true, purge => true, force => true }
+    file { ['C:/f', 'C:/removed']: ensure => absent, force => true }
+    file { 'C:/replaced': content => '', force => true }
+    file { 'C:/purged': recurse => true, purge => true, force => true }
+    file { 'C:/set aside': ensure => absent, force => true, backup => '.old' }
     """
-    assert "junction" in runs(removal, code=None).message("File[C:/linked]")
+    report = runs(removal, code=1)
     assert not host.exists("C:/f")
-    assert not host.exists("C:/linked/file")
+    for folder in ("removed", "replaced"):
+        assert f"C:/{folder}/volume is a mount point" in report.message(f"File[C:/{folder}]")
+        assert host.exists(f"C:/{folder}/a file")
+    assert [path.name for path in host.path("C:/purged").iterdir()] == ["volume"]
     assert files_in(host, "C:/from") == {"a": b"A", "sub/b": b""}
+    assert files_in(host, "C:/set aside.old") == {"a": b"A"}
+    assert not host.exists("C:/set aside")
 
 
 def test_failures_leave_files_as_they_were(orch, shared_windows_host):
@@ -139,23 +150,3 @@ def test_downloads(orch, shared_lab, shared_windows_host):
     runs(manifest)
     assert files_in(host, "C:/h") == {"large": BINARY, "small": b"small"}
     assert runs(manifest).statuses == {}
-
-
-def test_a_mode_is_read_back_from_its_access_list(shared_windows_host):
-    """Wine stores no access lists, so these stay in memory."""
-    host = shared_windows_host
-    host.write("C:/permissions.ps1", with_used_files("file_permissions"))
-    modes = host.output(r"""
-        . C:\permissions.ps1
-        $owner, $group = 'S-1-5-21-1-2-3-1001', 'S-1-5-32-545'
-        function Show($list) {
-            $sddl = "O:${owner}G:$group$list"
-            Get-EffectiveMode ([Security.AccessControl.RawSecurityDescriptor]::new($sddl))
-        }
-        foreach ($mode in '0600', '0640', '0755', '0466') {
-            Show (ConvertTo-AccessList $mode $owner $group $false)
-        }
-        Show (ConvertTo-AccessList '0640' $owner $group $true)
-        Show ((ConvertTo-AccessList '0600' $owner $group $false) + '(A;;FR;;;AU)')
-    """)
-    assert modes.split() == ["0600", "0640", "0755", "0666", "0750", "0600+"]

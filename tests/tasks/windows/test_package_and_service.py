@@ -1,19 +1,8 @@
-from pathlib import Path
-
 import pytest
 
 from orchestrator.shipped import TASKS
 from tests.lab.windows.installers import msi, product_code
-from tests.lab.windows.prefix import compile_program
 from tests.runs import Runs
-
-
-@pytest.fixture(scope="module")
-def setup_exe(tmp_path_factory):
-    program = tmp_path_factory.mktemp("setup") / "setup.exe"
-    compile_program(Path(__file__).with_name("busy_tool.c"), program)
-    return program.read_bytes()
-
 
 INSTALL = r"""
 service { 'web': ensure => running }
@@ -73,6 +62,19 @@ def test_packages(orch, shared_lab, shared_windows_host, setup_exe):
     assert r"C:\missing.msi does not exist" in last.message("Package[Missing]")
     assert "neither an MSI nor an exe" in last.message("Package[Page]")
     assert not host.exists("C:/ProgramData/orch/installing")
+
+
+@pytest.mark.slow
+def test_an_installer_that_fails_after_registering_is_run_again(orch, windows_host, setup_exe):
+    host, run = windows_host, Runs(orch, windows_host)
+    manifest = "package { 'Tool': source => 'C:/setup.exe', install_options => '/S' }"
+    host.write("C:/setup.exe", setup_exe)
+    host.write("C:/broken", "")
+    run(manifest, code=1)
+    host.remove("C:/broken")
+    assert run(manifest).having("changed") == ["Package[Tool]"]
+    assert host.read("C:/arguments").split() == ["/S", "/S"]
+    assert run(manifest).statuses == {}
 
 
 SERVICES = r"""

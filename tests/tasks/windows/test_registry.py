@@ -20,7 +20,8 @@ registry_value {
   'HKLM\Software\Orch\a/b\\':          data => 'default';
   '32:HKLM\Software\Orch32\View':      data => Sensitive('hunter22');
 }
-registry_key { 'HKEY_LOCAL_MACHINE\Software\Orch\a/b': purge_values => true }
+registry_key { 'HKEY_LOCAL_MACHINE\Software\Orch\a/b': ensure => present, purge_values => true }
+registry_key { 'HKLM:\Software\Unmade': purge_values => true }
 """
 REMOVAL = r"""
 registry_key { ['HKLM\Software\Orch', 'HKLM\Software\Orch\a/b', 'HKLM\Software\Parent']:
@@ -93,5 +94,6 @@ def test_values_of_every_type_are_set_repaired_and_removed(orch, shared_windows_
 
 
 def test_values_of_every_type_are_written(orch, shared_windows_host):
-    Runs(orch, shared_windows_host)(MANIFEST)
+    report = Runs(orch, shared_windows_host)(MANIFEST)
+    assert not [ref for ref in report.statuses if "Unmade" in ref]
     assert json.loads(shared_windows_host.output(READ)) == WANTED

@@ -12,6 +12,10 @@ if (-not $service) { throw "There is no service named $name." }
 $name, $dependents = $service.Name, @()
 if ($action -in 'stop', 'restart') {
     $dependents = @(Get-ActiveDependents $name)
+    # WinRM ends its shells when it stops, and this script with them.
+    if ($action -eq 'restart' -and 'WinRM' -in $dependents + $name -and -not $env:SSH_CONNECTION) {
+        throw "Restarting $name over WinRM would leave WinRM stopped. Restart it over SSH, or reboot the host."
+    }
     if ($dependents -and -not $force) {
         throw "$($dependents -join ', ') would stop with $name. Allow that with force=true."
     }
