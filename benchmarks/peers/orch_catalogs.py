@@ -8,24 +8,24 @@ import sys
 import time
 from pathlib import Path
 
-from orchestrator.catalog.sharing import SharedCatalogs
-from orchestrator.catalog.site import Site
-from orchestrator.catalog.tags import TagFilter
-from orchestrator.language.catalog_json import catalog_to_data
+from orchestrator.compile.compiler import Compiler
+from orchestrator.compile.request import CompileRequest, HostProfile, Product, Recipe
+from orchestrator.compile.sharing import SharedResults
+from orchestrator.language.codebase import CodePaths
 
 manifest, modulepath, hosts, catalogs = map(Path, sys.argv[1:])
-fleet = json.loads(hosts.read_text())
+fleet = [HostProfile(facts["fqdn"], facts) for facts in json.loads(hosts.read_text())]
 began = time.perf_counter()
-site = Site(
-    manifest=manifest, code=None, modulepath=[modulepath], project_module=None, hiera_config=None
-)
-shared = SharedCatalogs(site, TagFilter())
-seconds = time.perf_counter() - began
-texts = []
-for facts in fleet:
-    began = time.perf_counter()
-    catalog, _ = shared.prepare(facts["fqdn"], facts, {}, "posix")
-    seconds += time.perf_counter() - began
-    texts.append(json.dumps(catalog_to_data(catalog, reveal_sensitive=True)))
-catalogs.write_text(f"[{','.join(texts)}]")
+paths = CodePaths(manifest, modulepath=(modulepath,))
+with Compiler(paths) as compiler:
+    shared, recipe = SharedResults(), Recipe(paths)
+    for host in fleet:
+        request = CompileRequest(recipe, host)
+        if not shared.find(request):
+            shared.keep(request, compiler.compile(request))
+    seconds = time.perf_counter() - began
+    # The catalogs, to hold against Puppet's, are not part of a run.
+    recipe = Recipe(paths, Product.CATALOG_WITH_SECRETS)
+    found = [compiler.compile(CompileRequest(recipe, host)).catalog for host in fleet]
+catalogs.write_text(json.dumps(found))
 print(seconds)

@@ -6,7 +6,7 @@ import functools
 import sys
 
 from orchestrator.fleet.action import Visit
-from orchestrator.fleet.events import EventKind
+from orchestrator.fleet.events import OutputKind
 from transports.base import Output, Process, Stream
 
 MIB = 1024 * 1024
@@ -16,7 +16,7 @@ USUAL_LIMIT = 16 * MIB
 _LONGEST_LIVE_LINE = 64 * 1024
 # Spelled out for a terminal, binary data takes over ten times its size, in several copies.
 _PIECE = 128 * 1024
-_EVENTS = {Stream.STDOUT: EventKind.STDOUT, Stream.STDERR: EventKind.STDERR}
+_EVENTS = {Stream.STDOUT: OutputKind.STDOUT, Stream.STDERR: OutputKind.STDERR}
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 

@@ -1,14 +1,17 @@
 """Running one command in a target's shell."""
 
+import re
 from collections.abc import Mapping
 
 from orchestrator.actions.capture import capture_output
-from orchestrator.fleet.action import Action, ActionError, Visit
+from orchestrator.actions.results import CommandResult
+from orchestrator.fleet.action import Action, ActionError, Visit, first_line
 from transports.errors import EscalationError
 
 
 class Command(Action):
     name = "command"
+    result_type = CommandResult
 
     def __init__(self, text: str, env: Mapping[str, str], *, limit: int, live: bool) -> None:
         """Keep `limit` bytes of each stream; with `live`, also emit every line as it comes."""
@@ -16,6 +19,22 @@ class Command(Action):
         self._env = env
         self._limit = limit
         self._live = live
+
+    @property
+    def label(self) -> str:
+        return f"command '{first_line(self.object or '')}'"
+
+    @property
+    def recorded_object(self) -> str:
+        """Its first word. The arguments are where passwords are typed."""
+        first, *arguments = self._text.split(maxsplit=1)
+        if not re.fullmatch(r"[\w./\\:-]{1,80}", first):
+            return "..."
+        return f"{first} ..." if arguments else first
+
+    @property
+    def logged_object(self) -> None:
+        return None
 
     async def perform(self, visit: Visit) -> None:
         visit.may_change()

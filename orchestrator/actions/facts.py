@@ -7,20 +7,19 @@ from typing import Any
 
 from orchestrator.actions.runner.protocol import Facts, Notice, ProtocolError
 from orchestrator.actions.runner.session import RunnerSession, open_runner
-from orchestrator.catalog.facts.external import ModuleFacts, parse_external
-from orchestrator.catalog.facts.files import VERSION_FACTS
-from orchestrator.catalog.facts.legacy import with_legacy_facts
 from orchestrator.errors import OrchError
+from orchestrator.facts.external import ModuleFacts, parse_external
+from orchestrator.facts.legacy import with_legacy_facts
+from orchestrator.facts.merging import merged_facts
 from orchestrator.fleet.action import Action, Visit
-from orchestrator.fleet.events import EventKind
-from orchestrator.inventory.target import Target
-from orchestrator.inventory.target_data import deep_merge
+from orchestrator.fleet.events import OutputKind
 
 _MOST_WARNINGS = 1000
 
 
 class GatherFacts(Action):
     name = "facts"
+    only_prepares = True
 
     def __init__(self, modules: ModuleFacts, names: Sequence[str] = ()) -> None:
         """With `names`, which may be dotted paths, the result holds only those."""
@@ -42,7 +41,7 @@ async def ask_for_facts(
     """An external fact that fails is an error, unless a pattern in `optional` fits its name."""
 
     def warn(message: str) -> None:
-        visit.emit(EventKind.WARNING, message)
+        visit.emit(OutputKind.WARNING, message)
 
     programs = modules.programs[runner.platform]
     await runner.send({"op": "facts", "programs": programs, "slow": modules.slow})
@@ -53,7 +52,14 @@ async def ask_for_facts(
             case Facts(facts=gathered, external=texts, failures=failures):
                 external = parse_external([*modules.texts, *texts], warn, failures.append)
                 _check_failures(failures[:_MOST_WARNINGS], optional, warn)
-                return _merged(visit.target, gathered, external)
+                target = visit.target
+                return merged_facts(
+                    target.certname,
+                    remembered=target.facts,
+                    gathered=gathered,
+                    external=external,
+                    stated=target.stated_facts,
+                )
             case _:
                 break
     raise ProtocolError("the target did not answer with its facts")
@@ -75,20 +81,6 @@ def _check_failures(
             "or list it in 'optional-facts' under 'orch' in bolt-project.yaml."
         )
         raise OrchError("\n".join([*fatal, way_forward]), kind="orch/missing-input")
-
-
-def _merged(target: Target, gathered: dict[str, Any], external: dict[str, Any]) -> dict[str, Any]:
-    """The inventory's facts win over external ones, and those over what orch has gathered."""
-    stated = target.stated_facts
-    # A stated `os.family` must not be contradicted by an external `osfamily` either.
-    implied = with_legacy_facts(stated).keys() - stated.keys()
-    facts = VERSION_FACTS | deep_merge(dict(target.facts), gathered)
-    facts |= {name: value for name, value in external.items() if name not in implied}
-    # Hierarchies pick a node's own data by it, so it is not the target's to choose.
-    if "clientcert" in facts:
-        facts["clientcert"] = target.certname
-    merged: dict[str, Any] = deep_merge(facts, stated)
-    return merged
 
 
 def _dig(value: Any, path: str) -> Any:

@@ -28,10 +28,19 @@ class HealthChecked(Action):
         """Without a command the login is all. Both are repeated for up to `wait` seconds."""
         self.name = action.name
         self.object = action.object
+        self.result_type = action.result_type
         self._action = action
         self._command = command
         self._wait = wait
         self._only_canaries = only_canaries
+
+    @property
+    def label(self) -> str:
+        return self._action.label
+
+    @property
+    def logged_object(self) -> str | None:
+        return self._action.logged_object
 
     async def perform(self, visit: Visit) -> None:
         await self._action.perform(visit)

@@ -2,14 +2,23 @@
 
 from typing import Any
 
+from orchestrator.compile.request import HostProfile
 from orchestrator.inventory.target import Target
-from orchestrator.language.identity import Identity
+from orchestrator.language.host.identity import Identity
+from orchestrator.platforms import Platform
 
 _NAME_FACTS = ("networking.fqdn", "networking.hostname", "fqdn", "hostname")
 
 
-def identify(target: Target, facts: dict[str, Any], certname: str | None = None) -> Identity:
+def profile_of(
+    target: Target, facts: dict[str, Any], platform: Platform, certname: str | None = None
+) -> HostProfile:
     """`certname` is one that the user has given in place of the inventory's."""
+    identity = _identify(target, facts, certname)
+    return HostProfile(certname or target.certname, facts, target.vars, identity, platform)
+
+
+def _identify(target: Target, facts: dict[str, Any], certname: str | None) -> Identity:
     reported = {name: _text_at(facts, name) for name in _NAME_FACTS}
     borrowed = {}
     for fact, name in reported.items():

@@ -1,52 +1,66 @@
 """Looking a Hiera key up with a target's facts."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
 
 from orchestrator.actions.facts import ask_for_facts
-from orchestrator.actions.identity import identify
+from orchestrator.actions.identity import profile_of
 from orchestrator.actions.runner.session import open_runner
-from orchestrator.catalog.facts.external import ModuleFacts
-from orchestrator.catalog.facts.legacy import with_legacy_facts
+from orchestrator.compile.request import HostProfile
 from orchestrator.errors import OrchError
+from orchestrator.facts.external import ModuleFacts
 from orchestrator.fleet.action import Action, Visit
-from orchestrator.fleet.events import EventKind
+from orchestrator.fleet.events import OutputKind
+from orchestrator.fleet.failures import explain
+from orchestrator.fleet.result import Result
+from orchestrator.inventory.target import Target
 from orchestrator.language.catalog_json import value_to_data
-from orchestrator.language.compiler.host import Host
-from orchestrator.language.environment import Environment
-from orchestrator.language.hiera.keys import NOT_FOUND
-from orchestrator.language.identity import Identity
+from orchestrator.language.codebase import Codebase, CodePaths
+from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.secret_flow import masked
+from transports.options import LocalOptions
 
 
 class KeyNotFoundError(OrchError):
     kind = "orch/key-not-found"
 
 
-@dataclass(frozen=True)
-class Question:
-    environment: Environment
-    key: str
-    merge: Any
-    explain: bool
-    show_sensitive: bool
+class HieraQuery:
+    def __init__(
+        self, paths: CodePaths, key: str, merge: Any, explain: bool, show_sensitive: bool
+    ) -> None:
+        self.key = key
+        self._codebase = Codebase(paths)
+        self._merge = merge
+        self._explain = explain
+        self._show_sensitive = show_sensitive
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._codebase.close()
+
+    def result_for(self, host: HostProfile, warn: Callable[[str], None]) -> Result:
+        """For a host that is known only by its saved facts."""
+        target = Target(host.certname, "local", LocalOptions())
+        result = Result(target, LookUp.name, self.key, {})
+        try:
+            self.answer(host, result.data, warn)
+        except KeyNotFoundError as error:
+            return replace(result, error=explain(error))
+        return result
 
     def answer(
-        self,
-        node: str,
-        facts: dict[str, Any],
-        variables: Mapping[str, Any],
-        identity: Identity | None,
-        result: dict[str, Any],
-        warn: Callable[[str], None],
+        self, host: HostProfile, result: dict[str, Any], warn: Callable[[str], None]
     ) -> None:
         """Fills in `result`, which has its explanation even when KeyNotFoundError is raised."""
-        host = Host(node, with_legacy_facts(facts), variables, identity)
-        answer = self.environment.lookup(self.key, self.merge, host)
+        answer = self._codebase.lookup(self.key, self._merge, host.inputs())
         for message in answer.messages:
             warn(message.text)
-        if self.explain:
+        if self._explain:
             result["explanation"] = [
                 {
                     "key": step.key,
@@ -57,32 +71,26 @@ class Question:
                     "line": step.position.line,
                     "outcome": step.outcome,
                 }
-                for step in answer.steps
+                for step in answer.consulted
             ]
-        if answer.value is NOT_FOUND:
+        if answer.value is UNSET:
             raise KeyNotFoundError(f"no value was found for '{self.key}'")
         # To print the value is the point of a plain lookup, so only an explanation hides eyaml's.
-        value = masked(answer.value) if self.explain and not self.show_sensitive else answer.value
-        result["value"] = value_to_data(value, self.show_sensitive)
+        value = masked(answer.value) if self._explain and not self._show_sensitive else answer.value
+        result["value"] = value_to_data(value, self._show_sensitive)
 
 
 class LookUp(Action):
     name = "lookup"
 
-    def __init__(self, question: Question, modules: ModuleFacts, node: str | None) -> None:
-        self.object = question.key
-        self._question = question
+    def __init__(self, query: HieraQuery, modules: ModuleFacts, node: str | None) -> None:
+        self.object = query.key
+        self._query = query
         self._modules = modules
         self._node = node
 
     async def perform(self, visit: Visit) -> None:
         async with open_runner(visit.shell, visit.target) as runner:
             facts = await ask_for_facts(runner, visit, self._modules)
-        self._question.answer(
-            self._node or visit.target.certname,
-            facts,
-            visit.target.vars,
-            identify(visit.target, facts, self._node),
-            visit.value,
-            lambda text: visit.emit(EventKind.WARNING, text),
-        )
+        host = profile_of(visit.target, facts, runner.platform, self._node)
+        self._query.answer(host, visit.value, partial(visit.emit, OutputKind.WARNING))

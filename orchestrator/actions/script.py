@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.actions.capture import USUAL_LIMIT
 from orchestrator.actions.program.launch import launch
 from orchestrator.actions.program.program import Program, read_files
+from orchestrator.actions.results import CommandResult
 from orchestrator.errors import InputError
 from orchestrator.fleet.action import Action, ActionError, Visit
 from orchestrator.language.modules import Modules
@@ -34,6 +35,7 @@ def find_script(modules: Modules, source: str, *, relative_to: Path | None = Non
 
 class RunScript(Action):
     name = "script"
+    result_type = CommandResult
 
     def __init__(
         self,

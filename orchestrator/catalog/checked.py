@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from orchestrator.catalog.graph import Graph, Node, is_container
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.registry import TypeRegistry
-from orchestrator.catalog.spec import CatalogError, Declared, Platform
+from orchestrator.catalog.spec import CatalogError, Declared
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.catalog.validation import check_metaparameters, declare, unknown_type
 from orchestrator.language.compiled import Catalog, Resource
+from orchestrator.platforms import Platform
 
 _ERRORS_SHOWN = 10
 

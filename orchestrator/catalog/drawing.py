@@ -3,10 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.graph import is_container
 from orchestrator.language.compiled import Resource
+
+
+@dataclass(frozen=True)
+class Drawing:
+    dot: str = ""
+    mermaid: str = ""
+
+    @classmethod
+    def of(cls, checked: CheckedCatalog) -> Self:
+        return cls(_to_dot(checked), _to_mermaid(checked))
 
 
 class _Layout:
@@ -31,7 +43,7 @@ class _Layout:
                 yield member
 
 
-def to_dot(checked: CheckedCatalog) -> str:
+def _to_dot(checked: CheckedCatalog) -> str:
     layout = _Layout(checked)
 
     def label(resource: Resource) -> str:
@@ -55,7 +67,7 @@ def to_dot(checked: CheckedCatalog) -> str:
     return "\n".join([*lines, "}"])
 
 
-def to_mermaid(checked: CheckedCatalog) -> str:
+def _to_mermaid(checked: CheckedCatalog) -> str:
     layout = _Layout(checked)
 
     def node(resource: Resource) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -27,8 +27,8 @@ def _version(path: Path) -> tuple[int, ...] | None:
 
 
 class Payload:
-    def __init__(self, module_path: Callable[[str], Path | None]) -> None:
-        self._module_path = module_path
+    def __init__(self, modules: Mapping[str, Path] | None = None) -> None:
+        self._modules = modules or {}
         self._contents: dict[str, bytes | Path] = {}
         self._versions: dict[Path, tuple[int, ...] | None] = {}
         # Each content with the path that it is meant for, so that the runner can ask in one batch.
@@ -89,7 +89,7 @@ class Payload:
         # Facts can steer a source, and they come from the target.
         if ".." in names or any("\0" in name for name in names):
             raise BadValueError("must stay inside its module's files")
-        module = self._module_path(names[1])
+        module = self._modules.get(names[1])
         if module is None:
             return None
         path = module.joinpath("files", *names[2:])

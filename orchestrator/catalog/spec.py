@@ -5,17 +5,16 @@ A type says what is allowed and what depends on what. How it is done is its prov
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from orchestrator.catalog.checks import Check, absolute_path
 from orchestrator.errors import InputError
 from orchestrator.language.compiled import Resource, TypeSignature
+from orchestrator.platforms import Platform
 
 if TYPE_CHECKING:
     from orchestrator.catalog.index import ResourceIndex
     from orchestrator.catalog.payload import Payload
-
-Platform = Literal["posix", "windows"]
 
 
 class CatalogError(InputError):

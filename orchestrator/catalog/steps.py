@@ -2,23 +2,32 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.graph import Node, is_container
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.single_file import SingleFileType
 from orchestrator.catalog.validation import metaparameter
+from orchestrator.errors import Position
 from orchestrator.language.compiled import Catalog, Resource
 from orchestrator.language.values.marks import is_marked, unmarked
 from orchestrator.secrecy import Secrets
 
 
+class StepLabel(NamedTuple):
+    """What a report needs to know of a step's resource."""
+
+    ref: str  # as it may be shown
+    position: Position | None
+    loglevel: Any
+
+
 @dataclass
 class Steps:
-    payload: Payload
+    payload: Payload = field(default_factory=Payload)
     steps: list[dict[str, Any]] = field(default_factory=list)
-    resources: list[Resource] = field(default_factory=list)  # one for each step
+    labels: list[StepLabel] = field(default_factory=list)  # one for each step
     # The source of each single-file type in use, by the name of its module on the target.
     single_files: dict[str, str] = field(default_factory=dict)
     secrets: Secrets = field(default_factory=Secrets)
@@ -52,7 +61,6 @@ def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
             if isinstance(kind, SingleFileType):
                 result.single_files[step["provider"]] = kind.source
         result.steps.append(step)
-        result.resources.append(node.resource)
     result.refreshable = {step["ref"] for step in steps.values() if step.get("refreshable")}
     for declared in checked.declared.values():
         for secret in declared.secrets:
@@ -63,6 +71,9 @@ def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
                     result.secrets.add_logins(text)
         if declared.sensitive or declared.params.get("show_diff") is False:
             result.private_paths += declared.type.claimed_paths(declared)
+    for resource in (node.resource for node in nodes):
+        ref, loglevel = result.secrets.label(resource.ref), resource.parameters.get("loglevel")
+        result.labels.append(StepLabel(ref, resource.position, loglevel))
     return result
 
 

@@ -5,13 +5,14 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.deferred import STAND_IN, defer, is_deferred
-from orchestrator.catalog.spec import CatalogError, Declared, Platform, ResourceType, error_at
+from orchestrator.catalog.spec import CatalogError, Declared, ResourceType, error_at
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import Resource
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.secret_flow import followed_text
 from orchestrator.language.values import Binary, Deferred, Sensitive
 from orchestrator.language.values.marks import is_marked, marked, unmarked
+from orchestrator.platforms import Platform
 
 RELATIONSHIPS = ("before", "notify", "require", "subscribe")
 _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit", "verbose")

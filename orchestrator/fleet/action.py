@@ -1,11 +1,17 @@
 """What is done to one target, and what it is given to do it with."""
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
+import trio
+
 from orchestrator.errors import OrchError
-from orchestrator.fleet.events import Event, EventKind, Observer
+from orchestrator.fleet.events import Observer, Output, OutputKind
+from orchestrator.fleet.result import Result
 from orchestrator.inventory.target import Target
 from transports.base import Shell
 
@@ -26,6 +32,7 @@ class Findings:
 
     value: dict[str, Any]
     may_have_changed: bool = False
+    time_limit: trio.CancelScope = field(default_factory=trio.CancelScope)
 
 
 class Visit:
@@ -46,13 +53,23 @@ class Visit:
         """The result's `value`. Fill it with JSON data as soon as each part is known."""
         return self._findings.value
 
-    def emit(self, kind: EventKind, text: str) -> None:
+    def emit(self, kind: OutputKind, text: str) -> None:
         """Show whole lines at once. They are not kept: the result has only `value`."""
-        self._observer.happened(self.target, Event(kind, text))
+        self._observer.happened(self.target, Output(kind, text))
 
     def progress(self, done: int, total: int) -> None:
         """Tell how many bytes of a transfer have been copied."""
         self._observer.progressed(self.target, done, total)
+
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        """For time that is spent waiting for the controller, and so is not the target's."""
+        scope = self._findings.time_limit
+        left, scope.deadline = scope.deadline - trio.current_time(), math.inf
+        try:
+            yield
+        finally:
+            scope.deadline = trio.current_time() + left
 
     def may_change(self) -> None:
         """Call before the first step that could change the target."""
@@ -61,6 +78,11 @@ class Visit:
     def changed_nothing(self) -> None:
         """Take `may_change` back, on learning that no such step began."""
         self._findings.may_have_changed = False
+
+
+def first_line(text: str) -> str:
+    first, *more = text.strip().split("\n")
+    return f"{first} ..." if more else first
 
 
 class Action(ABC):
@@ -77,6 +99,31 @@ class Action(ABC):
 
     default_canary = 0
     """How many targets go first when `--canary` is not given."""
+
+    result_type: type[Result] = Result
+
+    only_prepares = False
+    """In a plan, success in such a step does not yet make the target one that has succeeded."""
+
+    @property
+    def label(self) -> str:
+        """What a plan calls the step, on one line."""
+        if not self.object:
+            return self.name.replace("_", " ")
+        return f"{self.name} {first_line(self.object)}"
+
+    @property
+    def recorded_object(self) -> str | None:
+        """The part of `object` that the history may keep."""
+        return self.object
+
+    @property
+    def logged_object(self) -> str | None:
+        return self.object
+
+    def closing_warnings(self) -> list[str]:
+        """What can be said only once every target has had its turn."""
+        return []
 
     @abstractmethod
     async def perform(self, visit: Visit) -> None:

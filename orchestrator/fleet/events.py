@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from orchestrator.inventory.target import Target
 
 
-class EventKind(enum.Enum):
+class OutputKind(enum.Enum):
     STDOUT = enum.auto()
     STDERR = enum.auto()
     CHANGE = enum.auto()
@@ -17,10 +17,10 @@ class EventKind(enum.Enum):
     FAILURE = enum.auto()
 
 
-class Event(NamedTuple):
+class Output(NamedTuple):
     """One or more whole lines about a target, with no newline after the last."""
 
-    kind: EventKind
+    kind: OutputKind
     text: str
 
 
@@ -30,7 +30,7 @@ class Observer:
     def started(self, target: "Target") -> None:
         """The target has got its place in the window."""
 
-    def happened(self, target: "Target", event: Event) -> None:
+    def happened(self, target: "Target", output: Output) -> None:
         """The action has something to say before it ends."""
 
     def progressed(self, target: "Target", done: int, total: int) -> None:
@@ -48,9 +48,9 @@ class Observers(Observer):
         for observer in self._observers:
             observer.started(target)
 
-    def happened(self, target: "Target", event: Event) -> None:
+    def happened(self, target: "Target", output: Output) -> None:
         for observer in self._observers:
-            observer.happened(target, event)
+            observer.happened(target, output)
 
     def finished(self, result: "Result") -> None:
         for observer in self._observers:

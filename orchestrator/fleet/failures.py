@@ -4,7 +4,7 @@ import traceback
 
 from orchestrator.errors import InputError, OrchError
 from orchestrator.fleet.action import ActionError
-from orchestrator.fleet.result import Failure, Outcome
+from orchestrator.fleet.result import BUG, Failure, Outcome
 from transports.errors import (
     AuthenticationError,
     ConnectionLostError,
@@ -16,7 +16,6 @@ from transports.errors import (
 
 INTERRUPTED = Failure(Outcome.INTERRUPTED, "orch/interrupted", "Stopped before it had finished")
 
-_BUG = "puppetlabs.tasks/exception-error"
 _TRANSPORT_OUTCOMES = (
     (UnreachableError, Outcome.UNREACHABLE),
     ((AuthenticationError, HostIdentityError, EscalationError), Outcome.REFUSED),
@@ -53,17 +52,13 @@ def explain(errors: BaseException) -> Failure:
     return _bug(error)
 
 
-def is_bug(failure: Failure) -> bool:
-    return failure.kind == _BUG
-
-
 def _bug(error: BaseException) -> Failure:
     name = type(error).__name__
     frames = traceback.extract_tb(error.__traceback__)
     stack = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
     return Failure(
         Outcome.FAILED,
-        _BUG,
+        BUG,
         "\n  at ".join([f"Internal error in orch: {name}: {error}", *stack[-1:]]),
         "EXCEPTION",
         {"class": name, "stack_trace": "\n".join(stack)},

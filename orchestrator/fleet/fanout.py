@@ -74,7 +74,8 @@ class FanOut:
         self._observer.started(target)
         log.connecting(target)
         connected = False
-        with trio.move_on_after(self._timeout):
+        findings.time_limit.deadline = trio.current_time() + self._timeout
+        with findings.time_limit:
             try:
                 async with open_shell(target) as shell:
                     connected = True
@@ -104,8 +105,8 @@ class FanOut:
         """Record a target's result, unless it has one."""
         if target in self._results:
             return
-        findings = self._findings.get(target, Findings({}))
-        result = self._results[target] = Result(
+        findings = self._findings.get(target) or Findings({})
+        result = self._results[target] = self._action.result_type(
             target,
             self._action.name,
             self._action.object,

@@ -21,14 +21,13 @@ def connecting(target: Target) -> None:
 
 
 def running(target: Target, action: Action) -> None:
-    # People type passwords into commands.
-    what = f" {action.object}" if action.object and action.name != "command" else ""
+    what = f" {action.logged_object}" if action.logged_object else ""
     _logger.info("%s: connected, starting %s%s", target.name, action.name, what)
 
 
 def ended(result: Result) -> None:
     why = ""
-    if failure := result.failure:
+    if failure := result.error:
         why = f": {failure.message if failure.outcome in _SAFE_TO_QUOTE else failure.kind}"
         if isinstance(code := failure.details.get("exit_code"), int):
             why += f", exit code {code}"

@@ -2,9 +2,11 @@
 
 import enum
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from orchestrator.inventory.target import Target
+
+BUG = "puppetlabs.tasks/exception-error"
 
 
 class Outcome(enum.StrEnum):
@@ -26,40 +28,60 @@ class Failure:
     issue_code: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_bug(self) -> bool:
+        return self.kind == BUG
+
+    def __str__(self) -> str:
+        return self.message
+
 
 @dataclass(frozen=True)
 class Result:
     target: Target
     action: str
     object: str | None
-    value: dict[str, Any]
-    failure: Failure | None = None
+    # What the action has found out, as JSON data.
+    data: dict[str, Any]
+    error: Failure | None = None
     may_have_changed: bool = False
+
+    # True where the action itself takes every secret out, and knows better how.
+    is_redacted: ClassVar[bool] = False
 
     @property
     def ok(self) -> bool:
-        return self.failure is None
+        return self.error is None
 
     @property
     def outcome(self) -> Outcome:
-        return self.failure.outcome if self.failure else Outcome.SUCCEEDED
+        return self.error.outcome if self.error else Outcome.SUCCEEDED
+
+    @property
+    def value(self) -> dict[str, Any]:
+        """What the JSON shows: the data, and any error as `_error`."""
+        if self.error is None:
+            return self.data
+        known = {"outcome": self.outcome.value, "may_have_changed": self.may_have_changed}
+        error = {
+            "kind": self.error.kind,
+            "msg": self.error.message,
+            "details": self.error.details | known,
+        }
+        if self.error.issue_code:
+            error["issue_code"] = self.error.issue_code
+        return self.data | {"_error": error}
+
+    @property
+    def figures(self) -> str | None:
+        """For the history. Only numbers: any text of a target's may be a secret."""
+        return None
 
     def to_json(self) -> dict[str, Any]:
-        value = self.value
-        if failure := self.failure:
-            known = {"outcome": failure.outcome.value, "may_have_changed": self.may_have_changed}
-            error = {
-                "kind": failure.kind,
-                "msg": failure.message,
-                "details": failure.details | known,
-            }
-            if failure.issue_code:
-                error["issue_code"] = failure.issue_code
-            value = value | {"_error": error}
         return {
             "target": self.target.name,
             "action": self.action,
             "object": self.object,
             "status": "success" if self.ok else "failure",
-            "value": value,
+            "value": self.value,
         }

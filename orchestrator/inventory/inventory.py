@@ -44,6 +44,7 @@ class Inventory:
         self.plugins = plugins
         self._project = project
         self._flags = flags
+        self._targets: dict[Member, Target] = {}
         self._names = TargetNames(tree)
         self._warnings = list(tree.warnings)
         self._lost_flags: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
@@ -75,7 +76,7 @@ class Inventory:
         if shard is None:
             return members
         held = [member for member in members if shard.holds(member.name)]
-        if not held:
+        if members and not held:
             self._warnings.append(
                 f"Shard {shard} is empty: it holds none of the {len(members)} selected."
             )
@@ -129,6 +130,12 @@ class Inventory:
         self.plugins.warnings.clear()
         self._lost_flags.clear()
         return warnings
+
+    def target(self, member: Member) -> Target:
+        """Resolved once. A plan, which changes members, uses `select`."""
+        if member not in self._targets:
+            self._targets[member] = self._target(member)
+        return self._targets[member]
 
     def _configs(self, places: Sequence[YamlMap]) -> list[YamlMap]:
         return [

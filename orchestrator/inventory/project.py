@@ -21,6 +21,7 @@ _USER_PROJECT = "~/.puppetlabs/bolt"
 _SHARED_KEYS = {
     "plugins",
     "concurrency",
+    "compile-concurrency",
     "format",
     "color",
     "spinner",
@@ -33,7 +34,7 @@ _PROJECT_KEYS |= {"tasks", "plans", "orch"}
 _ORCH_KEYS = {"assume-no-exports", "optional-facts"}
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
-    *("analytics", "compile-concurrency", "future", "log", "module-install", "policies"),
+    *("analytics", "future", "log", "module-install", "policies"),
     *("plugin-cache", "plugin-hooks", "puppetdb", "puppetdb-instances", "rerunfile"),
     "trusted-external-command",
 }
@@ -52,6 +53,7 @@ class Project:
     name: str | None = None
     # None where no file sets it.
     concurrency: int | None = None
+    compile_concurrency: int | None = None
     format: str = "human"
     color: bool = True
     spinner: bool = True
@@ -165,7 +167,8 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
         modulepath=modulepath,
         hiera_config=_hiera_config(own, directory),
         name=_name(own),
-        concurrency=_concurrency(settings),
+        concurrency=_count(settings, "concurrency"),
+        compile_concurrency=_count(settings, "compile-concurrency"),
         format=_format(settings, warnings),
         color=_switch(settings, "color", True),
         spinner=_switch(settings, "spinner", True),
@@ -235,11 +238,11 @@ def _not_exported(settings: YamlMap) -> frozenset[str]:
     return frozenset(name.removeprefix("::").lower() for name in texts_at(settings, key))
 
 
-def _concurrency(settings: YamlMap) -> int | None:
-    value = settings.get("concurrency")
+def _count(settings: YamlMap, key: str) -> int | None:
+    value = settings.get(key)
     if value is None or (type(value) is int and value > 0):
         return value
-    raise _wrong(settings, "concurrency", "a whole number above 0")
+    raise _wrong(settings, key, "a whole number above 0")
 
 
 def _format(settings: YamlMap, warnings: list[str]) -> str:

@@ -8,6 +8,10 @@ from orchestrator.errors import Position
 from transports.options import LocalOptions, SshOptions, WinrmOptions
 
 
+def no_other_owner(_name: str) -> None:
+    return None
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     """A selected target. Its `name` and `uri` never hold a password, so both are safe to show."""
@@ -31,7 +35,7 @@ class Target:
     # The inventory's own facts, which win over the host's. A plan adds to `facts` alone.
     stated_facts: dict[str, Any] = field(default_factory=dict, repr=False)
     # Given a name that this host reports, the other target that it belongs to.
-    other_owner: Callable[[str], str | None] = field(default=lambda _: None, repr=False)
+    other_owner: Callable[[str], str | None] = field(default=no_other_owner, repr=False)
 
     @property
     def certname(self) -> str:

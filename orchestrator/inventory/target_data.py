@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from orchestrator.errors import InputError, Position
 from orchestrator.inventory.plugins.references import masked
 from orchestrator.inventory.shapes import map_at, texts_at
+from orchestrator.mappings import deep_merge
 from orchestrator.yamlfiles import Source, YamlMap, expect_text, misread_numbers, plain
 
 if TYPE_CHECKING:
@@ -20,12 +21,6 @@ class TargetData(NamedTuple):
     facts: dict[str, Any]
     features: tuple[str, ...]
     var_positions: dict[str, Position]
-
-
-def deep_merge(weak: Any, strong: Any) -> Any:
-    if not isinstance(weak, dict) or not isinstance(strong, dict):
-        return strong
-    return weak | {key: deep_merge(weak.get(key), value) for key, value in strong.items()}
 
 
 def read_data(

@@ -10,8 +10,8 @@ import msgspec
 from orchestrator.errors import InputError, Position
 from orchestrator.inventory.plugins.references import holds_plugin_value, is_reference
 from orchestrator.inventory.shapes import map_at, text_at
-from orchestrator.inventory.target_data import deep_merge
 from orchestrator.inventory.uri import Uri
+from orchestrator.mappings import deep_merge
 from orchestrator.yamlfiles import YamlMap, expect_text, plain
 from transports.options import (
     PATH_KEYS,

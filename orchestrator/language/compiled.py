@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from orchestrator.errors import Position
+from orchestrator.language.diagnostics import Code
 from orchestrator.secrecy import Secrets, SecretText, concatenated
 
 
@@ -54,6 +55,7 @@ class Message(NamedTuple):
     level: str
     text: str
     position: Position | None = None
+    code: Code | None = None  # for a diagnostic
 
 
 @dataclass

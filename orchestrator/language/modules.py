@@ -1,5 +1,6 @@
 """Where modules and their files are. Each file is parsed once, however many hosts use it."""
 
+import codecs
 import os
 import re
 from collections.abc import Sequence
@@ -7,9 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from orchestrator.errors import InputError, Position
-from orchestrator.language import volatile
-from orchestrator.language.compiled import TypeSignature
-from orchestrator.language.resource_types import ruby_signature
+from orchestrator.language.ruby_facts import defined_facts
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest, parse_template
 from orchestrator.language.values import PuppetError
@@ -22,16 +21,16 @@ _SEGMENT = re.compile(r"\w+", re.ASCII)
 class Modules:
     def __init__(self, modulepath: Sequence[Path], project: tuple[str, Path] | None) -> None:
         self.modulepath = [folder.absolute() for folder in modulepath]
-        self._project = project
+        self.project = project
         self._programs: dict[Path, nodes.Program | None] = {}
         self._templates: dict[Path, nodes.Template] = {}
         self._ruby_functions: dict[str, Path | None] = {}
-        self._ruby_types: dict[str, TypeSignature | None] = {}
+        self._texts: dict[Path, str] = {}
 
     @cached_property
     def paths(self) -> dict[str, Path]:
         """Modules by name. The project comes first, then the module path in its order."""
-        found = {self._project[0]: self._project[1].absolute()} if self._project else {}
+        found = {self.project[0]: self.project[1].absolute()} if self.project else {}
         for folder in filter(os.path.isdir, self.modulepath):
             try:
                 children = sorted(folder.iterdir())
@@ -67,7 +66,6 @@ class Modules:
         """The file that an absolute path or `module/file` names, if it exists."""
         module, _, rest = name.partition("/")
         if os.path.isabs(name):
-            volatile.note()
             path = Path(name)
         elif rest and module in self.paths:
             path = self.paths[module] / folder / rest.lstrip("/")
@@ -91,16 +89,26 @@ class Modules:
                 hint="Write it as an absolute path without '..'.",
             )
 
-    def ruby_type(self, name: str) -> TypeSignature | None:
-        if name not in self._ruby_types:
-            path = self._ruby_file(f"type/{name}.rb") if _SEGMENT.fullmatch(name) else None
-            self._ruby_types[name] = self._ruby_signature(name, path) if path else None
-        return self._ruby_types[name]
+    def erb_source(self, path: Path) -> str:
+        if path not in self._texts:
+            data = read_bytes(path)
+            # Puppet passes UTF-8's mark on to the result, and PowerShell 5.1 depends on that.
+            mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
+            self._texts[path] = mark + decode_text(data, str(path))
+        return self._texts[path]
 
-    def _ruby_signature(self, name: str, path: Path) -> TypeSignature:
-        from orchestrator.language.ruby_bridge.resource_types import loaded_signature
+    def ruby_source(self, path: Path) -> str:
+        if path not in self._texts:
+            self._texts[path] = read_bytes(path).decode(errors="replace")
+        return self._texts[path]
 
-        return loaded_signature(self, name, path) or ruby_signature(name, read_text(path))
+    @cached_property
+    def ruby_facts(self) -> dict[str, frozenset[str]]:
+        """The facts that each module defines in Ruby."""
+        return {name: defined_facts(path) for name, path in self.paths.items()}
+
+    def ruby_type(self, name: str) -> Path | None:
+        return self._ruby_file(f"type/{name}.rb") if _SEGMENT.fullmatch(name) else None
 
     def ruby_function(self, name: str) -> Path | None:
         if name not in self._ruby_functions:

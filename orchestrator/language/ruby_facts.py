@@ -1,7 +1,6 @@
 """Which facts a module defines in Ruby, read from its source without running it."""
 
 import fnmatch
-import functools
 import re
 from pathlib import Path
 
@@ -14,7 +13,6 @@ _WHOLE_ARGUMENT = re.compile(r"(?:\.(?:to_sym|intern|to_s|downcase))*\s*(?:[,){#
 _READS_FACTS_D = "facter_dot_d.rb"
 
 
-@functools.cache
 def defined_facts(module: Path) -> frozenset[str]:
     """Their names in lower case, with `*` for each part that Ruby computes."""
     names: set[str] = set()
@@ -27,8 +25,8 @@ def defined_facts(module: Path) -> frozenset[str]:
     return frozenset(part.lower() for name in names for part in (name, name.partition(".")[0]))
 
 
-def defines(module: Path, fact: str, *, even_by_any_name: bool) -> bool:
-    patterns = defined_facts(module) - (set() if even_by_any_name else {ANY_NAME})
+def is_among(fact: str, defined: frozenset[str], *, even_by_any_name: bool) -> bool:
+    patterns = defined if even_by_any_name else defined - {ANY_NAME}
     return any(fnmatch.fnmatchcase(fact.lower(), pattern) for pattern in patterns)
 
 

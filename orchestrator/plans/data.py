@@ -1,6 +1,7 @@
 """A plan's values and errors as JSON data."""
 
 import math
+from abc import ABC, abstractmethod
 from typing import Any
 
 from orchestrator.errors import InputError, OrchError
@@ -8,8 +9,14 @@ from orchestrator.language.formats.text import to_string
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import Sensitive, ValueIterator
 from orchestrator.language.values.marks import unmarked
-from orchestrator.plans.objects import ResultSetValue, ResultValue
-from orchestrator.plans.plan import PlanError
+from orchestrator.plans.errors import PlanError
+
+
+class HasData(ABC):
+    """An object that is shown as data, and not by its name."""
+
+    @abstractmethod
+    def as_data(self) -> Any: ...
 
 
 def to_data(value: Any, *, reveal: bool = False) -> Any:
@@ -25,10 +32,8 @@ def to_data(value: Any, *, reveal: bool = False) -> Any:
             return {to_string(key): to_data(item, reveal=reveal) for key, item in value.items()}
         case Sensitive() if reveal:
             return to_data(value.value, reveal=True)
-        case ResultSetValue():
-            return to_data(value.results, reveal=reveal)
-        case ResultValue():
-            return to_data(value.to_data, reveal=reveal)
+        case HasData():
+            return to_data(value.as_data(), reveal=reveal)
         case ErrorValue():
             error = {"kind": value.kind, "msg": value.msg, "details": value.details or {}}
             code = {"issue_code": value.issue_code} if value.issue_code else {}

@@ -14,8 +14,8 @@ from typing import Any
 
 from orchestrator.errors import OrchError
 from orchestrator.language.evaluation.dispatch import Return
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.objects import FutureValue
-from orchestrator.plans.plan import PlanError
 
 _CURRENT: ContextVar[FutureValue | None] = ContextVar("future", default=None)
 _OF_THIS_PLAN: ContextVar[list[FutureValue]] = ContextVar("futures")

@@ -3,9 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from orchestrator.fleet.events import Event, EventKind, Observer
-from orchestrator.fleet.result import Result
-from orchestrator.inventory.target import Target
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values.marks import is_marked
 from orchestrator.plans.objects import ResultSetValue, ResultValue
@@ -34,32 +31,3 @@ def hidden_value(value: Any, secrets: Secrets) -> Any:
         return value.shown if is_marked(value) else value
 
     return hide(value)
-
-
-def hidden_result(result: Result, secrets: Secrets) -> Result:
-    if not secrets or result.action == "apply":
-        return result
-    failure = result.failure and replace(
-        result.failure, message=secrets.text(result.failure.message)
-    )
-    return replace(result, value=secrets.data(result.value), failure=failure)
-
-
-class HidingObserver(Observer):
-    def __init__(self, observer: Observer, secrets: Secrets) -> None:
-        self._observer = observer
-        self._secrets = secrets
-
-    def started(self, target: Target) -> None:
-        self._observer.started(target)
-
-    def happened(self, target: Target, event: Event) -> None:
-        is_output = event.kind in (EventKind.STDOUT, EventKind.STDERR)
-        text = self._secrets.text(event.text) if is_output else event.text
-        self._observer.happened(target, Event(event.kind, text))
-
-    def progressed(self, target: Target, done: int, total: int) -> None:
-        self._observer.progressed(target, done, total)
-
-    def finished(self, result: Result) -> None:
-        self._observer.finished(hidden_result(result, self._secrets))

@@ -10,12 +10,13 @@ from typing import Any
 
 from orchestrator.actions.task.results import SensitiveResult
 from orchestrator.fleet.result import Result
-from orchestrator.inventory.target import Target
+from orchestrator.inventory.target import Target, no_other_owner
 from orchestrator.language import types
-from orchestrator.language.functions.registry import Block, FunctionTable
+from orchestrator.language.evaluation.function import Block, FunctionTable
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.types.scalars import PlainType
 from orchestrator.language.values import ObjectValue, Sensitive, Type, is_true
+from orchestrator.plans.data import HasData, to_data
 
 _ALIASES = {
     "TargetSpec": "Variant[String[1], Target, Array[TargetSpec]]",
@@ -73,12 +74,16 @@ class TargetValue(_Object):
     def option(self, name: str) -> Any:
         return getattr(self.target.options, name, None)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For an apply block in another process, which has no use for the rest of the inventory."""
+        return vars(self) | {"target": dataclasses.replace(self.target, other_owner=no_other_owner)}
+
     def __str__(self) -> str:
         return self.target.name
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class ResultValue(_Object):
+class ResultValue(_Object, HasData):
     target: TargetValue
     action: str
     object: str | None
@@ -89,7 +94,7 @@ class ResultValue(_Object):
 
     @classmethod
     def of(cls, target: TargetValue, result: Result) -> "ResultValue":
-        value = result.to_json()["value"]
+        value = result.value
         if isinstance(hidden := value.get("_sensitive"), SensitiveResult):
             value = value | {"_sensitive": Sensitive(hidden.value)}
         return cls(target, result.action, result.object, value)
@@ -128,6 +133,9 @@ class ResultValue(_Object):
             "value": self.value,
         }
 
+    def as_data(self) -> dict[str, Any]:
+        return self.to_data
+
     def __str__(self) -> str:
         return _json_text(self)
 
@@ -138,7 +146,7 @@ class ApplyResultValue(ResultValue):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class ResultSetValue(_Object):
+class ResultSetValue(_Object, HasData):
     results: list[ResultValue]
 
     type_name = "ResultSet"
@@ -158,6 +166,9 @@ class ResultSetValue(_Object):
 
     def where(self, test: Callable[[ResultValue], Any]) -> "ResultSetValue":
         return ResultSetValue([result for result in self.results if is_true(test(result))])
+
+    def as_data(self) -> list[ResultValue]:
+        return self.results
 
     def elements(self) -> list[Any]:
         return self.results
@@ -184,13 +195,15 @@ class FutureValue(_Object):
     def state(self) -> str:
         return "error" if self.error else "done" if self.ended.is_set() else "running"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An apply block in another process can name it, but not wait for it."""
+        return FutureValue, (self.id, self.name)
+
     def __str__(self) -> str:
         return f"Future '{self.name}'"
 
 
 def _json_text(value: Any) -> str:
-    from orchestrator.plans.data import to_data
-
     return json.dumps(to_data(value), separators=(",", ":"), ensure_ascii=False)
 
 

@@ -4,36 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from orchestrator.errors import OrchError, Position, suggest
+from orchestrator.errors import suggest
 from orchestrator.language import types
-from orchestrator.language.types.rich import ErrorValue
-
-if TYPE_CHECKING:
-    from orchestrator.plans.runtime import PlanRuntime
-
-
-class PlanError(OrchError):
-    """A failure that `catch_errors` can catch, as opposed to a fault in the plan's code.
-
-    Its details are language values, which `data.error_data` turns into JSON data.
-    """
-
-    def __init__(
-        self,
-        message: str,
-        kind: str | None = None,
-        details: dict[str, Any] | None = None,
-        issue_code: str | None = None,
-    ) -> None:
-        super().__init__(message, kind=kind or "bolt/plan-failure", details=details)
-        self.issue_code = issue_code
-        self.position: Position | None = None
-
-    @property
-    def value(self) -> ErrorValue:
-        return ErrorValue(self.message, self.kind, self.details, self.issue_code)
+from orchestrator.plans.errors import PlanError
 
 
 @dataclass(frozen=True)
@@ -62,7 +37,7 @@ class Plan(ABC):
     parameters: list[PlanParameter]
 
     @abstractmethod
-    def call(self, runtime: "PlanRuntime", arguments: dict[str, Any]) -> Any:
+    def call(self, arguments: dict[str, Any]) -> Any:
         """Fill in the defaults and run. The arguments that are given have been checked."""
 
     def check(self, arguments: Mapping[str, Any]) -> None:

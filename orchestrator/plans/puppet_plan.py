@@ -2,28 +2,26 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from orchestrator.errors import InputError, Position
 from orchestrator.language import types
 from orchestrator.language.evaluation.binding import bind_by_name
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
-from orchestrator.language.functions.registry import BreakSignal
+from orchestrator.language.evaluation.function import BreakSignal
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.lexer import Lexer
 from orchestrator.language.types.scalars import ANY
 from orchestrator.language.values import PuppetError
 from orchestrator.plans.plan import Plan, PlanParameter
-
-if TYPE_CHECKING:
-    from orchestrator.plans.runtime import PlanRuntime
+from orchestrator.plans.runtime import PlanRuntime
 
 _PARAMETER_TAG = re.compile(r"param\s+(?:\[.*?\]\s+)?\$?(\w+)\s*(.*)", re.DOTALL)
 
 
 class PuppetPlan(Plan):
-    def __init__(self, runtime: "PlanRuntime", name: str, path: Path) -> None:
-        self.name, self.path = name, path
+    def __init__(self, runtime: PlanRuntime, name: str, path: Path) -> None:
+        self.name, self.path, self._runtime = name, path, runtime
         self._definition = definition = _only_plan(runtime.modules.program(path), name, path)
         prose, *tags = re.split(r"(?m)^@", _comment_above(definition))
         tags = [" ".join(tag.split()) for tag in tags]
@@ -42,8 +40,8 @@ class PuppetPlan(Plan):
             for each in definition.parameters
         ]
 
-    def call(self, runtime: "PlanRuntime", arguments: dict[str, Any]) -> Any:
-        definition, scope = self._definition, runtime.scope()
+    def call(self, arguments: dict[str, Any]) -> Any:
+        definition, scope = self._definition, self._runtime.scope()
         try:
             bind_by_name(self.name, definition.parameters, arguments, scope)
             evaluate(definition.body, scope)
@@ -65,7 +63,7 @@ def _only_plan(program: nodes.Program | None, name: str, path: Path) -> nodes.De
     raise InputError(f"this file must hold the plan '{name}' and nothing else", Position(str(path)))
 
 
-def _type_of(parameter: nodes.Parameter, runtime: "PlanRuntime") -> types.Type:
+def _type_of(parameter: nodes.Parameter, runtime: PlanRuntime) -> types.Type:
     found: types.Type = evaluate(parameter.type, runtime.scope()) if parameter.type else ANY
     return found
 

@@ -7,23 +7,31 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from orchestrator.actions.capture import USUAL_LIMIT
-from orchestrator.actions.project_code import load_site
+from orchestrator.actions.project_code import code_paths
+from orchestrator.catalog.registry import TypeRegistry
+from orchestrator.compile.pool import CompilePool
 from orchestrator.errors import OrchError, suggest
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
+from orchestrator.language.codebase import Codebase
+from orchestrator.language.compiled import Message
+from orchestrator.language.diagnostics import GAPS, Code, EvaluationSettings
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
+from orchestrator.language.evaluation.function import BreakSignal
+from orchestrator.language.evaluation.interfaces import Dialect
 from orchestrator.language.evaluation.scope import Scope
-from orchestrator.language.functions.registry import BreakSignal
+from orchestrator.language.host.inputs import HostInputs
+from orchestrator.language.modules import Modules
 from orchestrator.language.secret_flow import remember
+from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
-from orchestrator.plans.evaluator import PlanEvaluator
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.futures import Futures
 from orchestrator.plans.hiding import hidden_value
-from orchestrator.plans.plan import Plan, PlanError
-from orchestrator.plans.puppet_plan import PuppetPlan
+from orchestrator.plans.plan import Plan
 from orchestrator.plans.targets import PlanTargets
 
 _BUILT_IN = Path(__file__).with_name("built_in")
@@ -35,10 +43,16 @@ QUIET: ContextVar[bool] = ContextVar("quiet", default=False)
 _DEPTH = ContextVar("depth", default=0)
 _DEEPEST = 50
 _NOT_BUNDLED = ("puppet_agent", "puppet_connect", "puppetdb_fact", "secure_env_vars", "terraform")
+_LEVELS = {"warning": "warn", "err": "error", "alert": "fatal", "emerg": "fatal", "crit": "fatal"}
+# A misspelt variable must not become an empty string in a command that runs as root.
+_SETTINGS = EvaluationSettings(errors=GAPS | {Code.UNKNOWN_VARIABLE})
 
 
 class Performer(Protocol):
-    """What plans need of the executor."""
+    """What plans need of the session."""
+
+    @property
+    def compile_pool(self) -> CompilePool: ...
 
     def perform(
         self,
@@ -64,7 +78,7 @@ class Performer(Protocol):
     def sleep(self, seconds: float) -> None: ...
 
 
-LoadYaml = Callable[["PlanRuntime", str, Path], Plan]
+LoadPlan = Callable[["PlanRuntime", str, Path], Plan]
 
 
 class PlanRuntime:
@@ -76,16 +90,30 @@ class PlanRuntime:
     allow_lockout = False
     show_sensitive = False
 
-    def __init__(self, project: Project, inventory: Inventory, load_yaml: LoadYaml) -> None:
+    def __init__(
+        self, project: Project, inventory: Inventory, dialect: Dialect, load_plan: LoadPlan
+    ) -> None:
         self.project = project
-        self.site = load_site(project, to_apply=True)
+        types = TypeRegistry(lambda: self.modules.paths.values())
+        self._codebase = Codebase(code_paths(project), types.signature)
         self.targets = PlanTargets(inventory, lambda text: self.executor.say("warn", text))
-        self.evaluator = PlanEvaluator(self)
+        self.evaluator = self._codebase.evaluator(
+            HostInputs("localhost", None), _SETTINGS, dialect, in_plan=True
+        )
+        self.evaluator.on_message = self._tell
         self.secrets = self.evaluator.secrets
-        self.modules = self.evaluator.loader.modules
-        self._load_yaml = load_yaml
+        self.modules: Modules = self._codebase.modules
+        self._load_plan = load_plan
         self._plans: dict[str, Plan] = {}
         self.futures = Futures()
+
+    def close(self) -> None:
+        self._codebase.close()
+
+    def _tell(self, message: Message) -> None:
+        level, text, position, code = message
+        said = f"{position}: {text}" if code and position else text
+        self.executor.say(_LEVELS.get(level, level), self.secrets.text(said))
 
     @cached_property
     def paths(self) -> dict[str, Path]:
@@ -110,8 +138,7 @@ class PlanRuntime:
                 raise PlanError(
                     f"Could not find a plan named '{name}'. {hint}", "bolt/unknown-plan"
                 )
-            load = PuppetPlan if self.paths[name].suffix == ".pp" else self._load_yaml
-            self._plans[name] = load(self, name, self.paths[name])
+            self._plans[name] = self._load_plan(self, name, self.paths[name])
         return self._plans[name]
 
     def run(self, plan: Plan, arguments: Mapping[str, Any]) -> Any:
@@ -138,7 +165,7 @@ class PlanRuntime:
         outer = _DEPTH.set(depth + 1)
         try:
             with self.futures.own_list():
-                return plan.call(self, arguments)
+                return with_room(plan.call, arguments)
         finally:
             _DEPTH.reset(outer)
 

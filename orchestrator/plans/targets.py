@@ -10,8 +10,8 @@ from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.tree import Group, Member, Tree
 from orchestrator.language.values import flatten
 from orchestrator.plans.data import to_data
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.objects import TargetValue
-from orchestrator.plans.plan import PlanError
 from orchestrator.yamlfiles import parse_yaml
 
 _INVENTORY_ERROR = "bolt.inventory/validation-error"

@@ -26,7 +26,7 @@ _NAME = re.compile(r"[a-z_][a-z0-9_]*")
 
 class YamlPlan(Plan):
     def __init__(self, runtime: PlanRuntime, name: str, path: Path) -> None:
-        self.name, self.path = name, path
+        self.name, self.path, self._runtime = name, path, runtime
         text = read_text(path)
         document = parse_yaml(text, str(path))
         if not isinstance(document, YamlMap):
@@ -51,13 +51,13 @@ class YamlPlan(Plan):
         last = translator.at(document, "return") if "return" in document else None
         self._body = nodes.Block(token, [*statements, last or nodes.Literal(token, None)])
 
-    def call(self, runtime: PlanRuntime, arguments: dict[str, Any]) -> Any:
+    def call(self, arguments: dict[str, Any]) -> Any:
         while self._misread:
-            runtime.executor.say("warn", self._misread.pop(0))
+            self._runtime.executor.say("warn", self._misread.pop(0))
         defaults = {
             name: value for name, value in self._defaults.items() if arguments.get(name) is None
         }
-        return runtime.evaluate(self._body, arguments | defaults)
+        return self._runtime.evaluate(self._body, arguments | defaults)
 
     def _parameter(
         self, declared: YamlMap, name: Any, translator: Translator, runtime: PlanRuntime

@@ -27,7 +27,7 @@ def is_code(value: Any, source: Source) -> bool:
 
 class Translator:
     def __init__(self, name: str, text: str) -> None:
-        self._file = puppet.Source(name, text)
+        self._file = puppet.SourceText(name, text)
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
 
     def token(self, position: Position) -> puppet.Token:

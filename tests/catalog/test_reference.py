@@ -5,7 +5,7 @@ import pytest
 
 from orchestrator.catalog.reference import reference
 from orchestrator.catalog.registry import builtin_types
-from tests.catalog.sites import steps_of
+from tests.compiling import steps_of
 
 ROOT = Path(__file__).parents[2]
 

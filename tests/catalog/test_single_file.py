@@ -6,7 +6,7 @@ import pytest
 from orchestrator.actions.runner.python_sources import apply_sources
 from orchestrator.catalog.registry import builtin_types
 from orchestrator.errors import InputError
-from tests.catalog.sites import steps_of
+from tests.compiling import steps_of
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/extending"

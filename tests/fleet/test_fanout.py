@@ -98,7 +98,7 @@ def test_the_timeout_covers_connecting():
         yield
 
     (result,), _ = fan_out(nothing, shell=silent, timeout=5)
-    assert result.failure.message == "Not connected after 5 s"
+    assert result.error.message == "Not connected after 5 s"
     assert not result.may_have_changed
 
 
@@ -149,7 +149,7 @@ def test_an_error_fails_its_own_target_only(error, outcome, kind):
             raise error
 
     (bad, good), _ = fan_out(work, "ab", concurrency=1)
-    assert (bad.outcome, bad.failure.kind) == (outcome, kind)
+    assert (bad.outcome, bad.error.kind) == (outcome, kind)
     assert good.ok
 
 
@@ -158,8 +158,8 @@ def test_an_input_error_keeps_its_position():
         raise InputError("no such class", Position("site.pp", 3, 9))
 
     (result,), _ = fan_out(work)
-    assert result.failure.message == "site.pp:3:9: no such class"
-    assert result.failure.details == {"file": "site.pp", "line": 3, "column": 9}
+    assert result.error.message == "site.pp:3:9: no such class"
+    assert result.error.details == {"file": "site.pp", "line": 3, "column": 9}
 
 
 def test_an_interruption_starts_nothing_new():

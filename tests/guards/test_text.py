@@ -6,9 +6,8 @@ import re
 import pytest
 
 from orchestrator.catalog.registry import builtin_types
-from orchestrator.catalog.site import Site
-from orchestrator.catalog.tags import TagFilter
 from orchestrator.errors import InputError
+from tests.compiling import Site
 
 SHELL = "a'b\"c $(touch /ran) `touch /ran` [bold]m[/bold] [/x] %s {0} \\n"
 ESCAPES = "\x1b]0;t\x07\x1b[2J\x9b2J\r\u202e"
@@ -39,7 +38,7 @@ def is_accepted(kind, attributes):
     code = f"{kind} {{ 'x': {body} }}"
     site = Site(manifest=None, code=code, modulepath=[], project_module=None, hiera_config=None)
     try:
-        site.steps(site.check(site.compile("a", {}), "posix", TagFilter()))
+        site.result("a", {})
     except InputError:
         return False
     return True

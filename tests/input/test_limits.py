@@ -7,10 +7,10 @@ import pytest
 from orchestrator import textfiles
 from orchestrator.errors import InputError
 from orchestrator.language import limits
-from orchestrator.language.compiler.compilation import Compilation
-from orchestrator.language.environment import Environment
+from orchestrator.language.evaluation.interfaces import Dialect
 from orchestrator.language.ruby_bridge import process
 from orchestrator.language.values import regexp
+from tests.compiling import Code
 from tests.lab import require
 
 DOUBLED = "60.reduce([1]) |$m, $_| { [$m, $m] }"
@@ -71,13 +71,13 @@ def hiera(tmp_path_factory):
 
 
 def compile_code(code, hiera=None):
-    return Environment(code=code, hiera_config=hiera, find_type=lambda _: None).compile("a", {})
+    return Code(code=code, hiera_config=hiera).compile("a", {})
 
 
 @pytest.mark.parametrize("code", RUNAWAYS, ids=lambda code: ascii(code[:40]))
 def test_a_runaway_is_refused(code, hiera, monkeypatch):
     # The limits that take seconds to reach are lowered.
-    monkeypatch.setattr(Compilation, "most_calls", 5000)
+    monkeypatch.setattr(Dialect, "most_calls", 5000)
     monkeypatch.setattr(limits, "MOST_INTERPOLATED_LOOKUPS", 500)
     monkeypatch.setattr(limits, "LONGEST_STRING", 4 << 20)
     monkeypatch.setattr(regexp, "_SECONDS_TO_MATCH", 0.05)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from orchestrator.actions.runner.protocol import MARKER, MessageReader, Notice, ProtocolError
 from orchestrator.errors import InputError
 from orchestrator.jsonfiles import parse_json
-from orchestrator.language.environment import Environment
 from orchestrator.language.functions.registry import function_names
+from tests.compiling import Code
 from transports.posix import supervisor
 
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -36,7 +36,7 @@ ARGUMENTS = [
 @pytest.fixture(scope="module", autouse=True)
 def raised_recursion_limit():
     """The first Environment raises it, which Hypothesis does not allow during an example."""
-    Environment(find_type=lambda _: None)
+    Code()
 
 
 def read_in_pieces(stream, size):
@@ -88,7 +88,7 @@ def test_json_is_refused_or_read_as_the_standard_library_reads_it(value, at, dam
 def test_a_function_refuses_odd_arguments_at_their_line(name, arguments, block):
     code = f"notify {{ a: message => {name}({', '.join(arguments)}) {block} }}"
     try:
-        catalog = Environment(code=code, find_type=lambda _: None).compile("a", {})
+        catalog = Code(code=code).compile("a", {})
     except InputError as error:
         place = error.position
     else:

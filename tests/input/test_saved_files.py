@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from orchestrator.catalog.facts.external import parse_external
-from orchestrator.catalog.facts.files import read_facts
 from orchestrator.cli.arguments.parameters import read_parameters
 from orchestrator.errors import InputError
+from orchestrator.facts.external import parse_external
+from orchestrator.facts.saved import read_facts
 from orchestrator.jsonfiles import parse_json
-from orchestrator.language.environment import Environment
 from orchestrator.textfiles import read_text
+from tests.compiling import Code
 from transports.errors import HostIdentityError
 from transports.ssh.config_file import read_blocks
 from transports.ssh.known_hosts import KnownHostsFile
@@ -34,9 +34,7 @@ def compile_in(folder, files, save=str.encode):
     (folder / "data").mkdir()
     for name, text in {"hiera.yaml": HIERA, **files}.items():
         (folder / name).write_bytes(save(text.replace("HERE", str(folder))))
-    environment = Environment(
-        manifest=folder / "site.pp", hiera_config=folder / "hiera.yaml", find_type=lambda _: None
-    )
+    environment = Code(manifest=folder / "site.pp", hiera_config=folder / "hiera.yaml")
     return environment.compile("web1", {})
 
 
@@ -59,7 +57,7 @@ def test_facts_and_parameters(tmp_path, save):
     path = tmp_path / "a.json"
     path.write_bytes(save('{\n"a": "é"\n}\n'))
     assert read_facts(path, pytest.fail)[0] == {"a": "é"}
-    assert read_parameters([], f"@{path}", str) == {"a": "é"}
+    assert read_parameters([], f"@{path}") == {"a": "é"}
 
 
 @in_every_form

@@ -10,7 +10,7 @@ import pytest
 
 from orchestrator.errors import InputError
 from orchestrator.language.catalog_json import catalog_to_data
-from orchestrator.language.environment import Environment
+from tests.compiling import Code
 from tests.language.comparison import comparable, compile_with_puppet
 
 HERE = Path(__file__).parent
@@ -28,9 +28,7 @@ def puppet_results(tmp_path_factory, puppet_modules):
 
 def compile_case(case):
     facts = json.loads(FACTS.read_text())
-    environment = Environment(
-        manifest=case, modulepath=[HERE / "modules"], find_type=lambda name: None
-    )
+    environment = Code(manifest=case, modulepath=[HERE / "modules"])
     return environment.compile(facts["networking"]["fqdn"], facts)
 
 

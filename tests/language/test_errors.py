@@ -1,6 +1,6 @@
 import pytest
 
-from tests.language.test_environment import environment, messages, refusal, write
+from tests.language.test_codebase import environment, messages, refusal, write
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@
 
 import pytest
 
-from orchestrator.language.environment import Environment
-from orchestrator.language.gaps import GapError, GapSettings
-from orchestrator.language.identity import Identity
+from orchestrator.language.diagnostics import GAPS, EvaluationSettings, GapError
+from orchestrator.language.host.identity import Identity
 from orchestrator.language.ruby_facts import defined_facts
+from tests.compiling import Code
 
 FACTS = {"kernel": "Linux", "networking": {"fqdn": "web1.example.test", "hostname": "web1"}}
 SHORT_NAME = Identity(likely_certname="web1.example.test")
@@ -34,13 +34,12 @@ def hierarchy(folder, path, *files):
     return write(folder / "hiera.yaml", f"version: 5\nhierarchy: [{{name: A, path: '{path}'}}]")
 
 
-def compiled(code, *modulepath, facts=FACTS, identity=None, hiera=None, **settings):
-    return Environment(
+def compiled(code, *modulepath, facts=FACTS, identity=None, hiera=None, stop=True, **settings):
+    return Code(
         code=code,
         modulepath=modulepath,
         hiera_config=hiera,
-        find_type=lambda _: None,
-        settings=GapSettings(**{"stop": True} | settings),
+        settings=EvaluationSettings(deferred_errors=GAPS if stop else frozenset(), **settings),
     ).compile("web1", facts, {}, identity)
 
 

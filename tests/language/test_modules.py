@@ -2,7 +2,7 @@ import pytest
 
 from orchestrator.errors import InputError
 from tests.lab import require
-from tests.language.test_environment import environment, write
+from tests.language.test_codebase import environment, write
 
 
 @pytest.fixture

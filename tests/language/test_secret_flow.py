@@ -6,8 +6,8 @@ import pytest
 
 from orchestrator.errors import InputError
 from orchestrator.language.catalog_json import catalog_to_data
-from orchestrator.language.environment import Environment
 from orchestrator.secrecy import Secrets
+from tests.compiling import Code
 
 DERIVATIONS = [
     *("$s", '"<${s}>"', '"${[$s]}"', "$s[1, 2]", "$s.upcase", "$s.split('').join('-')"),
@@ -26,7 +26,7 @@ DERIVATIONS = [
 
 def compiled(code):
     code = f"define holder($value = undef) {{}} {code}"
-    return Environment(code=code, find_type=lambda _: None).compile("a", {})
+    return Code(code=code).compile("a", {})
 
 
 def holders(catalog, **options):

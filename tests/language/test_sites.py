@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.catalog.site import Site
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.errors import InputError
 from orchestrator.language.catalog_json import catalog_to_data
+from tests.compiling import Site
 from tests.language.comparison import ORACLE, comparable, compile_with_puppet
 
 SITES = sorted(Path(__file__).with_name("sites").glob("*.pp"))
@@ -63,5 +63,5 @@ def test_agrees_with_puppet_and_is_valid(named_site, system, puppet_results, pup
 
     assert comparable(catalog_to_data(catalog, reveal_sensitive=True)) == comparable(expected)
     built_in = {each.type.lower() for each in catalog.resources if each.kind == "compilable_type"}
-    ruby_only = {kind for kind in built_in - {"stage"} if site.types.find(kind) is None}
-    site.steps(site.check(catalog, "posix", TagFilter(skipped=frozenset(ruby_only))))
+    ruby_only = {kind for kind in built_in - {"stage"} if site.compiler.types.find(kind) is None}
+    site.result(facts["fqdn"], facts, tags=TagFilter(skipped=frozenset(ruby_only)))

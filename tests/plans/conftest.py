@@ -1,17 +1,8 @@
 import textwrap
 
 import pytest
-import trio
 
-from orchestrator.fleet.events import Observers
-from orchestrator.fleet.rollout import Rollout
-from orchestrator.inventory.loading import load_inventory
-from orchestrator.inventory.project import find_project
-from orchestrator.plans.data import to_data
-from orchestrator.plans.executor import Audience, Executor, Rules, StepObserver
-from orchestrator.plans.runtime import PlanRuntime
-from orchestrator.plans.yaml_plan import YamlPlan
-from transports.connector import open_connector
+from orchestrator import Message, OrchError, Session
 
 INVENTORY = """
 config: {transport: local}
@@ -24,12 +15,7 @@ groups:
 """
 
 
-class Unwatched(Observers, StepObserver):
-    def ended(self, results):
-        pass
-
-
-class Plans(Audience):
+class Plans:
     """Runs the body of a plan in this process, on the local targets a, b and c."""
 
     def __init__(self, orch):
@@ -41,30 +27,25 @@ class Plans(Audience):
     def __call__(self, body):
         body = textwrap.dedent(body).strip()
         self.write("plans/init.pp", f"plan site() {{ $here = '{self.project}' {body} }}")
-        project = find_project(self.project)
-        runtime = PlanRuntime(project, load_inventory(project), YamlPlan)
+        return self.run("site")
 
-        async def run():
-            rules = Rules(10, None, lambda action: (action, Rollout(0, None, None)))
-            runtime.executor = executor = Executor(rules, self)
-            async with open_connector(ask_secret=None) as connector:
-                return await executor.run(
-                    lambda: runtime.run(runtime.find("site"), {}),
-                    lambda target: connector.connect(target.options),
-                )
+    def run(self, name, **params):
+        with Session(self.project, on_event=self._hear, ask=self._answer) as session:
+            result = session.plan(name, params)
+        if result.error:
+            raise OrchError(result.error.message, kind=result.error.kind)
+        return result.value
 
-        return to_data(trio.run(run))
+    def _hear(self, event):
+        if isinstance(event, Message):
+            self.said.append((event.level, event.text))
 
-    def say(self, level, text):
-        self.said.append((level, text))
-
-    def ask(self, prompt, *, secret):
+    def _answer(self, _question):
         return self.answers.pop(0) if self.answers else None
-
-    def step_began(self, action, targets, description):
-        return Unwatched()
 
 
 @pytest.fixture
-def plan(orch):
+def plan(orch, monkeypatch):
+    monkeypatch.setenv("HOME", str(orch.home))
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
     return Plans(orch)

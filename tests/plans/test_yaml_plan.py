@@ -7,8 +7,7 @@ import pytest
 from orchestrator.errors import InputError
 from orchestrator.inventory.loading import load_inventory
 from orchestrator.inventory.project import find_project
-from orchestrator.plans.runtime import PlanRuntime
-from orchestrator.plans.yaml_plan import YamlPlan
+from orchestrator.plans.entry import open_runtime
 
 
 @pytest.fixture
@@ -18,7 +17,7 @@ def load(tmp_path):
         (tmp_path / "plans").mkdir()
         (tmp_path / "plans/init.yaml").write_text(textwrap.dedent(text).lstrip("\n"))
         project = find_project(tmp_path)
-        runtime = PlanRuntime(project, load_inventory(project), YamlPlan)
+        runtime = open_runtime(project, load_inventory(project))
         return runtime, runtime.find("site")
 
     return load

@@ -1,49 +1,41 @@
 """Applying a manifest to one target: facts, compile, steps, and the reports that come back."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import trio
-
+from orchestrator.actions.apply.bolt_report import BoltApplyResult
 from orchestrator.actions.apply.report import RunReport
 from orchestrator.actions.apply.way_in import describe_login
 from orchestrator.actions.facts import ask_for_facts
-from orchestrator.actions.identity import identify
+from orchestrator.actions.identity import profile_of
+from orchestrator.actions.results import RESOURCE_FAILURE, RunResult
 from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
 from orchestrator.actions.runner.session import RunnerSession, open_runner
-from orchestrator.catalog.facts.external import read_module_facts
-from orchestrator.catalog.graph import is_container
-from orchestrator.catalog.sharing import SharedCatalogs
-from orchestrator.catalog.site import Site
-from orchestrator.catalog.spec import Platform
 from orchestrator.catalog.steps import Steps
-from orchestrator.catalog.tags import TagFilter
+from orchestrator.compile.pool import CompilePool
+from orchestrator.compile.request import CompileRequest, Recipe
 from orchestrator.errors import OrchError
+from orchestrator.facts.external import read_module_facts
 from orchestrator.fleet.action import Action, Visit
-from orchestrator.fleet.events import EventKind
-from orchestrator.inventory.target import Target
-from orchestrator.language.compiled import Catalog
-
-RESOURCE_FAILURE = "bolt/resource-failure"
-
-CatalogSource = Callable[[dict[str, Any], Target], Catalog]
-"""Compiles a target's catalog from its gathered facts. It is called in a thread, one at a time."""
+from orchestrator.fleet.events import OutputKind
+from orchestrator.folding import fold_names
+from orchestrator.language.compiled import Message
+from orchestrator.mappings import deep_merge
+from orchestrator.platforms import Platform
 
 
 @dataclass(frozen=True, kw_only=True)
 class ApplySettings:
     noop: bool
     diff: bool
-    tags: TagFilter
     lock_timeout: float
     backup_limit: int
     allow_lockout: bool = False
     show_sensitive: bool = False
     optional_facts: tuple[str, ...] = ()
-    list_unchanged: bool = False
-    bolt_fact: bool = False
-    """Whether the code sees `$facts['bolt']`."""
+    as_bolt: bool = False
+    """Whether the code sees `$facts['bolt']`, and the result is Bolt's report."""
 
 
 class Apply(Action):
@@ -51,54 +43,49 @@ class Apply(Action):
 
     def __init__(
         self,
-        site: Site,
-        manifest: str | None,
+        compiles: CompilePool,
+        recipe: Recipe,
         settings: ApplySettings,
-        catalog_for: CatalogSource | None = None,
+        added_facts: Mapping[str, dict[str, Any]] | None = None,
     ) -> None:
-        """The catalog is that of the site's manifest, unless `catalog_for` supplies one."""
-        self._catalog_for = catalog_for
-        self._shared = SharedCatalogs(site, settings.tags)
-        self.object = manifest
+        """This parses the manifest. `added_facts` are a plan's, by target, and win over all."""
+        modules = compiles.load(recipe.paths).codebase.modules
+        self.object = str(recipe.paths.manifest) if recipe.paths.manifest else None
         self.is_preview = settings.noop
-        self._site = site
-        self._module_facts = read_module_facts(site.environment.module_folders())
+        self.result_type = BoltApplyResult if settings.as_bolt else RunResult
+        self._compiles = compiles
+        self._recipe = recipe
         self._settings = settings
-        # Compiling is all CPU. One thread keeps the event loop free, and more would only contend.
-        self._compiler = trio.CapacityLimiter(1)
+        self._added_facts = added_facts or {}
+        self._module_facts = read_module_facts(modules.paths.values())
         self._said: set[str] = set()
-        self._seen_tags: set[str] | None = None
-        self.without_resources: list[str] = []
-        """The targets whose catalog holds nothing to manage, whatever the tags."""
+        self._unmatched_tags = recipe.tags.wanted | recipe.tags.skipped
+        self._has_compiled = False
+        self._without_resources: list[str] = []
 
-    @property
-    def unmatched_tags(self) -> list[str]:
-        """The tags that were asked for and that no compiled catalog has."""
-        asked = self._settings.tags.wanted | self._settings.tags.skipped
-        return [] if self._seen_tags is None else sorted(asked - self._seen_tags)
+    def closing_warnings(self) -> list[str]:
+        unmatched = sorted(self._unmatched_tags) if self._has_compiled else []
+        warnings = [f"the tag '{tag}' matches no resource on any target" for tag in unmatched]
+        if self._without_resources and self._recipe.block is None:
+            names = ", ".join(fold_names(sorted(self._without_resources)))
+            warnings.insert(
+                0,
+                f"the catalog has no resources for {names}. "
+                "A class takes effect only where it is declared, as with 'include NAME'.",
+            )
+        return warnings
 
     async def perform(self, visit: Visit) -> None:
-        visit.value["noop"] = self._settings.noop
+        settings = self._settings
+        visit.value["noop"] = settings.noop
         async with open_runner(visit.shell, visit.target) as runner:
-            facts = await ask_for_facts(
-                runner, visit, self._module_facts, self._settings.optional_facts
-            )
-            catalog, steps = await trio.to_thread.run_sync(
-                self._compile,
-                visit,
-                facts,
-                runner.platform,
-                limiter=self._compiler,
-                abandon_on_cancel=True,
-            )
-            if all(map(is_container, catalog.resources)):
-                self.without_resources.append(visit.target.name)
-            self._log_compiler_messages(visit, catalog)
+            facts = await ask_for_facts(runner, visit, self._module_facts, settings.optional_facts)
+            steps = await self._compile(visit, facts, runner.platform)
             report = RunReport(
                 visit.value,
                 steps,
-                list_unchanged=self._settings.list_unchanged,
-                show_sensitive=self._settings.show_sensitive,
+                list_unchanged=settings.as_bolt,
+                show_sensitive=settings.show_sensitive,
             )
             try:
                 await self._apply(visit, runner, steps, report)
@@ -117,38 +104,32 @@ class Apply(Action):
             lines = [f"{each['resource']}: {each.get('message')}" for each in failed]
             raise OrchError("\n".join(lines), kind=RESOURCE_FAILURE)
 
-    def _compile(
-        self, visit: Visit, facts: dict[str, Any], platform: Platform
-    ) -> tuple[Catalog, Steps]:
-        if self._settings.bolt_fact:
-            facts = facts | {"bolt": True}
-        target, tags = visit.target, self._settings.tags
-        if self._catalog_for is None:
-            catalog, steps = self._shared.prepare(
-                target.certname, facts, target.vars, platform, identify(target, facts)
-            )
-        else:
-            catalog = self._catalog_for(facts, target)
-            steps = self._site.steps(self._site.check(catalog, platform, tags))
-        if tags.wanted or tags.skipped:
-            self._seen_tags = (self._seen_tags or set()).union(
-                *(resource.tags for resource in catalog.resources)
-            )
-        return catalog, steps
+    async def _compile(self, visit: Visit, facts: dict[str, Any], platform: Platform) -> Steps:
+        facts = deep_merge(facts, self._added_facts.get(visit.target.name, {}))
+        if self._settings.as_bolt:
+            facts["bolt"] = True
+        request = CompileRequest(self._recipe, profile_of(visit.target, facts, platform))
+        result = await self._compiles.compile(request, visit.clock_stopped)
+        self._has_compiled = True
+        self._unmatched_tags -= result.tags
+        if not result.resource_count:
+            self._without_resources.append(visit.target.name)
+        self._log_compiler_messages(visit, result.messages)
+        return result.steps
 
-    def _log_compiler_messages(self, visit: Visit, catalog: Catalog) -> None:
+    def _log_compiler_messages(self, visit: Visit, messages: list[Message]) -> None:
         logs = visit.value["logs"] = []
-        for level, text, position in catalog.messages:
+        for level, text, position, _ in messages:
             logs.append({"level": level, "message": text})
             if position:
                 logs[-1] |= {"file": position.file, "line": position.line}
             # Most come from the code and not from the host, so once is enough on the screen.
             said = text if level == "notice" or not position else f"{position}: {text}"
             if level == "notice":
-                visit.emit(EventKind.NOTICE, said)
+                visit.emit(OutputKind.NOTICE, said)
             elif level not in ("debug", "info") and said not in self._said:
                 self._said.add(said)
-                visit.emit(EventKind.WARNING, said)
+                visit.emit(OutputKind.WARNING, said)
 
     async def _apply(
         self, visit: Visit, runner: RunnerSession, steps: Steps, report: RunReport
@@ -183,7 +164,7 @@ class Apply(Action):
                         raise ProtocolError("the target asked for a file outside its catalog")
                     await runner.send_contents(map(steps.payload.chunks, dict.fromkeys(digests)))
                 case Notice(message=message):
-                    visit.emit(EventKind.WARNING, steps.secrets.text(message))
+                    visit.emit(OutputKind.WARNING, steps.secrets.text(message))
                 case Owed() as debts:
                     report.note_debts(debts)
                 case Done() if not report.unreported:

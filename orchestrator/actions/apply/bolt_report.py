@@ -5,17 +5,26 @@ from datetime import datetime
 from typing import Any
 
 from orchestrator.actions.apply.report import describe_change
+from orchestrator.actions.results import RunResult
 from orchestrator.fleet.result import Result
 
 
-def as_bolt_result(result: Result) -> Result:
-    """Convert a result of `Apply`, which should have had `list_unchanged` set."""
-    value = result.value
+class BoltApplyResult(RunResult):
+    @property
+    def value(self) -> dict[str, Any]:
+        return _converted(self).value
+
+    def to_json(self) -> dict[str, Any]:
+        return _converted(self).to_json()
+
+
+def _converted(result: Result) -> Result:
+    value = result.data
     if "summary" not in value:
-        failure = result.failure
+        failure = result.error
         if failure and ("file" in failure.details or failure.kind == "orch/compile-error"):
             failure = replace(failure, kind="bolt/apply-error")
-        return replace(result, action="apply", object=None, value={}, failure=failure)
+        return Result(result.target, "apply", None, {}, failure, result.may_have_changed)
     summary, entries = value["summary"], value["resources"]
     pending = summary["noop"] + summary["deferred"]
     counts = {
@@ -32,7 +41,7 @@ def as_bolt_result(result: Result) -> Result:
     report = {
         "host": result.target.name,
         "time": (now := datetime.now().astimezone().isoformat()),
-        "status": "failed" if result.failure else "changed" if summary["changed"] else "unchanged",
+        "status": "failed" if result.error else "changed" if summary["changed"] else "unchanged",
         "noop": value["noop"],
         "noop_pending": bool(pending),
         "metrics": {
@@ -49,9 +58,8 @@ def as_bolt_result(result: Result) -> Result:
         f"skipped: {counts['skipped']}, noop: {pending}"
     )
     own = {name: value[name] for name in ("reboot_required", "owed_refreshes") if value.get(name)}
-    return replace(
-        result, action="apply", object=None, value={"report": report, "_output": output, **own}
-    )
+    data = {"report": report, "_output": output, **own}
+    return Result(result.target, "apply", None, data, result.error, result.may_have_changed)
 
 
 def _metric(name: str, counts: dict[str, int]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import msgspec
 
 from orchestrator.actions.runner.protocol import Change, Owed, ProtocolError, StepDone
 from orchestrator.catalog.steps import Steps
-from orchestrator.fleet.events import Event, EventKind
+from orchestrator.fleet.events import Output, OutputKind
 
 STATUSES = ("changed", "noop", "deferred", "failed", "skipped", "unchanged")
 _QUIET_LEVELS = ("debug", "info", "verbose")
@@ -28,7 +28,7 @@ class RunReport:
         value["resources"] = []
         value["reboot_required"] = False
 
-    def add(self, done: StepDone) -> Iterator[Event]:
+    def add(self, done: StepDone) -> Iterator[Output]:
         if done.step not in self.unreported:
             raise ProtocolError("the target reported on a step that it was not given, or twice")
         self.unreported.remove(done.step)
@@ -36,9 +36,9 @@ class RunReport:
         self._value["reboot_required"] |= done.reboot_required
         if done.status == "unchanged" and not done.logs and not self._list_unchanged:
             return
-        resource = self._steps.resources[done.step]
+        resource = self._steps.labels[done.step]
         entry: dict[str, Any] = {
-            "resource": self._secrets.label(resource.ref),
+            "resource": resource.ref,
             "status": done.status,
         }
         if resource.position:
@@ -51,7 +51,7 @@ class RunReport:
         ]
         entry["refreshed"] = done.refreshed
         self._value["resources"].append(entry)
-        quiet = resource.parameters.get("loglevel") in _QUIET_LEVELS
+        quiet = resource.loglevel in _QUIET_LEVELS
         if not quiet or done.status == "failed":
             yield from _events(entry)
 
@@ -69,36 +69,36 @@ class RunReport:
         for ref in debts.settled:
             self._owed.pop(ref, None)
 
-    def close(self) -> Iterator[Event]:
+    def close(self) -> Iterator[Output]:
         """Call however the run has ended."""
         debts = self._value["owed_refreshes"] = []
         for debt in self._owed.items():
             ref, cause = map(self._secrets.content, debt)
             debts.append({"resource": ref, "cause": cause})
             if not self._value["noop"]:
-                yield Event(
-                    EventKind.WARNING,
+                yield Output(
+                    OutputKind.WARNING,
                     f"{ref} is still owed a refresh for {cause}; "
                     "the next run that reaches it delivers it",
                 )
 
 
-def _events(entry: dict[str, Any]) -> Iterator[Event]:
+def _events(entry: dict[str, Any]) -> Iterator[Output]:
     ref, status = entry["resource"], entry["status"]
     for change in entry["changes"]:
-        yield Event(EventKind.CHANGE, f"{ref}: {describe_change(change, ref)}")
+        yield Output(OutputKind.CHANGE, f"{ref}: {describe_change(change, ref)}")
         if change.get("diff"):
-            yield Event(EventKind.NOTICE, _indented(change["diff"]))
+            yield Output(OutputKind.NOTICE, _indented(change["diff"]))
     for log in entry["logs"]:
         if log["level"] not in _QUIET_LEVELS:
             separator = "\n" if "\n" in log["message"] else " "
             text = _indented(log["message"]) if separator == "\n" else log["message"]
-            yield Event(EventKind.NOTICE, f"{ref}:{separator}{text}")
+            yield Output(OutputKind.NOTICE, f"{ref}:{separator}{text}")
     if "message" in entry:
         failed = status == "failed"
         where = f" ({entry['file']}:{entry['line']})" if failed and "file" in entry else ""
-        kind = EventKind.FAILURE if failed else EventKind.NOTICE
-        yield Event(kind, f"{ref}: {status}: {entry['message']}{where}")
+        kind = OutputKind.FAILURE if failed else OutputKind.NOTICE
+        yield Output(kind, f"{ref}: {status}: {entry['message']}{where}")
 
 
 def _indented(text: str) -> str:
@@ -121,13 +121,3 @@ def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return "absent" if value is None else str(value)
-
-
-def describe_summary(summary: dict[str, int]) -> str:
-    labels = {"noop": "would change"}
-    always = ("changed", "failed", "unchanged")
-    shown = [status for status in STATUSES if summary[status] or status in always]
-    counts = [f"{summary[status]} {labels.get(status, status)}" for status in shown]
-    if unknown := summary["total"] - sum(summary[status] for status in STATUSES):
-        counts.append(f"{unknown} not reported")
-    return ", ".join(counts)

@@ -16,7 +16,7 @@ from orchestrator.actions.capture import capture_output
 from orchestrator.actions.program import posix, windows
 from orchestrator.actions.program.program import Program
 from orchestrator.fleet.action import Visit
-from orchestrator.fleet.events import EventKind
+from orchestrator.fleet.events import OutputKind
 from transports.base import MOST_CHATTER, Output, Process, Shell, Stream
 from transports.errors import ConnectionLostError, FileError, TransportError
 from transports.options import SshOptions
@@ -55,9 +55,9 @@ async def launch(program: Program, visit: Visit, *, limit: int, live: bool) -> E
             if not shell.options.cleanup:
                 if process.started:
                     parent = shell.options.tmpdir or "the default tmpdir"
-                    visit.emit(EventKind.WARNING, f"Keeping {folder} in {parent}: cleanup is off")
+                    visit.emit(OutputKind.WARNING, f"Keeping {folder} in {parent}: cleanup is off")
             elif not await _remove(shell, folder):
-                visit.emit(EventKind.WARNING, f"The temporary folder {folder} may be left behind")
+                visit.emit(OutputKind.WARNING, f"The temporary folder {folder} may be left behind")
     if not process.started:
         visit.changed_nothing()
         said = " ".join(visit.value["merged_output"].split()) or f"exit code {exit_code}"

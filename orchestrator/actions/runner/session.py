@@ -17,10 +17,10 @@ from orchestrator.actions.runner.protocol import (
     Ping,
     ProtocolError,
 )
-from orchestrator.catalog.spec import Platform
 from orchestrator.catalog.steps import Steps
 from orchestrator.errors import OrchError
 from orchestrator.inventory.target import Target
+from orchestrator.platforms import Platform
 from transports.base import Process, Shell, Stream
 
 _NO_PYTHON = 97

@@ -6,13 +6,14 @@ from typing import Any
 from orchestrator.actions.capture import USUAL_LIMIT
 from orchestrator.actions.program.launch import Ending, launch
 from orchestrator.actions.program.program import Program, read_files
+from orchestrator.actions.results import TaskResult
 from orchestrator.actions.task import results
 from orchestrator.actions.task.finding import Task
 from orchestrator.actions.task.metadata import Implementation
 from orchestrator.actions.task.parameters import check_parameters
 from orchestrator.errors import InputError, OrchError
 from orchestrator.fleet.action import Action, Findings, Visit
-from orchestrator.fleet.events import EventKind
+from orchestrator.fleet.events import OutputKind
 from orchestrator.secrecy import Secrets
 
 _RESULT_KEYS = {"_output", "_sensitive", "msg", "kind", "details", "issue_code"}
@@ -20,6 +21,7 @@ _RESULT_KEYS = {"_output", "_sensitive", "msg", "kind", "details", "issue_code"}
 
 class RunTask(Action):
     name = "task"
+    result_type = TaskResult
 
     def __init__(
         self,
@@ -52,6 +54,7 @@ class RunTask(Action):
         arguments = check_parameters(task, parameters)
         self.object = task.name
         self.is_preview = noop
+        self.only_prepares = task.name == "facts"
         self._task = task
         self._values = arguments.values | {"_task": task.name} | ({"_noop": True} if noop else {})
         self._values |= added or {}
@@ -85,7 +88,7 @@ class RunTask(Action):
             self._conclude(visit, private.value, ending)
         finally:
             if private.is_withholding and isinstance(text := visit.value.get("_output"), str):
-                visit.emit(EventKind.STDOUT, text.removesuffix("\n"))
+                visit.emit(OutputKind.STDOUT, text.removesuffix("\n"))
 
     def _program(self, visit: Visit) -> Program:
         windows = visit.shell.dialect == "powershell"
@@ -159,10 +162,10 @@ class _PrivateVisit(Visit):
         # Whether stdout starts like an object, which may hold `_sensitive`. None until it starts.
         self.is_withholding: bool | None = None
 
-    def emit(self, kind: EventKind, text: str) -> None:
-        if kind is EventKind.STDOUT and self.is_withholding is None and text.strip():
+    def emit(self, kind: OutputKind, text: str) -> None:
+        if kind is OutputKind.STDOUT and self.is_withholding is None and text.strip():
             self.is_withholding = _is_like_object(text)
-        if kind is not EventKind.STDOUT or not self.is_withholding:
+        if kind is not OutputKind.STDOUT or not self.is_withholding:
             self._visit.emit(kind, self._secrets.text(text))
 
     def changed_nothing(self) -> None:
@@ -176,7 +179,7 @@ def _is_like_object(stdout: str) -> bool:
 async def _runner_facts(visit: Visit) -> bool:
     """Gather all the facts that manifests get. A host without Python is left to the script."""
     from orchestrator.actions.facts import GatherFacts
-    from orchestrator.catalog.facts.external import read_module_facts
+    from orchestrator.facts.external import read_module_facts
 
     try:
         await GatherFacts(read_module_facts([])).perform(visit)

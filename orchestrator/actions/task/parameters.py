@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from orchestrator.actions.task.finding import Task
@@ -90,17 +90,15 @@ def parameter_type(task: Task, name: str) -> Type:
         raise InputError(f"parameter '{name}': {error}", task.position, kind=INVALID) from None
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _parse_type(modules: Modules, text: str) -> Type:
     def find_alias(name: str) -> Type | None:
-        from orchestrator.language.compiler.compilation import Compilation
-        from orchestrator.language.compiler.loader import Loader
-        from orchestrator.language.gaps import GapSettings
-        from orchestrator.language.hiera.search import Search
-        from orchestrator.language.hiera.store import Store
+        from orchestrator.language.codebase import Codebase, CodePaths
+        from orchestrator.language.host.inputs import HostInputs
 
-        loader = Loader([], modules, lambda _: None)
-        return Compilation("", loader, lambda: Search(Store(None)), GapSettings()).find_type(name)
+        paths = CodePaths(modulepath=modules.modulepath, project_module=modules.project)
+        with Codebase(paths) as codebase:
+            return codebase.evaluator(HostInputs("", None)).find_type(name)
 
     return types.parse(text, find_alias)
 

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import trio
 
+from orchestrator.actions.results import TransferResult
 from orchestrator.actions.transfer.folder import DownloadFolder, is_plain
 from orchestrator.errors import InputError, Position
 from orchestrator.fleet.action import Action, Visit
-from orchestrator.fleet.events import EventKind
+from orchestrator.fleet.events import OutputKind
 from transports.errors import FileError
 from transports.trees import RemoteFiles, batches, below
 
@@ -30,6 +31,7 @@ class _Entry(NamedTuple):
 
 class Download(Action):
     name = "download"
+    result_type = TransferResult
 
     def __init__(self, source: str, destination: Path) -> None:
         """Each copy lands in `destination`/<target's name, URL-encoded>/<source's name>."""
@@ -97,7 +99,7 @@ class Download(Action):
         if skipped:
             visit.value["skipped"] = skipped
             some = ", ".join(skipped[:5]) + (", ..." if skipped[5:] else "")
-            visit.emit(EventKind.WARNING, f"links and special files are not downloaded: {some}")
+            visit.emit(OutputKind.WARNING, f"links and special files are not downloaded: {some}")
         return folders, files
 
 

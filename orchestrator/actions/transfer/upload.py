@@ -12,11 +12,12 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from orchestrator.actions.results import TransferResult
 from orchestrator.actions.transfer.modes import mode_over
 from orchestrator.actions.transfer.source import read_source
 from orchestrator.errors import InputError
 from orchestrator.fleet.action import Action, Visit
-from orchestrator.fleet.events import EventKind
+from orchestrator.fleet.events import OutputKind
 from transports.errors import FileError, TransportError
 from transports.trees import Call, Exchange, RemoteFiles, Status, batches, below
 
@@ -30,6 +31,7 @@ _NOT_ON_WINDOWS = re.compile(
 
 class Upload(Action):
     name = "upload"
+    result_type = TransferResult
 
     def __init__(
         self,
@@ -278,7 +280,7 @@ async def _clean_up(visit: Visit, remote: RemoteFiles, folders: list[str]) -> No
     """For a script that was killed, and so could not."""
     with suppress(TransportError):
         for path in await remote.sweep(folders):
-            visit.emit(EventKind.WARNING, f"Could not remove the temporary file {path}")
+            visit.emit(OutputKind.WARNING, f"Could not remove the temporary file {path}")
 
 
 def _command(source: str, destination: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from orchestrator.actions.redaction import Redactor
+from orchestrator.actions.results import UpgradeResult
 from orchestrator.actions.upgrade.planning import Plan
 from orchestrator.actions.upgrade.record import Outcome, Record
 from orchestrator.actions.upgrade.request import Request
@@ -12,6 +13,7 @@ from orchestrator.fleet.action import Action, Visit
 
 class Upgrade(Action):
     name = "upgrade-agent"
+    result_type = UpgradeResult
     default_canary = 1
 
     def __init__(self, plans: Mapping[str, Plan]) -> None:

@@ -4,7 +4,7 @@ import enum
 from typing import Literal, NamedTuple
 
 from orchestrator.fleet.action import Visit
-from orchestrator.fleet.events import EventKind
+from orchestrator.fleet.events import OutputKind
 
 
 class Outcome(enum.StrEnum):
@@ -66,7 +66,7 @@ class Record:
         self._value.setdefault("warnings", []).append(message)
 
     def progress(self, message: str) -> None:
-        self._visit.emit(EventKind.NOTICE, message)
+        self._visit.emit(OutputKind.NOTICE, message)
 
     def reboot_required(self) -> None:
         self._value["reboot_required"] = True

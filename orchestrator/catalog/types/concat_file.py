@@ -20,7 +20,7 @@ from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, Platform, ResourceType
+from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 from orchestrator.catalog.types import windows_files
 from orchestrator.catalog.types.concat_formats import merged
 from orchestrator.catalog.types.concat_fragment import fragments_by_file
@@ -28,6 +28,7 @@ from orchestrator.catalog.types.edited_files import settle_path
 from orchestrator.catalog.types.file import File
 from orchestrator.catalog.types.file_attributes import ATTRIBUTES
 from orchestrator.catalog.types.file_sources import Node, source_nodes
+from orchestrator.platforms import Platform
 
 _FILE = File()
 _AS_IN_FILE = (

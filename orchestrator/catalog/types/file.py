@@ -36,10 +36,11 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Declared, Platform, ResourceType
+from orchestrator.catalog.spec import Declared, ResourceType
 from orchestrator.catalog.types import windows_files
 from orchestrator.catalog.types.file_attributes import ATTRIBUTES, DIGESTS
 from orchestrator.catalog.types.file_sources import check_sources, source_nodes
+from orchestrator.platforms import Platform
 
 _KINDS = ("file", "present", "directory", "link", "absent")
 # As `ensure`, Puppet would take these for a link's target, which nobody means.

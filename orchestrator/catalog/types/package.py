@@ -6,8 +6,9 @@ from urllib.parse import unquote, urlsplit
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, Platform, ResourceType
+from orchestrator.catalog.spec import Attribute, Declared, ResourceType
 from orchestrator.catalog.types import windows_installers
+from orchestrator.platforms import Platform
 
 _PIP = ("pip", "pip2", "pip3")
 _GEM = ("gem", "puppet_gem")

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, Platform, ResourceType
+from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.platforms import Platform
 
 _HIVES = {"hkey_local_machine": "HKLM", "hkey_classes_root": "HKCR", "hkey_users": "HKU"}
 _KEY = re.compile(

@@ -3,7 +3,8 @@ import shlex
 from typing import Any
 
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared, Platform, ResourceType
+from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.platforms import Platform
 
 
 def _folders(value: Any) -> Any:

@@ -1,14 +1,9 @@
 """Which Puppet code a command is about."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-from orchestrator.errors import InputError, Position
-
-if TYPE_CHECKING:
-    from orchestrator.inventory.project import Project
 
 # A list, so that what a shell has made of an unquoted `web*` can be explained.
 ManifestArgument = Annotated[
@@ -22,12 +17,6 @@ ManifestArgument = Annotated[
 CodeOption = Annotated[
     str | None,
     typer.Option("--execute", "-e", metavar="CODE", help="Puppet code, in place of a manifest."),
-]
-AllowLockoutOption = Annotated[
-    bool, typer.Option("--allow-lockout", help="Make changes that end orch's own access.")
-]
-ShowSensitiveOption = Annotated[
-    bool, typer.Option("--show-sensitive", help="Show secrets, and private files' old content.")
 ]
 
 
@@ -44,25 +33,3 @@ def split_arguments(arguments: list[str] | None) -> tuple[str | None, list[str]]
         return (words[0], []) if len(words) == 1 else (None, words)
     words.remove(plausible[0])
     return plausible[0], words
-
-
-def find_manifest(project: "Project", given: str | None, code: str | None) -> Path | None:
-    if code is not None:
-        if given is not None:
-            raise InputError(f"give either a manifest ({given}) or --execute, not both")
-        return None
-    if given is not None:
-        if not Path(given).exists():
-            hint = "Give Puppet code with -e, or run a shell command with 'orch command'."
-            is_path = given.endswith(".pp")
-            raise InputError(
-                "there is no such manifest", Position(given), hint=None if is_path else hint
-            )
-        return Path(given)
-    for default in (project.directory / "manifests", project.directory / "site.pp"):
-        if default.exists():
-            return default.relative_to(Path.cwd()) if Path.cwd() in default.parents else default
-    raise InputError(
-        f"no manifest was given, and {project.directory} has neither manifests/ nor site.pp",
-        hint="Name a file or folder, or give code with -e.",
-    )

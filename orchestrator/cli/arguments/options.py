@@ -72,7 +72,21 @@ class ProjectOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TargetOptions(ProjectOptions):
+class InventoryOptions(ProjectOptions):
+    inventoryfile: Annotated[
+        Path | None,
+        _targets(
+            "--inventoryfile",
+            "--inventory",
+            "-i",
+            metavar="FILE",
+            help="Instead of the project's inventory.yaml.",
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetOptions(InventoryOptions):
     """For commands that select targets."""
 
     targets: Annotated[
@@ -87,16 +101,6 @@ class TargetOptions(ProjectOptions):
     rerun: Annotated[Rerun | None, _targets(help="Select from the last run instead.")] = None
     shard: Annotated[
         str | None, _targets(metavar="I/N", help="Only the I-th of N stable parts, from 1.")
-    ] = None
-    inventoryfile: Annotated[
-        Path | None,
-        _targets(
-            "--inventoryfile",
-            "--inventory",
-            "-i",
-            metavar="FILE",
-            help="Instead of the project's inventory.yaml.",
-        ),
     ] = None
     transport: Annotated[
         str | None, _connection(metavar="NAME", help="ssh, winrm or local; ssh by default.")
@@ -147,6 +151,10 @@ class TargetOptions(ProjectOptions):
     tmpdir: Annotated[
         str | None, _connection(metavar="DIR", help="For temporary files on targets.")
     ] = None
+
+    @property
+    def selects_targets(self) -> bool:
+        return bool(self.targets or self.rerun)
 
 
 def _positive(number: float | None) -> float | None:
@@ -213,6 +221,34 @@ class FleetOptions(TargetOptions):
     health_check_wait: Annotated[
         float, _rolling(metavar="SECONDS", min=0, help="Repeat a failing check for this long.")
     ] = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApplyingOptions(FleetOptions):
+    """For commands that apply Puppet code."""
+
+    compile_concurrency: Annotated[
+        int | None,
+        _targets(metavar="N", callback=_positive, help="Compiles at once; the cores by default."),
+    ] = None
+    allow_lockout: Annotated[
+        bool, typer.Option("--allow-lockout", help="Make changes that end orch's own access.")
+    ] = False
+    show_sensitive: Annotated[
+        bool, typer.Option("--show-sensitive", help="Show secrets, and private files' old content.")
+    ] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubjectOptions(FleetOptions):
+    """For commands that look at one host's catalog or data."""
+
+    facts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Facts as JSON or YAML, in place of -t.")
+    ] = None
+    node: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The node's name; by default its fqdn.")
+    ] = None
 
 
 def with_options(command: Callable[..., int | None]) -> Callable[..., int | None]:

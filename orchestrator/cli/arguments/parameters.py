@@ -1,6 +1,6 @@
 """The parameters of a task or plan, as the command line gives them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +8,21 @@ from orchestrator.errors import InputError, Position
 from orchestrator.textfiles import STDIN, read_stdin, read_text
 
 
-def read_parameters(
-    words: Sequence[str], params: str | None, from_text: Callable[[str, str], Any]
-) -> dict[str, Any]:
-    """From NAME=VALUE words or else `--params`. `from_text` types a named value."""
+def read_parameters(words: Sequence[str], params: str | None) -> dict[str, Any]:
+    """From NAME=VALUE words or else `--params`."""
+    from orchestrator.session.flags import FromText
+
     if params is not None:
         if words:
             raise InputError("give parameters either with --params or as NAME=VALUE, not both")
         return _parse_params(params)
-    parameters = {}
+    parameters: dict[str, Any] = {}
     for number, word in enumerate(words, 1):
         name, equals, text = word.partition("=")
         if not equals:
             # Counted and not quoted, since it may be a secret.
             raise InputError(f"parameter number {number} is not NAME=VALUE")
-        parameters[name] = from_text(name, text)
+        parameters[name] = FromText(text)
     return parameters
 
 

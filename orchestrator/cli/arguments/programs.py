@@ -15,13 +15,6 @@ MaxOutputOption = Annotated[
 ]
 
 
-def output_limit(max_output: int | None, target_count: int) -> int:
-    """Bytes to keep of each stream."""
-    from orchestrator.actions.capture import MIB, default_limit
-
-    return max_output * MIB if max_output else default_limit(target_count)
-
-
 def parse_environment(assignments: list[str]) -> dict[str, str]:
     env = {}
     for number, assignment in enumerate(assignments, 1):

@@ -16,8 +16,7 @@ from orchestrator.cli.output.screen import Screen
 from orchestrator.errors import OrchError
 
 if TYPE_CHECKING:
-    from orchestrator.inventory.project import Project
-    from orchestrator.language.modules import Modules
+    from orchestrator.session.workspace import Workspace
 
 # An inventory is data, and bash would put any name on the command line unquoted.
 _HARMLESS = re.compile(r"[\w@%+=:,./-]+")
@@ -106,12 +105,12 @@ def _candidates(command: Any, before: list[str], typed: str) -> Iterator[str]:
     elif hasattr(command, "commands"):
         yield from (name for name, child in command.commands.items() if not child.hidden)
     elif path[0] in ("task", "plan") and not arguments:
-        project = _project(given)
-        modules = _modules(project, given.get("modulepath"))
-        is_task = path[0] == "task"
-        yield from (
-            _task_names(project, modules, typed) if is_task else _plan_names(project, modules)
-        )
+        from orchestrator.session.completion import plan_names
+
+        if path[0] == "task":
+            yield from (name for name, _ in _workspace(given).tasks(filter=typed)["tasks"])
+        else:
+            yield from plan_names(_workspace(given))
     elif path == ["history"] and not arguments:
         yield "show"
     elif not arguments:
@@ -130,10 +129,10 @@ def _option_with_value(command: Any, flag: str) -> Any:
 def _values(parameter: Any, typed: str, given: dict[str, str]) -> list[str]:
     if parameter.name != "targets":
         return [str(choice) for choice in getattr(parameter.type, "choices", ())]
-    from orchestrator.inventory.loading import list_names
+    from orchestrator.session.completion import target_names
 
     earlier = typed[: typed.rfind(",") + 1]
-    names = list_names(_project(given), _path(given.get("inventoryfile")))
+    names = target_names(_workspace(given), _path(given.get("inventoryfile")))
     return [earlier + name for name in names]
 
 
@@ -141,41 +140,7 @@ def _path(text: str | None) -> Path | None:
     return Path(text).expanduser() if text else None
 
 
-def _project(given: dict[str, str]) -> "Project":
-    from orchestrator.inventory.project import find_project
+def _workspace(given: dict[str, str]) -> "Workspace":
+    from orchestrator.session.workspace import Workspace
 
-    return find_project(_path(given.get("project")))
-
-
-def _modules(project: "Project", modulepath: str | None) -> "Modules":
-    from orchestrator.actions.project_code import project_modules
-
-    folders = list(project.modulepath)
-    if modulepath:
-        folders[:-1] = [Path(part).expanduser() for part in modulepath.split(":") if part]
-    return project_modules(project, folders)
-
-
-def _task_names(project: "Project", modules: "Modules", typed: str) -> Iterator[str]:
-    """Those that `task show` lists."""
-    from orchestrator.actions.task.finding import find_task, task_names
-
-    for name in task_names(modules):
-        if name.startswith(typed) and project.listed_tasks.match(name):
-            with suppress(OrchError):
-                if not find_task(modules, name).metadata.private:
-                    yield name
-
-
-def _plan_names(project: "Project", modules: "Modules") -> Iterator[str]:
-    """Going by file names alone, since parsing plans would make Tab slow."""
-    for module, folder in modules.paths.items():
-        for file in (folder / "plans").rglob("*"):
-            parts = file.relative_to(folder / "plans").with_suffix("").parts
-            name = module if parts == ("init",) else "::".join((module, *parts))
-            if (
-                file.suffix in (".pp", ".yaml")
-                and all(re.fullmatch(r"[a-z][a-z0-9_]*", part) for part in parts)
-                and project.listed_plans.match(name)
-            ):
-                yield name
+    return Workspace(_path(given.get("project")), modulepath=given.get("modulepath") or None)

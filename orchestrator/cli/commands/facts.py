@@ -8,7 +8,7 @@ from orchestrator.cli.arguments.options import FleetOptions, with_options
 from orchestrator.cli.output.screen import Line
 
 if TYPE_CHECKING:
-    from orchestrator.fleet.result import Result
+    from orchestrator import Result
 
 
 @with_options
@@ -25,17 +25,16 @@ def facts(
 
     For example: orch facts os.name os.release.full -t all
     """
-    from orchestrator.actions.facts import GatherFacts
-    from orchestrator.actions.project_code import all_module_facts
-    from orchestrator.cli.jobs.execution import run_action
-    from orchestrator.cli.jobs.job import select_targets
+    from orchestrator.cli.running import open_session, show_results
 
-    job = select_targets(options)
-    action = GatherFacts(all_module_facts(job.project), names or ())
-    return run_action(job, options, action, _describe)
+    console = open_session(options)
+    targets = console.select()
+    return show_results(
+        console, lambda: console.session.facts(*names or (), targets=targets), _describe
+    )
 
 
 def _describe(result: "Result") -> list[Line]:
     from orchestrator.yamlfiles import to_yaml
 
-    return [Line(to_yaml(dict(sorted(result.value.items()))).rstrip("\n"))] if result.value else []
+    return [Line(to_yaml(dict(sorted(result.data.items()))).rstrip("\n"))] if result.data else []

@@ -7,11 +7,9 @@ import typer
 
 from orchestrator.cli.arguments.options import FleetOptions, with_options
 from orchestrator.cli.output.screen import Line, counted
-from orchestrator.errors import InputError
 
 if TYPE_CHECKING:
-    from orchestrator.fleet.result import Result
-    from orchestrator.inventory.project import Project
+    from orchestrator import Result
 
 file_app = typer.Typer(help="Copy files and folders to and from targets.")
 
@@ -31,16 +29,13 @@ def upload(
 
     For example: orch file upload app.conf /etc/app.conf -t 'web*'
     """
-    from orchestrator.actions.transfer.upload import Upload
-    from orchestrator.cli.jobs.execution import run_action
-    from orchestrator.cli.jobs.job import select_targets
+    from orchestrator.cli.running import open_session, show_results
 
-    if not source:
-        raise InputError("the source is empty")
-    job = select_targets(options)
-    contents_only = source.rpartition("/")[2] == "."
-    action = Upload(_find(job.project, source), destination, contents_only=contents_only)
-    return run_action(job, options, action, _describe)
+    console = open_session(options)
+    targets = console.select()
+    return show_results(
+        console, lambda: console.session.upload(source, destination, targets=targets), _describe
+    )
 
 
 @file_app.command()
@@ -58,30 +53,19 @@ def download(
 
     For example: orch file download /var/log/nginx logs -t 'web*'
     """
-    from orchestrator.actions.transfer.download import Download
-    from orchestrator.cli.jobs.execution import run_action
-    from orchestrator.cli.jobs.job import select_targets
+    from orchestrator.cli.running import open_session, show_results
 
-    job = select_targets(options)
-    return run_action(job, options, Download(source, destination), _describe)
-
-
-def _find(project: "Project", source: str) -> Path:
-    from orchestrator.actions.project_code import project_modules
-
-    path = Path(source)
-    if path.exists() or path.is_absolute():
-        return path
-    module, _, rest = source.partition("/")
-    folder = project_modules(project).paths.get(module)
-    candidates = [Path(folder, "files", rest), Path(folder, rest)] if folder and rest else []
-    return next((candidate for candidate in candidates if candidate.exists()), path)
+    console = open_session(options)
+    targets = console.select()
+    return show_results(
+        console, lambda: console.session.download(source, destination, targets=targets), _describe
+    )
 
 
 def _describe(result: "Result") -> list[Line]:
     from rich.filesize import decimal
 
-    value = result.value
+    value = result.data
     if "path" not in value:
         return []
     if not value["changed"]:

@@ -1,18 +1,14 @@
 """`orch history`."""
 
-from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from orchestrator.cli.arguments.options import ProjectOptions, with_options
 from orchestrator.cli.output.screen import Line
 from orchestrator.errors import InputError
-
-if TYPE_CHECKING:
-    from orchestrator.cli.jobs.job import Setting
-    from orchestrator.fleet.history import Entry, Run
 
 
 @with_options
@@ -35,81 +31,48 @@ def history(
 
     For example: orch history show 12
     """
-    from orchestrator.cli.jobs.job import open_project
-    from orchestrator.fleet.history import reading_history
+    from orchestrator.cli.console import open_workspace
 
-    setting = open_project(options)
-    with reading_history() as store:
-        runs = store.runs(None if all_projects else setting.project.directory, limit)
-        match words or []:
-            case [] | ["list"]:
-                _list(setting, [(run, store.entries(run.id)) for run in runs])
-                return 0
-            case ["show"] | ["show", "last"]:
-                run = runs[0] if runs else None
-            case ["show", number] if number.isdecimal() and len(number) < 18:
-                run = store.run(int(number))
-            case _:
-                raise InputError("write 'orch history' or 'orch history show [RUN]'")
-        if run is None:
-            raise InputError("the history has no such run", hint="See 'orch history'.")
-        _show(setting, run, store.entries(run.id))
+    console = open_workspace(options)
+    document = console.session.history(_run(words or []), limit=limit, all_projects=all_projects)
+    if console.json:
+        console.screen.print_json(document)
+    elif "items" in document:
+        console.screen.out.print(_heading(document), *_targets(document["items"]))
+    elif document["runs"]:
+        console.screen.out.print(*map(_heading, document["runs"]))
+    else:
+        folder = console.session.project.directory
+        console.screen.err.print(Line(f"No run is on record for {folder}."))
     return 0
 
 
-def _time(seconds: float) -> datetime:
-    return datetime.fromtimestamp(round(seconds)).astimezone()
+def _run(words: list[str]) -> int | str | None:
+    match words:
+        case [] | ["list"]:
+            return None
+        case ["show"] | ["show", "last"]:
+            return "last"
+        case ["show", number] if number.isdecimal() and len(number) < 18:
+            return int(number)
+    raise InputError("write 'orch history' or 'orch history show [RUN]'")
 
 
-def _data(run: "Run", entries: list["Entry"]) -> dict[str, Any]:
-    return run._asdict() | {
-        "noop": bool(run.noop),
-        "started": _time(run.started).isoformat(),
-        "ended": run.ended and _time(run.ended).isoformat(),
-        "target_count": len(entries),
-        "outcomes": Counter(entry.outcome for entry in entries),
-    }
+def _heading(run: dict[str, Any]) -> Line:
+    what = " ".join(filter(None, [run["action"], run["object"], "--noop" * run["noop"]]))
+    counts = ", ".join(f"{count} {name}" for name, count in run["outcomes"].items())
+    started = datetime.fromisoformat(run["started"])
+    ending = "" if run["ended"] else " (killed, or still going)"
+    good = run["ended"] and run["outcomes"].keys() <= {"succeeded"}
+    text = f"{run['id']:>4}  {started:%Y-%m-%d %H:%M:%S}  {what}: {counts}{ending}"
+    return Line(text, "" if good else "red")
 
 
-def _heading(run: "Run", entries: list["Entry"]) -> Line:
-    what = " ".join(filter(None, [run.action, run.object, "--noop" * run.noop]))
-    counts = [f"{count} {name}" for name, count in Counter(e.outcome for e in entries).items()]
-    ending = "" if run.ended else " (killed, or still going)"
-    good = run.ended and all(entry.status == "success" for entry in entries)
-    text = f"{run.id:>4}  {_time(run.started):%Y-%m-%d %H:%M:%S}  {what}: {', '.join(counts)}"
-    return Line(text + ending, "" if good else "red")
-
-
-def _list(setting: "Setting", runs: list[tuple["Run", list["Entry"]]]) -> None:
-    if setting.json:
-        setting.screen.print_json({"runs": [_data(*run) for run in runs]})
-    elif runs:
-        setting.screen.out.print(*(_heading(*run) for run in runs))
-    else:
-        setting.screen.err.print(Line(f"No run is on record for {setting.project.directory}."))
-
-
-def _show(setting: "Setting", run: "Run", entries: list["Entry"]) -> None:
-    if setting.json:
-        items = [
-            {
-                "target": entry.target,
-                "status": entry.status,
-                "outcome": entry.outcome,
-                "may_have_changed": bool(entry.may_have_changed),
-                "kind": entry.kind,
-                "summary": entry.summary,
-            }
-            for entry in entries
-        ]
-        setting.screen.print_json(_data(run, entries) | {"items": items})
-        return
-    width = max((len(entry.target) for entry in entries), default=0)
-    lines = [_heading(run, entries)]
-    for entry in entries:
-        failed = entry.status == "failure"
-        unsure = "changes may have been made" if failed and entry.may_have_changed else None
-        notes = "; ".join(filter(None, [entry.summary, entry.kind, unsure]))
-        text = f"{entry.target:{width}}  {entry.outcome:11}  {notes}".rstrip()
-        lines.append(Line(text, "red" if failed else ""))
-    setting.screen.out.print(*lines)
+def _targets(items: list[dict[str, Any]]) -> Iterator[Line]:
+    width = max((len(item["target"]) for item in items), default=0)
+    for item in items:
+        failed = item["status"] == "failure"
+        unsure = "changes may have been made" if failed and item["may_have_changed"] else None
+        notes = "; ".join(filter(None, [item["summary"], item["kind"], unsure]))
+        text = f"{item['target']:{width}}  {item['outcome']:11}  {notes}".rstrip()
+        yield Line(text, "red" if failed else "")

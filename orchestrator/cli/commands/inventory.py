@@ -1,11 +1,10 @@
 """`orch inventory show` and `orch group show`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from orchestrator.cli.arguments.options import ProjectOptions, TargetOptions, with_options
+from orchestrator.cli.arguments.options import InventoryOptions, TargetOptions, with_options
 from orchestrator.cli.output.screen import Line, counted
 
 inventory_app = typer.Typer(help="Look at the inventory's targets.")
@@ -25,85 +24,39 @@ def show_targets(
 
     For example: orch inventory show -t 'web*' --detail
     """
-    from orchestrator.cli.jobs.job import (
-        chosen_shard,
-        connection_flags,
-        open_inventory,
-        open_project,
-    )
-    from orchestrator.cli.jobs.rerun import rerun_selector
-    from orchestrator.inventory.listing import describe_targets
+    from orchestrator.cli.console import open_workspace
 
-    shard = chosen_shard(options)
-    setting = open_project(options)
-    inventory = open_inventory(setting, options.inventoryfile, connection_flags(options))
-    selectors = list(options.targets or ())
-    if rerun := options.rerun:
-        project = setting.project.directory
-        selectors.append(rerun_selector(project, inventory, rerun, setting.screen.warn))
-    if selectors or context.args:
-        members = inventory.members(selectors, context.args)
-    else:
-        members = list(inventory.tree.members.values())
-    members = inventory.narrow(members, shard)
-    described, problems = describe_targets(inventory, members, detail=detail)
-    for warning in (*inventory.take_warnings(), *problems):
-        setting.screen.warn(warning)
-
-    pairs = list(zip(members, described, strict=True))
-    known = [item for member, item in pairs if not member.ad_hoc]
-    ad_hoc = [item for member, item in pairs if member.ad_hoc]
-    if setting.json:
-        setting.screen.print_json(
-            {
-                "adhoc": {"count": len(ad_hoc), "targets": ad_hoc},
-                "inventory": {"count": len(known), "targets": known, "file": inventory.source},
-                "targets": described,
-                "count": len(described),
-            }
-        )
+    console = open_workspace(options)
+    document = console.session.describe_inventory(context.args, {}, detail=detail)
+    if console.json:
+        console.screen.print_json(document)
         return
     lines = []
-    for member, item in pairs:
-        lines.append(Line(member.name, "bold" if detail else ""))
-        if detail:
-            lines.append(_settings(item))
-    setting.screen.out.print(*lines)
+    for item in document["targets"]:
+        lines += [Line(item["name"], "bold"), _settings(item)] if detail else [Line(item)]
+    console.screen.out.print(*lines)
     # On stderr, so that the names can be piped into `--targets -`.
-    total = f"{counted(len(known), 'target')} from {inventory.origin}"
-    setting.screen.err.print(Line(f"{total}, {len(ad_hoc)} ad hoc" if ad_hoc else total, "dim"))
+    origin, ad_hoc = console.session.open_inventory({}).origin, document["adhoc"]["count"]
+    total = f"{counted(document['inventory']['count'], 'target')} from {origin}"
+    console.screen.err.print(Line(f"{total}, {ad_hoc} ad hoc" if ad_hoc else total, "dim"))
 
 
 @group_app.command("show")
 @with_options
-def show_groups(
-    options: ProjectOptions,
-    inventoryfile: Annotated[
-        Path | None,
-        typer.Option(
-            "--inventoryfile",
-            "--inventory",
-            "-i",
-            metavar="FILE",
-            help="Instead of the project's inventory.yaml.",
-            show_default=False,
-        ),
-    ] = None,
-) -> None:
+def show_groups(options: InventoryOptions) -> None:
     """List the groups, each under its parent and with its number of targets.
 
     For example: orch group show --format json
     """
-    from orchestrator.cli.jobs.job import open_inventory, open_project
+    from orchestrator.cli.console import open_workspace
 
-    setting = open_project(options)
-    inventory = open_inventory(setting, inventoryfile)
-    for warning in inventory.take_warnings():
-        setting.screen.warn(warning)
-    groups = inventory.tree.groups
-    if setting.json:
-        setting.screen.print_json({"count": len(groups), "groups": sorted(groups)})
+    console = open_workspace(options)
+    document = console.session.groups()
+    if console.json:
+        console.screen.print_json(document)
         return
+    inventory = console.session.open_inventory({})
+    groups = inventory.tree.groups
     indents: dict[str, str] = {}
     lines = []
     for name, group in groups.items():
@@ -111,8 +64,8 @@ def show_groups(
         lines.append(
             Line(f"{indents[name]}{name} ({counted(len(set(group.members())), 'target')})")
         )
-    setting.screen.out.print(*lines)
-    setting.screen.err.print(
+    console.screen.out.print(*lines)
+    console.screen.err.print(
         Line(f"{counted(len(groups), 'group')} from {inventory.origin}", "dim")
     )
 

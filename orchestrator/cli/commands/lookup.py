@@ -1,20 +1,15 @@
 """`orch lookup`."""
 
 import enum
+from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from orchestrator.cli import exits
-from orchestrator.cli.arguments.options import with_options
-from orchestrator.cli.jobs.subject import SubjectOptions
+from orchestrator.cli.arguments.options import SubjectOptions, with_options
 from orchestrator.cli.output.screen import Line
-from orchestrator.errors import InputError
-
-if TYPE_CHECKING:
-    from orchestrator.actions.lookup import Question
-    from orchestrator.cli.jobs.job import Setting
 
 
 class Strategy(enum.StrEnum):
@@ -42,53 +37,30 @@ def lookup(
 
     For example: orch lookup ntp::servers -t web1 --explain
     """
-    from orchestrator.actions.lookup import LookUp, Question
-    from orchestrator.actions.project_code import all_module_facts, load_site
-    from orchestrator.catalog.facts.files import read_facts
-    from orchestrator.cli.jobs.execution import run_action
-    from orchestrator.cli.jobs.job import open_project, select_targets
+    from orchestrator.cli.output.results import json_document
+    from orchestrator.cli.running import open_session, show_results, value_of
 
-    if bool(options.targets or options.rerun) == bool(options.facts):
-        raise InputError("give either --targets or --facts")
-    if options.facts and options.shard is not None:
-        raise InputError("--shard splits --targets, and cannot go with --facts")
-
-    def question(setting: "Setting") -> Question:
-        environment = load_site(setting.project, to_apply=False).environment
-        return Question(environment, key, merge and merge.value, explain, show_sensitive)
-
-    if options.facts:
-        setting = open_project(options)
-        facts, name = read_facts(options.facts, setting.screen.warn)
-        return _answer_offline(setting, question(setting), options.node or name, facts)
-    job = select_targets(options)
-    action = LookUp(question(job), all_module_facts(job.project), options.node)
-    return run_action(job, options, action, lambda result: _describe(result.value))
-
-
-def _answer_offline(
-    setting: "Setting", question: "Question", node: str, facts: dict[str, Any]
-) -> int:
-    from orchestrator.actions.lookup import KeyNotFoundError
-
-    screen = setting.screen
-    value: dict[str, Any] = {}
-    try:
-        question.answer(node, facts, {}, None, value, screen.warn)
-    except KeyNotFoundError as error:
-        details = {"outcome": "failed", "may_have_changed": False}
-        value["_error"] = {"kind": error.kind, "msg": error.message, "details": details}
-    failed = "_error" in value
-    if setting.json:
-        item = {"target": node, "action": "lookup", "object": question.key}
-        items = [{**item, "status": "failure" if failed else "success", "value": value}]
-        screen.print_json({"items": items, "target_count": 1, "elapsed_time": 0})
+    console = open_session(options)
+    call = partial(
+        console.session.lookup,
+        key,
+        facts=options.facts,
+        node=options.node,
+        merge=merge.value if merge else None,
+        explain=explain,
+        show_sensitive=show_sensitive,
+        targets=None if options.facts else console.select_if_given(),
+    )
+    if not options.facts:
+        return show_results(console, call, lambda result: _describe(result.data))
+    results = value_of(console, call)
+    if console.json:
+        console.screen.out.write("".join(json_document(results)))
     else:
-        for line in _describe(value):
-            screen.out.print(line)
-        if failed:
-            screen.err.print(Line(f"Error: {value['_error']['msg']}", "red"))
-    return exits.FAILURE if failed else exits.SUCCESS
+        console.screen.out.print(*_describe(results[0].data))
+        if not results.ok:
+            console.screen.err.print(Line(f"Error: {results[0].error}", "red"))
+    return exits.SUCCESS if results.ok else exits.FAILURE
 
 
 def _describe(value: dict[str, Any]) -> list[Line]:

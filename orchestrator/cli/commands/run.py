@@ -1,26 +1,16 @@
 """`orch run`, and `orch apply`, which is the same with Bolt's JSON."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from orchestrator.actions.apply import defaults
-from orchestrator.cli.arguments.manifests import (
-    AllowLockoutOption,
-    CodeOption,
-    ManifestArgument,
-    ShowSensitiveOption,
-    find_manifest,
-    split_arguments,
-)
-from orchestrator.cli.arguments.options import FleetOptions, with_options
-from orchestrator.cli.output.folding import fold_names
+from orchestrator.cli.arguments.manifests import CodeOption, ManifestArgument, split_arguments
+from orchestrator.cli.arguments.options import ApplyingOptions, with_options
 from orchestrator.cli.output.screen import Line, to_json
 
 if TYPE_CHECKING:
-    from orchestrator.fleet.result import Result
+    from orchestrator import Results, RunResult
 
 APPLY_HELP = """Apply Puppet code to targets, and report in JSON as Bolt does.
 
@@ -41,7 +31,7 @@ SkipTagsOption = Annotated[
 
 @with_options
 def run(
-    options: FleetOptions,
+    options: ApplyingOptions,
     context: typer.Context,
     arguments: ManifestArgument = None,
     code: CodeOption = None,
@@ -61,13 +51,15 @@ def run(
         ),
     ] = False,
     lock_timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, help="Wait this long for another run.")
-    ] = defaults.LOCK_TIMEOUT,
+        float | None,
+        typer.Option(metavar="SECONDS", min=0, help="Wait for another run; 60 by default."),
+    ] = None,
     backup_limit: Annotated[
-        int, typer.Option(metavar="MIB", min=0, help="Space for replaced content on each target.")
-    ] = defaults.BACKUP_MIB,
-    allow_lockout: AllowLockoutOption = False,
-    show_sensitive: ShowSensitiveOption = False,
+        int | None,
+        typer.Option(
+            metavar="MIB", min=0, help="Space for backups on each target; 256 by default."
+        ),
+    ] = None,
     assume_no_exports: Annotated[
         bool,
         typer.Option("--assume-no-exports", help="Take it that no other host exports resources."),
@@ -77,74 +69,65 @@ def run(
 
     For example: orch run site.pp -t 'web*' --noop --diff
     """
-    from orchestrator.actions.apply.action import Apply, ApplySettings
-    from orchestrator.actions.project_code import load_site
-    from orchestrator.catalog.tags import TagFilter
-    from orchestrator.cli.jobs.execution import plain_status, run_action
-    from orchestrator.cli.jobs.job import select_targets
     from orchestrator.cli.output.results import json_document
+    from orchestrator.cli.running import open_session, plain_status, show_results
 
     as_bolt = context.info_name == "apply"
-    given, stray = split_arguments(arguments)
-    job = select_targets(options, stray)
-    manifest = find_manifest(job.project, given, code)
-    settings = ApplySettings(
-        noop=noop,
-        diff=job.project.show_diff if diff is None else diff,
-        tags=TagFilter.parse(tags or (), skip_tags or ()),
-        lock_timeout=lock_timeout,
-        backup_limit=backup_limit << 20,
-        allow_lockout=allow_lockout,
-        show_sensitive=show_sensitive,
-        optional_facts=job.project.optional_facts,
-        list_unchanged=as_bolt and job.json,
-        bolt_fact=as_bolt,
+    manifest, stray = split_arguments(arguments)
+    console = open_session(options)
+    targets = console.select(stray)
+    return show_results(
+        console,
+        lambda: (console.session.apply if as_bolt else console.session.run)(
+            manifest,
+            code=code,
+            targets=targets,
+            noop=noop,
+            diff=diff,
+            tags=tags,
+            skip_tags=skip_tags,
+            lock_timeout=lock_timeout,
+            backup_limit=backup_limit,
+            allow_lockout=options.allow_lockout,
+            show_sensitive=options.show_sensitive,
+            assume_no_exports=assume_no_exports,
+        ),
+        _describe,
+        status=_detailed_status if detailed_exitcodes else plain_status,
+        document=_bolts_document if as_bolt else json_document,
     )
-    project = (
-        replace(job.project, not_exported=frozenset("*")) if assume_no_exports else job.project
-    )
-    site = load_site(project, manifest, code, to_apply=True)
-    action = Apply(site, str(manifest) if manifest else None, settings)
-    status = _detailed_status if detailed_exitcodes else plain_status
-    document = _bolts_document if as_bolt else json_document
-    exit_status = run_action(job, options, action, _describe, status=status, document=document)
-    if names := sorted(action.without_resources):
-        job.screen.warn(
-            f"the catalog has no resources for {', '.join(fold_names(names))}. "
-            "A class takes effect only where it is declared, as with 'include NAME'."
-        )
-    for tag in action.unmatched_tags:
-        job.screen.warn(f"the tag '{tag}' matches no resource on any target")
-    return exit_status
 
 
-def _bolts_document(results: list["Result"], _seconds: float) -> Iterator[str]:
-    from orchestrator.actions.apply.bolt_report import as_bolt_result
-
+def _bolts_document(results: "Results[RunResult]") -> Iterator[str]:
     yield "["
     for index, result in enumerate(results):
-        yield f"{',' if index else ''}\n{to_json(as_bolt_result(result).to_json())}"
+        yield f"{',' if index else ''}\n{to_json(result.to_json())}"
     yield "\n]\n"
 
 
-def _describe(result: "Result") -> list[Line]:
-    from orchestrator.actions.apply.report import describe_summary
-
-    summary = result.value.get("summary")
-    lines = [Line(describe_summary(summary))] if summary else []
-    if owed := result.value.get("owed_refreshes"):
+def _describe(result: "RunResult") -> list[Line]:
+    lines = [Line(_counts(result.summary))] if result.summary else []
+    if owed := result.data.get("owed_refreshes"):
         receivers = ", ".join(debt["resource"] for debt in owed)
         lines.append(Line(f"Still owed a refresh: {receivers}", "yellow"))
-    if result.value.get("reboot_required"):
+    if result.data.get("reboot_required"):
         lines.append(Line("A reboot is needed to finish.", "yellow"))
     return lines
 
 
-def _detailed_status(results: list["Result"]) -> int:
-    from orchestrator.actions.apply.action import RESOURCE_FAILURE
+def _counts(summary: dict[str, int]) -> str:
+    total = summary.pop("total")
+    counts = [
+        f"{count} {'would change' if status == 'noop' else status}"
+        for status, count in summary.items()
+        if count or status in ("changed", "failed", "unchanged")
+    ]
+    if unknown := total - sum(summary.values()):
+        counts.append(f"{unknown} not reported")
+    return ", ".join(counts)
 
-    if any(result.failure and result.failure.kind != RESOURCE_FAILURE for result in results):
+
+def _detailed_status(results: "Results[RunResult]") -> int:
+    if not all(result.ran for result in results):
         return 1
-    entries = [entry for result in results for entry in result.value["resources"]]
-    changed = any(entry["changes"] or entry["status"] == "deferred" for entry in entries)
-    return 2 * changed + 4 * any(result.failure for result in results)
+    return 2 * any(result.changed for result in results) + 4 * (not results.ok)

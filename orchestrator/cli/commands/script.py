@@ -1,12 +1,11 @@
 """`orch script`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from orchestrator.cli.arguments.options import FleetOptions, with_options
-from orchestrator.cli.arguments.programs import MaxOutputOption, output_limit, parse_environment
+from orchestrator.cli.arguments.programs import MaxOutputOption, parse_environment
 from orchestrator.cli.output.program_output import already_shown, describe_output
 
 script_app = typer.Typer(help="Run a script from this machine on targets.")
@@ -37,16 +36,15 @@ def run_script(
 
     For example: orch script run ./rotate.sh -t 'web*' -- --keep 7
     """
-    from orchestrator.actions.project_code import project_modules
-    from orchestrator.actions.script import RunScript, find_script
-    from orchestrator.cli.jobs.execution import run_action
-    from orchestrator.cli.jobs.job import select_targets
+    from orchestrator.cli.running import open_session, show_results
 
     env = parse_environment(env_var or [])
-    job = select_targets(options)
-    path = find_script(project_modules(job.project), source, relative_to=Path.cwd())
-    limit = output_limit(max_output, len(job.targets))
-    action = RunScript(path, arguments or (), env, limit=limit, live=job.project.stream)
-    return run_action(
-        job, options, action, already_shown if job.project.stream else describe_output
+    console = open_session(options)
+    targets = console.select()
+    return show_results(
+        console,
+        lambda: console.session.script(
+            source, arguments or [], env_var=env, max_output=max_output, targets=targets
+        ),
+        already_shown if console.stream else describe_output,
     )

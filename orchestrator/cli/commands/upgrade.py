@@ -1,7 +1,6 @@
 """`orch upgrade-agent`."""
 
 import functools
-import os
 from typing import Annotated
 
 import typer
@@ -94,15 +93,12 @@ def upgrade_agent(
     Credentials come from ORCH_REPO_USERNAME, ORCH_REPO_PASSWORD and ORCH_ACCOUNT_PASSWORD.
     A target's upgrade_* variables in the inventory, such as upgrade_repo_url, win over flags.
     """
-    from orchestrator.actions.upgrade.action import Upgrade
-    from orchestrator.actions.upgrade.planning import plan_upgrades
-    from orchestrator.actions.upgrade.settings import from_flags
-    from orchestrator.cli.jobs.execution import run_action
-    from orchestrator.cli.jobs.job import select_targets
-    from orchestrator.cli.output.folding import fold_names
     from orchestrator.cli.output.upgrade_report import describe, table
+    from orchestrator.cli.running import open_session, show_results
+    from orchestrator.session.flags import UpgradeFlags
 
-    flags = {
+    flags: UpgradeFlags = {
+        "noop": noop,
         "install_options": install_option,
         "agent": agent,
         "version": version,
@@ -125,10 +121,9 @@ def upgrade_agent(
         "run_timeout": run_timeout,
         "install_timeout": install_timeout,
     }
-    settings = from_flags(flags, os.environ)
-    job = select_targets(options)
-    plans, warnings = plan_upgrades(job.targets, settings, job.project.directory, noop=noop)
-    for warning, names in warnings.items():
-        job.screen.warn(f"{warning} for {', '.join(fold_names(names))}")
-    overview = functools.partial(table, noop=noop, fold=job.screen.out.is_terminal)
-    return run_action(job, options, Upgrade(plans), describe, overview=overview)
+    console = open_session(options)
+    flags["targets"] = console.select()
+    overview = functools.partial(table, noop=noop, fold=console.screen.out.is_terminal)
+    return show_results(
+        console, lambda: console.session.upgrade_agent(**flags), describe, overview=overview
+    )

@@ -9,55 +9,62 @@ import itertools
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
 
-from orchestrator.cli.output.folding import fold_names
-from orchestrator.cli.output.prompts import ask_secret, restoring_terminal
+from orchestrator import (
+    Event,
+    OutputKind,
+    Result,
+    StepStarted,
+    Target,
+    TargetFinished,
+    TargetOutput,
+    TargetProgress,
+    TargetStarted,
+)
+from orchestrator.cli.output.prompts import Read, restoring_terminal
 from orchestrator.cli.output.results import Describe, block
 from orchestrator.cli.output.screen import Line, Outlet, Screen, printable
-from orchestrator.fleet.events import Event, EventKind, Observer
-from orchestrator.fleet.result import Result
-from orchestrator.inventory.project import Project
-from orchestrator.inventory.target import Target
+from orchestrator.folding import fold_names
 
 _REDRAW_SECONDS = 0.1
 # With this many characters unwritten, targets wait for the reader.
 _BACKLOG = 4 * 1024 * 1024
 _STYLES = {
-    EventKind.STDERR: "yellow",
-    EventKind.CHANGE: "cyan",
-    EventKind.WARNING: "yellow",
-    EventKind.FAILURE: "red",
+    OutputKind.STDERR: "yellow",
+    OutputKind.CHANGE: "cyan",
+    OutputKind.WARNING: "yellow",
+    OutputKind.FAILURE: "red",
 }
 
 
-class LiveDisplay(Observer):
+class LiveDisplay:
     """Shows a fan-out while its `with` block lasts."""
 
     def __init__(
         self,
         screen: Screen,
-        project: Project,
-        targets: Sequence[Target],
         *,
         owns_stdout: bool,
+        stream: bool,
+        spinner: bool,
         describe: Describe | None,
         on_reader_gone: Callable[[], None],
     ) -> None:
         """With `describe`, each result is printed as it comes."""
         self._out, self._err = screen.out, screen.err
         self._owns_stdout = owns_stdout
-        self._stream = project.stream
+        self._stream = stream
         self._describe = describe
         self._first_with: dict[str, str] = {}
         self._on_reader_gone = on_reader_gone
-        self._name_width = max((len(target.name) for target in targets), default=0)
+        self._name_width = 0
         # A program that reads stdout may be writing to the same terminal, across the bar.
         alone = self._out.is_terminal or not owns_stdout or os.path.isfile("/dev/stdout")
-        wants_bar = project.spinner and self._err.can_redraw and alone
-        self._progress = _Progress(len(targets)) if wants_bar else None
+        wants_bar = spinner and self._err.can_redraw and alone
+        self._progress = _Progress() if wants_bar else None
         self._changed = threading.Condition()
         self._pending: list[tuple[Outlet, str]] = []
         self._backlog = 0
@@ -83,7 +90,7 @@ class LiveDisplay(Observer):
         self._writer.join()
         self._after_prompt.close()
 
-    def ask(self, prompt: str, read: Callable[[str], str | None] = ask_secret) -> str | None:
+    def ask(self, prompt: str, read: Read) -> str | None:
         """Ask with the bar out of the way. This blocks, so call it in a thread."""
         with self._prompting, self._after_prompt:
             with self._changed:  # What leads up to the question is shown first.
@@ -101,31 +108,31 @@ class LiveDisplay(Observer):
         outlet = self._out if self._owns_stdout else self._err
         self._queue(outlet, outlet.format(lines))
 
-    def expect(self, targets: Sequence[Target]) -> None:
-        """A plan's targets come step by step."""
-        self._name_width = max(self._name_width, *(len(target.name) for target in targets))
-        if self._progress:
-            self._progress.expect(len(targets))
+    def follow(self, event: Event) -> None:
+        match event:
+            case TargetOutput():
+                self._show_output(event.target, event.kind, event.text)
+            case TargetFinished():
+                self._finished(event.result)
+            case StepStarted(targets=targets):
+                self._name_width = max([self._name_width, *(len(each.name) for each in targets)])
+                if self._progress:
+                    self._progress.expect(len(targets))
+            case TargetStarted() if self._progress:
+                self._progress.running.add(event.target.name)
+            case TargetProgress() if self._progress:
+                self._progress.transfers[event.target.name] = event.done, event.total
 
-    def started(self, target: Target) -> None:
-        if self._progress:
-            self._progress.running.add(target.name)
-
-    def progressed(self, target: Target, done: int, total: int) -> None:
-        if self._progress:
-            self._progress.transfers[target.name] = done, total
-
-    def happened(self, target: Target, event: Event) -> None:
-        kind, text = event
-        if kind is EventKind.WARNING:
+    def _show_output(self, target: Target, kind: OutputKind, text: str) -> None:
+        if kind is OutputKind.WARNING:
             outlet, text = self._err, f"Warning: {text}"
         elif self._stream or (
-            self._owns_stdout and kind not in (EventKind.STDOUT, EventKind.STDERR)
+            self._owns_stdout and kind not in (OutputKind.STDOUT, OutputKind.STDERR)
         ):
             outlet = self._out if self._owns_stdout else self._err
         else:
             return
-        mark = "!" if kind is EventKind.STDERR else "|"
+        mark = "!" if kind is OutputKind.STDERR else "|"
         name = target.name.ljust(self._name_width) if outlet.is_terminal else target.name
         prefix = outlet.paint(f"{name} {mark} ", "dim")
         style = _STYLES.get(kind, "")
@@ -134,7 +141,7 @@ class LiveDisplay(Observer):
             lines = [outlet.paint(line, style) for line in lines]
         self._queue(outlet, prefix + f"\n{prefix}".join(lines) + "\n")
 
-    def finished(self, result: Result) -> None:
+    def _finished(self, result: Result) -> None:
         if self._progress:
             self._progress.count(result)
         if self._describe:
@@ -143,13 +150,13 @@ class LiveDisplay(Observer):
 
     def _without_repetition(self, result: Result) -> Result:
         """An error in the user's code is spelled out for the first target that meets it."""
-        failure = result.failure
+        failure = result.error
         if failure is None or "file" not in failure.details:
             return result
         first = self._first_with.setdefault(failure.message, result.target.name)
         if first == result.target.name:
             return result
-        return replace(result, failure=replace(failure, message=f"The same error as on {first}."))
+        return replace(result, error=replace(failure, message=f"The same error as on {first}."))
 
     def _queue(self, outlet: Outlet, text: str) -> None:
         with self._changed:
@@ -196,10 +203,10 @@ class LiveDisplay(Observer):
 class _Progress:
     """Counted on the event loop and drawn on the writer's thread."""
 
-    def __init__(self, total: int) -> None:
+    def __init__(self) -> None:
         self.running: set[str] = set()
         self.transfers: dict[str, tuple[int, int]] = {}
-        self._total = total
+        self._total = 0
         self._done = 0
         self._failed = 0
         self._began = time.monotonic()

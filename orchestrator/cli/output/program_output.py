@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 from orchestrator.cli.output.screen import Line
 
 if TYPE_CHECKING:
-    from orchestrator.fleet.result import Result
+    from orchestrator import Result
 
 
 def describe_output(result: "Result") -> list[Line]:
     lines = []
-    if stdout := result.value.get("stdout"):
+    if stdout := result.data.get("stdout"):
         lines.append(Line(stdout.removesuffix("\n")))
-    if stderr := result.value.get("stderr"):
+    if stderr := result.data.get("stderr"):
         lines.append(Line("! " + stderr.removesuffix("\n").replace("\n", "\n! "), "yellow"))
-    if result.value.get("truncated", {}).keys() & {"stdout", "stderr"}:
+    if result.data.get("truncated", {}).keys() & {"stdout", "stderr"}:
         lines.append(Line("The output was cut. Use --max-output or --stream for more.", "yellow"))
     return lines
 

@@ -5,9 +5,11 @@ import getpass
 import os
 import sys
 import termios
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from orchestrator.cli.output.screen import printable
+
+Read = Callable[[str], str | None]
 
 
 def _open_terminal() -> int | None:

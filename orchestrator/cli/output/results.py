@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from orchestrator.cli.output.folding import fold_names
+from orchestrator import Outcome, Result, Results
 from orchestrator.cli.output.screen import Line, counted, to_json
-from orchestrator.fleet.failures import explain, is_bug
-from orchestrator.fleet.result import Outcome, Result
+from orchestrator.folding import fold_names
 
 # How an action's `value` reads. It may be empty or partial. The failure is not its business.
-Describe = Callable[[Result], Iterable[Line]]
+Describe = Callable[[Any], Iterable[Line]]
 
 _JSON_PIECE = 1 << 18
 
@@ -53,7 +52,7 @@ def _body(result: Result, describe: Describe) -> tuple[Line, ...]:
     try:
         return tuple(describe(result))
     except Exception as error:  # The work is done, and its report must not be lost to a bug.
-        return Line(to_json(result.value)), Line(explain(error).message, "red")
+        return Line(to_json(result.data)), Line(f"Internal error in orch: {error!r}", "red")
 
 
 def _block(alike: Sequence[Result], body: Iterable[Line], message: str) -> list[Line]:
@@ -71,48 +70,48 @@ def _names(results: Iterable[Result]) -> str:
 
 
 def _message(result: Result) -> str:
-    return result.failure.message if result.failure else ""
+    return result.error.message if result.error else ""
 
 
 def _effect(result: Result) -> str:
     """An action that ended by itself says what it did; for the others this is all that is known."""
-    if not result.failure or (result.outcome is Outcome.FAILED and not is_bug(result.failure)):
+    if not result.error or (result.outcome is Outcome.FAILED and not result.error.is_bug):
         return ""
     return "Changes may have been made." if result.may_have_changed else "Nothing was changed."
 
 
 def _anonymous_message(result: Result) -> str:
     """The failure's message without the target's own name, address and port."""
-    if not result.failure:
+    if not result.error:
         return ""
-    target, message = result.target, result.failure.message
+    target, message = result.target, result.error.message
     names = filter(None, {target.name, getattr(target.options, "host", None)})
     alternatives = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     message = re.sub(rf"(?<![\w.-])(?:{alternatives})(?![\w-]|\.\w)", "<host>", message)
     return re.sub(r"(<host>\]?(?::| port ))\d+", r"\1<port>", message)
 
 
-def summary(results: Sequence[Result], seconds: float, *, fold: bool) -> list[Line]:
+def summary(results: Results[Result], *, fold: bool) -> list[Line]:
     lines = []
     for outcome, (label, style) in _OUTCOMES.items():
         if alike := [result for result in results if result.outcome is outcome]:
             names = _names(alike) if fold else ",".join(result.target.name for result in alike)
             lines.append(Line(f"{len(alike)} {label}: {names}", style))
     targets = counted(len(results), "target")
-    return [Line(""), *lines, Line(f"{targets} in {seconds:.2f} s")]
+    return [Line(""), *lines, Line(f"{targets} in {results.seconds:.2f} s")]
 
 
-def json_document(results: Sequence[Result], seconds: float) -> Iterator[str]:
+def json_document(results: Results[Result]) -> Iterator[str]:
     """Bolt's envelope, an item to a line, in pieces so that it is never in memory whole."""
     yield '{"items": ['
     for index, result in enumerate(results):
         separator = ",\n" if index else "\n"
-        if any(map(_is_long_text, result.value.values())):
+        if any(map(_is_long_text, result.data.values())):
             yield separator
             yield from _json_pieces(result.to_json())
         else:
             yield separator + to_json(result.to_json())
-    yield f'\n],\n"target_count": {len(results)}, "elapsed_time": {round(seconds)}}}\n'
+    yield f'\n],\n"target_count": {len(results)}, "elapsed_time": {round(results.seconds)}}}\n'
 
 
 def _is_long_text(value: Any) -> bool:

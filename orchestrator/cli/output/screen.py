@@ -27,6 +27,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def two_columns(rows: list[list[Any]]) -> list[Line]:
+    """Names, each with its description on the same line."""
+    width = max((len(name) for name, _ in rows), default=0)
+    return [
+        Line(f"{name:{width}}  {' '.join((about or '').split())}".rstrip()) for name, about in rows
+    ]
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that a target cannot move the cursor or forge a line."""
     text = text.replace("\r\n", "\n").removesuffix("\r")

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from orchestrator.cli.output.folding import fold_names
+from orchestrator import Outcome, Result
 from orchestrator.cli.output.screen import Line, printable
-from orchestrator.fleet.result import Outcome, Result
+from orchestrator.folding import fold_names
 
 _DONE = {"add": "Added", "update": "Updated", "retire": "Retired"}
 # A longer list of names runs on, and leaves the other rows narrow.
@@ -14,7 +14,7 @@ _WIDEST_NAMES = 40
 
 
 def describe(result: Result) -> list[Line]:
-    value = result.value
+    value = result.data
     lines = []
     if value.get("resumed"):
         lines.append(Line("This is the result of an install that an earlier call began."))
@@ -38,8 +38,8 @@ def table(results: Sequence[Result], *, noop: bool, fold: bool) -> list[Line]:
     groups = defaultdict(list)
     for result in results:
         cells = (
-            _agent(result.value, "before"),
-            _agent(result.value, "wanted" if noop else "after"),
+            _agent(result.data, "before"),
+            _agent(result.data, "wanted" if noop else "after"),
             _outcome(result),
         )
         groups[cells, _style(result), fold or result.target.name].append(result.target.name)
@@ -67,12 +67,12 @@ def _agent(value: dict[str, Any], key: str) -> str:
 
 
 def _outcome(result: Result) -> str:
-    outcome = result.value["outcome"] if result.ok else result.outcome.value
-    reboot = ", reboot needed" if result.value.get("reboot_required") else ""
+    outcome = result.data["outcome"] if result.ok else result.outcome.value
+    reboot = ", reboot needed" if result.data.get("reboot_required") else ""
     return f"{outcome.replace('-', ' ')}{reboot}"
 
 
 def _style(result: Result) -> str:
     if result.ok:
-        return "" if result.value["outcome"] == "unchanged" else "green"
+        return "" if result.data["outcome"] == "unchanged" else "green"
     return "yellow" if result.outcome in (Outcome.NOT_STARTED, Outcome.INTERRUPTED) else "red"

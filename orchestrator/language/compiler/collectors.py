@@ -3,28 +3,28 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from orchestrator.language.compiler.declared import Declared, Reference, Setting
+from orchestrator.language.compiler.container import Container
+from orchestrator.language.compiler.resources import AttributeValue, OpenResource, Reference
 from orchestrator.language.compiler.table import ResourceTable
-from orchestrator.language.evaluation.scope import Container
 from orchestrator.language.syntax.source import Token
 
-Query = Callable[[Declared], bool]
+Query = Callable[[OpenResource], bool]
 
 
 @dataclass(slots=True, eq=False)
 class Collector:
     type: str
     query: Query | None
-    overrides: dict[str, Setting]
+    overrides: dict[str, AttributeValue]
     container: Container
     token: Token
     # Whether it is written `<<| |>>`, and takes only what is exported.
     of_exports: bool
-    collected: dict[Declared, None] = field(default_factory=dict)
+    collected: dict[OpenResource, None] = field(default_factory=dict)
     # What stands in for it in a chain of arrows if it collects nothing.
     when_empty: list["Reference | Collector"] = field(default_factory=list)
 
-    def collect(self, resources: ResourceTable) -> list[Declared]:
+    def collect(self, resources: ResourceTable) -> list[OpenResource]:
         """Take in the resources that have come to fit since the last time, and return them."""
         found = [
             resource
@@ -38,7 +38,7 @@ class Collector:
             self.collected[resource] = None
         return found
 
-    def settings(self) -> dict[str, Setting]:
+    def attributes(self) -> dict[str, AttributeValue]:
         """Its overrides, which bring the defaults of its own scope along."""
         settings = dict(self.overrides)
         for default in self.container.defaults_for(self.type):

@@ -8,8 +8,8 @@ from orchestrator.errors import suggest
 from orchestrator.language import limits, types
 from orchestrator.language.compiled import Resource
 from orchestrator.language.compiler.collectors import Collector
-from orchestrator.language.compiler.declared import Declared
 from orchestrator.language.compiler.relationships import check_relationships
+from orchestrator.language.compiler.resources import OpenResource
 from orchestrator.language.compiler.table import ResourceTable, implied_by_title, namevar
 from orchestrator.language.evaluation.dispatch import error_at
 from orchestrator.language.resource_types import (
@@ -21,7 +21,7 @@ from orchestrator.language.values import Ordered, PuppetError, Sensitive, ValueI
 
 
 def finish(
-    table: ResourceTable, main: Declared
+    table: ResourceTable, main: OpenResource
 ) -> tuple[list[Resource], list[tuple[Resource, Resource]]]:
     for resource in table.in_order:
         if not resource.evaluated:
@@ -42,8 +42,8 @@ def finish(
     return list(frozen.values()), edges
 
 
-def _check_attributes(resource: Declared) -> None:
-    for name, setting in resource.settings.items():
+def _check_attributes(resource: OpenResource) -> None:
+    for name, setting in resource.attributes.items():
         if not resource.accepts(name):
             raise error_at(
                 setting.token or resource.token,
@@ -52,7 +52,7 @@ def _check_attributes(resource: Declared) -> None:
             )
 
 
-def _pass_down_metaparameters(table: ResourceTable, main: Declared) -> None:
+def _pass_down_metaparameters(table: ResourceTable, main: OpenResource) -> None:
     """As in Puppet, this reaches only what Class[main] contains, at any depth."""
     queue, seen = deque([main]), {main}
     while queue:
@@ -61,18 +61,18 @@ def _pass_down_metaparameters(table: ResourceTable, main: Declared) -> None:
         for child in table.children.get(container, ()):
             for name in names:
                 if child.get(name) is None:
-                    child.put(container.settings[name])
+                    child.put(container.attributes[name])
             child.tags |= container.tags
             if child not in seen:
                 seen.add(child)
                 queue.append(child)
 
 
-def _freeze(resource: Declared) -> Resource:
+def _freeze(resource: OpenResource) -> Resource:
     key = namevar(resource)
     parameters = implied_by_title(resource)
     positions = {}
-    for name, setting in resource.settings.items():
+    for name, setting in resource.attributes.items():
         value = setting.value
         if value is None:
             continue

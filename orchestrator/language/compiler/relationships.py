@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from orchestrator.errors import suggest
 from orchestrator.language.compiler.collectors import Collector
-from orchestrator.language.compiler.declared import Declared, Reference, to_reference
+from orchestrator.language.compiler.resources import OpenResource, Reference, to_reference
 from orchestrator.language.compiler.table import ResourceTable
 from orchestrator.language.evaluation.dispatch import CompileError, error_at
 from orchestrator.language.formats.text import to_string
@@ -37,7 +37,7 @@ class Arrow(NamedTuple):
                 current = [] if current is None else [current]
             resource.set(self.attribute, current + targets, self.token)
 
-    def _find(self, reference: Reference, resources: ResourceTable) -> Declared:
+    def _find(self, reference: Reference, resources: ResourceTable) -> OpenResource:
         resource = resources.find(reference)
         if resource is None or reference.ref == _MAIN:
             raise _missing(reference, "for a relationship", resources, self.token)
@@ -56,9 +56,9 @@ def _references(operands: list[Operand], *, bridge: bool) -> list[Reference]:
     return found
 
 
-def check_relationships(resource: Declared, resources: ResourceTable) -> None:
+def check_relationships(resource: OpenResource, resources: ResourceTable) -> None:
     for name in RELATIONSHIPS:
-        setting = resource.settings.get(name)
+        setting = resource.attributes.get(name)
         if setting is None:
             continue
         token = setting.token or resource.token

@@ -6,7 +6,7 @@ from typing import Any
 
 from orchestrator.language import types
 from orchestrator.language.compiled import TypeSignature
-from orchestrator.language.compiler.declared import Declared, Reference
+from orchestrator.language.compiler.resources import OpenResource, Reference
 from orchestrator.language.evaluation.dispatch import error_at
 from orchestrator.language.values import PuppetError, fingerprint, flatten
 
@@ -19,14 +19,14 @@ def name_in_title(type_name: str, title: str) -> str:
     return f"{stripped}/" if not stripped or stripped.endswith(":") else stripped
 
 
-def namevar(resource: Declared) -> str:
+def namevar(resource: OpenResource) -> str:
     schema = resource.schema
     if isinstance(schema, TypeSignature) and len(schema.namevars) == 1:
         return schema.namevars[0]
     return "name"
 
 
-def implied_by_title(resource: Declared) -> dict[str, Any]:
+def implied_by_title(resource: OpenResource) -> dict[str, Any]:
     schema = resource.schema
     if isinstance(schema, TypeSignature) and schema.parse_title:
         try:
@@ -38,14 +38,14 @@ def implied_by_title(resource: Declared) -> dict[str, Any]:
 
 class ResourceTable:
     def __init__(self) -> None:
-        self.in_order: list[Declared] = []
-        self.by_type: defaultdict[str, list[Declared]] = defaultdict(list)
+        self.in_order: list[OpenResource] = []
+        self.by_type: defaultdict[str, list[OpenResource]] = defaultdict(list)
         # Containment, as ordered sets.
-        self.children: defaultdict[Declared, dict[Declared, None]] = defaultdict(dict)
-        self._by_title: dict[tuple[str, str], Declared] = {}
-        self._by_name: dict[tuple[Hashable, ...], Declared] = {}
+        self.children: defaultdict[OpenResource, dict[OpenResource, None]] = defaultdict(dict)
+        self._by_title: dict[tuple[str, str], OpenResource] = {}
+        self._by_name: dict[tuple[Hashable, ...], OpenResource] = {}
 
-    def add(self, resource: Declared) -> None:
+    def add(self, resource: OpenResource) -> None:
         type_name, title = resource.type, resource.title
         key = (type_name, title.lower() if type_name == "Class" else title)
         if existing := self._by_title.get(key):
@@ -64,7 +64,7 @@ class ResourceTable:
         self.in_order.append(resource)
         self.by_type[type_name].append(resource)
 
-    def find(self, reference: Reference) -> Declared | None:
+    def find(self, reference: Reference) -> OpenResource | None:
         if isinstance(reference, types.ClassType):
             return self.find_class(reference.class_name or "")
         type_name, title = reference.type_name or "", reference.title or ""
@@ -77,10 +77,10 @@ class ResourceTable:
             or self._by_name.get((type_name, title, ()))
         )
 
-    def find_class(self, name: str) -> Declared | None:
+    def find_class(self, name: str) -> OpenResource | None:
         return self._by_title.get(("Class", name))
 
-    def _claim_name(self, resource: Declared) -> None:
+    def _claim_name(self, resource: OpenResource) -> None:
         schema = resource.schema
         namevars = schema.namevars if isinstance(schema, TypeSignature) else ("name",)
         if not namevars or (isinstance(schema, TypeSignature) and not schema.unique_names):
@@ -96,12 +96,12 @@ class ResourceTable:
         qualifiers = tuple((key, fingerprint(value)) for key, value in rest if value is not None)
         self._claim(resource, (name, qualifiers))
 
-    def _claim(self, resource: Declared, name: tuple[Any, ...]) -> None:
+    def _claim(self, resource: OpenResource, name: tuple[Any, ...]) -> None:
         existing = self._by_name.setdefault((resource.type, *map(fingerprint, name)), resource)
         if existing is not resource:
             self._refuse(resource, existing, f"has the same name as {existing.ref}, declared")
 
-    def _refuse(self, resource: Declared, existing: Declared, problem: str) -> None:
+    def _refuse(self, resource: OpenResource, existing: OpenResource, problem: str) -> None:
         where = f" at {existing.token.position}" if existing.token else ""
         hint = None
         if resource.type == "Class":

@@ -3,11 +3,11 @@
 from typing import Any
 
 from orchestrator.language import types, values
-from orchestrator.language.compiler.host import Keys
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import error_at, evaluate, evaluate_all, evaluates
 from orchestrator.language.evaluation.expressions import read_variable, written_string
 from orchestrator.language.evaluation.scope import Scope
+from orchestrator.language.host.inputs import Keys
 from orchestrator.language.secret_flow import Derivation
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError, Type
@@ -28,7 +28,7 @@ def _access(node: nodes.Access, scope: Scope, onward: Keys = ()) -> Any:
         return found[0] if len(keys) == 1 else [item for item in found if item is not None]
     if isinstance(target, str) and is_marked(target):
         piece = _slice(target, values.flatten(keys))
-        return Derivation(scope.compilation.secrets, target).made(piece)
+        return Derivation(scope.evaluator.secrets, target).made(piece)
     if isinstance(target, list | str):
         return _slice(target, values.flatten(keys))
     if isinstance(target, types.ResourceType) and target.title is not None:
@@ -39,7 +39,7 @@ def _access(node: nodes.Access, scope: Scope, onward: Keys = ()) -> Any:
         return types.parameterize(target, keys)
     if isinstance(target, values.Binary):
         piece = values.Binary(_slice(target.data, keys))
-        return Derivation(scope.compilation.secrets, target).made(piece)
+        return Derivation(scope.evaluator.secrets, target).made(piece)
     if isinstance(target, values.ObjectValue) and (method := target.method("[]")):
         return method(CallSite(scope, node.token), [target, *keys], None)
     hint = "Use dig() or get() where a value may be missing." if target is None else None
@@ -75,12 +75,5 @@ def _slice(target: list[Any] | str | bytes, keys: list[Any]) -> Any:
 def _attributes(
     reference: types.ResourceType | types.ClassType, keys: list[Any], scope: Scope
 ) -> Any:
-    resource = scope.compilation.resources.find(reference)
-    if resource is None:
-        raise PuppetError(f"Resource not found: {reference.ref}")
-    names = values.flatten(keys)
-    for name in names:
-        if not isinstance(name, str) or not resource.accepts(name):
-            raise PuppetError(f"The resource {resource.ref} has no parameter named '{name}'")
-    found = [resource.get(name) for name in names]
+    found = scope.evaluator.resources.attributes(reference, values.flatten(keys))
     return found[0] if len(found) == 1 else found

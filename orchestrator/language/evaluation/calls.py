@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import suggest
-from orchestrator.language.compiler.host import Host
 from orchestrator.language.evaluation.binding import bind_by_position, check_type
 from orchestrator.language.evaluation.dispatch import (
     CompileError,
@@ -18,17 +17,21 @@ from orchestrator.language.evaluation.dispatch import (
     evaluates,
 )
 from orchestrator.language.evaluation.expressions import read_variable, written_string
+from orchestrator.language.evaluation.function import Block, Function
 from orchestrator.language.evaluation.scope import UNSET, Scope
-from orchestrator.language.functions.registry import Block, Function
-from orchestrator.language.gaps import Gap
+from orchestrator.language.host.inputs import HostInputs
 from orchestrator.language.limits import sized
 from orchestrator.language.secret_flow import Derivation, remember
+from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import ObjectValue, PuppetError, Sensitive, Type
 from orchestrator.language.values.marks import is_marked
 from orchestrator.language.values.watched import note_listed
 from orchestrator.secrecy import Secrets
+
+if TYPE_CHECKING:
+    from orchestrator.language.evaluation.evaluator import Evaluator
 
 _UNSUPPORTED = {
     "generate": "orch runs no programs on the controller while it compiles.",
@@ -72,11 +75,11 @@ class Closure:
         return all(each.default or each.captures_rest for each in parameters[count:])
 
     def __call__(self, *arguments: Any) -> Any:
-        self.scope.compilation.count_call()
+        self.scope.evaluator.count_call()
         scope = self.scope.local()
         bind_by_position("block", self.node.parameters, list(arguments), scope)
         try:
-            value = evaluate(self.node.body, scope)
+            value = with_room(evaluate, self.node.body, scope)
         except Next as jump:
             value = jump.value
         check_type("value returned from the block", self.node.return_type, value, scope)
@@ -109,13 +112,18 @@ def _keeps_marks(name: str, arguments: list[Any]) -> bool:
 
 @dataclass(slots=True)
 class CallSite:
-    """The `Context` that built-in functions get. Those that need the compiler use `scope`."""
+    """The place of a call, through which a built-in function reaches the evaluation."""
 
     scope: Scope
     token: Token | None
 
+    @property
+    def evaluator(self) -> "Evaluator":
+        return self.scope.evaluator
+
     def variable(self, name: str, *keys: Any) -> Any:
-        self.scope.compilation.host.reader = self.token
+        """None, without a warning, if it is unset. `keys` are as for `Scope.lookup`."""
+        self.evaluator.host.reader = self.token
         value = self.scope.lookup(name, keys)
         return None if value is UNSET else value
 
@@ -123,55 +131,52 @@ class CallSite:
         receiver = arguments[0] if arguments else None
         if isinstance(receiver, ObjectValue) and (method := receiver.method(name)):
             return method(self, list(arguments), block)
-        if definition := self.scope.compilation.loader.function(name):
+        if definition := self.evaluator.loader.function(name):
             if block is not None:
                 raise PuppetError(f"'{name}' does not expect a block")
             return self._call_definition(definition, list(arguments))
-        if function := self.scope.compilation.find_function(name):
+        if function := self.evaluator.dialect.find_function(name):
             if name.removeprefix("stdlib::") not in _LIST_NO_HASH:
                 note_listed(*arguments)
             return sized(self._call_built_in(function, list(arguments), block))
-        if path := self.scope.compilation.loader.modules.ruby_function(name):
-            from orchestrator.language.ruby_bridge import functions
-
-            return functions.call(self, name, path, list(arguments), block)
+        if path := self.evaluator.loader.modules.ruby_function(name):
+            self.evaluator.is_pure = False
+            return self.evaluator.ruby.call(self, name, path, list(arguments), block)
         raise self._unknown(name)
 
     def log(self, level: str, text: str) -> None:
-        self.scope.compilation.log(level, text, self.token)
-
-    def note_gap(self, gap: Gap) -> None:
-        self.scope.compilation.note_gap(gap)
+        self.evaluator.log(level, text, self.token)
 
     @property
     def secrets(self) -> Secrets:
-        return self.scope.compilation.secrets
+        return self.evaluator.secrets
 
     @property
-    def host(self) -> Host:
-        return self.scope.compilation.host
+    def host(self) -> HostInputs:
+        return self.evaluator.host
 
     def module_path(self, module: str) -> Path | None:
-        return self.scope.compilation.loader.modules.paths.get(module)
+        return self.evaluator.loader.modules.paths.get(module)
 
     def find_file(self, folder: str, name: str) -> Path | None:
         self.refuse_climbing_fact(name)
-        return self.scope.compilation.loader.modules.find_file(folder, name)
+        return self.evaluator.loader.modules.find_file(folder, name)
 
     def check_path(self, path: str) -> None:
+        """Refuses a path on the controller whose `..` leads too far, or may be a target's."""
         self.refuse_climbing_fact(path)
-        self.scope.compilation.loader.modules.refuse_leaving(path)
+        self.evaluator.loader.modules.refuse_leaving(path)
 
     def refuse_climbing_fact(self, path: str) -> None:
         """An author may write `..`. A target may not: the project holds other targets' secrets."""
-        if ".." in path.split("/") and (fact := self.scope.compilation.host.climbing_fact()):
+        if ".." in path.split("/") and (fact := self.evaluator.host.climbing_fact()):
             raise PuppetError(
                 f"'{path}' has '..' in it, which may come from the target's fact '{fact}'",
                 hint="Write the path without '..'.",
             )
 
     def find_type(self, name: str) -> Type | None:
-        return self.scope.compilation.find_type(name)
+        return self.evaluator.find_type(name)
 
     def _call_built_in(self, function: Function, arguments: list[Any], block: Block | None) -> Any:
         secrets = self.secrets
@@ -187,13 +192,13 @@ class CallSite:
         return result
 
     def _call_definition(self, definition: nodes.Definition, arguments: list[Any]) -> Any:
-        self.scope.compilation.count_call()
-        scope = self.scope.compilation.top.local()
+        self.evaluator.count_call()
+        scope = self.evaluator.top.local()
         scope.captures = None
         owner = f"'{definition.name}'"
         bind_by_position(owner, definition.parameters, arguments, scope)
         try:
-            value = evaluate(definition.body, scope)
+            value = with_room(evaluate, definition.body, scope)
         except Jump as jump:
             value = jump.value
         check_type(f"value returned from {owner}", definition.return_type, value, scope)
@@ -203,14 +208,14 @@ class CallSite:
         if name in _UNSUPPORTED:
             message = f"The function '{name}' is not supported"
             return error_at(self.token, message, _UNSUPPORTED[name])
-        own = self.scope.compilation.loader.function_names(name.partition("::")[0])
-        hint = suggest(name, [*own, *self.scope.compilation.function_names()])
+        own = self.evaluator.loader.function_names(name.partition("::")[0])
+        hint = suggest(name, [*own, *self.evaluator.dialect.function_names()])
         return error_at(self.token, f"Unknown function: '{name}'", hint)
 
 
 def _keys_dug(node: nodes.Call, scope: Scope) -> tuple[str, ...]:
     """The keys that a call of `dig` or `get` is sure to take from its first argument."""
-    if node.name not in ("dig", "get") or scope.compilation.loader.function(node.name):
+    if node.name not in ("dig", "get") or scope.evaluator.loader.function(node.name):
         return ()
     written = [written_string(each) or "" for each in node.arguments[1:]]
     if node.name == "get":
@@ -223,6 +228,8 @@ def _call(node: nodes.Call, scope: Scope) -> Any:
     first = node.arguments[0] if node.arguments else None
     if type(first) is nodes.Variable and (keys := _keys_dug(node, scope)):
         arguments = [read_variable(first, scope, keys), *evaluate_all(node.arguments[1:], scope)]
+    elif type(first) is nodes.Call:
+        arguments = with_room(evaluate_all, node.arguments, scope)
     else:
         arguments = evaluate_all(node.arguments, scope)
     block = Closure(node.block, scope) if node.block else None

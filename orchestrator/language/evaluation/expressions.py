@@ -3,12 +3,14 @@
 from typing import Any
 
 from orchestrator.language import types, values
-from orchestrator.language.compiler.host import Keys
+from orchestrator.language.diagnostics import Code
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluate_all, evaluates
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.formats.text import to_string
+from orchestrator.language.host.inputs import Keys
 from orchestrator.language.limits import joined
 from orchestrator.language.secret_flow import Derivation, followed_text, shown_text
+from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.embedded import check_syntax
 from orchestrator.language.values import DEFAULT, ByteString, PuppetError, Regexp, Type
@@ -46,15 +48,15 @@ def _regex(node: nodes.Regex, scope: Scope) -> Regexp:
 
 @evaluates(nodes.TypeName)
 def _type_name(node: nodes.TypeName, scope: Scope) -> Type:
-    found = scope.compilation.find_type(node.name)
+    found = scope.evaluator.find_type(node.name)
     if found is None:
-        raise scope.compilation.loader.not_found("type", node.name, node.token)
+        raise scope.evaluator.loader.not_found("type", node.name, node.token)
     return found
 
 
 @evaluates(nodes.Interpolation)
 def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
-    secrets = scope.compilation.secrets
+    secrets = scope.evaluator.secrets
     found = [part if isinstance(part, str) else evaluate(part, scope) for part in node.parts]
     parts = list(map(followed_text if secrets else to_string, found))
     text = joined(parts)
@@ -70,11 +72,11 @@ def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
 
 @evaluates(nodes.Variable)
 def read_variable(node: nodes.Variable, scope: Scope, keys: Keys = ()) -> Any:
-    scope.compilation.host.reader = node.token
+    scope.evaluator.host.reader = node.token
     value = scope.lookup(node.name, keys)
     if value is UNSET:
-        text = f"Unknown variable: '{node.name}'. {scope.suggest(node.name) or ''}"
-        scope.compilation.warn(text.rstrip(), node.token)
+        text = f"Unknown variable: '{node.name}'"
+        scope.evaluator.report(Code.UNKNOWN_VARIABLE, text, node.token, scope.suggest(node.name))
         return None
     return value
 
@@ -91,7 +93,7 @@ def _hash(node: nodes.Hash, scope: Scope) -> dict[Any, Any]:
         key = values.hash_key(evaluate(key_node, scope))
         if key in result:
             text = f"The key '{to_string(key)}' is declared more than once"
-            scope.compilation.warn(text, key_node.token)
+            scope.evaluator.report(Code.DUPLICATE_KEY, text, key_node.token)
         result[key] = evaluate(value, scope)
     return result
 
@@ -118,7 +120,12 @@ def _definition(node: nodes.Node, scope: Scope) -> None:
 
 @evaluates(nodes.Apply)
 def _apply(node: nodes.Apply, scope: Scope) -> Any:
-    return scope.compilation.apply_block(node, scope)
+    return scope.evaluator.dialect.apply_block(node, scope)
+
+
+@evaluates(nodes.Declaration, nodes.Defaults, nodes.Override, nodes.Collector, nodes.Relationship)
+def _about_resources(node: nodes.Node, scope: Scope) -> Any:
+    return with_room(scope.evaluator.resources.evaluate, node, scope)
 
 
 @evaluates(nodes.Assignment)
@@ -194,5 +201,5 @@ def _choice(node: nodes.Case | nodes.Selector, scope: Scope) -> Any:
 def note_match(matched: values.Matched, subject: Any, scope: Scope) -> bool:
     """Make a regular expression's captures the scope's `$0`, `$1`..."""
     if isinstance(matched, list):
-        scope.captures = Derivation(scope.compilation.secrets, subject).made(matched)
+        scope.captures = Derivation(scope.evaluator.secrets, subject).made(matched)
     return bool(matched)

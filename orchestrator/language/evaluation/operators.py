@@ -8,10 +8,12 @@ from typing import Any
 from urllib.parse import urljoin
 
 from orchestrator.language import limits, types, values
+from orchestrator.language.diagnostics import Code
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluates
 from orchestrator.language.evaluation.expressions import note_match
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.secret_flow import remember
+from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError, is_true
 from orchestrator.language.values.marks import is_marked, marked
@@ -51,7 +53,8 @@ def _unary(node: nodes.Unary, scope: Scope) -> Any:
 @evaluates(nodes.Binary)
 def _binary(node: nodes.Binary, scope: Scope) -> Any:
     mark = node.operator
-    left = evaluate(node.left, scope)
+    is_chain = type(node.left) is nodes.Binary
+    left = with_room(evaluate, node.left, scope) if is_chain else evaluate(node.left, scope)
     if mark == "and":
         return is_true(left) and is_true(evaluate(node.right, scope))
     if mark == "or":
@@ -87,7 +90,7 @@ def _followed(result: Any, scope: Scope, *operands: Any) -> Any:
     if not any(map(is_marked, operands)):
         return result
     secret = marked(result)
-    remember(secret, scope.compilation.secrets)
+    remember(secret, scope.evaluator.secrets)
     return secret
 
 
@@ -131,7 +134,7 @@ def _operand(value: Any, node: nodes.Unary | nodes.Binary, scope: Scope) -> Any:
     else:
         number = int(sign + (hexadecimal or octal or decimal), 8 if octal else 0)
     text = f"The string '{value}' was automatically coerced to the numerical value {number}"
-    scope.compilation.warn(text, node.token)
+    scope.evaluator.report(Code.NUMERIC_COERCION, text, node.token)
     return number
 
 

@@ -7,14 +7,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import suggest
-from orchestrator.language.compiler.top_scope import SETTINGS_WITH_NAME, unknown_setting
+from orchestrator.language.host.built_ins import SETTINGS_WITH_NAME, unknown_setting
 from orchestrator.language.values import PuppetError
 
 if TYPE_CHECKING:
-    from orchestrator.language.compiler.compilation import Compilation
-    from orchestrator.language.compiler.declared import Declared, Setting
-    from orchestrator.language.compiler.host import Keys
-    from orchestrator.language.compiler.loader import Origin
+    from orchestrator.language.evaluation.evaluator import Evaluator
+    from orchestrator.language.host.inputs import Keys
 
 UNSET: Any = object()
 # Holds the place of a parameter whose default has yet to be evaluated.
@@ -25,30 +23,10 @@ _suggest = lru_cache(maxsize=256)(suggest)
 
 
 @dataclass(slots=True, eq=False)
-class Container:
-    """The class, node or instance of a defined type whose body is being evaluated."""
-
-    resource: Declared
-    origin: Origin
-    # The base class if there is one, else the container that declared this one.
-    parent: Container | None
-    defaults: dict[str, dict[str, Setting]] = field(default_factory=dict)
-
-    def defaults_for(self, type_name: str) -> list[Setting]:
-        """Every default for the type that is in force, the nearest first."""
-        found: list[Setting] = []
-        container: Container | None = self
-        while container:
-            if type_name in container.defaults:
-                found += container.defaults[type_name].values()
-            container = container.parent
-        return found
-
-
-@dataclass(slots=True, eq=False)
 class Scope:
-    compilation: Compilation
-    container: Container
+    evaluator: Evaluator
+    # The catalog builder's record of whose body this is. Evaluation only passes it on.
+    container: object
     outer: Scope | None = None
     variables: dict[str, Any] = field(default_factory=dict)
     # The scope of the base class, for a class that inherits.
@@ -59,12 +37,12 @@ class Scope:
 
     def local(self) -> Scope:
         """A scope for a lambda, function or template."""
-        return Scope(self.compilation, self.container, self, {}, None, self.captures, self.output)
+        return Scope(self.evaluator, self.container, self, {}, None, self.captures, self.output)
 
     def global_scope(self) -> Scope:
         """The node's scope if this code was reached from the node definition, else top scope."""
         scope = self
-        while scope.outer and scope is not self.compilation.node_scope:
+        while scope.outer and scope is not self.evaluator.node_scope:
             scope = scope.outer
         return scope
 
@@ -80,7 +58,7 @@ class Scope:
                     raise PuppetError(f"A default cannot use '${name}', which has no value yet")
                 return value
             scope = scope.outer
-        host = self.compilation.host
+        host = self.evaluator.host
         if (value := host.variable(name, keys, UNSET)) is not UNSET:
             return value
         if name.isascii() and name.isdigit():
@@ -92,10 +70,10 @@ class Scope:
 
     def _qualified(self, name: str, keys: Keys) -> Any:
         class_name, _, leaf = name.removeprefix("::").rpartition("::")
-        host = self.compilation.host
+        host = self.evaluator.host
         if class_name == "settings" and leaf in SETTINGS_WITH_NAME:
             host.note_name()
-        scope = self.compilation.class_scopes.get(class_name)
+        scope = self.evaluator.class_scopes.get(class_name)
         while scope:
             if scope.variables.get(leaf, PENDING) is not PENDING:
                 return scope.variables[leaf]
@@ -105,13 +83,13 @@ class Scope:
         if not class_name:
             host.note_miss(leaf, surely_a_fact=True)
         elif class_name == "settings":
-            self.compilation.note_gap(unknown_setting(leaf, host.reading_at))
+            self.evaluator.add(unknown_setting(leaf, host.reading_at))
         return UNSET
 
     def suggest(self, name: str) -> str | None:
         """A hint that names the variable which was probably meant."""
         class_name, colons, leaf = name.rpartition("::")
-        scopes = self.compilation.class_scopes
+        scopes = self.evaluator.class_scopes
         scope = scopes.get(class_name.removeprefix("::")) if colons else self
         if scope is None:
             return f"The class '{class_name}' has not been evaluated yet."
@@ -119,7 +97,7 @@ class Scope:
         while scope:
             known += scope.variables
             if scope.outer is None:
-                known += self.compilation.host.variable_names()
+                known += self.evaluator.host.variable_names()
             scope = scope.base if colons else scope.outer
         return _suggest(leaf, tuple(known))
 
@@ -128,7 +106,7 @@ class Scope:
             raise PuppetError(f"Attempt to assign to a reserved variable name: '${name}'")
         is_top = self.outer is None
         if name in self.variables or (
-            is_top and self.compilation.host.variable(name, (), UNSET) is not UNSET
+            is_top and self.evaluator.host.variable(name, (), UNSET) is not UNSET
         ):
             raise PuppetError(
                 f"Cannot reassign variable '${name}'",

@@ -8,6 +8,7 @@ from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.limits import check_length, joined
 from orchestrator.language.secret_flow import followed_text, remember
+from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import Sensitive
 from orchestrator.secrecy import concatenated
@@ -20,7 +21,7 @@ def _render(node: nodes.Render, scope: Scope) -> None:
 
 def render(template: nodes.Template, arguments: dict[str, Any], outer: Scope) -> str | Sensitive:
     """The template's text, which is Sensitive if it rendered anything Sensitive."""
-    outer.compilation.count_call()
+    outer.evaluator.count_call()
     scope = outer.local()
     scope.output = []
     if template.parameters is None:
@@ -29,10 +30,10 @@ def render(template: nodes.Template, arguments: dict[str, Any], outer: Scope) ->
         owner = f"Template {template.token.source.name}"
         bind_by_name(owner, template.parameters, arguments, scope)
     try:
-        evaluate(template.body, scope)
+        with_room(evaluate, template.body, scope)
     except Next as jump:
         scope.output = [jump.value]
-    secrets = outer.compilation.secrets
+    secrets = outer.evaluator.secrets
     if not (secrets or any(isinstance(piece, Sensitive) for piece in scope.output)):
         return joined([to_string(piece) for piece in scope.output])
     remember(scope.output, secrets)

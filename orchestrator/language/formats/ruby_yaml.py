@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from orchestrator.errors import InputError
-from orchestrator.language.hiera.psych import PsychReader
+from orchestrator.language.formats.psych import PsychReader
 from orchestrator.language.values import PuppetError, hash_key, ruby
 from orchestrator.yamlfiles import parse_with
 

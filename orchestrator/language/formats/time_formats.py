@@ -6,7 +6,7 @@ The C library's `strftime` lacks several of them, and depends on the locale.
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from orchestrator.language import limits, volatile
+from orchestrator.language import limits
 from orchestrator.language.values import PuppetError
 from orchestrator.language.values.times import SECOND, Timespan, Timestamp
 
@@ -62,7 +62,6 @@ def _zone(name: str | None) -> tzinfo:
     if name is None or name == "default":
         return UTC
     if name == "current":
-        volatile.note()
         return datetime.now().astimezone().tzinfo or UTC
     if name.upper() in _ZONE_HOURS:
         return timezone(timedelta(hours=_ZONE_HOURS[name.upper()]))

@@ -3,19 +3,20 @@
 from typing import Any
 
 from orchestrator.language import types
-from orchestrator.language.compiler import containers
-from orchestrator.language.compiler.declared import (
-    Declared,
+from orchestrator.language.compiler import bodies
+from orchestrator.language.compiler.container import Container, builder_of, container_of
+from orchestrator.language.compiler.resources import (
+    AttributeValue,
+    OpenResource,
     Reference,
-    Setting,
-    capitalise,
     reference_to,
     to_reference,
 )
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.formats.text import to_string
-from orchestrator.language.functions.registry import find_function, function, stdlib_function
+from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.types.references import capitalise
 from orchestrator.language.values import PuppetError, flatten, hash_key, identical
 
 
@@ -28,27 +29,28 @@ def _class_name(value: Any) -> str:
     raise PuppetError(f"Cannot use {got} as a class name")
 
 
-def _include(site: CallSite, names: tuple[Any, ...]) -> list[Declared]:
-    return containers.include(list(map(_class_name, flatten(names))), site.scope, site.token)
+def _include(site: CallSite, names: tuple[Any, ...]) -> list[OpenResource]:
+    container_of(site.scope)  # A plan is refused before any class is looked for.
+    return bodies.include(list(map(_class_name, flatten(names))), site.scope, site.token)
 
 
-@function("include", "Any, Any*", context=True)
+@function("include", "Any, Any*", context=True, pure=True)
 def include(site: CallSite, *names: Any) -> list[Reference]:
     return [resource.reference for resource in _include(site, names)]
 
 
-@function("contain", "Any, Any*", context=True)
+@function("contain", "Any, Any*", context=True, pure=True)
 def contain(site: CallSite, *names: Any) -> list[Reference]:
     classes = _include(site, names)
-    children = site.scope.compilation.resources.children[site.scope.container.resource]
+    children = builder_of(site.scope).resources.children[container_of(site.scope).resource]
     children.update(dict.fromkeys(classes))
     return [resource.reference for resource in classes]
 
 
-@function("require", "Any, Any*", context=True)
+@function("require", "Any, Any*", context=True, pure=True)
 def require(site: CallSite, *names: Any) -> list[Reference]:
     references = [resource.reference for resource in _include(site, names)]
-    container = site.scope.container.resource
+    container = container_of(site.scope).resource
     container.set("require", flatten([container.get("require"), references]), site.token)
     return references
 
@@ -60,29 +62,28 @@ def _reference(value: Any) -> Reference:
     return reference
 
 
-@function("realize", "Any, Any*", context=True)
+@function("realize", "Any, Any*", context=True, pure=True)
 def realize(site: CallSite, *references: Any) -> None:
-    site.scope.compilation.to_realize += [(_reference(r), site.token) for r in flatten(references)]
+    builder_of(site.scope).to_realize += [(_reference(r), site.token) for r in flatten(references)]
 
 
-@function("tag", context=True)
+@function("tag", context=True, pure=True)
 def tag(site: CallSite, *tags: Any) -> None:
-    site.scope.container.resource.add_tags(tags, site.token)
+    container_of(site.scope).resource.add_tags(tags, site.token)
 
 
-@function("tagged", context=True)
+@function("tagged", context=True, pure=True)
 def tagged(site: CallSite, *tags: Any) -> bool:
-    return all(site.scope.compilation.is_tagged(to_string(t).lower(), site.scope) for t in tags)
+    return all(builder_of(site.scope).is_tagged(to_string(t).lower(), site.scope) for t in tags)
 
 
-@function("defined", "Variant[String, Type], Variant[String, Type]*", context=True)
+@function("defined", "Variant[String, Type], Variant[String, Type]*", context=True, pure=True)
 def defined(site: CallSite, *things: Any) -> bool:
     return any(_is_defined(site, thing) for thing in things)
 
 
 def _is_defined(site: CallSite, thing: Any) -> bool:
-    compilation = site.scope.compilation
-    loader = compilation.loader
+    loader = site.evaluator.loader
     if isinstance(thing, str):
         if thing.startswith("$"):
             site.host.reader = site.token
@@ -94,17 +95,18 @@ def _is_defined(site: CallSite, thing: Any) -> bool:
         if isinstance(thing, types.ClassType) and thing.class_name:
             return loader.puppet_class(thing.class_name) is not None
     if reference := to_reference(thing):
-        return compilation.resources.find(reference) is not None
+        in_catalog = isinstance(site.scope.container, Container)
+        return in_catalog and builder_of(site.scope).resources.find(reference) is not None
     if isinstance(thing, types.ResourceType) and thing.type_name:
         return loader.resource_type(thing.type_name.lower()) is not None
     raise PuppetError(f"'defined' expects a name, a resource or a class, got {thing}")
 
 
-@function("create_resources", "String, Hash, Hash?", context=True)
+@function("create_resources", "String, Hash, Hash?", context=True, pure=True)
 def create_resources(
     site: CallSite, kind: str, resources: dict[Any, Any], defaults: dict[Any, Any] | None = None
 ) -> list[Reference]:
-    origin = site.scope.container.origin
+    origin = container_of(site.scope).origin
     declared = []
     for titles, attributes in resources.items():
         if not isinstance(attributes, dict):
@@ -113,11 +115,11 @@ def create_resources(
                 f"got {types.label(attributes)}"
             )
         settings = {
-            str(name): Setting(str(name), value, origin, site.token)
+            str(name): AttributeValue(str(name), value, origin, site.token)
             for name, value in ((defaults or {}) | attributes).items()
         }
         for title in flatten([titles]):
-            resource = site.scope.compilation.declare(
+            resource = builder_of(site.scope).declare(
                 kind.lstrip("@").removeprefix("::").lower(),
                 title if isinstance(title, str) else to_string(title),
                 settings,
@@ -133,23 +135,25 @@ def create_resources(
     return declared
 
 
-@stdlib_function("defined_with_params", "Any, Variant[Hash, Enum[''], Undef]?", context=True)
+@stdlib_function(
+    "defined_with_params", "Any, Variant[Hash, Enum[''], Undef]?", context=True, pure=True
+)
 def defined_with_params(site: CallSite, reference: Any, attributes: Any = None) -> bool:
-    table = site.scope.compilation.resources
-    candidates: list[Declared | None]
+    table = builder_of(site.scope).resources
+    candidates: list[OpenResource | None]
     if isinstance(reference, types.ResourceType) and reference.title is None:
         candidates = list(table.by_type[reference.name])
     else:
         candidates = [table.find(_reference(reference))]
     return any(
         resource is not None
-        and resource is not site.scope.container.resource
+        and resource is not container_of(site.scope).resource
         and all(identical(resource.get(name), value) for name, value in (attributes or {}).items())
         for resource in candidates
     )
 
 
-@stdlib_function("ensure_resource", "String, Any, Optional[Hash]?", context=True)
+@stdlib_function("ensure_resource", "String, Any, Optional[Hash]?", context=True, pure=True)
 def ensure_resource(
     site: CallSite, kind: str, titles: Any, attributes: dict[Any, Any] | None = None
 ) -> None:
@@ -160,7 +164,10 @@ def ensure_resource(
 
 
 @stdlib_function(
-    "ensure_resources", "String, Hash[Any, Optional[Hash]], Optional[Hash]?", context=True
+    "ensure_resources",
+    "String, Hash[Any, Optional[Hash]], Optional[Hash]?",
+    context=True,
+    pure=True,
 )
 def ensure_resources(
     site: CallSite, kind: str, resources: dict[Any, Any], defaults: dict[Any, Any] | None = None
@@ -173,6 +180,7 @@ def ensure_resources(
     "ensure_packages",
     "Variant[String, Array, Hash[Any, Optional[Hash]], Undef], Optional[Hash]?",
     context=True,
+    pure=True,
 )
 def ensure_packages(site: CallSite, packages: Any, defaults: dict[Any, Any] | None = None) -> None:
     defaults = {"ensure": "installed"} | (defaults or {})
@@ -183,37 +191,36 @@ def ensure_packages(site: CallSite, packages: Any, defaults: dict[Any, Any] | No
     for name, own in packages.items():
         attributes = defaults | (own or {})
         # `present` and `installed` mean the same, so neither makes the other a duplicate.
-        existing = site.scope.compilation.resources.find(reference_to("Package", to_string(name)))
+        existing = builder_of(site.scope).resources.find(reference_to("Package", to_string(name)))
         synonyms = ("present", "installed")
         if existing and existing.get("ensure") in synonyms and attributes["ensure"] in synonyms:
             attributes["ensure"] = existing.get("ensure")
         ensure_resource(site, "package", name, attributes)
 
 
-@stdlib_function("getparam", "Any, String", context=True)
+@stdlib_function("getparam", "Any, String", context=True, pure=True)
 def getparam(site: CallSite, reference: Any, name: str) -> Any:
-    resource = site.scope.compilation.resources.find(_reference(reference))
+    resource = builder_of(site.scope).resources.find(_reference(reference))
     value = resource.get(name) if resource else None
     return "" if value is None else value
 
 
-@function("stdlib::str2resource", "String", context=True)
+@function("stdlib::str2resource", "String", context=True, pure=True)
 def str2resource(site: CallSite, text: str) -> Reference:
     reference = _reference(text)
-    if site.scope.compilation.resources.find(reference) is None:
+    if builder_of(site.scope).resources.find(reference) is None:
         raise PuppetError(f"stdlib::str2resource(): could not find {reference.ref}")
     return reference
 
 
-@function("is_function_available stdlib::has_function", "String", context=True)
+@function("is_function_available stdlib::has_function", "String", context=True, pure=True)
 def has_function(site: CallSite, name: str) -> bool:
-    loader = site.scope.compilation.loader
-    return bool(loader.function(name) or find_function(name) or loader.modules.ruby_function(name))
+    return site.evaluator.has_function(name)
 
 
-@stdlib_function("assert_private", "String?", context=True)
+@stdlib_function("assert_private", "String?", context=True, pure=True)
 def assert_private(site: CallSite, message: str | None = None) -> None:
     if site.variable("module_name") != site.variable("caller_module_name"):
-        container = site.scope.container
+        container = container_of(site.scope)
         what = "Class" if container.resource.type == "Class" else "Definition"
         raise PuppetError(message or f"{what} {container.origin.name} is private")

@@ -5,40 +5,43 @@ from functools import cmp_to_key
 from typing import Any
 
 from orchestrator.language import limits, types, values
+from orchestrator.language.evaluation.function import Block
 from orchestrator.language.functions.iteration import check_arity, items_of
-from orchestrator.language.functions.registry import Block, function
+from orchestrator.language.functions.registry import function
 from orchestrator.language.values import Binary, PuppetError, Sensitive, ruby
 
 
-@function("length size", "Variant[Collection, String, Binary]")
+@function("length size", "Variant[Collection, String, Binary]", pure=True)
 def length(value: Any) -> int:
     return len(value.data if isinstance(value, Binary) else value)
 
 
-@function("empty", "Variant[Collection, String, Undef, Numeric, Sensitive[String], Binary]")
+@function(
+    "empty", "Variant[Collection, String, Undef, Numeric, Sensitive[String], Binary]", pure=True
+)
 def empty(value: Any) -> bool:
     if isinstance(value, Sensitive):
         value = value.value
     return value is None or (not values.is_number(value) and length(value) == 0)
 
 
-@function("keys", "Hash")
+@function("keys", "Hash", pure=True)
 def keys(entries: dict[Any, Any]) -> list[Any]:
     return list(entries)
 
 
-@function("values", "Hash")
+@function("values", "Hash", pure=True)
 def values_(entries: dict[Any, Any]) -> list[Any]:
     return list(entries.values())
 
 
-@function("flatten")
+@function("flatten", pure=True)
 def flatten(*items: Any) -> list[Any]:
     limits.check_nesting(list(items))
     return values.flatten(items)
 
 
-function("join", "Array, String?")(ruby.join)
+function("join", "Array, String?", pure=True)(ruby.join)
 
 
 def sort_key(name: str, block: Block) -> Callable[[Any], Any]:
@@ -56,7 +59,7 @@ def sort_key(name: str, block: Block) -> Callable[[Any], Any]:
     return cmp_to_key(order)
 
 
-@function("sort", "Variant[Array, String]", block="optional")
+@function("sort", "Variant[Array, String]", block="optional", pure=True)
 def sort(items: Any, block: Block | None = None) -> Any:
     if block is None and all(isinstance(item, str) for item in items):
         ordered = sorted(items)
@@ -72,7 +75,7 @@ def distinct(items: Iterable[Any], identity: Block | None = None) -> list[Any]:
     return list(first.values())
 
 
-@function("unique", "Iterable", block="optional")
+@function("unique", "Iterable", block="optional", pure=True)
 def unique(iterable: Any, block: Block | None = None) -> Any:
     if not isinstance(iterable, dict):
         items = distinct(items_of(iterable), block)

@@ -5,8 +5,9 @@ from typing import Any, NoReturn
 
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import Next, Return
+from orchestrator.language.evaluation.function import Block, BreakSignal
 from orchestrator.language.evaluation.scope import UNSET
-from orchestrator.language.functions.registry import Block, BreakSignal, Context, function
+from orchestrator.language.functions.registry import function
 from orchestrator.language.secret_flow import shown_text
 from orchestrator.language.values import Deferred, PuppetError
 
@@ -14,55 +15,55 @@ _VARIABLE_AND_PATH = re.compile(r"((?:::)?(?:\w+::)*\w+)(?:\.(.*))?", re.DOTALL)
 
 
 def _declare_logger(level: str) -> None:
-    @function(level, context=True)
-    def log(context: Context, *values: Any) -> None:
-        context.log(level, " ".join(map(shown_text, values)))
+    @function(level, context=True, pure=True)
+    def log(site: CallSite, *values: Any) -> None:
+        site.log(level, " ".join(map(shown_text, values)))
 
 
 for _level in ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit"):
     _declare_logger(_level)
 
 
-@function("fail")
+@function("fail", pure=True)
 def fail(*values: Any) -> NoReturn:
     raise PuppetError(" ".join(map(shown_text, values)) or "fail() was called")
 
 
-@function("break", "")
+@function("break", "", pure=True)
 def break_() -> NoReturn:
     raise BreakSignal
 
 
-@function("next", "Any?", context=True)
+@function("next", "Any?", context=True, pure=True)
 def next_(site: CallSite, value: Any = None) -> NoReturn:
     raise Next(value, site.token)
 
 
-@function("return", "Any?", context=True)
+@function("return", "Any?", context=True, pure=True)
 def return_(site: CallSite, value: Any = None) -> NoReturn:
     raise Return(value, site.token)
 
 
-@function("call", "String, Any*", context=True, block="optional")
-def call(context: Context, name: str, *arguments: Any, block: Block | None = None) -> Any:
-    return context.call(name.removeprefix("::"), *arguments, block=block)
+@function("call", "String, Any*", context=True, block="optional", pure=True)
+def call(site: CallSite, name: str, *arguments: Any, block: Block | None = None) -> Any:
+    return site.call(name.removeprefix("::"), *arguments, block=block)
 
 
-@function("call", "Deferred", context=True)
-def call_deferred(context: Context, value: Any) -> Any:
+@function("call", "Deferred", context=True, pure=True)
+def call_deferred(site: CallSite, value: Any) -> Any:
     if isinstance(value, list):
-        return [call_deferred(context, item) for item in value]
+        return [call_deferred(site, item) for item in value]
     if isinstance(value, dict):
-        return {key: call_deferred(context, item) for key, item in value.items()}
+        return {key: call_deferred(site, item) for key, item in value.items()}
     if not isinstance(value, Deferred):
         return value
-    arguments = call_deferred(context, value.arguments)
+    arguments = call_deferred(site, value.arguments)
     if value.name.startswith("$"):
-        return context.call("dig", context.variable(value.name[1:]), *arguments)
-    return context.call(value.name, *arguments)
+        return site.call("dig", site.variable(value.name[1:]), *arguments)
+    return site.call(value.name, *arguments)
 
 
-@function("getvar", "String, Any?", context=True, block="optional")
+@function("getvar", "String, Any?", context=True, block="optional", pure=True)
 def getvar(site: CallSite, path: str, default: Any = None, block: Block | None = None) -> Any:
     match = _VARIABLE_AND_PATH.fullmatch(path)
     if match is None:

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from orchestrator.language import limits
+from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.navigation import dig, unwrap
-from orchestrator.language.functions.registry import Context, function, stdlib_function
+from orchestrator.language.functions.registry import function, stdlib_function
 from orchestrator.language.values import Binary, ByteString, PuppetError, Sensitive, ruby
 
 
@@ -17,9 +18,9 @@ def hex_digest(algorithm: str, value: Any) -> str:
     return hashlib.new(algorithm, _bytes_of(value), usedforsecurity=False).hexdigest()
 
 
-function("md5", "String", legacy=True)(partial(hex_digest, "md5"))
-function("sha1", "String", legacy=True)(partial(hex_digest, "sha1"))
-function("sha256 digest", "String", legacy=True)(partial(hex_digest, "sha256"))
+function("md5", "String", legacy=True, pure=True)(partial(hex_digest, "md5"))
+function("sha1", "String", legacy=True, pure=True)(partial(hex_digest, "sha1"))
+function("sha256 digest", "String", legacy=True, pure=True)(partial(hex_digest, "sha256"))
 
 
 def _bytes_of(value: Any) -> bytes:
@@ -29,12 +30,12 @@ def _bytes_of(value: Any) -> bytes:
     return ruby.to_s(value).encode(errors="surrogateescape")
 
 
-@function("stdlib::sha256", "Any")
+@function("stdlib::sha256", "Any", pure=True)
 def sha256_of_any(value: Any) -> str:
     return hex_digest("sha256", value)
 
 
-@function("stdlib::crc32", "Any")
+@function("stdlib::crc32", "Any", pure=True)
 def crc32(value: Any) -> str:
     import zlib
 
@@ -45,7 +46,7 @@ _SECRET = "Variant[String, Sensitive[String]]"
 _BCRYPT_VARIANTS = {"bcrypt": "2b", "bcrypt-a": "2a", "bcrypt-y": "2y"}
 
 
-@stdlib_function("pw_hash", f"{_SECRET}, {_SECRET}, {_SECRET}", legacy=True)
+@stdlib_function("pw_hash", f"{_SECRET}, {_SECRET}, {_SECRET}", legacy=True, pure=True)
 def pw_hash(*arguments: str | Sensitive) -> str | None:
     """A password's entry in /etc/shadow. Python's own `crypt` is gone as of 3.13."""
     password, method, salt = map(unwrap, arguments)
@@ -80,38 +81,42 @@ def _crypt(password: str, method: str, salt: str) -> str:
 _COUNT = "Variant[Integer, String]"
 
 
-@stdlib_function("seeded_rand", f"{_COUNT}, String", legacy=True)
+@stdlib_function("seeded_rand", f"{_COUNT}, String", legacy=True, pure=True)
 def seeded_rand(limit: int | str, seed: str) -> int:
     return ruby.seeded_random(int(hex_digest("md5", seed), 16))(ruby.to_i(limit))
 
 
-def _fqdn(context: Context) -> str:
+def _fqdn(site: CallSite) -> str:
     keys = ("networking", "fqdn")
-    return ruby.to_s(dig(context.variable("::facts", *keys), *keys))
+    return ruby.to_s(dig(site.variable("::facts", *keys), *keys))
 
 
-@function("fqdn_rand", "Variant[Numeric, String], Any*", context=True, legacy=True)
-def fqdn_rand(context: Context, limit: Any, seed: Any = "", downcase: Any = False, *_: Any) -> int:
-    fqdn = _fqdn(context) if downcase is False else _fqdn(context).lower()
+@function("fqdn_rand", "Variant[Numeric, String], Any*", context=True, legacy=True, pure=True)
+def fqdn_rand(site: CallSite, limit: Any, seed: Any = "", downcase: Any = False, *_: Any) -> int:
+    fqdn = _fqdn(site) if downcase is False else _fqdn(site).lower()
     return seeded_rand(limit, ruby.join([fqdn, ruby.to_i(limit), seed], ":"))
 
 
-@stdlib_function("fqdn_rand_string", f"{_COUNT}, String?, Any*", context=True, legacy=True)
-def fqdn_rand_string(context: Context, length: int | str, charset: str = "", *seeds: Any) -> str:
+@stdlib_function(
+    "fqdn_rand_string", f"{_COUNT}, String?, Any*", context=True, legacy=True, pure=True
+)
+def fqdn_rand_string(site: CallSite, length: int | str, charset: str = "", *seeds: Any) -> str:
     charset = charset or string.digits + string.ascii_uppercase + string.ascii_lowercase
     return "".join(
-        charset[fqdn_rand(context, len(charset), ruby.join([*seeds, place + 1], ":"))]
+        charset[fqdn_rand(site, len(charset), ruby.join([*seeds, place + 1], ":"))]
         for place in range(limits.width(ruby.to_i(length)))
     )
 
 
-@stdlib_function("fqdn_rotate", "Variant[Array, String], Any*", context=True, legacy=True)
-def fqdn_rotate(context: Context, items: Any, *seeds: Any) -> Any:
-    offset = seeded_rand(len(items) or 1, ruby.join([_fqdn(context), list(seeds)], ":"))
+@stdlib_function(
+    "fqdn_rotate", "Variant[Array, String], Any*", context=True, legacy=True, pure=True
+)
+def fqdn_rotate(site: CallSite, items: Any, *seeds: Any) -> Any:
+    offset = seeded_rand(len(items) or 1, ruby.join([_fqdn(site), list(seeds)], ":"))
     return items[offset:] + items[:offset]
 
 
-@stdlib_function("seeded_rand_string", "Integer[1], String, String[2]?")
+@stdlib_function("seeded_rand_string", "Integer[1], String, String[2]?", pure=True)
 def seeded_rand_string(
     length: int, seed: str, charset: str = string.digits + string.ascii_letters
 ) -> str:
@@ -119,7 +124,7 @@ def seeded_rand_string(
     return "".join(charset[below(len(charset))] for _ in range(limits.width(length)))
 
 
-@stdlib_function("fqdn_uuid", "String")
+@stdlib_function("fqdn_uuid", "String", pure=True)
 def fqdn_uuid(name: str) -> str:
     import uuid
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.functions.registry import Block, function
-from orchestrator.language.hiera.keys import NOT_FOUND
-from orchestrator.language.hiera.search import Request
+from orchestrator.language.evaluation.function import Block
+from orchestrator.language.evaluation.scope import UNSET
+from orchestrator.language.functions.registry import function
 from orchestrator.language.values import PuppetError, Type
 
 _NAME = "Variant[String, Array[String]]"
@@ -22,14 +22,16 @@ _OPTIONS = {
 }
 
 
-@function("lookup", f"{_NAME}, Type?, Variant[String, Hash]?", context=True, block="optional")
-@function("lookup", f"{_NAME}, Optional[Type], {_MERGE}, Any", context=True)
+@function(
+    "lookup", f"{_NAME}, Type?, Variant[String, Hash]?", context=True, block="optional", pure=True
+)
+@function("lookup", f"{_NAME}, Optional[Type], {_MERGE}, Any", context=True, pure=True)
 def lookup(site: CallSite, name: Any, *rest: Any, block: Block | None = None) -> Any:
     options = dict(zip(("value_type", "merge", "default_value"), rest, strict=False))
     return _lookup(site, name, options, block)
 
 
-@function("lookup", f"{_NAME}, Hash", context=True, block="optional")
+@function("lookup", f"{_NAME}, Hash", context=True, block="optional", pure=True)
 def lookup_with_options(
     site: CallSite, name: Any, options: dict[str, Any], block: Block | None = None
 ) -> Any:
@@ -40,7 +42,7 @@ def lookup_with_options(
     return _lookup(site, name, options, block)
 
 
-@function("lookup", "Hash", context=True, block="optional")
+@function("lookup", "Hash", context=True, block="optional", pure=True)
 def lookup_by_hash(site: CallSite, options: dict[str, Any], block: Block | None = None) -> Any:
     name = _check("The option 'name' of 'lookup'", types.parse(_NAME), options.get("name"))
     rest = {option: value for option, value in options.items() if option != "name"}
@@ -51,12 +53,11 @@ def _lookup(site: CallSite, name: Any, options: dict[str, Any], block: Block | N
     names = name if isinstance(name, list) else [name]
     expected = options.get("value_type")
     overrides, defaults = options.get("override") or {}, options.get("default_values_hash") or {}
-    request = Request(site, overrides, defaults)
     for key in names:
-        value = overrides.get(key, NOT_FOUND)
-        if value is NOT_FOUND:
-            value = site.scope.compilation.hiera.find(key, request, options.get("merge"))
-        if value is not NOT_FOUND:
+        value = overrides.get(key, UNSET)
+        if value is UNSET:
+            value = site.evaluator.data.value(key, site, options.get("merge"), overrides, defaults)
+        if value is not UNSET:
             return _check(f"The value found for '{key}'", expected, value)
     for key in names:
         if key in defaults:
@@ -101,5 +102,5 @@ _OLDER: dict[str, Callable[..., Any]] = {
     "hiera_include": _hiera_include,
 }
 for _name, _body in _OLDER.items():
-    function(_name, "String, Any?, Any?", context=True, block="optional")(_body)
-    function(_name, "Tuple[String, Any, Any, 1, 3]", context=True)(_body)
+    function(_name, "String, Any?, Any?", context=True, block="optional", pure=True)(_body)
+    function(_name, "Tuple[String, Any, Any, 1, 3]", context=True, pure=True)(_body)

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from orchestrator.language import limits
-from orchestrator.language.functions.registry import Block, BreakSignal, function
+from orchestrator.language.evaluation.function import Block, BreakSignal
+from orchestrator.language.functions.registry import function
 from orchestrator.language.types.wrappers import elements
 from orchestrator.language.values import (
     PuppetError,
@@ -48,35 +49,35 @@ def _results(name: str, iterable: Any, block: Block) -> Iterator[tuple[Any, Any]
             yield from ((item, block(at, item)) for at, item in enumerate(items_of(iterable)))
 
 
-@function("each", "Iterable", block="required")
+@function("each", "Iterable", block="required", pure=True)
 def each(iterable: Any, block: Block) -> Any:
     for _ in _results("each", iterable, block):
         pass
     return iterable
 
 
-@function("map", "Iterable", block="required")
+@function("map", "Iterable", block="required", pure=True)
 def map_(iterable: Any, block: Block) -> list[Any]:
     return [result for _, result in _results("map", iterable, block)]
 
 
-@function("filter", "Iterable", block="required")
+@function("filter", "Iterable", block="required", pure=True)
 def filter_(iterable: Any, block: Block) -> Any:
     kept = [item for item, result in _results("filter", iterable, block) if is_true(result)]
     return dict(kept) if isinstance(iterable, dict) else kept
 
 
-@function("any", "Iterable", block="required")
+@function("any", "Iterable", block="required", pure=True)
 def any_(iterable: Any, block: Block) -> bool:
     return any(is_true(result) for _, result in _results("any", iterable, block))
 
 
-@function("all", "Iterable", block="required")
+@function("all", "Iterable", block="required", pure=True)
 def all_(iterable: Any, block: Block) -> bool:
     return all(is_true(result) for _, result in _results("all", iterable, block))
 
 
-@function("group_by", "Collection", block="required")
+@function("group_by", "Collection", block="required", pure=True)
 def group_by(collection: Any, block: Block) -> dict[Any, list[Any]]:
     groups: dict[Any, list[Any]] = {}
     for item, result in _results("group_by", collection, block):
@@ -84,7 +85,7 @@ def group_by(collection: Any, block: Block) -> dict[Any, list[Any]]:
     return groups
 
 
-@function("partition", "Collection", block="required")
+@function("partition", "Collection", block="required", pure=True)
 def partition(collection: Any, block: Block) -> list[list[Any]]:
     halves: list[list[Any]] = [[], []]
     for item, result in _results("partition", collection, block):
@@ -92,7 +93,7 @@ def partition(collection: Any, block: Block) -> list[list[Any]]:
     return halves
 
 
-@function("reduce", "Iterable, Any?", block="required")
+@function("reduce", "Iterable, Any?", block="required", pure=True)
 def reduce(iterable: Any, *start: Any, block: Block) -> Any:
     check_arity("reduce", block, 2)
     items = iter(items_of(iterable))
@@ -104,7 +105,7 @@ def reduce(iterable: Any, *start: Any, block: Block) -> Any:
     return memo
 
 
-@function("index", "String, Variant[String, Regexp]")
+@function("index", "String, Variant[String, Regexp]", pure=True)
 def index_in_string(text: str, wanted: str | Regexp) -> int | None:
     if isinstance(wanted, str):
         return text.index(wanted) if wanted in text else None
@@ -112,19 +113,19 @@ def index_in_string(text: str, wanted: str | Regexp) -> int | None:
     return match.start() if match else None
 
 
-@function("index", "Iterable, Any")
+@function("index", "Iterable, Any", pure=True)
 def index_of_value(iterable: Any, wanted: Any) -> Any:
     return next((key for key, item in keyed_items(iterable) if ruby.equal(item, wanted)), None)
 
 
-@function("index", "Iterable", block="required")
+@function("index", "Iterable", block="required", pure=True)
 def index_by_block(iterable: Any, block: Block) -> Any:
     count = check_arity("index", block, 1, 2)
     entries = keyed_items(iterable)
     return next((entry[0] for entry in entries if is_true(block(*entry[-count:]))), None)
 
 
-@function("slice", "Iterable, Integer[1]", block="optional")
+@function("slice", "Iterable, Integer[1]", block="optional", pure=True)
 def slice_(iterable: Any, size: int, block: Block | None = None) -> Any:
     items = list(items_of(iterable))
     slices = [items[start : start + size] for start in range(0, len(items), size)]
@@ -146,12 +147,12 @@ def _iterate(name: str, items: list[Any], block: Block | None) -> ValueIterator 
     return None
 
 
-@function("reverse_each", "Iterable", block="optional")
+@function("reverse_each", "Iterable", block="optional", pure=True)
 def reverse_each(iterable: Any, block: Block | None = None) -> ValueIterator | None:
     return _iterate("reverse_each", list(items_of(iterable))[::-1], block)
 
 
-@function("step", "Iterable, Integer[1]", block="optional")
+@function("step", "Iterable, Integer[1]", block="optional", pure=True)
 def step(iterable: Any, stride: int, block: Block | None = None) -> ValueIterator | None:
     return _iterate("step", list(islice(items_of(iterable), 0, None, stride)), block)
 
@@ -163,7 +164,9 @@ _TREE_OPTIONS = """Struct[{
 }]?"""
 
 
-@function("tree_each", f"Variant[Iterator, Collection], {_TREE_OPTIONS}", block="optional")
+@function(
+    "tree_each", f"Variant[Iterator, Collection], {_TREE_OPTIONS}", block="optional", pure=True
+)
 def tree_each(tree: Any, options: dict[str, Any] | None = None, block: Block | None = None) -> Any:
     options = options or {}
     container_type: Type | None = options.get("container_type")

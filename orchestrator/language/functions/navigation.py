@@ -5,7 +5,8 @@ from operator import attrgetter
 from typing import Any
 
 from orchestrator.language import types
-from orchestrator.language.functions.registry import Block, function
+from orchestrator.language.evaluation.function import Block
+from orchestrator.language.functions.registry import function
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import PuppetError, Sensitive, hash_key, is_integer, ruby
 
@@ -19,7 +20,7 @@ class DigError(PuppetError):
         self.value = ErrorValue(str(self), "SLICE_ERROR", {"walked_path": path, **culprit}, code)
 
 
-@function("dig", "Optional[Collection], Any*")
+@function("dig", "Optional[Collection], Any*", pure=True)
 def dig(data: Any, *keys: Any) -> Any:
     for depth, key in enumerate(keys):
         if data is None or key is None:
@@ -51,7 +52,7 @@ def split_dotted(path: str) -> list[str | int]:
     return keys
 
 
-@function("get", "Any, String, Any?", block="optional")
+@function("get", "Any, String, Any?", block="optional", pure=True)
 def get(data: Any, path: str, default: Any = None, block: Block | None = None) -> Any:
     try:
         found = dig(data, *split_dotted(path))
@@ -62,22 +63,22 @@ def get(data: Any, path: str, default: Any = None, block: Block | None = None) -
     return default if found is None else found
 
 
-@function("then", "Any", block="required")
+@function("then", "Any", block="required", pure=True)
 def then(value: Any, block: Block) -> Any:
     return None if value is None else block(value)
 
 
-@function("lest", "Any", block="required")
+@function("lest", "Any", block="required", pure=True)
 def lest(value: Any, block: Block) -> Any:
     return block() if value is None else value
 
 
-@function("with", block="required")
+@function("with", block="required", pure=True)
 def with_(*arguments: Any, block: Block) -> Any:
     return block(*arguments)
 
 
-@function("unwrap", "Any", block="optional")
+@function("unwrap", "Any", block="optional", pure=True)
 def unwrap(value: Any, block: Block | None = None) -> Any:
     plain = value.value if isinstance(value, Sensitive) else value
     return block(plain) if block else plain
@@ -91,5 +92,5 @@ _ATTRIBUTES = {
 }
 for _owner, _names in _ATTRIBUTES.items():
     for _name in _names.split():
-        function(_name, _owner)(attrgetter(_name))
-function("message", "Error")(attrgetter("msg"))
+        function(_name, _owner, pure=True)(attrgetter(_name))
+function("message", "Error", pure=True)(attrgetter("msg"))

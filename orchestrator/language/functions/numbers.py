@@ -6,8 +6,9 @@ from functools import cmp_to_key, partial
 from typing import Any
 
 from orchestrator.language import values
+from orchestrator.language.evaluation.function import Block
 from orchestrator.language.functions.collections import sort_key
-from orchestrator.language.functions.registry import Block, function
+from orchestrator.language.functions.registry import function
 from orchestrator.language.values import PuppetError, ruby
 
 
@@ -18,23 +19,23 @@ def _finite(name: str, value: Any) -> float:
     return number
 
 
-@function("abs", "Variant[Numeric, String]")
+@function("abs", "Variant[Numeric, String]", pure=True)
 def abs_(value: Any) -> float:
     is_whole = isinstance(value, str) and re.fullmatch(r"-?[0-9]+", value)
     return abs(int(value) if is_whole else _finite("abs", value))
 
 
-@function("ceiling", "Variant[Numeric, String]")
+@function("ceiling", "Variant[Numeric, String]", pure=True)
 def ceiling(value: Any) -> int:
     return math.ceil(_finite("ceiling", value))
 
 
-@function("floor", "Variant[Numeric, String]")
+@function("floor", "Variant[Numeric, String]", pure=True)
 def floor(value: Any) -> int:
     return math.floor(_finite("floor", value))
 
 
-@function("round", "Numeric")
+@function("round", "Numeric", pure=True)
 def round_(value: float) -> int:
     return (
         value
@@ -43,13 +44,13 @@ def round_(value: float) -> int:
     )
 
 
-@function("compare", "String, String, Boolean?")
+@function("compare", "String, String, Boolean?", pure=True)
 def compare_strings(left: str, right: str, ignore_case: bool = True) -> int:
     return values.compare(left, right) if ignore_case else ruby.order(left, right)
 
 
 _COMPARABLE = "Variant[Numeric, SemVer, Timespan, Timestamp]"
-function("compare", f"{_COMPARABLE}, {_COMPARABLE}")(ruby.order)
+function("compare", f"{_COMPARABLE}, {_COMPARABLE}", pure=True)(ruby.order)
 
 
 def _loose_order(left: Any, right: Any) -> int:
@@ -71,5 +72,5 @@ def _extreme(name: str, *candidates: Any, block: Block | None = None) -> Any:
     return max(candidates, key=key) if name == "max" else min(candidates, key=key)
 
 
-function("max", block="optional")(partial(_extreme, "max"))
-function("min", block="optional")(partial(_extreme, "min"))
+function("max", block="optional", pure=True)(partial(_extreme, "max"))
+function("min", block="optional", pure=True)(partial(_extreme, "min"))

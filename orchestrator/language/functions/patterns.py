@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from orchestrator.language import types
-from orchestrator.language.functions.registry import Block, function
+from orchestrator.language.evaluation.function import Block
+from orchestrator.language.functions.registry import function
 from orchestrator.language.types.scalars import PatternType, RegexpType
 from orchestrator.language.types.unions import alternatives
 from orchestrator.language.values import PuppetError, Regexp, Type, regexp, ruby
@@ -31,14 +32,14 @@ def _regexps(pattern: Any) -> list[Regexp]:
     raise PuppetError(f"Expected a String, Regexp or Pattern, got {types.label(pattern)}")
 
 
-@function("match", "Variant[String, Array[String]], Any")
+@function("match", "Variant[String, Array[String]], Any", pure=True)
 def match(text: str | list[str], pattern: Any) -> Any:
     if isinstance(text, list):
         return [match(each, pattern) for each in text]
     return next(filter(None, (each.captures(text) for each in _regexps(pattern))), None)
 
 
-@function("split", f"String, {_PATTERN}")
+@function("split", f"String, {_PATTERN}", pure=True)
 def split(text: str, pattern: Any) -> list[str]:
     return regexp.split(regexp.compile_pattern(source_of(pattern)), text)
 
@@ -46,8 +47,14 @@ def split(text: str, pattern: Any) -> list[str]:
 _SUBSTITUTION = "Variant[String, Array[String]], {}, Variant[String, Hash[String, String]], {}"
 
 
-@function("regsubst", _SUBSTITUTION.format("Variant[Regexp, Type[Regexp]]", "Enum['', 'G']?"))
-@function("regsubst", _SUBSTITUTION.format("String", "Optional[String]?, Enum['N','E','S','U']?"))
+@function(
+    "regsubst", _SUBSTITUTION.format("Variant[Regexp, Type[Regexp]]", "Enum['', 'G']?"), pure=True
+)
+@function(
+    "regsubst",
+    _SUBSTITUTION.format("String", "Optional[String]?, Enum['N','E','S','U']?"),
+    pure=True,
+)
 def regsubst(
     target: Any, pattern: Any, replacement: Any, flags: str | None = None, _encoding: str = "U"
 ) -> Any:
@@ -78,7 +85,7 @@ _SCANNERS: dict[str, tuple[str, Callable[[str], Any]]] = {
 }
 
 
-@function("scanf", "String, String", block="optional")
+@function("scanf", "String, String", block="optional", pure=True)
 def scanf(text: str, template: str, block: Block | None = None) -> Any:
     found = []
     directives = r"(\s*)(?:%(\*?)(\d*)(\[\^?\]?(?:\[:\w+:\]|[^]])*\]|[a-zA-Z])|%?(\S))"

@@ -32,7 +32,7 @@ def _declare_mapping(name: str, change: Callable[[str], str], *, nested: bool = 
         return value
 
     many = "Collection, Iterator" if nested else "Iterable[Variant[String, Numeric]]"
-    function(name, f"Variant[String, Numeric, {many}]")(apply)
+    function(name, f"Variant[String, Numeric, {many}]", pure=True)(apply)
 
 
 _declare_mapping("upcase", str.upper, nested=True)
@@ -46,14 +46,14 @@ _declare_mapping("chomp", lambda text: text.removesuffix("\n").removesuffix("\r"
 _declare_mapping("chop", lambda text: text[: -2 if text.endswith("\r\n") else -1])
 
 
-@function("sprintf", "String, Any*", legacy=True)
+@function("sprintf", "String, Any*", legacy=True, pure=True)
 def sprintf(template: str, *arguments: Any) -> str:
     from orchestrator.language.formats import sprintf
 
     return sprintf.sprintf(template, list(map(ruby.legacy_form, arguments)))
 
 
-@function("shellquote", "Variant[String, Array]*", legacy=True)
+@function("shellquote", "Variant[String, Array]*", legacy=True, pure=True)
 def shellquote(*words: Any) -> str:
     def quote(word: str) -> str:
         if re.fullmatch(r"[a-zA-Z0-9@%_+=:,./-]+", word):
@@ -64,7 +64,7 @@ def shellquote(*words: Any) -> str:
     return " ".join(quote(ruby.to_s(word)) for word in flatten(words))
 
 
-@function("versioncmp", "String, String, Boolean?")
+@function("versioncmp", "String, String, Boolean?", pure=True)
 def versioncmp(left: str, right: str, ignore_trailing_zeroes: bool = False) -> int:
     if ignore_trailing_zeroes:
         left, right = (re.sub(r"\A([^-]*?)[.0]*(?=-|\Z)", r"\1", each) for each in (left, right))
@@ -81,8 +81,8 @@ def versioncmp(left: str, right: str, ignore_trailing_zeroes: bool = False) -> i
     return ruby.order(left, right)
 
 
-@function("strftime", "Timestamp, String, String?")
-@function("strftime", "Timespan, String")
+@function("strftime", "Timestamp, String, String?", pure=lambda *given: "current" not in given)
+@function("strftime", "Timespan, String", pure=True)
 def strftime(time: Timestamp | Timespan, template: str, zone: str | None = None) -> str:
     from orchestrator.language.formats.time_formats import format_timespan, format_timestamp
 

@@ -3,34 +3,42 @@
 from typing import Any
 
 from orchestrator.language import types
-from orchestrator.language.functions.registry import Block, Context, function, stdlib_function
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.function import Block
+from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.secret_flow import leaves
 from orchestrator.language.types.inference import generalize, infer_reduced
 from orchestrator.language.types.wrappers import TypeType
 from orchestrator.language.values import PuppetError, Type
 
 
-@function("new", "Type, Any*", context=True, block="optional")
-def new(context: Context, target: Type, *arguments: Any, block: Block | None = None) -> Any:
+def _reads_no_clock(*arguments: Any) -> bool:
+    """`Timestamp()` is now, and the zone 'current' is the controller's."""
+    given = [each for each in leaves(list(arguments)) if not isinstance(each, Type | None)]
+    kinds = (str(each) for each in arguments if isinstance(each, Type))
+    return (bool(given) and "current" not in given) or not any("Timestamp" in k for k in kinds)
+
+
+@function("new", "Type, Any*", context=True, block="optional", pure=_reads_no_clock)
+def new(site: CallSite, target: Type, *arguments: Any, block: Block | None = None) -> Any:
     if target == TypeType() and len(arguments) == 1 and isinstance(arguments[0], str):
-        value = types.parse(arguments[0], context.find_type)
+        value = types.parse(arguments[0], site.find_type)
     else:
         value = types.new(target, list(arguments))
     return block(value) if block else value
 
 
-@function("convert_to", "Any, Type, Any*", context=True, block="optional")
+@function("convert_to", "Any, Type, Any*", context=True, block="optional", pure=_reads_no_clock)
 def convert_to(
-    context: Context, value: Any, target: Type, *arguments: Any, block: Block | None = None
+    site: CallSite, value: Any, target: Type, *arguments: Any, block: Block | None = None
 ) -> Any:
-    return new(context, target, value, *arguments, block=block)
+    return new(site, target, value, *arguments, block=block)
 
 
-@function("assert_type", "Variant[Type, String], Any", context=True, block="optional")
-def assert_type(
-    context: Context, wanted: Type | str, value: Any, block: Block | None = None
-) -> Any:
+@function("assert_type", "Variant[Type, String], Any", context=True, block="optional", pure=True)
+def assert_type(site: CallSite, wanted: Type | str, value: Any, block: Block | None = None) -> Any:
     if isinstance(wanted, str):
-        wanted = types.parse(wanted, context.find_type)
+        wanted = types.parse(wanted, site.find_type)
     if wanted.is_instance(value):
         return value
     if block is None:
@@ -38,14 +46,14 @@ def assert_type(
     return block(wanted, types.infer(value))
 
 
-@function("type", "Any, Enum[detailed, reduced, generalized]?")
-@stdlib_function("type_of", "Any")
+@function("type", "Any, Enum[detailed, reduced, generalized]?", pure=True)
+@stdlib_function("type_of", "Any", pure=True)
 def type_(value: Any, detail: str = "detailed") -> Type:
     if detail == "detailed":
         return types.infer(value)
     return infer_reduced(value) if detail == "reduced" else generalize(infer_reduced(value))
 
 
-@stdlib_function("is_a", "Any, Type")
+@stdlib_function("is_a", "Any, Type", pure=True)
 def is_a(value: Any, kind: Type) -> bool:
     return kind.is_instance(value)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchestrator.language.compiled import Message
-from orchestrator.language.hiera.search import Step
+from orchestrator.language.hiera.search import Consulted
 
 
 @dataclass(frozen=True)
 class Answer:
-    # NOT_FOUND if no level has the key.
+    # UNSET if no level has the key.
     value: Any
-    steps: list[Step]
+    consulted: list[Consulted]
     messages: list[Message]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position, suggest
-from orchestrator.language.hiera.psych import PsychReader
+from orchestrator.language.formats.psych import PsychReader
 from orchestrator.textfiles import read_text
 from orchestrator.yamlfiles import YamlMap, parse_with, plain
 

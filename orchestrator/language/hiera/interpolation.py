@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from orchestrator.language import limits
-from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
+from orchestrator.language.evaluation.scope import UNSET
+from orchestrator.language.hiera.keys import Segments, dig, split_key
 from orchestrator.language.secret_flow import followed_text
 from orchestrator.language.values import PuppetError, hash_key, ruby
 from orchestrator.language.values.marks import is_marked, marked, unmarked
@@ -64,7 +65,7 @@ class Interpolator:
     def dotted_variable(self, key: str) -> Any:
         name, segments = split_key(key)
         value = dig(self.variable(name, segments), segments, key)
-        return None if value is NOT_FOUND else value
+        return None if value is UNSET else value
 
     def _expand(self, expression: str) -> str:
         if expression.strip() in _EMPTY:

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.types import label
 from orchestrator.language.values import PuppetError, hash_key
 
-NOT_FOUND: Any = object()
 Segments = tuple[str | int, ...]
 
 _SEGMENT = r"""\s*"[^"]+"\s*|\s*'[^']+'\s*|[^'".]+"""
@@ -33,12 +33,12 @@ def _segment(text: str) -> str | int:
 
 def dig(value: Any, segments: Segments, key: str) -> Any:
     for segment in segments:
-        if value is None or value is NOT_FOUND:
-            return NOT_FOUND
+        if value is None or value is UNSET:
+            return UNSET
         if isinstance(value, list) and isinstance(segment, int):
-            value = value[segment] if 0 <= segment < len(value) else NOT_FOUND
+            value = value[segment] if 0 <= segment < len(value) else UNSET
         elif isinstance(value, dict):
-            value = value.get(hash_key(segment), NOT_FOUND)
+            value = value.get(hash_key(segment), UNSET)
         else:
             raise PuppetError(f"Cannot take '{segment}' from {label(value)}, in the key '{key}'")
     return value

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any, TypeVar
 
 from orchestrator.language import types
-from orchestrator.language.hiera.keys import NOT_FOUND
+from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.values import PuppetError, Type, fingerprint, flatten, is_true
 
 _Source = TypeVar("_Source")
@@ -36,14 +36,14 @@ class Merge:
 
     def over(self, sources: Sequence[_Source], read: Callable[[_Source], Any]) -> Any:
         """The merged value of `sources`, of which the first has the highest priority."""
-        result = NOT_FOUND
+        result = UNSET
         for source in sources:
             value = read(source)
-            if value is NOT_FOUND:
+            if value is UNSET:
                 continue
             if self.strategy == "first":
                 return value
-            if result is not NOT_FOUND:
+            if result is not UNSET:
                 result = self._combine(result, value)
             elif self.strategy == "unique" and len(sources) > 1:
                 result = flatten([value])

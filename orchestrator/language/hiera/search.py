@@ -9,22 +9,24 @@ from typing import Any, NamedTuple
 
 from orchestrator.errors import InputError, Position
 from orchestrator.language import limits, types
-from orchestrator.language.compiler.host_gaps import certname_gap
-from orchestrator.language.functions.registry import Context
-from orchestrator.language.gaps import Gap
+from orchestrator.language.diagnostics import Code, Diagnostic
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.interpolation import Interpolator
-from orchestrator.language.hiera.keys import NOT_FOUND, Segments, dig, split_key
+from orchestrator.language.hiera.keys import Segments, dig, split_key
 from orchestrator.language.hiera.locations import locate
 from orchestrator.language.hiera.merging import HASH, Merge, parse_merge
 from orchestrator.language.hiera.store import DataFile, Store
+from orchestrator.language.host.gaps import certname_gap
 from orchestrator.language.secret_flow import remember
+from orchestrator.language.stack import with_room
 from orchestrator.language.values import PuppetError, Regexp, Type
 
 _OPTIONS = "lookup_options"
 
 
-class Step(NamedTuple):
+class Consulted(NamedTuple):
     """A file that was consulted. It holds no value, so that it can always be shown."""
 
     key: str
@@ -36,8 +38,8 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
-    context: Context
+class _Lookup:
+    site: CallSite
     # These two stand in for keys and for variables alike.
     overrides: Mapping[str, Any] = field(default_factory=dict)
     defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -49,7 +51,7 @@ class Request:
     def variable(self, name: str, segments: Segments) -> Any:
         if name in self.overrides:
             return self.overrides[name]
-        value = self.context.variable(name, *segments)
+        value = self.site.variable(name, *segments)
         return self.defaults.get(name) if value is None else value
 
 
@@ -69,49 +71,54 @@ class Search:
         self.store = store
         self._in_plan = in_plan
         # Set to a list to record what is consulted.
-        self.steps: list[Step] | None = None
+        self.consulted: list[Consulted] | None = None
         self._located: dict[Level, _Located] = {}
         self._options: dict[tuple[str, ...], dict[str, Any]] = {}
         self._warned: set[str] = set()
 
-    def find(self, key: str, request: Request, merge: Any = None) -> Any:
-        """The value, or NOT_FOUND. `merge` takes the place of the one in lookup_options."""
+    def value(
+        self,
+        key: str,
+        site: CallSite,
+        merge: Any = None,
+        overrides: Mapping[str, Any] | None = None,
+        defaults: Mapping[str, Any] | None = None,
+    ) -> Any:
+        """The value, or UNSET. `merge` takes the place of the one in lookup_options."""
+        return self._find(key, _Lookup(site, overrides or {}, defaults or {}), merge)
+
+    def _find(self, key: str, lookup: _Lookup, merge: Any = None) -> Any:
         root, segments = split_key(key)
         if root == _OPTIONS:
-            return NOT_FOUND
-        if key in request.within:
-            raise PuppetError(f"Recursive lookup: {' -> '.join((*request.within, key))}")
-        if not request.within:
-            request = replace(request, lookups=count())
-        elif len(request.within) > limits.DEEPEST_VALUE:
+            return UNSET
+        if key in lookup.within:
+            raise PuppetError(f"Recursive lookup: {' -> '.join((*lookup.within, key))}")
+        if not lookup.within:
+            lookup = replace(lookup, lookups=count())
+        elif len(lookup.within) > limits.DEEPEST_VALUE:
             raise PuppetError(f"Lookups are nested more than {limits.DEEPEST_VALUE} deep")
-        elif next(request.lookups) >= limits.MOST_INTERPOLATED_LOOKUPS:
+        elif next(lookup.lookups) >= limits.MOST_INTERPOLATED_LOOKUPS:
             most = limits.MOST_INTERPOLATED_LOOKUPS
-            raise PuppetError(f"'{request.within[0]}' interpolates more than {most:,} lookups")
-        request = replace(request, within=(*request.within, key))
-        layers, fallback = self._layers(root, request.context)
-        options = self._options_for(root, layers, request)
+            raise PuppetError(f"'{lookup.within[0]}' interpolates more than {most:,} lookups")
+        lookup = replace(lookup, within=(*lookup.within, key))
+        layers, fallback = self._layers(root, lookup.site)
+        options = self._options_for(root, layers, lookup)
         strategy = parse_merge(options.get("merge") if merge is None else merge)
-        value = dig(self._in_layers(root, layers, strategy, request), segments, key)
-        if value is NOT_FOUND and fallback:
-            strategy = parse_merge(self._options_for(root, fallback, request).get("merge"))
-            value = dig(self._in_layers(root, fallback, strategy, request), segments, key)
-        if value is NOT_FOUND or options.get("convert_to") is None:
+        value = dig(self._in_layers(root, layers, strategy, lookup), segments, key)
+        if value is UNSET and fallback:
+            strategy = parse_merge(self._options_for(root, fallback, lookup).get("merge"))
+            value = dig(self._in_layers(root, fallback, strategy, lookup), segments, key)
+        if value is UNSET or options.get("convert_to") is None:
             return value
-        return _convert(key, value, options["convert_to"], request.context)
+        return _convert(key, value, options["convert_to"], lookup.site)
 
-    def parameter(self, key: str, context: Context, missing: Any) -> Any:
-        """The value for a class's parameter."""
-        value = self.find(key, Request(context))
-        return missing if value is NOT_FOUND else value
-
-    def _layers(self, key: str, context: Context) -> tuple[list[_Layer], list[_Layer]]:
+    def _layers(self, key: str, site: CallSite) -> tuple[list[_Layer], list[_Layer]]:
         """Those that are merged, and the one that is read when they have nothing."""
         project = self.store.project()
         levels = project and (project.plan_hierarchy if self._in_plan else project.hierarchy)
         layers = [_Layer("project", levels or ())]
         name, qualified, _ = key.partition("::")
-        folder = context.module_path(name) if qualified else None
+        folder = site.module_path(name) if qualified else None
         config = self.store.module(folder) if folder else None
         if config is None:
             return [*layers, _Layer("module", ())], []
@@ -119,42 +126,42 @@ class Search:
         fallback = _Layer(f"defaults of module {name}", config.default_hierarchy, name)
         return layers, [fallback] if fallback.levels else []
 
-    def _options_for(self, key: str, layers: list[_Layer], request: Request) -> dict[str, Any]:
+    def _options_for(self, key: str, layers: list[_Layer], lookup: _Lookup) -> dict[str, Any]:
         names = tuple(layer.name for layer in layers)
         if names not in self._options:
             self._options[names] = {}  # For the lookups that the options themselves interpolate.
-            found = self._in_layers(_OPTIONS, layers, HASH, Request(request.context))
-            self._options[names] = {} if found is NOT_FOUND else found
+            found = self._in_layers(_OPTIONS, layers, HASH, _Lookup(lookup.site))
+            self._options[names] = {} if found is UNSET else found
         table = self._options[names]
         if table.get(key) is not None:
             return dict(table[key])
         patterns = (name for name in table if name.startswith("^"))
         return next((table[name] or {} for name in patterns if Regexp(name).search(key)), {})
 
-    def _in_layers(self, key: str, layers: list[_Layer], merge: Merge, request: Request) -> Any:
+    def _in_layers(self, key: str, layers: list[_Layer], merge: Merge, lookup: _Lookup) -> Any:
         sources: list[DataFile] = []
 
         def in_file(layer: _Layer, level: Level, path: str) -> Any:
             data = self.store.file(path, level.backend)
             for warning in data.warnings if data else ():
-                self._warn(warning, request)
-            if self.steps is not None and key != _OPTIONS:
+                self._warn(warning, lookup)
+            if self.consulted is not None and key != _OPTIONS:
                 position, outcome = Position(path), "no key" if data else "no file"
                 if data and key in data.values:
                     position, outcome = data.position(key), "found"
-                self.steps.append(
-                    Step(key, merge.strategy, layer.name, level.name, position, outcome)
+                self.consulted.append(
+                    Consulted(key, merge.strategy, layer.name, level.name, position, outcome)
                 )
             if data is None or key not in data.values:
-                return NOT_FOUND
+                return UNSET
             sources.append(data)
             for warning in data.misread(key):
-                self._warn(warning, request)
-            value = self._expand(data.values[key], level, request)
+                self._warn(warning, lookup)
+            value = self._expand(data.values[key], level, lookup)
             return _checked_options(value, layer.module) if key == _OPTIONS else value
 
         def in_level(layer: _Layer, level: Level) -> Any:
-            return merge.over(self._paths(level, request), lambda path: in_file(layer, level, path))
+            return merge.over(self._paths(level, lookup), lambda path: in_file(layer, level, path))
 
         def in_layer(layer: _Layer) -> Any:
             return merge.over(layer.levels, lambda level: in_level(layer, level))
@@ -167,37 +174,37 @@ class Search:
             position = sources[-1].position(key)
             raise InputError(f"Lookup of '{key}' failed: {error}", position, hint=hint) from None
 
-    def _paths(self, level: Level, request: Request) -> list[str]:
+    def _paths(self, level: Level, lookup: _Lookup) -> list[str]:
         # A path may hold a local variable, so it stands only while its variables do.
         known = self._located.get(level)
-        if known and all(request.variable(*n) is value for n, value in known.variables.items()):
+        if known and all(lookup.variable(*n) is value for n, value in known.variables.items()):
             return known.paths
         used: dict[tuple[str, Segments], Any] = {}
 
         def variable(name: str, at: Segments) -> Any:
-            value = used.setdefault((name, at), request.variable(name, at))
+            value = used.setdefault((name, at), lookup.variable(name, at))
             # A guessed domain matters here only if it misses a file, which is checked below.
             return dict(value) if at == ("domain",) and isinstance(value, dict) else value
 
         def leave_out(cause: str) -> None:
             hint = "Begin the path with fixed text, or set 'datadir'."
-            request.context.note_gap(Gap(cause, hint, level.position))
+            lookup.site.evaluator.add(Diagnostic(Code.MISSING_DATA, cause, hint, level.position))
 
         with _blamed_on(level):
             interpolator = Interpolator(
-                variable, lambda t: self._warn(f"{level.position}: {t}", request)
+                variable, lambda t: self._warn(f"{level.position}: {t}", lookup)
             )
             paths = locate(level, interpolator, leave_out)
         self._located[level] = _Located(used, paths)
         if any(map(_is_certname, used)):
-            self._check_certname(level, paths, interpolator, request)
+            self._check_certname(level, paths, interpolator, lookup)
         return paths
 
     def _check_certname(
-        self, level: Level, paths: list[str], interpolator: Interpolator, request: Request
+        self, level: Level, paths: list[str], interpolator: Interpolator, lookup: _Lookup
     ) -> None:
         """Notices a file that is meant for this host, and is named after its fqdn."""
-        host = request.context.host
+        host = lookup.site.host
         renamed = host.as_likely_named()
         if renamed is None:
             return
@@ -212,32 +219,32 @@ class Search:
         missed = [path for path in others if path not in paths and os.path.isfile(path)]
         if missed and not any(os.path.isfile(path) for path in paths if path not in others):
             gap = certname_gap(host, f"only that name leads to {missed[0]}")
-            request.context.note_gap(gap._replace(position=level.position))
+            lookup.site.evaluator.add(gap._replace(position=level.position))
 
-    def _expand(self, value: Any, level: Level, request: Request) -> Any:
-        def lookup(key: str) -> Any:
-            if key in request.overrides:
-                return request.overrides[key]
-            found = self.find(key, request)
-            return request.defaults.get(key, "") if found is NOT_FOUND else found
+    def _expand(self, value: Any, level: Level, lookup: _Lookup) -> Any:
+        def look_up(key: str) -> Any:
+            if key in lookup.overrides:
+                return lookup.overrides[key]
+            found = with_room(self._find, key, lookup)
+            return lookup.defaults.get(key, "") if found is UNSET else found
 
-        interpolator = Interpolator(request.variable, lambda t: self._warn(t, request), lookup)
+        interpolator = Interpolator(lookup.variable, lambda t: self._warn(t, lookup), look_up)
         if level.backend != "eyaml":
             return interpolator.value(value)
         with _blamed_on(level):
             options = replace(interpolator, lookup=None).value(level.options)
 
         def decrypt(text: str) -> str:
-            return self.store.keyring.decrypt(text, options, level.root, request.context.secrets)
+            return self.store.keyring.decrypt(text, options, level.root, lookup.site.secrets)
 
         expanded = interpolator.value(value, decrypt)
-        remember(expanded, request.context.secrets)
+        remember(expanded, lookup.site.secrets)
         return expanded
 
-    def _warn(self, text: str, request: Request) -> None:
+    def _warn(self, text: str, lookup: _Lookup) -> None:
         if text not in self._warned:
             self._warned.add(text)
-            request.context.log("warning", text)
+            lookup.site.evaluator.report(Code.DOUBTFUL_DATA, text, lookup.site.token)
 
 
 def _is_certname(variable: tuple[str, Segments]) -> bool:
@@ -255,7 +262,7 @@ def _blamed_on(level: Level) -> Iterator[None]:
 
 def _checked_options(table: Any, module: str | None) -> Any:
     if table is None:
-        return NOT_FOUND
+        return UNSET
     if not isinstance(table, dict):
         raise PuppetError("It must be a hash")
     for name, options in table.items():
@@ -266,13 +273,13 @@ def _checked_options(table: Any, module: str | None) -> Any:
     return table
 
 
-def _convert(key: str, value: Any, convert_to: Any, context: Context) -> Any:
+def _convert(key: str, value: Any, convert_to: Any, site: CallSite) -> Any:
     target, *arguments = convert_to if isinstance(convert_to, list) and convert_to else [convert_to]
     try:
         if isinstance(target, str):
-            target = context.find_type(target) or types.parse(target)
+            target = site.find_type(target) or types.parse(target)
         if not isinstance(target, Type):
             raise PuppetError("it must name a type")
-        return context.call("new", target, value, *arguments)
+        return site.call("new", target, value, *arguments)
     except PuppetError as error:
         raise PuppetError(f"The convert_to option for '{key}' failed: {error}") from None

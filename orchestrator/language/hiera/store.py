@@ -8,9 +8,9 @@ from typing import Any
 
 from orchestrator.errors import InputError, Position
 from orchestrator.jsonfiles import parse_json
+from orchestrator.language.formats.psych import PsychReader
 from orchestrator.language.hiera.config import Config, read_config
 from orchestrator.language.hiera.eyaml import Keyring
-from orchestrator.language.hiera.psych import PsychReader
 from orchestrator.textfiles import read_text
 from orchestrator.yamlfiles import YamlMap, misread_numbers, parse_with
 

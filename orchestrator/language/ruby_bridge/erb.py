@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from orchestrator.language import volatile
-from orchestrator.language.compiler.host import Keys
+from orchestrator.language.compiler.container import Container
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
+from orchestrator.language.host.inputs import Keys
+from orchestrator.language.ruby_bridge.conversation import Conversation, Talk
 from orchestrator.language.ruby_bridge.questions import Questions, visible_variables
-from orchestrator.language.ruby_bridge.session import Session, with_ruby
 from orchestrator.language.values import PuppetError
 from orchestrator.language.values.marks import unmarked
 
@@ -46,7 +46,7 @@ def _variables(source: str, innermost: Scope) -> dict[str, Any]:
     names = _named_variables(source)
     if names is None:
         return visible_variables(innermost)
-    host = innermost.compilation.host
+    host = innermost.evaluator.host
     found: dict[str, Any] = {}
     for name, keys in names:
         variables = _holder(innermost, name).variables
@@ -60,36 +60,37 @@ def _rebind(scope: Scope, name: str, value: Any) -> None:
     """Follows `@list << item` and its kin. The old value stays whole: other hosts may share it."""
     scope = _holder(scope, name)
     if name not in scope.variables:
-        volatile.note()  # It is the host's, and what is read of the copy goes unrecorded.
+        # It is the host's, and what is read of the copy goes unrecorded.
+        scope.evaluator.is_pure = False
     old, scope.variables[name] = scope.variables.get(name, UNSET), value
-    settings = scope.container.resource.settings
-    if name in settings and settings[name].value is old:
-        settings[name] = settings[name]._replace(value=value)
+    if isinstance(scope.container, Container):
+        attributes = scope.container.resource.attributes
+        if name in attributes and attributes[name].value is old:
+            attributes[name] = attributes[name]._replace(value=value)
 
 
-def render(site: CallSite, source: str, path: str | None) -> str:
+def render(talk: Talk, site: CallSite, source: str, path: str | None) -> str:
     """`path` is None for an inline template."""
     subject = f"The template {path}" if path else "The inline template"
 
-    def work(session: Session) -> Any:
-        questions = Questions(session, site, source)
-        known = session.process.templates
+    def work(conversation: Conversation) -> Any:
+        questions = Questions(conversation, site, source)
+        known = conversation.process.templates
         if (path, source) not in known:
             repeats = questions.request(subject, "define", len(known), source, path)
             known[path, source] = len(known), repeats
         number, repeats = known[path, source]
         if not repeats:
-            volatile.note()
+            site.evaluator.is_pure = False
         found = _variables(source, site.scope).items()
         variables = [[name, questions.share(value)] for name, value in found]
         return questions.request(subject, "render", number, questions.scope, variables)
 
-    compilation = site.scope.compilation
-    compilation.host.reader = site.token
+    site.host.reader = site.token
     for name in _names_in_code(source):
         if name not in _holder(site.scope, name).variables and not site.host.has_variable(name):
             site.host.note_miss(name, surely_a_fact=False)
-    text, changed = with_ruby(subject, compilation, compilation.loader.modules, work)
+    text, changed = talk(subject, site.evaluator, work)
     if not isinstance(text, str):
         raise PuppetError(f"{subject} did not produce UTF-8 text")
     for name, value in changed:

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from orchestrator.language import types, volatile
+from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.functions.registry import Block
+from orchestrator.language.evaluation.function import Block
+from orchestrator.language.ruby_bridge.conversation import Conversation, Talk
 from orchestrator.language.ruby_bridge.questions import Questions
-from orchestrator.language.ruby_bridge.session import Session, with_ruby
 from orchestrator.language.values import PuppetError, Type
-from orchestrator.textfiles import read_bytes
 
 
 @dataclass
@@ -77,17 +76,14 @@ class _Signatures:
             raise PuppetError(f"value returned from '{name}' {types.mismatch(expected, value)}")
 
 
-@cache
-def _source(path: Path) -> str:
-    return read_bytes(path).decode(errors="replace")
-
-
-def call(site: CallSite, name: str, path: Path, arguments: list[Any], block: Block | None) -> Any:
+def call(
+    talk: Talk, site: CallSite, name: str, path: Path, arguments: list[Any], block: Block | None
+) -> Any:
     subject = f"The Ruby function '{name}'"
 
-    def work(session: Session) -> Any:
-        questions = Questions(session, site, _source(path))
-        wire, loaded = session.wire, session.process.functions
+    def work(conversation: Conversation) -> Any:
+        questions = Questions(conversation, site, site.evaluator.loader.modules.ruby_source(path))
+        wire, loaded = conversation.wire, conversation.process.functions
         if path not in loaded:
             loaded[path] = _Signatures(questions.request(subject, "load", name, str(path)))
         index = loaded[path].choose(site, name, arguments, block)
@@ -97,6 +93,4 @@ def call(site: CallSite, name: str, path: Path, arguments: list[Any], block: Blo
         loaded[path].check_result(site, name, index, value)
         return value
 
-    volatile.note()
-    compilation = site.scope.compilation
-    return with_ruby(subject, compilation, compilation.loader.modules, work)
+    return talk(subject, site.evaluator, work)

@@ -7,12 +7,14 @@ from typing import Any
 
 from orchestrator.errors import InputError
 from orchestrator.language import types
-from orchestrator.language.compiler.declared import capitalise, reference_to, to_reference
+from orchestrator.language.compiler.container import builder_of, container_of
+from orchestrator.language.compiler.resources import reference_to, to_reference
+from orchestrator.language.diagnostics import Code
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
-from orchestrator.language.functions.registry import find_function
-from orchestrator.language.ruby_bridge.session import RubyFailure, Session
+from orchestrator.language.ruby_bridge.conversation import Conversation, RubyFailure
 from orchestrator.language.secret_flow import Derivation
+from orchestrator.language.types.references import capitalise
 from orchestrator.language.values import PuppetError, Type
 
 _STRING = re.compile(r"'([^'\n]*)'" r'|"([^"\n]*)"')
@@ -23,7 +25,7 @@ def visible_variables(scope: Scope) -> dict[str, Any]:
     if scope.outer:
         outer = visible_variables(scope.outer)
     else:
-        host = scope.compilation.host
+        host = scope.evaluator.host
         outer = {name: host.variable(name, (), None) for name in host.variable_names()}
     merged = outer | scope.variables
     return {name: v for name, v in merged.items() if v is not None and v is not PENDING}
@@ -51,19 +53,18 @@ class _RubyBlock:
 class Questions:
     """Each `ask_` method answers one question. A `scope` is the number of a held call site."""
 
-    def __init__(self, session: Session, site: CallSite, code: str) -> None:
+    def __init__(self, conversation: Conversation, site: CallSite, code: str) -> None:
         """`code` is the Ruby that will run; its own words and strings are no secrets."""
         self._derivation = Derivation(site.secrets, code, _strings_in(code))
-        self.session = session
-        self._wire = session.wire
+        self.conversation = conversation
+        self._wire = conversation.wire
         self._site = site
-        self._compilation = site.scope.compilation
-        self._modules = self._compilation.loader.modules
+        self._evaluator = site.evaluator
         self.scope = self._wire.hold(site)
 
     def request(self, subject: str, *message: Any) -> Any:
         try:
-            reply = self.session.request(subject, list(message), self._answer)
+            reply = self.conversation.request(subject, list(message), self._answer)
         except RubyFailure as failure:
             if self._derivation.has_secret:
                 self._derivation.made_text(failure.quoted_data)
@@ -79,20 +80,22 @@ class Questions:
         return self._wire.share(value)
 
     def _answer(self, name: str, arguments: list[Any]) -> Any:
-        self._compilation.host.reader = self._site.token
+        self._evaluator.host.reader = self._site.token
         return getattr(self, f"ask_{name}")(*self._wire.decode(arguments))
 
     def _at(self, scope: int | None) -> CallSite:
         """Without a number, top scope."""
         if scope is None:
-            return CallSite(self._compilation.top, self._site.token)
+            return CallSite(self._evaluator.top, self._site.token)
         site: CallSite = self._wire.held(scope)
         return site
 
     def ask_variable(self, scope: int | None, name: str) -> Any:
         value = self._at(scope).scope.lookup(name)
         if value is UNSET:
-            self._compilation.warn(f"Unknown variable: '{name}'.", self._site.token)
+            self._evaluator.report(
+                Code.UNKNOWN_VARIABLE, f"Unknown variable: '{name}'", self._site.token
+            )
             return None
         return self.share(value)
 
@@ -129,37 +132,35 @@ class Questions:
         return self.encode(self._wire.held(block)(*self._derivation.made(arguments)))
 
     def ask_has_function(self, name: str) -> bool:
-        loader = self._compilation.loader
-        return bool(
-            loader.function(name) or find_function(name) or self._modules.ruby_function(name)
-        )
+        return self._evaluator.has_function(name)
 
     def ask_log(self, level: str, text: str) -> None:
         if self._derivation.has_secret:
             self._derivation.made_text(text)
         if level == "warning":
-            self._compilation.warn(text, self._site.token)
+            self._evaluator.report(Code.RUBY_WARNING, text, self._site.token)
         else:
             self._site.log(level, text)
 
     def ask_catalog(self) -> list[list[str]]:
-        return [self._compilation.classes, list(self._compilation.tags)]
+        builder = builder_of(self._site.scope)
+        return [builder.classes, list(builder.tags)]
 
     def ask_container(self, scope: int | None) -> list[Any]:
-        container = self._at(scope).scope.container
+        container = container_of(self._at(scope).scope)
         resource = container.resource
         return [container.origin.name, container.origin.module, resource.type, resource.title]
 
     def ask_resource(self, kind: Any, title: str | None) -> Any:
         reference = to_reference(kind) if title is None else reference_to(capitalise(kind), title)
-        found = self._compilation.resources.find(reference) if reference else None
+        found = builder_of(self._site.scope).resources.find(reference) if reference else None
         if found is None:
             return None
-        parameters = {name: setting.value for name, setting in found.settings.items()}
+        parameters = {name: setting.value for name, setting in found.attributes.items()}
         return self.encode([found.type, found.title, parameters, list(found.tags)])
 
     def ask_defaults(self, scope: int | None, kind: str) -> Any:
-        defaults = self._at(scope).scope.container.defaults_for(capitalise(kind))
+        defaults = container_of(self._at(scope).scope).defaults_for(capitalise(kind))
         return self.encode({each.name: each.value for each in reversed(defaults)})
 
     def ask_position(self) -> list[Any]:

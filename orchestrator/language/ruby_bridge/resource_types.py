@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.language.compiled import TypeSignature
-from orchestrator.language.modules import Modules
-from orchestrator.language.ruby_bridge.session import Session, with_ruby
+from orchestrator.language.ruby_bridge.conversation import Conversation, Talk
 from orchestrator.language.values import PuppetError
 
 
@@ -14,16 +13,16 @@ def _no_scope(_question: str, _arguments: list[Any]) -> None:
     """A type is loaded for all hosts, so it has no facts to read and no catalog to log to."""
 
 
-def loaded_signature(modules: Modules, name: str, path: Path) -> TypeSignature | None:
+def loaded_signature(talk: Talk, name: str, path: Path) -> TypeSignature | None:
     """None if there is no Ruby, or the type needs more of Puppet than orch provides."""
     subject = f"The resource type '{name}'"
 
     def ask(request: str, *arguments: Any) -> Any:
-        def work(session: Session) -> Any:
+        def work(conversation: Conversation) -> Any:
             message = [request, name, str(path), *arguments]
-            return session.wire.decode(session.request(subject, message, _no_scope))
+            return conversation.wire.decode(conversation.request(subject, message, _no_scope))
 
-        return with_ruby(subject, None, modules, work)
+        return talk(subject, None, work)
 
     try:
         attributes, namevars, unique, has_patterns = ask("describe_type")

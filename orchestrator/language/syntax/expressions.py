@@ -4,6 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 
+from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes, validation
 from orchestrator.language.syntax.cursor import Cursor
 from orchestrator.language.syntax.embedded import check_syntax
@@ -44,6 +45,9 @@ class ExpressionParser(Cursor, ABC):
 
     def expression(self, lowest: int = 1) -> Node:
         self.descend()
+        return with_room(self._expression, lowest) if self.depth > 8 else self._expression(lowest)
+
+    def _expression(self, lowest: int) -> Node:
         token = self.current
         if token.kind in ("!", "-", "*"):
             left = self._prefixed(self.advance())

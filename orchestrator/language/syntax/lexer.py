@@ -7,7 +7,7 @@ expression. Heredocs are scanned in place, so positions inside them need no tran
 import re
 from collections.abc import Mapping
 
-from orchestrator.language.syntax.source import MAX_NESTING, Source, Token
+from orchestrator.language.syntax.source import MAX_NESTING, SourceText, Token
 
 KEYWORDS = frozenset({
     "and", "attr", "case", "class", "default", "define", "else", "elsif", "false", "function",
@@ -57,7 +57,7 @@ _STRAY = {
 
 
 class Lexer:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceText) -> None:
         self._source = source
         self._text = source.text
         self._offset = 0

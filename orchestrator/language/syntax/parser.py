@@ -4,7 +4,7 @@ from orchestrator.language.syntax import nodes, validation
 from orchestrator.language.syntax.expressions import ExpressionParser
 from orchestrator.language.syntax.lexer import KEYWORDS, Lexer
 from orchestrator.language.syntax.nodes import Node
-from orchestrator.language.syntax.source import Source, Token
+from orchestrator.language.syntax.source import SourceText, Token
 
 # The functions that may be called without parentheses.
 _STATEMENT_CALLS = frozenset({
@@ -16,14 +16,14 @@ _ARROWS = ("->", "~>", "<-", "<~")
 
 
 def parse_manifest(text: str, name: str) -> nodes.Program:
-    parser = _Parser(Lexer(Source(name, text)).manifest())
+    parser = _Parser(Lexer(SourceText(name, text)).manifest())
     body = parser.statements("END")
     validation.check_placement(body, parser.definitions)
     return nodes.Program(body.token, body, parser.definitions)
 
 
 def parse_template(text: str, name: str) -> nodes.Template:
-    parser = _Parser(Lexer(Source(name, text)).template())
+    parser = _Parser(Lexer(SourceText(name, text)).template())
     if parser.current.kind == "TEXT" and parser.peek().kind == "|":
         raise parser.peek().error(
             "a template's parameters must come before any text",

@@ -19,7 +19,7 @@ class ParseError(InputError):
     kind = "orch/syntax-error"
 
 
-class Source:
+class SourceText:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
@@ -57,7 +57,7 @@ class Token:
 
     kind: str
     value: Any
-    source: Source
+    source: SourceText
     offset: int
     # What a heredoc says that its text is written in.
     syntax: str | None = None

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from orchestrator.language import volatile
 from orchestrator.language.formats.string_formats import format_value
 from orchestrator.language.types.inference import kind_name
 from orchestrator.language.types.mismatches import mismatch
@@ -271,7 +270,6 @@ def _timestamp(seconds: Any = None) -> Timestamp:
     if isinstance(seconds, Timestamp):
         return seconds
     if seconds is None:
-        volatile.note()
         return Timestamp(time.time_ns())
     return Timestamp.from_seconds(seconds)
 

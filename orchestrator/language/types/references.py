@@ -10,7 +10,7 @@ from orchestrator.secrecy import concatenated
 
 
 @lru_cache(maxsize=4096)
-def capitalize_segments(name: str) -> str:
+def capitalise(name: str) -> str:
     return "::".join(segment.capitalize() for segment in name.removeprefix("::").split("::"))
 
 
@@ -45,7 +45,7 @@ class ResourceType(CatalogEntryType):
 
     def __post_init__(self) -> None:
         if self.type_name is not None:
-            self.type_name = capitalize_segments(self.type_name)
+            self.type_name = capitalise(self.type_name)
         self.name = self.type_name or "Resource"
 
     @property
@@ -89,7 +89,7 @@ class ClassType(CatalogEntryType):
     def ref(self) -> str:
         if self.class_name is None:
             return self.name
-        title = "main" if self.class_name in ("", "main") else capitalize_segments(self.class_name)
+        title = "main" if self.class_name in ("", "main") else capitalise(self.class_name)
         return f"Class[{title}]"
 
     def covers(self, other: Type) -> bool:

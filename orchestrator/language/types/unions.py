@@ -83,6 +83,10 @@ class Alias(Type):
         self._resolve = resolve
         self._resolving = False
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process has no way to resolve it, so it travels resolved."""
+        return vars(self) | {"definition": self.definition, "_resolve": None}
+
     @cached_property
     def definition(self) -> Type:
         if self._resolving:

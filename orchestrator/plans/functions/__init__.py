@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from orchestrator.language.functions.registry import Function
+from orchestrator.language.evaluation.function import Function
 from orchestrator.language.values import PuppetError
 from orchestrator.plans.functions.table import FUNCTIONS
 

@@ -4,13 +4,13 @@ import itertools
 from typing import Any, NoReturn
 
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.functions.registry import Block
+from orchestrator.language.evaluation.function import Block
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import PuppetError, is_true
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.steps import Step, check_options
 from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue
-from orchestrator.plans.plan import PlanError
 from orchestrator.plans.runtime import QUIET, RUN_AS
 
 

@@ -12,9 +12,9 @@ from orchestrator.language.functions.registry import find_function
 from orchestrator.language.modules import read_verbatim
 from orchestrator.language.values import flatten
 from orchestrator.plans.data import to_data, without_objects
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.steps import catchable
-from orchestrator.plans.functions.table import plan_function, runtime_of
-from orchestrator.plans.plan import PlanError
+from orchestrator.plans.functions.table import plan_function, project_folder_of, runtime_of
 
 FILE_ERROR = "puppetlabs.tasks/file-error"
 
@@ -53,7 +53,7 @@ def env(name: str) -> str | None:
 
 def find_source(site: CallSite, name: str) -> Path | None:
     """An absolute path, or `module/path` under the module's files/ or else its root."""
-    modules = runtime_of(site).modules
+    modules = site.evaluator.loader.modules
     return modules.find_file("files", name) or modules.find_file("", name)
 
 
@@ -112,9 +112,8 @@ def join(*parts: Any) -> str:
 
 @plan_function("dir::children", "String[1]", context=True)
 def children(site: CallSite, name: str) -> list[str]:
-    runtime = runtime_of(site)
     module, _, rest = name.partition("/")
-    root = runtime.modules.paths.get(module)
-    folder = root / rest if root else runtime.project.directory / name
+    root = site.module_path(module)
+    folder = root / rest if root else project_folder_of(site) / name
     with file_errors("list", folder):
         return sorted(os.listdir(folder))

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from orchestrator.inventory.target_data import deep_merge
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.functions.registry import Block
+from orchestrator.language.evaluation.function import Block
 from orchestrator.language.functions.typing import new
 from orchestrator.language.values import PuppetError, Type
+from orchestrator.mappings import deep_merge
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.table import plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue, TargetValue
-from orchestrator.plans.plan import PlanError
 
 
 @plan_function("get_targets", "TargetSpec", context=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import error_at
-from orchestrator.language.functions.registry import Block, BreakSignal
+from orchestrator.language.evaluation.function import Block, BreakSignal
 from orchestrator.language.values import PuppetError, flatten
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.steps import check_options
 from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import FutureValue
-from orchestrator.plans.plan import PlanError
 
 _MOST_THREADS = 1000
 _FUTURES = "Variant[Future, Array[Future]]"

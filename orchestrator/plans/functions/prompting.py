@@ -5,9 +5,9 @@ from typing import Any
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import PuppetError, Sensitive
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.steps import check_options
 from orchestrator.plans.functions.table import plan_function, runtime_of
-from orchestrator.plans.plan import PlanError
 
 
 def _ask(site: CallSite, text: str, default: str | None, *, secret: bool = False) -> str:

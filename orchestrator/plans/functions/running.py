@@ -5,12 +5,13 @@ from collections.abc import Hashable
 from typing import Any
 
 from orchestrator.actions.command import Command
+from orchestrator.actions.results import TaskResult
 from orchestrator.actions.script import RunScript
 from orchestrator.actions.task.action import RunTask
 from orchestrator.actions.task.finding import find_task
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.language import types
-from orchestrator.language.functions.registry import Block
+from orchestrator.language.evaluation.function import Block
 from orchestrator.language.values import PuppetError, fingerprint
 from orchestrator.plans.data import to_data, without_objects
 from orchestrator.plans.functions.controller import require_source
@@ -83,6 +84,7 @@ def run_task(step: Step, name: str) -> ResultSetValue:
 
 class _TaskForEach(Action):
     name = RunTask.name
+    result_type = TaskResult
 
     def __init__(self, task: str, actions: dict[str, RunTask], noop: bool) -> None:
         self.object = task

@@ -10,12 +10,12 @@ from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
 from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.functions.registry import BlockUse
+from orchestrator.language.evaluation.function import BlockUse
 from orchestrator.language.secret_flow import remember
 from orchestrator.language.values import PuppetError
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue, TargetValue
-from orchestrator.plans.plan import PlanError
 from orchestrator.plans.runtime import RUN_AS
 
 _OPTION_TYPES = {

@@ -8,10 +8,10 @@ from typing import Any
 from orchestrator.actions.transfer.download import Download
 from orchestrator.actions.transfer.upload import Upload
 from orchestrator.language.values import Sensitive
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.controller import FILE_ERROR, file_errors, require_source
 from orchestrator.plans.functions.steps import Step, catchable, step_function
 from orchestrator.plans.objects import ResultSetValue
-from orchestrator.plans.plan import PlanError
 
 
 @step_function("upload_file", "String[1]", "String[1]")

@@ -1,7 +1,7 @@
 import pytest
 
 from orchestrator.catalog.spec import CatalogError
-from tests.catalog.sites import steps_of
+from tests.compiling import steps_of
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from orchestrator.errors import InputError
-from tests.catalog.sites import steps_of
+from tests.compiling import steps_of
 
 
 def applied(code, **options):

@@ -3,8 +3,8 @@ import sqlite3
 
 import pytest
 
-from orchestrator.fleet import history
 from orchestrator.inventory.target import Target
+from orchestrator.store import history
 from tests.lab import wait_until
 from transports.options import LocalOptions
 

@@ -1,5 +1,6 @@
 import json
 
+from orchestrator import Results
 from orchestrator.cli.output.results import block, folded_blocks, json_document
 from orchestrator.fleet.failures import explain
 from orchestrator.fleet.result import Result
@@ -50,7 +51,7 @@ def test_a_bug_in_describing_a_result_does_not_lose_it():
 def test_long_output_becomes_json_in_small_pieces():
     long, short = result("a", "a"), result("b", "b")
     long.value.update(stdout='\0"😀' * 500_000, empty={}, numbered={1: "one"})
-    pieces = list(json_document([long, short], 0))
+    pieces = list(json_document(Results([long, short])))
     assert "".join(pieces).split("\n")[1] == json.dumps(long.to_json()) + ","
     assert len(json.loads("".join(pieces))["items"]) == 2
     assert max(map(len, pieces)) < sum(map(len, pieces)) / 4

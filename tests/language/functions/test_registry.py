@@ -1,14 +1,17 @@
 import re
 from contextlib import suppress
 from itertools import product
+from types import SimpleNamespace
 
 import pytest
 
 from orchestrator.errors import InputError
-from orchestrator.language.functions.registry import BreakSignal, find_function, function_names
+from orchestrator.language.evaluation.function import BreakSignal
+from orchestrator.language.functions.registry import find_function, function_names
 from orchestrator.language.values import PuppetError
 from tests.language.values.expressions import evaluate
 
+SITE = SimpleNamespace(evaluator=SimpleNamespace())
 AWKWARD = [None, True, -1, 1.5, "", "%", "é(", [], [None, [1]], {"a": None}]
 
 
@@ -20,7 +23,7 @@ def test_awkward_arguments_never_crash_a_function(name):
         for count in range(4):
             for arguments in product(AWKWARD, repeat=count):
                 with suppress(PuppetError, BreakSignal):
-                    function(None, list(arguments))
+                    function(SITE, list(arguments))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator.errors import InputError
 from orchestrator.language.catalog_json import catalog_to_data
-from orchestrator.language.environment import Environment
+from tests.compiling import Code
 from tests.language.comparison import ORACLE, comparable, compile_with_puppet
 
 PROJECT = Path(__file__).parent / "project"
@@ -67,11 +67,10 @@ def folder(tmp_path_factory):
 
 def compile_case(manifest):
     facts = json.loads(FACTS.read_text())
-    environment = Environment(
+    environment = Code(
         manifest=manifest,
         modulepath=[PROJECT / "modules"],
         hiera_config=PROJECT / "hiera.yaml",
-        find_type=lambda name: None,
     )
     return environment.compile(facts["networking"]["fqdn"], facts)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator.errors import InputError
-from orchestrator.language.environment import Environment
+from tests.compiling import Code
 from tests.lab import require
 
 MODULES = Path(__file__).parents[1] / "modules"
@@ -20,7 +20,7 @@ def ruby():
 
 
 def site(code, *modulepath):
-    return Environment(code=code, modulepath=[MODULES, *modulepath], find_type=lambda name: None)
+    return Code(code=code, modulepath=[MODULES, *modulepath])
 
 
 @pytest.fixture(scope="module")
@@ -128,8 +128,8 @@ def test_a_busy_ruby_ends_when_orch_is_killed(tmp_path):
     fifo = tmp_path / "alive"
     os.mkfifo(fifo)
     code = f"""inline_template('<% f = File.open("{fifo}", "w"); loop {{ sleep 0.1 }} %>')"""
-    script = f"""from orchestrator.language.environment import Environment
-Environment(code={code!r}, find_type=lambda name: None).compile('host', {{}})"""
+    script = f"""from tests.compiling import Code
+Code(code={code!r}).compile('host', {{}})"""
     with subprocess.Popen([sys.executable, "-c", script]) as orch, fifo.open() as alive:
         orch.kill()
         assert alive.read() == ""  # Returns only when Ruby's end has closed.

@@ -5,7 +5,7 @@ import pytest
 from orchestrator.catalog.deferred import FUNCTIONS
 from orchestrator.errors import InputError
 from tasks.runner.deferred import _functions
-from tests.catalog.sites import steps_of
+from tests.compiling import steps_of
 
 MANIFEST = """
 $token = Deferred('chomp', [Deferred('file', ['/tmp/none', '/tmp/token'])])

@@ -11,7 +11,7 @@ from tasks.runner.host import Host
 from tasks.runner.owed import OwedRefreshes
 from tasks.runner.privacy import SecretPlaces
 from tasks.runner.way_in import WayIn
-from tests.catalog.sites import steps_of
+from tests.compiling import steps_of
 from tests.tasks.runner.model import Case, Expected
 
 LOCAL = {"remote": False, "allow_lockout": False}

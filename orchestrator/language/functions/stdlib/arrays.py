@@ -6,11 +6,12 @@ from functools import cmp_to_key
 from itertools import islice
 from typing import Any
 
-from orchestrator.language import limits, volatile
+from orchestrator.language import limits
+from orchestrator.language.evaluation.function import Block
 from orchestrator.language.functions.collections import distinct
 from orchestrator.language.functions.iteration import check_arity, items_of
 from orchestrator.language.functions.patterns import source_of
-from orchestrator.language.functions.registry import Block, function, stdlib_function
+from orchestrator.language.functions.registry import function, stdlib_function
 from orchestrator.language.functions.stdlib.strings import str2bool
 from orchestrator.language.values import PuppetError, Regexp, fingerprint, flatten, is_true, ruby
 
@@ -19,7 +20,7 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-@stdlib_function("any2array", legacy=True)
+@stdlib_function("any2array", legacy=True, pure=True)
 def any2array(*values: Any) -> list[Any]:
     if len(values) != 1:
         return list(values)
@@ -28,12 +29,12 @@ def any2array(*values: Any) -> list[Any]:
     return [] if values[0] == "" else _listed(values[0])
 
 
-@stdlib_function("concat", "Array, Any, Any*", legacy=True)
+@stdlib_function("concat", "Array, Any, Any*", legacy=True, pure=True)
 def concat(*parts: Any) -> list[Any]:
     return [item for part in parts for item in _listed(part)]
 
 
-@stdlib_function("count", "Collection, Any?", legacy=True)
+@stdlib_function("count", "Collection, Any?", legacy=True, pure=True)
 def count(items: Any, wanted: Any = False) -> int:
     items = [list(entry) for entry in items.items()] if isinstance(items, dict) else items
     if wanted is False:
@@ -47,7 +48,7 @@ def _without(collection: Any, unwanted: Callable[[Any], bool]) -> Any:
     return [item for item in collection if not unwanted(item)]
 
 
-@stdlib_function("delete", "Variant[Collection, String], Any", legacy=True)
+@stdlib_function("delete", "Variant[Collection, String], Any", legacy=True, pure=True)
 def delete(collection: Any, unwanted: Any) -> Any:
     if not isinstance(collection, str):
         return _without(collection, lambda x: any(ruby.equal(x, y) for y in _listed(unwanted)))
@@ -61,24 +62,24 @@ def _matcher(source: str) -> Callable[[Any], bool]:
     return lambda item: isinstance(item, str) and pattern.search(item) is not None
 
 
-@stdlib_function("delete_regex", "Collection, Any", legacy=True)
+@stdlib_function("delete_regex", "Collection, Any", legacy=True, pure=True)
 def delete_regex(collection: Any, patterns: Any) -> Any:
     for pattern in _listed(patterns):
         collection = _without(collection, _matcher(rf"\b{ruby.to_s(pattern)}\b"))
     return collection
 
 
-@stdlib_function("grep", "Array, Variant[String, Regexp]", legacy=True)
+@stdlib_function("grep", "Array, Variant[String, Regexp]", legacy=True, pure=True)
 def grep(items: list[Any], pattern: Any) -> list[Any]:
     return list(filter(_matcher(source_of(pattern)), items))
 
 
-@stdlib_function("reject", "Array, Variant[String, Regexp]", legacy=True)
+@stdlib_function("reject", "Array, Variant[String, Regexp]", legacy=True, pure=True)
 def reject(items: list[Any], pattern: Any) -> Any:
     return _without(items, _matcher(source_of(pattern)))
 
 
-@stdlib_function("delete_at", r"Array, Variant[Integer, Pattern[/\A\d+\z/]]")
+@stdlib_function("delete_at", r"Array, Variant[Integer, Pattern[/\A\d+\z/]]", pure=True)
 def delete_at(items: list[Any], place: int | str) -> list[Any]:
     index = int(place)
     if index >= len(items):
@@ -86,31 +87,31 @@ def delete_at(items: list[Any], place: int | str) -> list[Any]:
     return [item for at, item in enumerate(items) if index not in (at, at - len(items))]
 
 
-@stdlib_function("delete_undef_values", "Collection")
+@stdlib_function("delete_undef_values", "Collection", pure=True)
 def delete_undef_values(collection: Any) -> Any:
     if isinstance(collection, dict):
         return {key: item for key, item in collection.items() if item is not None}
     return [item for item in collection if item is not None]
 
 
-@stdlib_function("difference", "Array, Array")
+@stdlib_function("difference", "Array, Array", pure=True)
 def difference(items: list[Any], others: list[Any]) -> list[Any]:
     unwanted = set(map(fingerprint, others))
     return [item for item in items if fingerprint(item) not in unwanted]
 
 
-@stdlib_function("intersection", "Array, Array")
+@stdlib_function("intersection", "Array, Array", pure=True)
 def intersection(items: list[Any], others: list[Any]) -> list[Any]:
     wanted = set(map(fingerprint, others))
     return distinct(item for item in items if fingerprint(item) in wanted)
 
 
-@stdlib_function("union", "Array, Array, Array*")
+@stdlib_function("union", "Array, Array, Array*", pure=True)
 def union(*arrays: list[Any]) -> list[Any]:
     return distinct(concat(*arrays))
 
 
-@stdlib_function("member", "Array, Variant[String, Integer, Array[Any, 1]]", legacy=True)
+@stdlib_function("member", "Array, Variant[String, Integer, Array[Any, 1]]", legacy=True, pure=True)
 def member(items: list[Any], wanted: Any) -> bool:
     return not difference(_listed(wanted), items)
 
@@ -121,22 +122,22 @@ def _affix(collection: Any, before: str, after: str) -> Any:
     return [before + ruby.to_s(ruby.legacy_form(item)) + after for item in collection]
 
 
-@stdlib_function("prefix", "Collection, String?", legacy=True)
+@stdlib_function("prefix", "Collection, String?", legacy=True, pure=True)
 def prefix(collection: Any, text: str = "") -> Any:
     return _affix(collection, text, "")
 
 
-@stdlib_function("suffix", "Collection, String?", legacy=True)
+@stdlib_function("suffix", "Collection, String?", legacy=True, pure=True)
 def suffix(collection: Any, text: str = "") -> Any:
     return _affix(collection, "", text)
 
 
-@stdlib_function("reverse", "Variant[Array, String]", legacy=True)
+@stdlib_function("reverse", "Variant[Array, String]", legacy=True, pure=True)
 def reverse(items: Any) -> Any:
     return items[::-1]
 
 
-@function("stdlib::sort_by", "Variant[Collection, String]", block="required")
+@function("stdlib::sort_by", "Variant[Collection, String]", block="required", pure=True)
 def sort_by(collection: Any, block: Block) -> Any:
     is_hash = isinstance(collection, dict)
     check_arity("stdlib::sort_by", block, *((1, 2) if is_hash else (1,)))
@@ -154,18 +155,17 @@ def sort_by(collection: Any, block: Block) -> Any:
 def shuffle(items: Any) -> Any:
     import random
 
-    volatile.note()
     shuffled = random.sample(items, len(items))
     return "".join(shuffled) if isinstance(items, str) else shuffled
 
 
-@stdlib_function("zip", "Array, Array, Variant[Boolean, String]?", legacy=True)
+@stdlib_function("zip", "Array, Array, Variant[Boolean, String]?", legacy=True, pure=True)
 def zip_(items: list[Any], others: list[Any], flat: Any = False) -> list[Any]:
     pairs = [list(pair) for pair in zip(items, others + [None] * len(items), strict=False)]
     return flatten(pairs) if is_true(flat) and str2bool(flat) else pairs
 
 
-@stdlib_function("values_at", "Array, Any")
+@stdlib_function("values_at", "Array, Any", pure=True)
 def values_at(items: list[Any], places: Any) -> list[Any]:
     picked = []
     for place in map(ruby.to_s, flatten([places])):
@@ -203,7 +203,7 @@ def _strings_between(text: str, last: str) -> Iterator[str]:
         yield text
 
 
-@stdlib_function("range", "Scalar, Scalar, Scalar?", legacy=True)
+@stdlib_function("range", "Scalar, Scalar, Scalar?", legacy=True, pure=True)
 def range_(first: Any, last: Any, step: Any = 1) -> list[Any]:
     stride = abs(ruby.to_i(step))
     if not stride:
@@ -216,7 +216,7 @@ def range_(first: Any, last: Any, step: Any = 1) -> list[Any]:
     return limits.sized(list(islice(strings, limits.MOST_ITEMS + 1)))[::stride]
 
 
-@stdlib_function("range", "String")
+@stdlib_function("range", "String", pure=True)
 def range_of_text(text: str) -> list[Any]:
     match = re.fullmatch(r"(\w+)(\.\.\.?|-)(\w+)", text)
     if not match:

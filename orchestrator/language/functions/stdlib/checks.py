@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from orchestrator.language import types
+from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.formats.text import float_text
 from orchestrator.language.functions.patterns import source_of
-from orchestrator.language.functions.registry import Context, function, stdlib_function
+from orchestrator.language.functions.registry import function, stdlib_function
 from orchestrator.language.functions.stdlib.network import parse_address
 from orchestrator.language.values import (
     PuppetError,
@@ -66,11 +67,11 @@ _TESTS: dict[str, _Test] = {
     "ipv6_address": _address_of(6),
 }
 for _kind, _test in _TESTS.items():
-    function(f"is_{_kind}", "Any")(_test)
+    function(f"is_{_kind}", "Any", pure=True)(_test)
 
 
 def _declare_validator(kind: str, wanted: str, test: _Test | None = None) -> None:
-    @function(f"validate_{kind} stdlib::validate_{kind}", "Any, Any*")
+    @function(f"validate_{kind} stdlib::validate_{kind}", "Any, Any*", pure=True)
     def validate(*values: Any) -> None:
         for value in flatten(values) if kind == "absolute_path" else values:
             if not (test or _TESTS[kind])(value):
@@ -96,7 +97,7 @@ def _declare_range_validator(name: str, wanted: str, parse: Callable[[str], floa
             raise PuppetError(f"{name}(): Expected {wanted}, got {ruby.inspect(value)}")
         return parsed
 
-    @function(name, "Any, Any?, Any?")
+    @function(name, "Any, Any?, Any?", pure=True)
     def validate(values: Any, most: Any = None, least: Any = None) -> None:
         for value in map(number, values if isinstance(values, list) else [values]):
             if most not in (None, "") and value > number(most):
@@ -109,14 +110,14 @@ _declare_range_validator("validate_integer", "an Integer", ruby.parse_integer)
 _declare_range_validator("validate_numeric", "a Numeric", ruby.parse_float)
 
 
-@function("validate_re", "String, Variant[String, Regexp, Array], Optional[String]?")
+@function("validate_re", "String, Variant[String, Regexp, Array], Optional[String]?", pure=True)
 def validate_re(text: str, patterns: Any, message: str | None = None) -> None:
     if not any(Regexp(source_of(pattern)).search(text) for pattern in flatten([patterns])):
         usual = f"validate_re(): {ruby.inspect(text)} does not match {ruby.inspect(patterns)}"
         raise PuppetError(message or usual)
 
 
-@function("validate_slength", "Variant[String, Array[String]], Scalar, Scalar?")
+@function("validate_slength", "Variant[String, Array[String]], Scalar, Scalar?", pure=True)
 def validate_slength(texts: Any, most: Any, least: Any = 0) -> None:
     for text in flatten([texts]):
         if not ruby.to_i(least) <= len(text) <= ruby.to_i(most):
@@ -126,28 +127,28 @@ def validate_slength(texts: Any, most: Any, least: Any = 0) -> None:
             )
 
 
-@function("validate_legacy", "Variant[Type, String], String, Any, Any*", context=True)
+@function("validate_legacy", "Variant[Type, String], String, Any, Any*", context=True, pure=True)
 def validate_legacy(
-    context: Context, wanted: Type | str, validator: str, value: Any, *arguments: Any
+    site: CallSite, wanted: Type | str, validator: str, value: Any, *arguments: Any
 ) -> None:
     if isinstance(wanted, str):
-        wanted = types.parse(wanted, context.find_type)
+        wanted = types.parse(wanted, site.find_type)
     if wanted.is_instance(value):
         return
     complaint = f"validate_legacy({validator}) {types.mismatch(wanted, value)}"
     try:
-        context.call(validator, value, *arguments)
+        site.call(validator, value, *arguments)
     except PuppetError:
         raise PuppetError(complaint) from None
-    context.log("warning", complaint)
+    site.log("warning", complaint)
 
 
-@stdlib_function("deprecation", "String, String, Boolean?", context=True)
-def deprecation(context: Context, _key: str, message: str, _strict: bool = True) -> None:
-    context.log("warning", message)
+@stdlib_function("deprecation", "String, String, Boolean?", context=True, pure=True)
+def deprecation(site: CallSite, _key: str, message: str, _strict: bool = True) -> None:
+    site.log("warning", message)
 
 
-@function("type3x", "Any")
+@function("type3x", "Any", pure=True)
 def type3x(value: Any) -> str:
     kinds = ("array", "hash", "bool", "integer", "float")
     return next((kind for kind in kinds if _TESTS[kind](value)), "string").replace(

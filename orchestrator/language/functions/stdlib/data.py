@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError
-from orchestrator.language import limits, volatile
+from orchestrator.language import limits
+from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.formats.text import to_string
-from orchestrator.language.functions.registry import Context, stdlib_function
+from orchestrator.language.functions.registry import stdlib_function
 from orchestrator.language.functions.stdlib.arrays import delete_undef_values
 from orchestrator.language.functions.stdlib.facts import get_module_path
 from orchestrator.language.values import Deferred, PuppetError, Sensitive, ruby
@@ -58,12 +59,12 @@ def keeping_secret(data: Any, render: Callable[[Any], str]) -> str | Sensitive:
     return Sensitive(text) if secrets else text
 
 
-@stdlib_function("to_json", "Any")
+@stdlib_function("to_json", "Any", pure=True)
 def to_json(data: Any) -> str | Sensitive:
     return keeping_secret(data, lambda plain: _json(plain, dict.fromkeys(_PRETTY, "")))
 
 
-@stdlib_function("to_json_pretty", "Collection, Optional[Boolean]?, Optional[Hash]?")
+@stdlib_function("to_json_pretty", "Collection, Optional[Boolean]?, Optional[Hash]?", pure=True)
 def to_json_pretty(data: Any, skip_undef: Any = False, options: Any = None) -> str | Sensitive:
     given = delete_undef_values(options or {})
     for key in given.keys() - {*_PRETTY, "allow_nan", "max_nesting"}:
@@ -73,7 +74,7 @@ def to_json_pretty(data: Any, skip_undef: Any = False, options: Any = None) -> s
     return keeping_secret(data, lambda plain: _json(plain, style) + "\n")
 
 
-@stdlib_function("to_yaml", "Any, Hash[Enum[indentation, line_width], Integer]?")
+@stdlib_function("to_yaml", "Any, Hash[Enum[indentation, line_width], Integer]?", pure=True)
 def to_yaml(data: Any, options: dict[str, int] | None = None) -> str | Sensitive:
     from orchestrator.language.formats.ruby_yaml import dump
 
@@ -89,12 +90,12 @@ def _literal(value: Any, colon: str, scalar: Callable[[Any], str]) -> str:
     return scalar(value)
 
 
-@stdlib_function("to_ruby", "Any")
+@stdlib_function("to_ruby", "Any", pure=True)
 def to_ruby(data: Any) -> str | Sensitive:
     return keeping_secret(data, lambda plain: _literal(plain, " => ", ruby.inspect))
 
 
-@stdlib_function("to_python", "Any")
+@stdlib_function("to_python", "Any", pure=True)
 def to_python(data: Any) -> str | Sensitive:
     def scalar(value: Any) -> str:
         return str(value) if value is None or isinstance(value, bool) else ruby.inspect(value)
@@ -102,8 +103,8 @@ def to_python(data: Any) -> str | Sensitive:
     return keeping_secret(data, lambda plain: _literal(plain, ": ", scalar))
 
 
-@stdlib_function("parsepson", "String[1], Any?")
-@stdlib_function("parsejson", "String, Any?", legacy=True)
+@stdlib_function("parsepson", "String[1], Any?", pure=True)
+@stdlib_function("parsejson", "String, Any?", legacy=True, pure=True)
 def parsejson(text: str, *default: Any) -> Any:
     from orchestrator.jsonfiles import parse_json
 
@@ -115,7 +116,7 @@ def parsejson(text: str, *default: Any) -> Any:
         raise PuppetError(f"Not valid JSON: {error}") from None
 
 
-@stdlib_function("parseyaml", "String, Any?", legacy=True)
+@stdlib_function("parseyaml", "String, Any?", legacy=True, pure=True)
 def parseyaml(text: str, *default: Any) -> Any:
     from orchestrator.language.formats.ruby_yaml import load
 
@@ -130,16 +131,15 @@ def parseyaml(text: str, *default: Any) -> Any:
 
 def _declare_loader(name: str, parse: Callable[..., Any]) -> None:
     @stdlib_function(name, "String, Any?", context=True, legacy=True)
-    def load_file(context: Context, path: str, *default: Any) -> Any:
+    def load_file(site: CallSite, path: str, *default: Any) -> Any:
         if path.startswith(("http://", "https://")):
             raise PuppetError(f"{name}(): orch reads files, not URLs")
-        context.check_path(path)
-        volatile.note()
+        site.check_path(path)
         try:
             os.stat(path)
             return parse(read_text(Path(path)), *default)
         except FileNotFoundError:
-            context.log("warning", f"Can't load '{path}' File does not exist!")
+            site.log("warning", f"Can't load '{path}' File does not exist!")
             return next(iter(default), None)
         except (OSError, ValueError, PuppetError) as error:
             raise PuppetError(f"{name}(): Cannot read '{path}': {error}") from None
@@ -155,19 +155,19 @@ def _holds_deferred(value: Any) -> bool:
     return isinstance(value, Deferred)
 
 
-@stdlib_function("deferrable_epp", "String, Hash", context=True)
-def deferrable_epp(context: Context, template: str, variables: dict[str, Any]) -> Any:
+@stdlib_function("deferrable_epp", "String, Hash", context=True, pure=True)
+def deferrable_epp(site: CallSite, template: str, variables: dict[str, Any]) -> Any:
     if not _holds_deferred(variables):
-        return context.call("epp", template, variables)
-    text = context.call("file", context.call("find_template", template))
-    return context.call("new", context.find_type("Deferred"), "inline_epp", [text, variables])
+        return site.call("epp", template, variables)
+    text = site.call("file", site.call("find_template", template))
+    return site.call("new", site.find_type("Deferred"), "inline_epp", [text, variables])
 
 
-@stdlib_function("load_module_metadata", "String, Boolean?", context=True)
-def load_module_metadata(context: Context, module: str, allow_missing: bool = False) -> Any:
-    path = Path(get_module_path(context, module), "metadata.json")
+@stdlib_function("load_module_metadata", "String, Boolean?", context=True, pure=True)
+def load_module_metadata(site: CallSite, module: str, allow_missing: bool = False) -> Any:
+    path = Path(get_module_path(site, module), "metadata.json")
     if path.is_file():
-        return context.call("loadjson", str(path))
+        return site.call("loadjson", str(path))
     if not allow_missing:
         raise PuppetError(f"load_module_metadata(): No metadata.json file for module {module}")
     return {}

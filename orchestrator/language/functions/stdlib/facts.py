@@ -4,74 +4,76 @@ import time
 from functools import partial
 from typing import Any
 
-from orchestrator.language import volatile
+from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.navigation import split_dotted
-from orchestrator.language.functions.registry import Context, function, stdlib_function
+from orchestrator.language.functions.registry import function, stdlib_function
 from orchestrator.language.functions.stdlib.hashes import dig_leniently
 from orchestrator.language.functions.strings import versioncmp
 from orchestrator.language.values import PuppetError, flatten, ruby
 
 
-@stdlib_function("fact", "String", context=True)
-def fact(context: Context, path: str) -> Any:
+@stdlib_function("fact", "String", context=True, pure=True)
+def fact(site: CallSite, path: str) -> Any:
     keys = [str(key) for key in split_dotted(path)]
-    return dig_leniently(context.variable("::facts", *keys), keys)
+    return dig_leniently(site.variable("::facts", *keys), keys)
 
 
-@stdlib_function("os_version_gte", "String[1], String[1]", context=True)
-def os_version_gte(context: Context, name: str, version: str) -> bool:
-    major = ruby.to_s(fact(context, "os.release.major"))
-    return fact(context, "os.name") == name and versioncmp(major, version) >= 0
+@stdlib_function("os_version_gte", "String[1], String[1]", context=True, pure=True)
+def os_version_gte(site: CallSite, name: str, version: str) -> bool:
+    major = ruby.to_s(fact(site, "os.release.major"))
+    return fact(site, "os.name") == name and versioncmp(major, version) >= 0
 
 
-@stdlib_function("has_interface_with", "String", context=True)
-def has_interface(context: Context, name: str) -> bool:
-    return name in (fact(context, "networking.interfaces") or {})
+@stdlib_function("has_interface_with", "String", context=True, pure=True)
+def has_interface(site: CallSite, name: str) -> bool:
+    return name in (fact(site, "networking.interfaces") or {})
 
 
-@stdlib_function("has_interface_with", "String, Any", context=True)
-def has_interface_with(context: Context, kind: str, value: Any) -> bool:
+@stdlib_function("has_interface_with", "String, Any", context=True, pure=True)
+def has_interface_with(site: CallSite, kind: str, value: Any) -> bool:
     key = {"ipaddress": "ip", "ipaddress6": "ip6", "macaddress": "mac"}.get(kind, kind)
-    interfaces = fact(context, "networking.interfaces") or {}
+    interfaces = fact(site, "networking.interfaces") or {}
     return any(dig_leniently(each, [key]) == value for each in interfaces.values())
 
 
-def _has_address(kind: str, context: Context, value: str) -> bool:
-    return has_interface_with(context, kind, value)
+def _has_address(kind: str, site: CallSite, value: str) -> bool:
+    return has_interface_with(site, kind, value)
 
 
-stdlib_function("has_ip_address", "String", context=True)(partial(_has_address, "ipaddress"))
-stdlib_function("has_ip_network", "String", context=True)(partial(_has_address, "network"))
+stdlib_function("has_ip_address", "String", context=True, pure=True)(
+    partial(_has_address, "ipaddress")
+)
+stdlib_function("has_ip_network", "String", context=True, pure=True)(
+    partial(_has_address, "network")
+)
 
 
-@stdlib_function("get_module_path", "String", context=True)
-def get_module_path(context: Context, module: str) -> str:
-    path = context.module_path(module)
+@stdlib_function("get_module_path", "String", context=True, pure=True)
+def get_module_path(site: CallSite, module: str) -> str:
+    path = site.module_path(module)
     if path is None:
         raise PuppetError(f"Could not find module {module}")
     return str(path)
 
 
 @stdlib_function("glob", "Variant[String, Array[String]]", context=True)
-def glob_(context: Context, patterns: str | list[str]) -> list[str]:
+def glob_(site: CallSite, patterns: str | list[str]) -> list[str]:
     from glob import glob
 
-    volatile.note()
     if any("{" in pattern for pattern in flatten([patterns])):
         raise PuppetError("glob(): braces are not supported", hint="Give an Array of patterns.")
     found = []
     for pattern in flatten([patterns]):
-        context.check_path(pattern)
+        site.check_path(pattern)
         found += sorted(glob(pattern, recursive=True))
     for path in found:  # `**` may stand for no folder, so `**/..` can climb higher than it looks.
-        context.check_path(path)
+        site.check_path(path)
     return found
 
 
 @stdlib_function("time", "String?")
 def time_(_zone: str = "UTC") -> int:
     """Seconds since 1970, which are the same in every zone."""
-    volatile.note()
     return int(time.time())
 
 
@@ -79,6 +81,7 @@ def time_(_zone: str = "UTC") -> int:
     "stdlib::ensure",
     "Variant[Boolean, Enum[present, absent]], "
     "Optional[Enum[directory, link, mounted, service, file, package]]?",
+    pure=True,
 )
 def ensure(wanted: bool | str, resource: str | None = None) -> str:
     if wanted not in (True, "present"):

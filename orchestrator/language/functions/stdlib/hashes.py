@@ -4,16 +4,17 @@ from contextlib import suppress
 from typing import Any
 
 from orchestrator.language import types
+from orchestrator.language.evaluation.function import Block, BreakSignal
 from orchestrator.language.functions.iteration import check_arity, items_of, keyed_items
 from orchestrator.language.functions.navigation import DigError, dig
-from orchestrator.language.functions.registry import Block, BreakSignal, stdlib_function
+from orchestrator.language.functions.registry import stdlib_function
 from orchestrator.language.values import PuppetError, flatten, hash_key, is_integer, ruby
 
 _HASH_OR_NOTHING = "Variant[Hash, Undef, String[0, 0]]"
 _NO_ENTRY = object()
 
 
-@stdlib_function("pick")
+@stdlib_function("pick", pure=True)
 def pick(*candidates: Any) -> Any:
     for candidate in candidates:
         if candidate is not None and candidate != "":
@@ -21,22 +22,22 @@ def pick(*candidates: Any) -> Any:
     raise PuppetError("pick(): must receive at least one non empty value")
 
 
-@stdlib_function("pick_default", "Any, Any*", legacy=True)
+@stdlib_function("pick_default", "Any, Any*", legacy=True, pure=True)
 def pick_default(*candidates: Any) -> Any:
     return next((candidate for candidate in candidates if candidate != ""), "")
 
 
-@stdlib_function("has_key", "Hash, Any", legacy=True)
+@stdlib_function("has_key", "Hash, Any", legacy=True, pure=True)
 def has_key(entries: dict[Any, Any], key: Any) -> bool:
     return entries.get(hash_key(key), _NO_ENTRY) is not _NO_ENTRY
 
 
-@stdlib_function("merge", f"{_HASH_OR_NOTHING}*")
+@stdlib_function("merge", f"{_HASH_OR_NOTHING}*", pure=True)
 def merge(*hashes: Any) -> dict[Any, Any]:
     return {key: item for entries in hashes if entries for key, item in entries.items()}
 
 
-@stdlib_function("merge", "Iterable", block="required")
+@stdlib_function("merge", "Iterable", block="required", pure=True)
 def merge_results(iterable: Any, block: Block) -> dict[Any, Any]:
     count = check_arity("merge", block, 2, 3)
     merged: dict[Any, Any] = {}
@@ -48,7 +49,9 @@ def merge_results(iterable: Any, block: Block) -> dict[Any, Any]:
     return merged
 
 
-@stdlib_function("deep_merge", f"{_HASH_OR_NOTHING}, {_HASH_OR_NOTHING}, {_HASH_OR_NOTHING}*")
+@stdlib_function(
+    "deep_merge", f"{_HASH_OR_NOTHING}, {_HASH_OR_NOTHING}, {_HASH_OR_NOTHING}*", pure=True
+)
 def deep_merge(*hashes: Any) -> dict[Any, Any]:
     merged: dict[Any, Any] = {}
     for entries in filter(None, hashes):
@@ -58,12 +61,12 @@ def deep_merge(*hashes: Any) -> dict[Any, Any]:
     return merged
 
 
-@stdlib_function("delete_values", "Hash, Any", legacy=True)
+@stdlib_function("delete_values", "Hash, Any", legacy=True, pure=True)
 def delete_values(entries: dict[Any, Any], unwanted: Any) -> dict[Any, Any]:
     return {key: item for key, item in entries.items() if not ruby.equal(item, unwanted)}
 
 
-@stdlib_function("nested_values", "Hash")
+@stdlib_function("nested_values", "Hash", pure=True)
 def nested_values(entries: dict[Any, Any]) -> list[Any]:
     groups = (
         nested_values(item) if isinstance(item, dict) else [item] for item in entries.values()
@@ -71,12 +74,12 @@ def nested_values(entries: dict[Any, Any]) -> list[Any]:
     return [value for group in groups for value in group]
 
 
-@stdlib_function("hash", "Array")
+@stdlib_function("hash", "Array", pure=True)
 def hash_(items: list[Any]) -> Any:
     return types.new(types.parse("Hash"), [flatten(items)])
 
 
-@stdlib_function("join_keys_to_values", "Hash, String", legacy=True)
+@stdlib_function("join_keys_to_values", "Hash, String", legacy=True, pure=True)
 def join_keys_to_values(entries: dict[Any, Any], separator: str) -> list[str]:
     return [
         ruby.to_s(key) + ("" if value == "undef" else separator + ruby.to_s(item))
@@ -97,12 +100,12 @@ def dig_leniently(data: Any, keys: list[Any]) -> Any:
     return data
 
 
-@stdlib_function("dig44", "Collection, Array, Any?", legacy=True)
+@stdlib_function("dig44", "Collection, Array, Any?", legacy=True, pure=True)
 def dig44(data: Any, path: list[Any], default: Any = None) -> Any:
     found = dig_leniently(data, path)
     return default if found is None else found
 
 
-@stdlib_function("try_get_value", "Any, String?, Any?, String?", legacy=True)
+@stdlib_function("try_get_value", "Any, String?, Any?, String?", legacy=True, pure=True)
 def try_get_value(data: Any, path: str = "", default: Any = None, separator: str = "/") -> Any:
     return dig44(data, path.split(separator or "/") if path else [], default)

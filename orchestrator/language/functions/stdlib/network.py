@@ -28,7 +28,7 @@ def _address(name: str, text: Any) -> "IPv4Network | IPv6Network":
     return address
 
 
-@stdlib_function("enclose_ipv6", "Variant[String, Array]", legacy=True)
+@stdlib_function("enclose_ipv6", "Variant[String, Array]", legacy=True, pure=True)
 def enclose_ipv6(addresses: Any) -> list[str]:
     def enclose(text: str) -> str:
         if text == "*" or (address := _address("enclose_ipv6", text)).version == 4:
@@ -38,7 +38,7 @@ def enclose_ipv6(addresses: Any) -> list[str]:
     return list(dict.fromkeys(enclose(each) for each in flatten([addresses]) if each is not None))
 
 
-@function("stdlib::ip_in_range", "String, Variant[String, Array]")
+@function("stdlib::ip_in_range", "String, Variant[String, Array]", pure=True)
 def ip_in_range(text: str, ranges: Any) -> bool:
     address = _address("stdlib::ip_in_range", text)
     networks = (_address("stdlib::ip_in_range", each) for each in flatten([ranges]))

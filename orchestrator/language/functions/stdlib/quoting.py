@@ -7,18 +7,18 @@ from orchestrator.language.functions.registry import function, stdlib_function
 from orchestrator.language.values import ByteString, PuppetError, ruby
 
 
-@stdlib_function("shell_escape", "Any")
+@stdlib_function("shell_escape", "Any", pure=True)
 def shell_escape(value: Any) -> str:
     escaped = re.sub(r"[^A-Za-z0-9_\-.,:+/@\n]", r"\\\g<0>", ruby.to_s(value))
     return escaped.replace("\n", "'\n'") or "''"
 
 
-@stdlib_function("shell_join", "Array")
+@stdlib_function("shell_join", "Array", pure=True)
 def shell_join(words: list[Any]) -> str:
     return " ".join(map(shell_escape, words))
 
 
-@stdlib_function("shell_split", "Any")
+@stdlib_function("shell_split", "Any", pure=True)
 def shell_split(line: Any) -> list[str]:
     import shlex
 
@@ -28,18 +28,18 @@ def shell_split(line: Any) -> list[str]:
         raise PuppetError(f"shell_split(): {error}") from None
 
 
-@stdlib_function("batch_escape", "Any")
+@stdlib_function("batch_escape", "Any", pure=True)
 def batch_escape(value: Any) -> str:
     escaped = re.sub(r"[$\\]", r"\\\g<0>", ruby.to_s(value)).replace('"', '""')
     return f'"{escaped}"'
 
 
-@stdlib_function("powershell_escape", "Any")
+@stdlib_function("powershell_escape", "Any", pure=True)
 def powershell_escape(value: Any) -> str:
     return re.sub(r"[ '`|\n$]", r"`\g<0>", ruby.to_s(value)).replace('"', '\\`"')
 
 
-@function("stdlib::xml_encode", "String, Enum[text, attr]?")
+@function("stdlib::xml_encode", "String, Enum[text, attr]?", pure=True)
 def xml_encode(text: str, place: str = "text") -> str:
     import html
 

@@ -37,6 +37,6 @@ def _lines(table: Any, path: list[str], *, in_array: bool = False) -> Iterator[s
     yield from (*plain, *tables, *arrays)
 
 
-@stdlib_function("to_toml", "Hash")
+@stdlib_function("to_toml", "Hash", pure=True)
 def to_toml(data: dict[Any, Any]) -> str | Sensitive:
     return keeping_secret(data, lambda plain: "".join(_lines(plain, [])))

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from orchestrator.catalog.facts.legacy import with_legacy_facts
+from orchestrator.facts.legacy import with_legacy_facts
 from tasks.runner import facts
 from tests.lab import require
 

@@ -1,1 +1,0 @@
-"""The facts that the controller reads or derives, beside those that a runner gathers."""

@@ -1,1 +1,0 @@
-"""Running a job: choosing its project and targets, supervising it and recording it."""

@@ -1,0 +1,72 @@
+"""The one way from a request to its result."""
+
+from typing import Self
+
+from orchestrator.catalog.checked import check_catalog
+from orchestrator.catalog.drawing import Drawing
+from orchestrator.catalog.graph import is_container
+from orchestrator.catalog.payload import Payload
+from orchestrator.catalog.registry import TypeRegistry
+from orchestrator.catalog.steps import flatten_catalog
+from orchestrator.compile.request import CompileRequest, Product
+from orchestrator.compile.result import CompileResult
+from orchestrator.language.codebase import Codebase, CodePaths
+from orchestrator.language.compiled import Catalog
+from orchestrator.language.compiler.builder import CatalogBuilder
+
+
+class Compiler:
+    """Serves the requests for one codebase, which it parses once. For one thread at a time."""
+
+    def __init__(self, paths: CodePaths) -> None:
+        self.types = TypeRegistry(lambda: self.codebase.modules.paths.values())
+        self.codebase: Codebase = Codebase(paths, self.types.signature)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.codebase.close()
+
+    def compile(self, request: CompileRequest) -> CompileResult:
+        recipe, block = request.recipe, request.recipe.block
+        host = request.host.inputs(block)
+        if block is None:
+            evaluator = self.codebase.evaluator(host, recipe.settings)
+        else:
+            evaluator = self.codebase.evaluator(
+                host, recipe.settings, block.dialect, programs=[block.program]
+            )
+            evaluator.secrets.update(block.secrets)
+        catalog = CatalogBuilder(evaluator).build()
+        result = CompileResult(
+            catalog.messages,
+            host.reads if evaluator.is_pure else None,
+            resource_count=sum(not is_container(each) for each in catalog.resources),
+            tags=frozenset().union(*(each.tags for each in catalog.resources)),
+        )
+        with catalog.secrets.hidden_in_errors():
+            self._add_product(result, catalog, request)
+        return result
+
+    def _add_product(
+        self, result: CompileResult, catalog: Catalog, request: CompileRequest
+    ) -> None:
+        product = request.recipe.product
+        if product in (Product.CATALOG, Product.CATALOG_WITH_SECRETS):
+            from orchestrator.catalog.passwords import with_passwords_marked
+            from orchestrator.language.catalog_json import catalog_to_data
+
+            result.catalog = catalog_to_data(
+                with_passwords_marked(catalog, self.types),
+                reveal_sensitive=product is Product.CATALOG_WITH_SECRETS,
+            )
+            return
+        checked = check_catalog(catalog, self.types, request.host.platform, request.recipe.tags)
+        # This finds the sources that are missing, which a graph should not hide either.
+        result.steps = flatten_catalog(checked, Payload(self.codebase.modules.paths))
+        if product is Product.GRAPH:
+            result.drawing = Drawing.of(checked)

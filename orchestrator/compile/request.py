@@ -1,0 +1,68 @@
+"""What a compile is asked for. It is plain data, so that any process can serve it."""
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.catalog.tags import TagFilter
+from orchestrator.facts.legacy import with_legacy_facts
+from orchestrator.language.codebase import CodePaths
+from orchestrator.language.diagnostics import EvaluationSettings
+from orchestrator.language.evaluation.interfaces import Dialect
+from orchestrator.language.host.identity import Identity
+from orchestrator.language.host.inputs import HostInputs
+from orchestrator.language.syntax import nodes
+from orchestrator.platforms import Platform
+from orchestrator.secrecy import Secrets
+
+
+class Product(enum.Enum):
+    STEPS = enum.auto()
+    GRAPH = enum.auto()
+    # These two are made without the checks, so that any type that Puppet knows will do.
+    CATALOG = enum.auto()
+    CATALOG_WITH_SECRETS = enum.auto()
+
+
+@dataclass(frozen=True, eq=False)
+class ApplyBlock:
+    """A plan's block, which takes the manifest's place."""
+
+    program: nodes.Program
+    dialect: Dialect
+    variables: Mapping[str, Any]
+    secrets: Secrets
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The part of a request that all hosts of a run have in common."""
+
+    paths: CodePaths
+    product: Product = Product.STEPS
+    settings: EvaluationSettings = field(default_factory=EvaluationSettings)
+    tags: TagFilter = field(default_factory=TagFilter)
+    block: ApplyBlock | None = None
+
+
+@dataclass(frozen=True)
+class HostProfile:
+    """The part of a request that tells one host from another."""
+
+    certname: str
+    facts: dict[str, Any]
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    identity: Identity = field(default_factory=Identity)
+    platform: Platform = "posix"
+
+    def inputs(self, block: ApplyBlock | None = None) -> HostInputs:
+        facts = with_legacy_facts(self.facts)
+        of_plan = block.variables if block else None
+        return HostInputs(self.certname, facts, self.variables, self.identity, of_plan)
+
+
+@dataclass(frozen=True)
+class CompileRequest:
+    recipe: Recipe
+    host: HostProfile

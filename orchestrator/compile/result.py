@@ -1,0 +1,23 @@
+"""What a compile gives. It is plain data, and may serve many hosts: change none of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.catalog.drawing import Drawing
+from orchestrator.catalog.steps import Steps
+from orchestrator.language.compiled import Message
+from orchestrator.language.host.inputs import Reads
+
+
+@dataclass
+class CompileResult:
+    messages: list[Message]
+    # What was read of the host. None if the result may differ even where all that is the same.
+    reads: Reads | None
+    # How many resources there are to manage, whatever the tags, and all their tags.
+    resource_count: int
+    tags: frozenset[str]
+    # One of these is filled, as the recipe's product asks.
+    steps: Steps = field(default_factory=Steps)
+    drawing: Drawing = field(default_factory=Drawing)
+    catalog: dict[str, Any] = field(default_factory=dict)

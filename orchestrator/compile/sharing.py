@@ -1,0 +1,73 @@
+"""One result for all the hosts of a run that agree on everything that compiling it read.
+
+A pure compile is a function of what it reads. A host that gives the same answers to everything
+that an earlier one was asked would take the same way through the code, to the same catalog.
+"""
+
+from collections import Counter, OrderedDict
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from orchestrator.compile.request import CompileRequest, Product, Recipe
+from orchestrator.compile.result import CompileResult
+from orchestrator.language.host.inputs import Reads
+from orchestrator.platforms import Platform
+
+# The newest result is kept whatever its size: its host holds it anyway.
+_MOST_BYTES = 32 << 20
+_MOST_RESULTS = 64
+_BYTES_OF_STEP = 4096
+
+
+class _Key(NamedTuple):
+    recipe: Recipe
+    reads: Reads
+    answers: Hashable
+    platform: Platform
+
+
+class SharedResults:
+    """For one run, and one thread at a time."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[_Key, CompileResult] = OrderedDict()
+        self._questions: Counter[tuple[Recipe, Reads]] = Counter()
+        self._size = 0
+
+    def find(self, request: CompileRequest) -> CompileResult | None:
+        asked = [reads for recipe, reads in self._questions if recipe == request.recipe]
+        host = request.host.inputs(request.recipe.block) if asked else None
+        for reads in asked:
+            assert host is not None
+            key = _Key(request.recipe, reads, host.answers(reads), request.host.platform)
+            if kept := self._kept.get(key):
+                if not kept.steps.payload.is_current():
+                    self._drop(key)
+                    return None
+                self._kept.move_to_end(key)
+                return kept
+        return None
+
+    def keep(self, request: CompileRequest, result: CompileResult) -> None:
+        # A catalog's JSON has the host's name in it.
+        if result.reads is None or request.recipe.product is not Product.STEPS:
+            return
+        answers = request.host.inputs(request.recipe.block).answers(result.reads)
+        key = _Key(request.recipe, result.reads, answers, request.host.platform)
+        if answers is None or key in self._kept:
+            return
+        while self._kept and (
+            self._size + _size(result) > _MOST_BYTES or len(self._kept) >= _MOST_RESULTS
+        ):
+            self._drop(next(iter(self._kept)))
+        self._kept[key] = result
+        self._questions[key.recipe, key.reads] += 1
+        self._size += _size(result)
+
+    def _drop(self, key: _Key) -> None:
+        self._size -= _size(self._kept.pop(key))
+        self._questions -= Counter([(key.recipe, key.reads)])
+
+
+def _size(result: CompileResult) -> int:
+    return len(result.steps.steps) * _BYTES_OF_STEP + 2 * result.steps.payload.bytes_held

@@ -1,0 +1,1 @@
+"""Facts on the controller: external, legacy and saved ones, and which of them wins."""

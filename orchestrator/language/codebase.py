@@ -1,0 +1,179 @@
+"""The language's entry: manifests, modules and Hiera data, parsed once and evaluated many times."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from orchestrator.errors import InputError, Position
+from orchestrator.language.compiled import Catalog, FindType, TypeSignature
+from orchestrator.language.compiler.builder import CatalogBuilder
+from orchestrator.language.diagnostics import EvaluationSettings
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.evaluator import Evaluator
+from orchestrator.language.evaluation.function import Block
+from orchestrator.language.evaluation.interfaces import Dialect
+from orchestrator.language.evaluation.loader import Loader
+from orchestrator.language.functions.registry import ManifestDialect
+from orchestrator.language.host.inputs import HostInputs
+from orchestrator.language.modules import Modules
+from orchestrator.language.resource_types import CORE_TYPES
+from orchestrator.language.syntax import nodes
+from orchestrator.language.syntax.parser import parse_manifest
+from orchestrator.language.values import PuppetError
+from orchestrator.textfiles import read_text
+
+if TYPE_CHECKING:
+    from orchestrator.language.hiera.answer import Answer
+    from orchestrator.language.hiera.search import Search
+    from orchestrator.language.hiera.store import Store
+    from orchestrator.language.ruby_bridge.bridge import RubyBridge
+
+
+@dataclass(frozen=True)
+class CodePaths:
+    """Where a codebase is."""
+
+    # A file or a folder of them; `code` is evaluated after it.
+    manifest: Path | None = None
+    code: str | None = None
+    modulepath: Sequence[Path] = ()
+    # The project's name and folder, if it is a module itself.
+    project_module: tuple[str, Path] | None = None
+    hiera_config: Path | None = None
+
+
+class Codebase:
+    """For one thread at a time. Closing it ends its Ruby."""
+
+    def __init__(self, paths: CodePaths, find_type: FindType = lambda _: None) -> None:
+        """`find_type` knows the resource types that orch can apply."""
+        self.modules = Modules(paths.modulepath, paths.project_module)
+        self._hiera_config = paths.hiera_config
+        self._find_own_type = find_type
+        self._ruby = _LazyRuby(self.modules)
+        self._signatures: dict[str, TypeSignature | None] = {}
+        files = _manifest_files(paths.manifest) if paths.manifest else []
+        self._programs = [parse_manifest(read_text(path), str(path)) for path in files]
+        if paths.code is not None:
+            self._programs.append(parse_manifest(paths.code, "<code>"))
+        # This reports a name that is defined twice before any host is contacted.
+        self._node_definitions = self._loader(self._programs).node_definitions
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._ruby.close()
+
+    def evaluator(
+        self,
+        host: HostInputs,
+        settings: EvaluationSettings | None = None,
+        dialect: Dialect | None = None,
+        *,
+        programs: list[nodes.Program] | None = None,
+        in_plan: bool = False,
+    ) -> Evaluator:
+        """`programs` take the manifest's place. A plan has a hierarchy of its own in Hiera."""
+        return Evaluator(
+            host,
+            self._loader(self._programs if programs is None else programs),
+            dialect or ManifestDialect(),
+            settings or EvaluationSettings(),
+            lambda: self._search(in_plan),
+            self._ruby,
+        )
+
+    def compile(self, host: HostInputs, settings: EvaluationSettings | None = None) -> Catalog:
+        return CatalogBuilder(self.evaluator(host, settings)).build()
+
+    def lookup(self, key: str, merge: Any, host: HostInputs) -> "Answer":
+        """What Hiera has for a host before any manifest is evaluated."""
+        from orchestrator.language.hiera.answer import Answer
+
+        evaluator = self.evaluator(host, programs=[])
+        search = evaluator.data = self._search(in_plan=False)
+        search.consulted = []
+        CatalogBuilder(evaluator).build()
+        with evaluator.secrets.hidden_in_errors():
+            try:
+                value = search.value(key, CallSite(evaluator.top, None), merge)
+            except PuppetError as error:
+                raise InputError(str(error)) from None
+        evaluator.conclude()
+        return Answer(value, search.consulted, evaluator.messages)
+
+    def node_names(self) -> tuple[list[str], list[str]]:
+        """The names, and the sources of the patterns, that node definitions match."""
+        definitions = self._node_definitions
+        names = [name for definition in definitions for name in definition.names]
+        return names, [regex.source for definition in definitions for regex in definition.patterns]
+
+    def _loader(self, programs: list[nodes.Program]) -> Loader:
+        return Loader(programs, self.modules, self._signature)
+
+    def _signature(self, name: str) -> TypeSignature | None:
+        if name not in self._signatures:
+            core, own = CORE_TYPES.get(name), self._find_own_type(name)
+            found = core or own
+            if core and own:
+                found = core._replace(attributes=core.attributes | own.attributes)
+            elif found is None and (path := self.modules.ruby_type(name)):
+                found = self._ruby.bridge.signature(name, path)
+            self._signatures[name] = found
+        return self._signatures[name]
+
+    @cached_property
+    def _hiera(self) -> "Store":
+        """Many manifests look nothing up, so Hiera is loaded when it is first asked."""
+        from orchestrator.language.hiera.store import Store
+
+        return Store(self._hiera_config)
+
+    def _search(self, in_plan: bool) -> "Search":
+        from orchestrator.language.hiera.search import Search
+
+        return Search(self._hiera, in_plan=in_plan)
+
+
+class _LazyRuby:
+    """Spares code without Ruby the import of the bridge."""
+
+    def __init__(self, modules: Modules) -> None:
+        self._modules = modules
+        self._bridge: RubyBridge | None = None
+
+    @property
+    def bridge(self) -> "RubyBridge":
+        from orchestrator.language.ruby_bridge.bridge import RubyBridge
+
+        self._bridge = self._bridge or RubyBridge(self._modules)
+        return self._bridge
+
+    def call(
+        self, site: CallSite, name: str, path: Path, arguments: list[Any], block: Block | None
+    ) -> Any:
+        return self.bridge.call(site, name, path, arguments, block)
+
+    def render(self, site: CallSite, source: str, path: str | None) -> str:
+        return self.bridge.render(site, source, path)
+
+    def close(self) -> None:
+        if self._bridge:
+            self._bridge.close()
+
+
+def _manifest_files(manifest: Path) -> list[Path]:
+    if not manifest.is_dir():
+        return [manifest]
+    files = sorted(
+        (path for path in manifest.rglob("*.pp") if not path.name.startswith(".")), key=str
+    )
+    if not files:
+        raise InputError("this folder holds no .pp files", Position(str(manifest)))
+    return files

@@ -1,0 +1,54 @@
+"""The gaps that a compilation has run into in what is known of its host."""
+
+from collections.abc import Iterator
+
+from orchestrator.language.diagnostics import Code, Diagnostic
+from orchestrator.language.host import missing_facts
+from orchestrator.language.host.inputs import HostInputs
+from orchestrator.language.modules import Modules
+
+
+def certname_gap(host: HostInputs, evidence: str) -> Diagnostic:
+    likely = host.identity.likely_certname
+    return Diagnostic(
+        Code.MISSING_IDENTITY,
+        f"The target '{host.name}' has the fqdn '{likely}', and {evidence}",
+        f"Set the inventory variable node_certname for it: to '{likely}' if that is its name in "
+        f"Puppet, or else to '{host.name}'.",
+    )
+
+
+def find_gaps(host: HostInputs, modules: Modules) -> Iterator[Diagnostic]:
+    if missed := host.missed_node():
+        evidence = "a node definition matches only that name"
+        yield certname_gap(host, evidence)._replace(position=missed.node.position)
+    for key, position in host.guesses_read.items():
+        if key == "domain":
+            evidence = "the code reads $trusted['domain']"
+            yield certname_gap(host, evidence)._replace(position=position)
+        else:
+            yield Diagnostic(
+                Code.MISSING_IDENTITY,
+                "The code reads $trusted['extensions'], which orch has no certificate for",
+                "Set the inventory variable node_extensions to a map of them, or to {} for none.",
+                position,
+            )
+    for fact, other in host.identity.borrowed_names.items():
+        if host.has_read_fact(fact):
+            yield Diagnostic(
+                Code.MISSING_IDENTITY,
+                f"The code reads the fact '{fact}', in which '{host.name}' reports the name of the "
+                f"target '{other}'",
+                "Correct the host's name, or set that fact under 'facts' in the inventory.",
+            )
+    for name, miss in host.misses.items():
+        if name is None:
+            gap = missing_facts.gap_for_listing(miss.position, host.known_facts, modules)
+        elif name not in host.known_facts:
+            gap = missing_facts.gap_for(
+                name, miss.position, host.known_facts, modules, surely_a_fact=miss.surely_a_fact
+            )
+        else:
+            continue
+        if gap:
+            yield gap

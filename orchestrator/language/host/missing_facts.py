@@ -1,0 +1,83 @@
+"""Telling a fact that a host does not have from one that only Puppet would have found."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from orchestrator.errors import Position
+from orchestrator.language import ruby_facts
+from orchestrator.language.diagnostics import Code, Diagnostic
+from orchestrator.language.modules import Modules
+
+# orch gathers these modules' facts itself, so where one is missing it would be with Puppet too.
+_GATHERED = re.compile(
+    r"systemd(_version|_internal_services)?|is_pe|pe_(\w+_)?version|root_home|puppet_vardir"
+    r"|(package|service)_provider"
+)
+# Facter asks a cloud's metadata service for these. What the firmware says shows which cloud it is.
+_CLOUD_FACTS = {
+    "amazon": ("cloud", "ec2_metadata", "ec2_userdata"),
+    "openstack": ("ec2_metadata", "ec2_userdata"),
+    "google": ("cloud", "gce"),
+    "7783-7084-3265-9085-8269-3286-77": ("cloud", "az_metadata"),
+}
+_SUPPLY = "Set it under 'facts' in the inventory, or in facts.d; null says that the host has none."
+
+
+def gap_for(
+    name: str,
+    position: Position | None,
+    facts: Mapping[str, Any],
+    modules: Modules,
+    *,
+    surely_a_fact: bool,
+) -> Diagnostic | None:
+    """For a fact that was read and had no value. A plain `$name` need not mean a fact."""
+    if name in only_from_facter(facts):
+        return Diagnostic(
+            Code.MISSING_FACT,
+            f"The code reads the fact '{name}', which orch does not gather",
+            _SUPPLY,
+            position,
+        )
+    if _GATHERED.fullmatch(name):
+        return None
+    for vaguely in (False, True) if surely_a_fact else (False,):
+        for module, defined in modules.ruby_facts.items():
+            if ruby_facts.is_among(name, defined, even_by_any_name=vaguely):
+                cause = (
+                    f"The code reads the fact '{name}', which the module '{module}' "
+                    f"{'may define' if vaguely else 'defines'} in Ruby that orch does not run"
+                )
+                return Diagnostic(Code.MISSING_FACT, cause, _SUPPLY, position)
+    return None
+
+
+def gap_for_listing(
+    position: Position | None, known: Iterable[str], modules: Modules
+) -> Diagnostic | None:
+    """For code that goes through all the facts."""
+    defined = {name for names in modules.ruby_facts.values() for name in names}
+    missing = sorted(
+        name
+        for name in defined.difference(known)
+        if ruby_facts.ANY_NAME not in name and not _GATHERED.fullmatch(name)
+    )
+    if not missing:
+        return None
+    return Diagnostic(
+        Code.MISSING_FACT,
+        "The code goes through all facts, and modules define these in Ruby that orch does not run: "
+        + ", ".join(missing),
+        _SUPPLY.replace("Set it", "Set each"),
+        position,
+    )
+
+
+def only_from_facter(facts: Mapping[str, Any]) -> Iterator[str]:
+    if facts.get("is_virtual") is True:
+        yield "hypervisors"
+    firmware = str(facts.get("dmi")).lower()
+    for sign, names in _CLOUD_FACTS.items():
+        if sign in firmware:
+            yield from names

@@ -1,0 +1,69 @@
+"""The Ruby of one codebase: a process that starts on first need, and serves a host at a time."""
+
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from orchestrator.language.compiled import TypeSignature
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.function import Block
+from orchestrator.language.modules import Modules
+from orchestrator.language.resource_types import ruby_signature
+from orchestrator.language.ruby_bridge import erb, functions, resource_types
+from orchestrator.language.ruby_bridge.conversation import Conversation
+from orchestrator.language.ruby_bridge.process import RubyProcess, RubyUnavailable
+from orchestrator.language.values import PuppetError
+from orchestrator.textfiles import read_text
+
+# Ruby may ask back, and the answer may need Ruby again, perhaps on another thread's stack.
+_ONGOING: ContextVar[Conversation | None] = ContextVar("ongoing", default=None)
+
+
+class RubyBridge:
+    def __init__(self, modules: Modules) -> None:
+        self._modules = modules
+        self._lock = threading.Lock()
+        self._process: RubyProcess | None = None
+        self._last: Conversation | None = None
+
+    def call(
+        self, site: CallSite, name: str, path: Path, arguments: list[Any], block: Block | None
+    ) -> Any:
+        return functions.call(self._talk, site, name, path, arguments, block)
+
+    def render(self, site: CallSite, source: str, path: str | None) -> str:
+        return erb.render(self._talk, site, source, path)
+
+    def signature(self, name: str, path: Path) -> TypeSignature:
+        loaded = resource_types.loaded_signature(self._talk, name, path)
+        return loaded or ruby_signature(name, read_text(path))
+
+    def close(self) -> None:
+        """Safe from any thread. Code that is waiting for Ruby fails."""
+        if self._process:
+            self._process.close()
+
+    def _talk(self, subject: str, host: object, work: Callable[[Conversation], Any]) -> Any:
+        try:
+            ongoing = _ONGOING.get()
+            if ongoing and ongoing is self._last:
+                return work(ongoing)
+            with self._lock:
+                self._last = conversation = self._conversation_about(host)
+                outer = _ONGOING.set(conversation)
+                try:
+                    return work(conversation)
+                finally:
+                    _ONGOING.reset(outer)
+        except RubyUnavailable as error:
+            raise PuppetError(f"{subject} {error}") from None
+
+    def _conversation_about(self, host: object) -> Conversation:
+        if self._process is None or not self._process.usable:
+            self.close()
+            self._process = RubyProcess()
+        elif self._last and self._last.process is self._process and host in (None, self._last.host):
+            return self._last
+        return Conversation(self._process, host, self._modules)

@@ -1,0 +1,1 @@
+"""The application: a project, its targets, and one way to run an action on them."""

@@ -1,0 +1,310 @@
+"""`AsyncSession`: a method for each command. Each imports what it needs, to start quickly."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Unpack
+
+from orchestrator.actions.results import (
+    CommandResult,
+    RunResult,
+    TaskResult,
+    TransferResult,
+    UpgradeResult,
+)
+from orchestrator.errors import InputError
+from orchestrator.fleet.action import Action
+from orchestrator.fleet.result import Result
+from orchestrator.inventory.target import Target
+from orchestrator.session import programs
+from orchestrator.session.core import SessionCore, in_thread
+from orchestrator.session.flags import Flags, PathLike, RunFlags, UpgradeFlags, checked
+from orchestrator.session.operation import Operation
+from orchestrator.session.results import PlanResult, Results
+from orchestrator.session.sources import find_manifest, find_upload
+
+if TYPE_CHECKING:
+    from orchestrator.compile.result import CompileResult
+
+Words = str | Sequence[str]
+SavedFacts = PathLike | Mapping[str, Any]
+
+
+class AsyncSession(SessionCore):
+    """A project and the connections to its targets, for `async with` under trio."""
+
+    async def command(
+        self,
+        command: str,
+        *,
+        env_var: Mapping[str, str] | None = None,
+        max_output: int | None = None,
+        **flags: Unpack[Flags],
+    ) -> Results[CommandResult]:
+        """Run a shell command."""
+        from orchestrator.actions.command import Command
+
+        text, env = programs.command_text(command), programs.variables(env_var)
+
+        def make(operation: Operation, targets: list[Target]) -> Action:
+            limit, live = programs.capturing(max_output, operation, targets)
+            return Command(text, env, limit=limit, live=live)
+
+        return await self._perform(flags, make)
+
+    async def script(
+        self,
+        script: PathLike,
+        arguments: Sequence[str] = (),
+        *,
+        env_var: Mapping[str, str] | None = None,
+        max_output: int | None = None,
+        **flags: Unpack[Flags],
+    ) -> Results[CommandResult]:
+        """Send a script, run it and remove it."""
+        from orchestrator.actions.project_code import project_modules
+        from orchestrator.actions.script import RunScript, find_script
+
+        words, env = checked("arguments", arguments, list[str]), programs.variables(env_var)
+
+        def make(operation: Operation, targets: list[Target]) -> Action:
+            modules = project_modules(self.project)
+            path = find_script(modules, os.fspath(script), relative_to=Path.cwd())
+            limit, live = programs.capturing(max_output, operation, targets)
+            return RunScript(path, words, env, limit=limit, live=live)
+
+        return await self._perform(flags, make)
+
+    async def task(
+        self,
+        name: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        noop: bool = False,
+        max_output: int | None = None,
+        **flags: Unpack[Flags],
+    ) -> Results[TaskResult]:
+        """Run a task."""
+        from orchestrator.session import tasks
+
+        checked("noop", noop, bool)
+        checked("params", dict(params or {}), dict[str, Any])
+
+        def make(operation: Operation, targets: list[Target]) -> Action:
+            task = tasks.find(self.project, name, self.warn)
+            limit, live = programs.capturing(max_output, operation, targets)
+            return tasks.task_action(task, params or {}, noop=noop, limit=limit, live=live)
+
+        return await self._perform(flags, make)
+
+    async def plan(
+        self,
+        name: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        allow_lockout: bool = False,
+        show_sensitive: bool = False,
+        **flags: Unpack[Flags],
+    ) -> PlanResult:
+        """Run a plan. `targets` fills its parameter `$targets`."""
+        from orchestrator.session.plan_runs import PlanRun
+
+        checked("params", dict(params or {}), dict[str, Any])
+        checked("allow_lockout", allow_lockout, bool)
+        checked("show_sensitive", show_sensitive, bool)
+
+        def load(flags: Flags) -> PlanRun:
+            is_selecting, sharded = "targets" in flags or "rerun" in flags, "shard" in flags
+            if sharded and not is_selecting:
+                raise InputError(
+                    "--shard splits only what --targets or --rerun selects",
+                    hint="Give the plan its targets with --targets, not as a parameter.",
+                )
+            targets = self.select(**flags) if is_selecting else None
+            inventory = self.open_inventory(flags, to_change=True)
+            project = replace(self.project, stream=bool(flags.get("stream")))
+            return PlanRun(
+                project, inventory, name, params or {}, targets, sharded=sharded, warn=self.warn
+            )
+
+        with self._operation(flags, is_plan=True) as operation:
+            run = await in_thread(lambda: load(operation.flags))
+            run.runtime.allow_lockout, run.runtime.show_sensitive = allow_lockout, show_sensitive
+            return await run.run(operation, self._ask)
+
+    async def run(
+        self,
+        manifest: PathLike | None = None,
+        *,
+        code: str | None = None,
+        **flags: Unpack[RunFlags],
+    ) -> Results[RunResult]:
+        """Apply Puppet code: `code`, a manifest, or else the project's own."""
+        return await self._apply(manifest, code, flags, as_bolt=False)
+
+    async def apply(
+        self,
+        manifest: PathLike | None = None,
+        *,
+        code: str | None = None,
+        **flags: Unpack[RunFlags],
+    ) -> Results[RunResult]:
+        """As `run`, but each `value` is Bolt's report."""
+        return await self._apply(manifest, code, flags, as_bolt=True)
+
+    async def facts(self, *names: str, **flags: Unpack[Flags]) -> Results[Result]:
+        """The facts that manifests see, or only those named, such as `os.release.major`."""
+        from orchestrator.actions.facts import GatherFacts
+        from orchestrator.actions.project_code import all_module_facts
+
+        return await self._perform(
+            flags, lambda *_: GatherFacts(all_module_facts(self.project), names)
+        )
+
+    async def lookup(
+        self,
+        key: str,
+        *,
+        facts: SavedFacts | None = None,
+        node: str | None = None,
+        merge: Literal["first", "unique", "hash", "deep"] | None = None,
+        explain: bool = False,
+        show_sensitive: bool = False,
+        **flags: Unpack[Flags],
+    ) -> Results[Result]:
+        """A key's value in Hiera, for each target or for saved facts."""
+        from orchestrator.actions.lookup import HieraQuery, LookUp
+        from orchestrator.actions.project_code import all_module_facts, code_paths
+        from orchestrator.session.catalogs import saved_profile
+
+        given = self._with_defaults(flags)
+        if ("targets" in given or "rerun" in given) == (facts is not None):
+            raise InputError("give either --targets or --facts")
+        if facts is not None and "shard" in given:
+            raise InputError("--shard splits --targets, and cannot go with --facts")
+        with HieraQuery(code_paths(self.project), key, merge, explain, show_sensitive) as query:
+            if facts is None:
+                return await self._perform(
+                    flags, lambda *_: LookUp(query, all_module_facts(self.project), node)
+                )
+            host = saved_profile(facts, node, self.warn)
+            return Results([await in_thread(lambda: query.result_for(host, self.warn))])
+
+    async def upload(
+        self, source: PathLike, destination: str, **flags: Unpack[Flags]
+    ) -> Results[TransferResult]:
+        """Copy a file or folder to the targets."""
+        from orchestrator.actions.transfer.upload import Upload
+
+        def make(*_: object) -> Action:
+            text = os.fspath(source)
+            contents_only = text.rpartition("/")[2] == "."
+            return Upload(find_upload(self.project, text), destination, contents_only=contents_only)
+
+        return await self._perform(flags, make)
+
+    async def download(
+        self, source: str, destination: PathLike, **flags: Unpack[Flags]
+    ) -> Results[TransferResult]:
+        """Copy a file or folder from each target, into a folder of its name."""
+        from orchestrator.actions.transfer.download import Download
+
+        return await self._perform(flags, lambda *_: Download(source, Path(destination)))
+
+    async def upgrade_agent(self, **flags: Unpack[UpgradeFlags]) -> Results[UpgradeResult]:
+        """Upgrade Puppet, OpenVox, gitlab-runner or another agent."""
+        from orchestrator.session.upgrades import prepare_upgrade
+
+        return await self._perform(*prepare_upgrade(self.project, flags, self.warn))
+
+    async def compile(
+        self,
+        manifest: PathLike | None = None,
+        *,
+        code: str | None = None,
+        facts: SavedFacts | None = None,
+        node: str | None = None,
+        show_sensitive: bool = False,
+        **flags: Unpack[Flags],
+    ) -> dict[str, Any]:
+        """One host's catalog, in Puppet's JSON format."""
+        product = "CATALOG_WITH_SECRETS" if show_sensitive else "CATALOG"
+        (result,) = (await self._compile(product, manifest, code, facts, node, flags)).values()
+        return result.catalog
+
+    async def validate(
+        self,
+        manifest: PathLike | None = None,
+        *,
+        code: str | None = None,
+        facts: SavedFacts | None = None,
+        node: str | None = None,
+        **flags: Unpack[Flags],
+    ) -> dict[str, Any]:
+        """Raise InputError for what `run` would refuse, or else count each node's resources."""
+        results = await self._compile("STEPS", manifest, code, facts, node, flags)
+        nodes = [{"node": name, "resources": each.resource_count} for name, each in results.items()]
+        return {"valid": True, "nodes": nodes}
+
+    async def graph(
+        self,
+        manifest: PathLike | None = None,
+        *,
+        code: str | None = None,
+        facts: SavedFacts | None = None,
+        node: str | None = None,
+        syntax: Literal["dot", "mermaid"] = "dot",
+        **flags: Unpack[Flags],
+    ) -> str:
+        """A catalog's order and refresh edges."""
+        checked("syntax", syntax, Literal["dot", "mermaid"])
+        (result,) = (await self._compile("GRAPH", manifest, code, facts, node, flags)).values()
+        return result.drawing.dot if syntax == "dot" else result.drawing.mermaid
+
+    async def _apply(
+        self, manifest: PathLike | None, code: str | None, flags: RunFlags, *, as_bolt: bool
+    ) -> Results[RunResult]:
+        from orchestrator.session.runs import prepare_run
+
+        return await self._perform(
+            *prepare_run(self.project, manifest, code, flags, as_bolt=as_bolt)
+        )
+
+    async def _compile(
+        self,
+        product: str,
+        manifest: PathLike | None,
+        code: str | None,
+        facts: SavedFacts | None,
+        node: str | None,
+        flags: Flags,
+    ) -> dict[str, "CompileResult"]:
+        from orchestrator.actions.project_code import code_paths
+        from orchestrator.compile.request import Product
+        from orchestrator.session.catalogs import compile_offline
+
+        async def work() -> dict[str, "CompileResult"]:
+            subject = await in_thread(lambda: self._subject(operation.flags, facts))
+            paths = code_paths(self.project, find_manifest(self.project, manifest, code), code)
+            if subject is None and product.startswith("CATALOG"):
+                hint = "Give --facts FILE or --targets TARGET."
+                raise InputError("a catalog needs facts", hint=hint)
+            return await compile_offline(
+                operation, self.project, paths, Product[product], subject, node
+            )
+
+        with self._operation(flags) as operation:
+            return await operation.run(work)
+
+    def _subject(self, flags: Flags, facts: SavedFacts | None) -> Target | SavedFacts | None:
+        if "shard" in flags:
+            raise InputError("this takes one target, so --shard has nothing to split")
+        if "targets" not in flags and "rerun" not in flags:
+            return facts
+        if facts is not None:
+            raise InputError("give either --facts or --targets, not both")
+        targets = self.select(**flags)
+        if len(targets) != 1:
+            raise InputError(f"this takes one target, and --targets selects {len(targets)}")
+        return targets[0]

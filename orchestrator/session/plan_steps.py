@@ -1,0 +1,176 @@
+"""Performing a plan's steps.
+
+A plan is blocking code on worker threads. Each call here crosses to the event loop, where the
+connections live, and returns when the step has ended on every target.
+"""
+
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import cached_property, partial
+from typing import TypeVar
+
+import trio
+
+from orchestrator.compile.pool import CompilePool
+from orchestrator.fleet.action import Action, ActionError, Visit
+from orchestrator.fleet.fanout import OpenShell
+from orchestrator.fleet.result import Result
+from orchestrator.inventory.target import Target
+from orchestrator.plans.runtime import QUIET
+from orchestrator.session.events import Ask, Message, Question
+from orchestrator.session.operation import Operation
+from orchestrator.session.other_user import OtherUser
+from orchestrator.session.plan_record import PlanRecord
+from transports.base import Shell
+from transports.errors import TransportError
+
+_Value = TypeVar("_Value")
+# A last try to connect gets this long, even if the time to wait is over.
+_LAST_TRY_SECONDS = 10
+
+
+class _Stopped(BaseException):
+    """The run was stopped. This is no Exception, so that a plan cannot catch it and go on."""
+
+
+class PlanSteps:
+    """Make it on the event loop, and call it from any other thread."""
+
+    def __init__(self, operation: Operation, record: PlanRecord, ask: Ask) -> None:
+        self._operation = operation
+        self._record = record
+        self._ask = ask
+        self._token = trio.lowlevel.current_trio_token()
+
+    @cached_property
+    def compile_pool(self) -> CompilePool:
+        return self._operation.open_compile_pool()
+
+    def perform(
+        self,
+        action: Action,
+        targets: Sequence[Target],
+        run_as: str | None = None,
+        description: str | None = None,
+    ) -> list[Result]:
+        lend = partial(self._lend_as, run_as) if run_as else None
+        return self._step(action, targets, description, lend, by_the_flags=True)
+
+    def wait_until_available(
+        self,
+        targets: Sequence[Target],
+        wait_time: float,
+        retry_interval: float,
+        description: str | None = None,
+    ) -> list[Result]:
+        """A target succeeds as soon as it answers, and fails after `wait_time` seconds."""
+
+        async def now() -> float:
+            return trio.current_time()
+
+        lend = partial(self._lend_when_up, self._on_loop(now), wait_time, retry_interval)
+        return self._step(_Arrive(), targets, description, lend, by_the_flags=False)
+
+    def say(self, level: str, text: str) -> None:
+        async def say() -> None:
+            self._operation.emit(Message(level, text))
+
+        self._on_loop(say)
+
+    def ask(self, prompt: str, *, secret: bool) -> str | None:
+        self.sleep(0)  # Nothing is asked once the run has been stopped.
+        return self._ask(Question(prompt, secret, asker="plan"))
+
+    def sleep(self, seconds: float) -> None:
+        self._on_loop(partial(trio.sleep, max(0, seconds)))
+
+    def _step(
+        self,
+        action: Action,
+        targets: Sequence[Target],
+        description: str | None,
+        open_shell: OpenShell | None,
+        *,
+        by_the_flags: bool,
+    ) -> list[Result]:
+        """One result for each distinct target, in their order."""
+        distinct, quiet = list({each.name: each for each in targets}.values()), QUIET.get()
+
+        async def step() -> list[Result]:
+            results = await self._operation.step(
+                action,
+                distinct,
+                self._record.step(action, distinct),
+                label=description,
+                quiet=quiet,
+                open_shell=open_shell,
+                by_the_flags=by_the_flags,
+            )
+            return list(results)
+
+        return self._on_loop(step) if distinct else []
+
+    @contextlib.asynccontextmanager
+    async def _lend_as(self, user: str, target: Target) -> AsyncIterator[Shell]:
+        async with self._operation.connections.lend(target) as shell:
+            if shell.dialect == "powershell":
+                self._operation.warn(f"run_as has no effect on {target.name}.")
+            yield OtherUser(shell, user) if shell.dialect == "posix" else shell
+
+    @contextlib.asynccontextmanager
+    async def _lend_when_up(
+        self, began: float, wait_time: float, retry_interval: float, target: Target
+    ) -> AsyncIterator[Shell]:
+        deadline, lend = began + wait_time, self._operation.connections.lend
+        async with contextlib.AsyncExitStack() as stack:
+            shell, cause = None, "no answer"
+            while True:
+                with trio.move_on_at(max(deadline, trio.current_time() + _LAST_TRY_SECONDS)):
+                    try:
+                        shell = await stack.enter_async_context(lend(target))
+                    except TransportError as error:
+                        cause = str(error)
+                if shell:
+                    break
+                if trio.current_time() >= deadline:
+                    raise ActionError(
+                        f"Not available after {wait_time:g} s: {cause}",
+                        kind="orch/timeout",
+                        issue_code="TIMEOUT",
+                        details={"timeout": wait_time},
+                    )
+                await trio.sleep_until(min(deadline, trio.current_time() + retry_interval))
+            yield shell
+
+    def _on_loop(self, function: Callable[[], Awaitable[_Value]]) -> _Value:
+        returned: list[_Value] = []
+        raised: list[Exception] = []
+
+        async def child(done: trio.Event) -> None:
+            try:
+                returned.append(await function())
+            except Exception as error:
+                raised.append(error)
+            finally:
+                done.set()
+
+        async def call() -> None:
+            if self._operation.start_soon(partial(child, done := trio.Event())):
+                await done.wait()
+
+        with contextlib.suppress(trio.RunFinishedError, trio.Cancelled):
+            trio.from_thread.run(call, trio_token=self._token)
+        if raised:
+            raise raised[0]
+        if not returned:
+            raise _Stopped
+        return returned[0]
+
+
+class _Arrive(Action):
+    name = "wait_until_available"
+    is_preview = True
+    only_prepares = True
+
+    async def perform(self, visit: Visit) -> None:
+        """To have been given a shell is all that was asked."""

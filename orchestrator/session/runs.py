@@ -1,0 +1,44 @@
+"""From the flags of `run` and `apply` to their action."""
+
+from dataclasses import replace
+
+from orchestrator.actions.apply import defaults
+from orchestrator.actions.apply.action import Apply, ApplySettings
+from orchestrator.actions.project_code import code_paths, evaluation_settings
+from orchestrator.catalog.tags import TagFilter
+from orchestrator.compile.request import Recipe
+from orchestrator.fleet.action import Action
+from orchestrator.inventory.project import Project
+from orchestrator.session.core import MakeAction
+from orchestrator.session.flags import Flags, PathLike, RunFlags, split_flags
+from orchestrator.session.operation import Operation
+from orchestrator.session.sources import find_manifest
+
+
+def prepare_run(
+    project: Project, manifest: PathLike | None, code: str | None, given: RunFlags, *, as_bolt: bool
+) -> tuple[Flags, MakeAction]:
+    flags, own = split_flags(given, RunFlags)
+    if own.get("assume_no_exports"):
+        project = replace(project, not_exported=frozenset("*"))
+    wanted, skipped = (own.get(name, ()) for name in ("tags", "skip_tags"))
+    tags = TagFilter.parse(
+        *([each] if isinstance(each, str) else each for each in (wanted, skipped))
+    )
+    settings = ApplySettings(
+        noop=own.get("noop", False),
+        diff=own.get("diff", project.show_diff),
+        lock_timeout=own.get("lock_timeout", defaults.LOCK_TIMEOUT),
+        backup_limit=own.get("backup_limit", defaults.BACKUP_MIB) << 20,
+        allow_lockout=own.get("allow_lockout", False),
+        show_sensitive=own.get("show_sensitive", False),
+        optional_facts=project.optional_facts,
+        as_bolt=as_bolt,
+    )
+
+    def make(operation: Operation, _: object) -> Action:
+        paths = code_paths(project, find_manifest(project, manifest, code), code)
+        recipe = Recipe(paths, settings=evaluation_settings(project, to_apply=True), tags=tags)
+        return Apply(operation.open_compile_pool(), recipe, settings)
+
+    return flags, make

@@ -1,0 +1,214 @@
+"""The part of a session that contacts no host: its project, its targets and what it can list."""
+
+import dataclasses
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Unpack, cast
+
+from orchestrator.errors import InputError, Position
+from orchestrator.fleet.result import Result
+from orchestrator.inventory.inventory import Inventory
+from orchestrator.inventory.loading import load_inventory
+from orchestrator.inventory.project import Project, find_project
+from orchestrator.inventory.shard import Shard
+from orchestrator.inventory.target import Target
+from orchestrator.inventory.tree import Member
+from orchestrator.session.events import Ask, Message, OnEvent
+from orchestrator.session.flags import (
+    Flags,
+    PathLike,
+    absolute_path,
+    checked_flags,
+    connection_overrides,
+)
+from orchestrator.session.plugins import LocalController
+from orchestrator.session.rerun import rerun_selector
+
+
+class Workspace:
+    def __init__(
+        self,
+        project: PathLike | None = None,
+        *,
+        inventory: PathLike | None = None,
+        modulepath: PathLike | Sequence[PathLike] | None = None,
+        hiera_config: PathLike | None = None,
+        on_event: OnEvent | None = None,
+        ask: Ask | None = None,
+        **defaults: Unpack[Flags],
+    ) -> None:
+        """`defaults` hold for every call that does not give that flag itself."""
+        self._on_event = on_event or (lambda _: None)
+        self._ask = ask or (lambda _: None)
+        self._can_ask = ask is not None
+        self._defaults = checked_flags(defaults)
+        self._inventory_file = None if inventory is None else Path(inventory)
+        self.project = _with_paths(
+            find_project(None if project is None else Path(project)), modulepath, hiera_config
+        )
+        # Plugins may prompt, so each set of connection flags loads the inventory only once.
+        self._inventories: dict[tuple[tuple[str, Any], ...], Inventory] = {}
+        # A result names its ad-hoc target without the password that its URI had.
+        self._ad_hoc: dict[str, Member] = {}
+        self._selecting = threading.RLock()
+        for warning in self.project.warnings:
+            self.warn(warning)
+
+    def warn(self, text: str) -> None:
+        self._on_event(Message("warn", text))
+
+    def select(self, **flags: Unpack[Flags]) -> list[Target]:
+        """The targets that `targets` or `rerun` names, less those outside `shard`."""
+        return self.select_from_words((), self._with_defaults(flags))
+
+    def select_from_words(self, stray_arguments: Sequence[str], flags: Flags) -> list[Target]:
+        """`stray_arguments` are words that a shell may have made of an unquoted selector."""
+        flags = self._with_defaults(flags)
+        if "targets" in flags and "rerun" in flags:
+            raise InputError("give either --targets or --rerun, not both")
+        if "targets" not in flags and "rerun" not in flags:
+            hint = "Name some with --targets, as in -t 'web*'."
+            raise InputError("no targets were given", hint=hint)
+        shard = _shard(flags)
+        with self._selecting:
+            inventory = self.open_inventory(flags)
+            try:
+                members = inventory.narrow(self._members(inventory, flags, stray_arguments), shard)
+                return [inventory.target(member) for member in members]
+            finally:
+                # Also after an error: an ignored key is often why nothing matches.
+                for warning in inventory.take_warnings():
+                    self.warn(warning)
+
+    def open_inventory(self, flags: Flags, *, to_change: bool = False) -> Inventory:
+        """A plan adds targets and moves them, so the inventory that it gets is not used again."""
+        overrides = connection_overrides(self._with_defaults(flags))
+        key = tuple(sorted(overrides.items()))
+        with self._selecting:
+            if key not in self._inventories:
+                controller = LocalController(self.project, self._ask)
+                self._inventories[key] = load_inventory(
+                    self.project, self._inventory_file, overrides, controller
+                )
+            return self._inventories.pop(key) if to_change else self._inventories[key]
+
+    def inventory(self, *, detail: bool = False, **flags: Unpack[Flags]) -> dict[str, Any]:
+        """What `orch inventory show --format json` prints. By default it has all targets."""
+        return self.describe_inventory((), flags, detail=detail)
+
+    def describe_inventory(
+        self, stray_arguments: Sequence[str], flags: Flags, *, detail: bool
+    ) -> dict[str, Any]:
+        from orchestrator.inventory.listing import describe_targets
+
+        flags = self._with_defaults(flags)
+        shard, inventory = _shard(flags), self.open_inventory(flags)
+        members = list(inventory.tree.members.values())
+        if stray_arguments or "targets" in flags or "rerun" in flags:
+            members = self._members(inventory, flags, stray_arguments)
+        members = inventory.narrow(members, shard)
+        described, problems = describe_targets(inventory, members, detail=detail)
+        for warning in (*inventory.take_warnings(), *problems):
+            self.warn(warning)
+        pairs = list(zip(members, described, strict=True))
+        known = [item for member, item in pairs if not member.ad_hoc]
+        ad_hoc = [item for member, item in pairs if member.ad_hoc]
+        return {
+            "adhoc": {"count": len(ad_hoc), "targets": ad_hoc},
+            "inventory": {"count": len(known), "targets": known, "file": inventory.source},
+            "targets": described,
+            "count": len(described),
+        }
+
+    def groups(self) -> dict[str, Any]:
+        """What `orch group show --format json` prints."""
+        inventory = self.open_inventory({})
+        for warning in inventory.take_warnings():
+            self.warn(warning)
+        return {"count": len(inventory.tree.groups), "groups": sorted(inventory.tree.groups)}
+
+    def tasks(self, name: str | None = None, *, filter: str = "") -> dict[str, Any]:
+        """What `orch task show --format json` prints."""
+        from orchestrator.session import tasks
+
+        if name is None:
+            return tasks.list_tasks(self.project, filter, self.warn)
+        return tasks.describe_task(tasks.find(self.project, name, self.warn))
+
+    def plans(self, name: str | None = None, *, filter: str = "") -> dict[str, Any]:
+        """What `orch plan show --format json` prints."""
+        from orchestrator.session import plan_listing
+
+        if name is None:
+            return plan_listing.list_plans(self.project, filter, self.warn)
+        return plan_listing.describe_plan(self.project, name)[0]
+
+    def history(
+        self, run: int | str | None = None, *, limit: int = 20, all_projects: bool = False
+    ) -> dict[str, Any]:
+        """What `orch history --format json` prints, or with a number or "last", `history show`."""
+        from orchestrator.session.history import read_history
+
+        return read_history(None if all_projects else self.project.directory, run, limit)
+
+    def _with_defaults(self, flags: Flags) -> Flags:
+        own = checked_flags(flags)
+        is_selecting = "targets" in own or "rerun" in own
+        replaced = ("targets", "rerun") if is_selecting else ()
+        defaults = {name: item for name, item in self._defaults.items() if name not in replaced}
+        return cast(Flags, defaults | own)
+
+    def _members(
+        self, inventory: Inventory, flags: Flags, stray_arguments: Sequence[str]
+    ) -> list[Member]:
+        given = flags.get("targets", ())
+        if isinstance(given, str | Target | Result):
+            given = [given]
+        if not isinstance(given, Iterable):
+            raise InputError(f"targets must be a selector or a list, not {type(given).__name__}")
+        items = [each.target if isinstance(each, Result) else each for each in given]
+        selectors = [each for each in items if isinstance(each, str)]
+        members = [self._member(inventory, each) for each in items if not isinstance(each, str)]
+        if wanted := flags.get("rerun"):
+            selectors.append(rerun_selector(self.project.directory, inventory, wanted, self.warn))
+        if members and any(each.lstrip().startswith(("!", "&")) for each in selectors):
+            raise InputError("'!' and '&' narrow only selectors, and not targets or results")
+        if selectors or stray_arguments:
+            members += inventory.members(selectors, stray_arguments)
+        self._ad_hoc |= {member.name: member for member in members if member.ad_hoc}
+        return list({member.name: member for member in members}.values())
+
+    def _member(self, inventory: Inventory, target: object) -> Member:
+        if not isinstance(target, Target):
+            raise InputError(f"a target cannot be {type(target).__name__}")
+        known = inventory.tree.members.get(target.name) or self._ad_hoc.get(target.name)
+        if known is None:
+            raise InputError(f"'{target.name}' is no target of this session's inventory")
+        return known
+
+
+def _shard(flags: Flags) -> Shard | None:
+    text = flags.get("shard")
+    return None if text is None else Shard.parse(text)
+
+
+def _with_paths(
+    project: Project,
+    modulepath: PathLike | Sequence[PathLike] | None,
+    hiera_config: PathLike | None,
+) -> Project:
+    if modulepath is not None:
+        if isinstance(modulepath, str | os.PathLike):
+            modulepath = os.fspath(modulepath).split(os.pathsep)
+        folders = (
+            *(absolute_path(part) for part in modulepath if part),
+            project.directory / ".modules",
+        )
+        project = dataclasses.replace(project, modulepath=folders)
+    if hiera_config is not None:
+        if not absolute_path(hiera_config).is_file():
+            raise InputError("--hiera-config names no file", Position(os.fspath(hiera_config)))
+        project = dataclasses.replace(project, hiera_config=absolute_path(hiera_config))
+    return project
