@@ -36,7 +36,7 @@ docs: .venv/installed
 constraints:
 	$(PYTHON) -m venv --clear .venv/newest
 	.venv/newest/bin/pip install --quiet -e '.[dev]'
-	.venv/newest/bin/pip list --format=freeze --exclude orch --exclude pip --exclude setuptools >constraints.txt
+	.venv/newest/bin/pip list --format=freeze --exclude orch-fleet --exclude pip --exclude setuptools >constraints.txt
 	rm -r .venv/newest
 
 $(BIN)/pip:

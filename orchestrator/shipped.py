@@ -2,5 +2,7 @@
 
 from pathlib import Path
 
-TASKS = Path(__file__).resolve().parents[1] / "tasks"
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the folder inside this package, and a checkout has it alongside.
+TASKS = _PACKAGE / "tasks" if (_PACKAGE / "tasks").is_dir() else _PACKAGE.parent / "tasks"
 RUNNER = TASKS / "runner"

@@ -35,7 +35,7 @@ _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _Dialect = TypeVar("_Dialect", bound="Reader")
 
 
-class Source(NamedTuple):
+class YamlSource(NamedTuple):
     """Where and how a value was written."""
 
     position: Position
@@ -50,10 +50,10 @@ class YamlMap(dict[Any, Any]):
 
     def __init__(self, position: Position) -> None:
         self.position = position
-        self.key_sources: dict[Any, Source] = {}
-        self.sources: dict[Any, Source] = {}
+        self.key_sources: dict[Any, YamlSource] = {}
+        self.sources: dict[Any, YamlSource] = {}
 
-    def put(self, key: Any, value: Any, key_source: Source, source: Source) -> None:
+    def put(self, key: Any, value: Any, key_source: YamlSource, source: YamlSource) -> None:
         self[key] = value
         self.key_sources[key] = key_source
         self.sources[key] = source
@@ -67,7 +67,7 @@ class YamlList(list[Any]):
 
     def __init__(self, position: Position) -> None:
         self.position = position
-        self.sources: list[Source] = []
+        self.sources: list[YamlSource] = []
 
 
 def read_yaml(path: Path) -> Any:
@@ -121,7 +121,7 @@ def describe(value: Any) -> str:
     return "text" if isinstance(value, str) else "a map" if isinstance(value, dict) else "a list"
 
 
-def expect_text(value: Any, source: Source, what: str) -> str:
+def expect_text(value: Any, source: YamlSource, what: str) -> str:
     """`value` if it is text; else an error that explains how YAML read it. Not for secrets."""
     if isinstance(value, str):
         return value
@@ -157,7 +157,7 @@ def misread_numbers(container: YamlMap | YamlList, *keys: Any) -> Iterator[str]:
 
 class _Anchor(NamedTuple):
     value: Any
-    source: Source
+    source: YamlSource
     size: int
     height: int
 
@@ -186,7 +186,7 @@ class Reader:
                     )
         return result
 
-    def _value(self, event: Any, depth: int) -> tuple[Any, Source]:
+    def _value(self, event: Any, depth: int) -> tuple[Any, YamlSource]:
         position = Position(self._name, event.start_mark.line + 1, event.start_mark.column + 1)
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event.anchor or "", position, depth)
@@ -203,7 +203,7 @@ class Reader:
         self._deepest = max(self._deepest, deepest_before)
         return value, source
 
-    def _alias(self, name: str, position: Position, depth: int) -> tuple[Any, Source]:
+    def _alias(self, name: str, position: Position, depth: int) -> tuple[Any, YamlSource]:
         anchor = self._anchors.get(name)
         if anchor is None:
             raise InputError(
@@ -223,7 +223,7 @@ class Reader:
                 raise InputError(f"this is nested more than {MAX_DEPTH} levels deep", position)
             self._deepest = depth
 
-    def _build(self, event: Any, position: Position, depth: int) -> tuple[Any, Source]:
+    def _build(self, event: Any, position: Position, depth: int) -> tuple[Any, YamlSource]:
         self._reach(depth, position)
         self._written += 1
         if isinstance(event, yaml.ScalarEvent):
@@ -231,17 +231,17 @@ class Reader:
             value = self._scalar(event, position)
             if len(event.value) > _LONGEST_NUMBER and isinstance(value, int):
                 raise InputError("this number is too large", position, hint=_QUOTE_IT)
-            return value, Source(position, event.value, event.style or "")
+            return value, YamlSource(position, event.value, event.style or "")
         if event.tag not in (None, _TAG + "map", _TAG + "seq"):
             raise _unsupported_tag(position)
         if isinstance(event, yaml.MappingStartEvent):
-            return self._map(position, depth + 1), Source(position)
+            return self._map(position, depth + 1), YamlSource(position)
         items = YamlList(position)
         while not isinstance(event := self._next(), yaml.SequenceEndEvent):
             value, source = self._value(event, depth + 1)
             items.append(value)
             items.sources.append(source)
-        return items, Source(position)
+        return items, YamlSource(position)
 
     def _scalar(self, event: yaml.ScalarEvent, position: Position) -> Any:
         return _scalar(event, position)
@@ -273,7 +273,7 @@ class Reader:
         return result
 
 
-def _merge_into(result: YamlMap, value: Any, source: Source) -> None:
+def _merge_into(result: YamlMap, value: Any, source: YamlSource) -> None:
     for other in value if isinstance(value, list) else [value]:
         if not isinstance(other, YamlMap):
             raise InputError(f"'<<' merges maps, but this is {describe(other)}", source.position)

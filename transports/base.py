@@ -4,12 +4,17 @@ import enum
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from transports.options import PosixOptions, WinrmOptions
 
 MOST_CHATTER = 4 << 20
 """Bytes that a login, or a script of orch's own, may print unasked before it counts as endless."""
+
+AskSecret = Callable[[str], str | None]
+"""Shows a prompt and returns the answer, or None. It may block: it runs on a worker thread."""
+
+_Options = TypeVar("_Options")
 
 
 class Stream(enum.StrEnum):
@@ -96,3 +101,17 @@ class Shell(ABC):
         `users_shell` is for text that the user typed: it runs in their login shell, if that
         speaks a superset of this dialect.
         """
+
+
+class Client(ABC, Generic[_Options]):
+    """One transport's way to its targets. It holds what their connections share."""
+
+    def __init__(self, ask_secret: AskSecret | None) -> None:
+        self.ask_secret = ask_secret
+
+    @abstractmethod
+    def connect(self, options: _Options) -> AbstractAsyncContextManager[Shell]:
+        """Open a shell on a target, or raise a `TransportError` that names the cause."""
+
+    async def aclose(self) -> None:
+        """Close what was shared."""

@@ -1,68 +1,37 @@
 """The way in: one connector for a run, and from it a shell on each target."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
+from typing import Any
 
-from transports.base import Admission, Shell
-from transports.local import LocalConnection
-from transports.options import LocalOptions, Options, SshOptions
-from transports.posix.shell import PosixShell
-from transports.powershell.shell import PowerShell
-
-if TYPE_CHECKING:
-    from transports.ssh.client import SshClient
-
-AskSecret = Callable[[str], str | None]
-"""Shows a prompt and returns the answer, or None. It may block: it runs on a worker thread."""
+from transports.base import AskSecret, Client, Shell
+from transports.options import Options
+from transports.table import transport_of
 
 
 class Connector:
-    """Holds what the connections of one run share."""
+    """Holds a client for each transport that has been used."""
 
     def __init__(self, ask_secret: AskSecret | None) -> None:
         self._ask_secret = ask_secret
-        self._ssh: SshClient | None = None
+        self._clients: dict[str, Client[Any]] = {}
 
     @asynccontextmanager
     async def connect(self, options: Options) -> AsyncIterator[Shell]:
         """Open a shell on a target, or raise a `TransportError` that names the cause."""
-        shell: Shell
-        again = partial(self.connect, options)
-        if isinstance(options, LocalOptions):
-            local = LocalConnection()
-            shell = PosixShell(local, options)
-            shell.admission = Admission(local.login_user)
+        transport = transport_of(options)
+        if transport.client not in self._clients:
+            self._clients[transport.client] = resolve_name(transport.client)(self._ask_secret)
+        async with self._clients[transport.client].connect(options) as shell:
+            if transport.is_remote:
+                shell.admission = shell.admission._replace(again=partial(self.connect, options))
             yield shell
-        elif isinstance(options, SshOptions):
-            async with self._ssh_client().connect(options) as connection:
-                if options.login_shell == "powershell":
-                    shell = PowerShell(connection, options)
-                else:
-                    shell = PosixShell(connection, options)
-                shell.admission = connection.admission._replace(again=again)
-                yield shell
-        else:
-            # pywinrm is as slow to load as asyncssh.
-            from transports.winrm.connection import open_winrm
-
-            async with open_winrm(options) as winrm:
-                shell = PowerShell(winrm, options)
-                shell.admission = Admission(options.user, again=again)
-                yield shell
 
     async def aclose(self) -> None:
-        if self._ssh is not None:
-            await self._ssh.aclose()
-
-    def _ssh_client(self) -> "SshClient":
-        if self._ssh is None:
-            # asyncssh takes a fifth of a second to load, which local runs are spared.
-            from transports.ssh.client import SshClient
-
-            self._ssh = SshClient(self._ask_secret)
-        return self._ssh
+        for client in self._clients.values():
+            await client.aclose()
 
 
 @asynccontextmanager

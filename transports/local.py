@@ -9,9 +9,11 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 
 import trio
 
-from transports.base import Output, Stream
+from transports.base import Admission, Client, Output, Shell, Stream
 from transports.errors import TransportError
+from transports.options import LocalOptions
 from transports.posix.connection import END_WAIT, SIGNAL_WAIT, PosixConnection, PosixProcess
+from transports.posix.shell import PosixShell
 
 _READ_SIZE = 65536
 
@@ -35,6 +37,15 @@ class LocalConnection(PosixConnection):
             process.close()
             with trio.move_on_after(SIGNAL_WAIT, shield=True):
                 await process.wait()
+
+
+class LocalClient(Client[LocalOptions]):
+    @asynccontextmanager
+    async def connect(self, options: LocalOptions) -> AsyncIterator[Shell]:
+        connection = LocalConnection()
+        shell = PosixShell(connection, options)
+        shell.admission = Admission(connection.login_user)
+        yield shell
 
 
 def local_user() -> str:

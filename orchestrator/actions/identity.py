@@ -25,7 +25,7 @@ def _identify(target: Target, facts: dict[str, Any], certname: str | None) -> Id
         # A flat name that is not set is derived from the structured fact.
         source = fact if name else f"networking.{fact}"
         name = name or reported.get(source)
-        if not name or target.transport == "local" or _text_at(target.stated_facts, source):
+        if not name or not target.is_remote or _text_at(target.stated_facts, source):
             continue
         if other := target.other_owner(name):
             borrowed[fact] = other

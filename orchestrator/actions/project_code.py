@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.inventory.project import Project
 from orchestrator.language.diagnostics import GAPS, EvaluationSettings
 from orchestrator.language.modules import Modules
+from orchestrator.project.settings import Project
 
 if TYPE_CHECKING:
     from orchestrator.facts.external import ModuleFacts

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from orchestrator.catalog.graph import Graph, Node, is_container
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.registry import TypeRegistry
-from orchestrator.catalog.spec import CatalogError, Declared
+from orchestrator.catalog.spec import CatalogError, CheckedResource
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.catalog.validation import check_metaparameters, declare, unknown_type
 from orchestrator.language.compiled import Catalog, Resource
@@ -17,7 +17,7 @@ _ERRORS_SHOWN = 10
 @dataclass(frozen=True)
 class CheckedCatalog:
     catalog: Catalog
-    declared: dict[Resource, Declared]
+    declared: dict[Resource, CheckedResource]
     index: ResourceIndex
     graph: Graph
     order: list[Node]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from orchestrator.catalog.spec import Declared
+from orchestrator.catalog.spec import CheckedResource
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import Deferred, Sensitive
 from orchestrator.language.values.marks import is_marked, unmarked
@@ -33,7 +33,7 @@ def is_deferred(value: Any) -> bool:
     return isinstance(value.value if isinstance(value, Sensitive) else value, Deferred)
 
 
-def defer(declared: Declared, attribute: str, value: Any) -> str:
+def defer(declared: CheckedResource, attribute: str, value: Any) -> str:
     """Note the call that gives an attribute its value, and return what stands in for it."""
     one_line = ATTRIBUTES.get((declared.type.name, attribute))
     if one_line is None or declared.platform == "windows":

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from orchestrator.catalog.checks import flatten
 from orchestrator.catalog.index import ResourceIndex
-from orchestrator.catalog.spec import CatalogError, Declared, error_at
+from orchestrator.catalog.spec import CatalogError, CheckedResource, error_at
 from orchestrator.catalog.validation import RELATIONSHIPS
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import Catalog, Resource
@@ -41,7 +41,7 @@ class Relationship:
 
 class Graph:
     def __init__(
-        self, catalog: Catalog, declared: Mapping[Resource, Declared], index: ResourceIndex
+        self, catalog: Catalog, declared: Mapping[Resource, CheckedResource], index: ResourceIndex
     ) -> None:
         self.nodes: list[Node] = []
         self.relationships: list[Relationship] = []
@@ -125,7 +125,7 @@ class Graph:
         message = f"'{attribute}' names {reference}, which is not in the catalog"
         raise error_at(resource, message, attribute, suggest(match[0], alike))
 
-    def _relate_automatically(self, checked: Declared) -> None:
+    def _relate_automatically(self, checked: CheckedResource) -> None:
         kind, own = checked.type, checked.source
         pairs = [(other.source, own) for other in kind.runs_after(checked, self._index) if other]
         pairs += [(own, other.source) for other in kind.runs_before(checked, self._index) if other]

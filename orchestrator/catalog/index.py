@@ -6,19 +6,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from orchestrator.catalog.checks import flatten
-from orchestrator.catalog.spec import Declared
+from orchestrator.catalog.spec import CheckedResource
 
 
 class ResourceIndex:
-    def __init__(self, resources: Sequence[Declared]) -> None:
+    def __init__(self, resources: Sequence[CheckedResource]) -> None:
         self.resources = resources
-        self._by_type: dict[str, list[Declared]] = defaultdict(list)
-        self._by_name: dict[tuple[str, str], Declared] = {}
+        self._by_type: dict[str, list[CheckedResource]] = defaultdict(list)
+        self._by_name: dict[tuple[str, str], CheckedResource] = {}
         self._derived: dict[Callable[[ResourceIndex], Any], Any] = {}
         for resource in resources:
             self._by_type[resource.type.name].append(resource)
             self._by_name[resource.type.name, resource.source.title] = resource
-        identities: dict[tuple[Any, ...], Declared] = {}
+        identities: dict[tuple[Any, ...], CheckedResource] = {}
         for resource in resources:
             kind = resource.type
             aliases = (
@@ -38,10 +38,10 @@ class ResourceIndex:
             for name in names:
                 self._by_name.setdefault((kind.name, name), resource)
 
-    def of_type(self, type_name: str) -> Sequence[Declared]:
+    def of_type(self, type_name: str) -> Sequence[CheckedResource]:
         return self._by_type.get(type_name, ())
 
-    def find(self, type_name: str, name: Any) -> Declared | None:
+    def find(self, type_name: str, name: Any) -> CheckedResource | None:
         resources = self.of_type(type_name)
         if not resources or name is None:
             return None
@@ -50,7 +50,7 @@ class ResourceIndex:
         canonical = resources[0].type.canonical_name(str(name), resources[0].platform)
         return self._by_name.get((type_name, canonical))
 
-    def nearest_file(self, path: str) -> Declared | None:
+    def nearest_file(self, path: str) -> CheckedResource | None:
         """The `file` resource for a path, or else for its closest managed ancestor."""
         path = path if path.startswith("/") else path.replace("\\", "/")
         while (found := self.find("file", path)) is None and posixpath.dirname(path) != path:

@@ -13,7 +13,7 @@ import msgspec
 
 from orchestrator.catalog.checks import BadValueError, Check, flatten
 from orchestrator.catalog.index import ResourceIndex
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.validation import METAPARAMETERS
 from orchestrator.errors import InputError, Position
 from orchestrator.language import types
@@ -58,13 +58,15 @@ class SingleFileType(ResourceType):
     def sensitive_attributes(self) -> tuple[str, ...]:
         return tuple(name for name, spec in self._spec.attributes.items() if spec.sensitive)
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         resource.sensitive.update(resource.params.keys() & self.sensitive_attributes)
 
-    def is_refreshable(self, resource: Declared) -> bool:
+    def is_refreshable(self, resource: CheckedResource) -> bool:
         return self._spec.refreshable
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterator[CheckedResource | None]:
         for name, spec in self._spec.attributes.items():
             if spec.autorequire:
                 for value in flatten(resource.params.get(name)):

@@ -41,7 +41,7 @@ class Attribute:
 
 
 @dataclass(eq=False)
-class Declared:
+class CheckedResource:
     """A resource whose attributes have been checked, normalised and given their defaults."""
 
     source: Resource
@@ -78,36 +78,40 @@ class ResourceType:
         """The attributes that a title stands for, where they are not set."""
         return {self.namevars[0]: title}
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         """Check attributes against each other, and normalise `resource.params` further."""
 
     def canonical_name(self, name: str, platform: Platform) -> str:
         """One spelling for all the names that mean the same thing, such as `/etc/` and `/etc`."""
         return name
 
-    def identity(self, resource: Declared) -> tuple[Any, ...] | None:
+    def identity(self, resource: CheckedResource) -> tuple[Any, ...] | None:
         """What the resource manages. Two of one type with equal identities are duplicates."""
         if not self.unique_names:
             return None
         first, *others = (resource.params.get(name) for name in self.namevars)
         return (self.canonical_name(str(first), resource.platform), *others)
 
-    def is_refreshable(self, resource: Declared) -> bool:
+    def is_refreshable(self, resource: CheckedResource) -> bool:
         return False
 
-    def runs_after(self, resource: Declared, index: "ResourceIndex") -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: "ResourceIndex"
+    ) -> Iterable[CheckedResource | None]:
         """Automatic dependencies. They yield to the manifest's own edges; None is passed over."""
         return ()
 
-    def runs_before(self, resource: Declared, index: "ResourceIndex") -> Iterable[Declared | None]:
+    def runs_before(
+        self, resource: CheckedResource, index: "ResourceIndex"
+    ) -> Iterable[CheckedResource | None]:
         return ()
 
-    def claimed_paths(self, resource: Declared) -> Iterable[str]:
+    def claimed_paths(self, resource: CheckedResource) -> Iterable[str]:
         """The files that it manages or edits, which `purge` spares. `~user` may begin one."""
         named = (resource.params.get(name) for name in ("path", "target"))
         return [path for path in named if isinstance(path, str) and absolute_path.normalise(path)]
 
-    def provider(self, resource: Declared) -> str | None:
+    def provider(self, resource: CheckedResource) -> str | None:
         """The module under the runner's `providers` that applies it.
 
         With None, the resource only passes on order and refresh, whatever the tags.
@@ -115,7 +119,7 @@ class ResourceType:
         return self.name
 
     def to_step(
-        self, resource: Declared, index: "ResourceIndex", payload: "Payload"
+        self, resource: CheckedResource, index: "ResourceIndex", payload: "Payload"
     ) -> dict[str, Any]:
         """What the provider gets, as JSON data. File content goes through `payload`."""
         return resource.params

@@ -5,7 +5,7 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.deferred import STAND_IN, defer, is_deferred
-from orchestrator.catalog.spec import CatalogError, Declared, ResourceType, error_at
+from orchestrator.catalog.spec import CatalogError, CheckedResource, ResourceType, error_at
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import Resource
 from orchestrator.language.formats.text import to_string
@@ -53,14 +53,14 @@ def unknown_type(resource: Resource) -> CatalogError:
     )
 
 
-def declare(resource: Resource, kind: ResourceType, platform: Platform) -> Declared:
+def declare(resource: Resource, kind: ResourceType, platform: Platform) -> CheckedResource:
     """Raises CatalogError for an attribute or value that the type does not accept."""
     if platform not in kind.platforms:
         raise error_at(
             resource, f"orch does not support '{kind.name}' on {_PLATFORM_NAMES[platform]}"
         )
     check_metaparameters(resource)
-    declared = Declared(resource, kind, platform, {})
+    declared = CheckedResource(resource, kind, platform, {})
     given = {
         name: value
         for name, value in resource.parameters.items()
@@ -92,7 +92,7 @@ def declare(resource: Resource, kind: ResourceType, platform: Platform) -> Decla
     return declared
 
 
-def _checked(declared: Declared, name: str, value: Any) -> Any:
+def _checked(declared: CheckedResource, name: str, value: Any) -> Any:
     kind = declared.type
     attribute = kind.attributes.get(name)
     if name in kind.unsupported:
@@ -120,7 +120,7 @@ def _found(value: Any) -> str:
     return f", not '{value}'" if isinstance(value, str) else f", not {to_string(value)}"
 
 
-def _plain(value: Any, declared: Declared, attribute: str) -> Any:
+def _plain(value: Any, declared: CheckedResource, attribute: str) -> Any:
     """A language value as data, noting whether it holds a secret."""
     if type(value) is str:
         return value

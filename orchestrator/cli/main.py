@@ -60,7 +60,7 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        Screen().out.print(Line(f"orch {version('orch')}"))
+        Screen().out.print(Line(f"orch {version('orch-fleet')}"))
         raise typer.Exit
 
 

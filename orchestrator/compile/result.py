@@ -5,13 +5,13 @@ from typing import Any
 
 from orchestrator.catalog.drawing import Drawing
 from orchestrator.catalog.steps import Steps
-from orchestrator.language.compiled import Message
+from orchestrator.language.compiled import CompileMessage
 from orchestrator.language.host.inputs import Reads
 
 
 @dataclass
 class CompileResult:
-    messages: list[Message]
+    messages: list[CompileMessage]
     # What was read of the host. None if the result may differ even where all that is the same.
     reads: Reads | None
     # How many resources there are to manage, whatever the tags, and all their tags.

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from orchestrator.inventory.names import TargetNames
 from orchestrator.inventory.plugins.resolver import Resolver
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.selection import Selector, name_some
 from orchestrator.inventory.selector_terms import read_terms
-from orchestrator.inventory.shapes import as_map, map_at
 from orchestrator.inventory.shard import Shard
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.target_data import TargetData, merge_data, read_data
 from orchestrator.inventory.transport_config import TransportConfig, check_options, fold_config
 from orchestrator.inventory.tree import Group, Member, Tree
+from orchestrator.project.settings import Project
+from orchestrator.project.shapes import as_map, map_at
 from orchestrator.yamlfiles import YamlMap
 from transports.options import Options
 

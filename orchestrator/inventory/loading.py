@@ -10,8 +10,8 @@ from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.plugins.call import Controller
 from orchestrator.inventory.plugins.resolver import ReadingResolver, Resolver
 from orchestrator.inventory.plugins.structure import names_in, resolve_structure
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.tree import Tree
+from orchestrator.project.settings import Project
 from orchestrator.yamlfiles import parse_yaml, read_yaml
 
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from orchestrator.inventory.uri import is_ip_address, split_address
+from orchestrator.uri import is_ip_address, split_address
 
 _LONGEST_HOST_NAME = 253
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from orchestrator.errors import InputError, suggest
+from orchestrator.globs import MAX_EXPANSION, Globs, expand, is_glob
 from orchestrator.inventory.near_misses import NearMisses, is_bare_name
-from orchestrator.inventory.patterns import MAX_EXPANSION, Globs, expand, is_glob
 from orchestrator.inventory.selector_terms import Term
 from orchestrator.inventory.tree import Member, Tree
-from orchestrator.inventory.uri import parse_uri, without_password
+from orchestrator.uri import parse_uri, without_password
 
 _NO_MATCH = "orch/no-such-target"
 

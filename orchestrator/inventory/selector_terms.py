@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.errors import InputError, Position
-from orchestrator.inventory.uri import without_password
 from orchestrator.textfiles import STDIN, read_stdin, read_text
+from orchestrator.uri import without_password
 
 # Commas and white space separate words, except inside [] and {}.
 _WORD = re.compile(r"(?:\[[^\[\]\s]*\]|\{(?:[^{}]|\{[^{}]*\})*\}|[^,\s])+")

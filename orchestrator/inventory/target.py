@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from orchestrator.errors import Position
-from transports.options import LocalOptions, SshOptions, WinrmOptions
+from transports.options import Options
+from transports.table import TRANSPORTS
 
 
 def no_other_owner(_name: str) -> None:
@@ -19,7 +20,7 @@ class Target:
     name: str
     transport: str
     # Validated; the URI's host, port, user and password are already in here.
-    options: SshOptions | WinrmOptions | LocalOptions = field(repr=False)
+    options: Options = field(repr=False)
     uri: str | None = None
     aliases: tuple[str, ...] = ()
     # Strongest first, ending with "all".
@@ -41,3 +42,7 @@ class Target:
     def certname(self) -> str:
         certname: str = self.vars.get("node_certname", self.name)
         return certname
+
+    @property
+    def is_remote(self) -> bool:
+        return TRANSPORTS[self.transport].is_remote

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from orchestrator.errors import InputError, Position
-from orchestrator.inventory.plugins.references import masked
-from orchestrator.inventory.shapes import map_at, texts_at
 from orchestrator.mappings import deep_merge
-from orchestrator.yamlfiles import Source, YamlMap, expect_text, misread_numbers, plain
+from orchestrator.project.references import masked
+from orchestrator.project.shapes import map_at, texts_at
+from orchestrator.yamlfiles import YamlMap, YamlSource, expect_text, misread_numbers, plain
 
 if TYPE_CHECKING:
     from orchestrator.inventory.plugins.resolver import Resolver
@@ -42,7 +42,7 @@ def read_data(
     )
 
 
-def _check_identity(variables: dict[str, Any], names: dict[str, Source]) -> None:
+def _check_identity(variables: dict[str, Any], names: dict[str, YamlSource]) -> None:
     if "node_certname" in variables:
         certname = variables["node_certname"]
         if not isinstance(certname, str) or not re.fullmatch(r"[^\s/]+", certname):

@@ -8,28 +8,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from orchestrator.errors import InputError, Position
-from orchestrator.inventory.plugins.references import holds_plugin_value, is_reference
-from orchestrator.inventory.shapes import map_at, text_at
-from orchestrator.inventory.uri import Uri
 from orchestrator.mappings import deep_merge
+from orchestrator.project.references import holds_plugin_value, is_reference
+from orchestrator.project.shapes import map_at, text_at
+from orchestrator.uri import Uri
 from orchestrator.yamlfiles import YamlMap, expect_text, plain
-from transports.options import (
-    PATH_KEYS,
-    TRANSPORTS,
-    LocalOptions,
-    OptionError,
-    Options,
-    parse_options,
-)
+from transports.options import PATH_KEYS, OptionError, Options
+from transports.parsing import parse_options
+from transports.table import BOLT_TRANSPORTS, DEFAULT_TRANSPORT, TRANSPORTS
 
 if TYPE_CHECKING:
     from orchestrator.inventory.plugins.resolver import Resolver
 
-_BOLT_TRANSPORTS = {*TRANSPORTS, "docker", "podman", "lxd", "jail", "pcp", "remote", "choria"}
-CONFIG_KEYS = frozenset({"transport", *_BOLT_TRANSPORTS})
 _OPTION_KEYS = {
-    name: {field.encode_name for field in msgspec.structs.fields(options)}
-    for name, options in TRANSPORTS.items()
+    name: {field.encode_name for field in msgspec.structs.fields(transport.options)}
+    for name, transport in TRANSPORTS.items()
 }
 _TEXT_KEYS = ("host", "user", "run-as")
 
@@ -40,7 +33,7 @@ class UnusableTargetError(InputError):
     kind = "orch/unusable-target"
 
 
-class Setting(NamedTuple):
+class ConfigValue(NamedTuple):
     value: Any
     position: Position | None
     from_flag: bool = False
@@ -48,8 +41,8 @@ class Setting(NamedTuple):
 
 
 class TransportConfig(NamedTuple):
-    transport: Setting
-    settings: dict[str, Setting]
+    transport: ConfigValue
+    settings: dict[str, ConfigValue]
     # Each flag that had no effect, with the reason.
     lost_flags: list[tuple[str, str]]
 
@@ -69,31 +62,39 @@ def fold_config(
 ) -> TransportConfig:
     """Each sequence holds `config` maps, strongest first."""
     transport = (
-        (Setting(uri.scheme, uri.position) if uri and uri.scheme else None)
+        (ConfigValue(uri.scheme, uri.position) if uri and uri.scheme else None)
         or _first_transport(entries, plugins)
-        or (Setting("local", None) if name == "localhost" else None)
+        or (ConfigValue("local", None) if name == "localhost" else None)
         or _first_transport(groups, plugins)
-        or (Setting(flags["transport"], Position("--transport")) if "transport" in flags else None)
+        or (
+            ConfigValue(flags["transport"], Position("--transport"))
+            if "transport" in flags
+            else None
+        )
         or _first_transport(defaults, plugins)
-        or Setting("ssh", None)
+        or ConfigValue(DEFAULT_TRANSPORT, None)
     )
     chosen = transport.value
     applicable = _OPTION_KEYS.get(chosen, set())
     given = {key: value for key, value in flags.items() if key in applicable}
 
-    from_uri: dict[str, Setting] = {}
-    if uri is not None and chosen != "local":
+    from_uri: dict[str, ConfigValue] = {}
+    if uri is not None and (chosen not in TRANSPORTS or TRANSPORTS[chosen].is_remote):
         parts = {"host": uri.host, "port": uri.port, "user": uri.user, "password": uri.password}
         from_uri = {
-            key: Setting(value, uri.position) for key, value in parts.items() if value is not None
+            key: ConfigValue(value, uri.position)
+            for key, value in parts.items()
+            if value is not None
         }
     decided = set(from_uri)
     _resolve_undecided([*entries, *groups], chosen, decided, plugins)
     _resolve_undecided(defaults, chosen, decided | given.keys(), plugins)
 
-    settings: dict[str, Setting] = {}
+    settings: dict[str, ConfigValue] = {}
     _overlay(settings, defaults, chosen)
-    settings |= {key: Setting(value, Position(f"--{key}"), True) for key, value in given.items()}
+    settings |= {
+        key: ConfigValue(value, Position(f"--{key}"), True) for key, value in given.items()
+    }
     _overlay(settings, [*entries, *groups], chosen)
     settings |= from_uri
 
@@ -124,9 +125,9 @@ def check_options(
             setting = config.settings.get(error.key or "")
             where = setting.position if setting else position
             raise InputError(f"{error} (target '{name}')", where) from None
-        kind = UnusableTargetError if transport in _BOLT_TRANSPORTS else InputError
+        kind = UnusableTargetError if transport in BOLT_TRANSPORTS else InputError
         raise kind(f"{error} (target '{name}')", config.transport.position) from None
-    if not isinstance(options, LocalOptions) and options.host is None:
+    if TRANSPORTS[transport].is_remote and "host" not in config.settings:
         raise UnusableTargetError(
             f"the target '{name}' has no host",
             position,
@@ -141,11 +142,11 @@ def check_options(
     return options
 
 
-def _first_transport(configs: Sequence[YamlMap], plugins: "Resolver") -> Setting | None:
+def _first_transport(configs: Sequence[YamlMap], plugins: "Resolver") -> ConfigValue | None:
     for config in configs:
         plugins.open(config, "transport")
         if transport := text_at(config, "transport"):
-            return Setting(transport, config.sources["transport"].position)
+            return ConfigValue(transport, config.sources["transport"].position)
     return None
 
 
@@ -160,7 +161,7 @@ def _resolve_undecided(
                 decided.add(key)
 
 
-def _overlay(settings: dict[str, Setting], configs: Sequence[YamlMap], transport: str) -> None:
+def _overlay(settings: dict[str, ConfigValue], configs: Sequence[YamlMap], transport: str) -> None:
     for config in reversed(configs):
         if transport not in config:
             continue
@@ -174,10 +175,12 @@ def _overlay(settings: dict[str, Setting], configs: Sequence[YamlMap], transport
                 value = deep_merge(settings[key].value if key in settings else None, plain(value))
             elif key in _TEXT_KEYS:
                 expect_text(value, section.sources[key], f"'{key}'")
-            settings[key] = Setting(value, section.key_sources[key].position, False, from_plugin)
+            settings[key] = ConfigValue(
+                value, section.key_sources[key].position, False, from_plugin
+            )
 
 
-def _overridden_by(setting: Setting) -> str:
+def _overridden_by(setting: ConfigValue) -> str:
     if setting.position is None:
         return "the target's name or URI overrides it"
     return f"{setting.position} overrides it"

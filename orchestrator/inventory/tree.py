@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from orchestrator.errors import InputError, Position
-from orchestrator.inventory.shapes import as_map, as_text, items_at, text_at, texts_at, unknown_keys
-from orchestrator.inventory.transport_config import CONFIG_KEYS
-from orchestrator.inventory.uri import Uri, parse_uri, without_password
-from orchestrator.yamlfiles import Source, YamlMap
+from orchestrator.project.shapes import as_map, as_text, items_at, text_at, texts_at, unknown_keys
+from orchestrator.uri import Uri, parse_uri, without_password
+from orchestrator.yamlfiles import YamlMap, YamlSource
+from transports.table import CONFIG_KEYS
 
 _DATA_KEYS = {"config", "facts", "vars", "features", "plugin_hooks"}
 _GROUP_KEYS = _DATA_KEYS | {"name", "targets", "groups"}
@@ -171,7 +171,7 @@ class Tree:
                 member.aliases.append(alias)
         return member
 
-    def _add_reference(self, item: Any, source: Source) -> Member:
+    def _add_reference(self, item: Any, source: YamlSource) -> Member:
         text = as_text(item, source, "a target")
         if known := self.members.get(text) or self.aliases.get(text):
             return known

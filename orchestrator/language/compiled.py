@@ -49,7 +49,7 @@ class Resource:
         return f"{self.type}[{self.title}]"
 
 
-class Message(NamedTuple):
+class CompileMessage(NamedTuple):
     """Something logged while compiling, by `notice()` and its kin or by the compiler."""
 
     level: str
@@ -65,6 +65,6 @@ class Catalog:
     edges: list[tuple[Resource, Resource]]  # containment: (container, contained)
     classes: list[str]
     tags: list[str]
-    messages: list[Message] = field(default_factory=list)
+    messages: list[CompileMessage] = field(default_factory=list)
     # Whatever shows a part of the catalog, or of a run of it, passes through these.
     secrets: Secrets = field(default_factory=Secrets)

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from orchestrator.inventory.inventory import Inventory
-from orchestrator.inventory.project import Project
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import evaluate_all
 from orchestrator.language.evaluation.function import Function
@@ -18,6 +17,7 @@ from orchestrator.plans.plan import Plan
 from orchestrator.plans.puppet_plan import PuppetPlan
 from orchestrator.plans.runtime import PlanRuntime
 from orchestrator.plans.yaml_plan import YamlPlan
+from orchestrator.project.settings import Project
 
 
 def open_runtime(project: Project, inventory: Inventory) -> PlanRuntime:

@@ -14,10 +14,9 @@ from orchestrator.errors import OrchError, suggest
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.inventory import Inventory
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
 from orchestrator.language.codebase import Codebase
-from orchestrator.language.compiled import Message
+from orchestrator.language.compiled import CompileMessage
 from orchestrator.language.diagnostics import GAPS, Code, EvaluationSettings
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
 from orchestrator.language.evaluation.function import BreakSignal
@@ -33,6 +32,7 @@ from orchestrator.plans.futures import Futures
 from orchestrator.plans.hiding import hidden_value
 from orchestrator.plans.plan import Plan
 from orchestrator.plans.targets import PlanTargets
+from orchestrator.project.settings import Project
 
 _BUILT_IN = Path(__file__).with_name("built_in")
 
@@ -110,7 +110,7 @@ class PlanRuntime:
     def close(self) -> None:
         self._codebase.close()
 
-    def _tell(self, message: Message) -> None:
+    def _tell(self, message: CompileMessage) -> None:
         level, text, position, code = message
         said = f"{position}: {text}" if code and position else text
         self.executor.say(_LEVELS.get(level, level), self.secrets.text(said))

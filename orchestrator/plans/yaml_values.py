@@ -7,7 +7,7 @@ from orchestrator.errors import InputError, Position
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax import source as puppet
 from orchestrator.language.syntax.parser import parse_manifest
-from orchestrator.yamlfiles import Source, YamlList, YamlMap
+from orchestrator.yamlfiles import YamlList, YamlMap, YamlSource
 
 _ESCAPES = {'"': r"\"", "\\": r"\\", "\n": r"\n", "\r": r"\r"}
 _NEEDS_ESCAPE = re.compile(r'["\n\r]|\\(?!\$)')
@@ -18,7 +18,7 @@ _CODE_HINTS = {
 }
 
 
-def is_code(value: Any, source: Source) -> bool:
+def is_code(value: Any, source: YamlSource) -> bool:
     """Whether the value can turn out to be of any type."""
     return isinstance(value, str) and (
         source.style == "|" or (not source.style and value.startswith("$"))
@@ -65,7 +65,7 @@ class Translator:
             raise program.definitions[0].token.error("a YAML plan cannot hold definitions")
         return program.body
 
-    def _local(self, code: str, source: Source) -> nodes.Node:
+    def _local(self, code: str, source: YamlSource) -> nodes.Node:
         """In a lambda, which keeps the variables that the code sets to itself."""
         position = source.position
         if source.style == "|":

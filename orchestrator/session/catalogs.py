@@ -13,10 +13,10 @@ from orchestrator.compile.request import CompileRequest, HostProfile, Product, R
 from orchestrator.compile.result import CompileResult
 from orchestrator.errors import InputError, OrchError
 from orchestrator.facts.saved import STAND_IN_FACTS, node_name, read_facts
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
 from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.platforms import platform_of
+from orchestrator.project.settings import Project
 from orchestrator.session.events import Message
 from orchestrator.session.flags import PathLike
 from orchestrator.session.operation import Operation

@@ -16,7 +16,6 @@ from orchestrator.inventory.target import Target
 from transports.base import Shell
 from transports.connector import Connector
 from transports.errors import EscalationError, TransportError
-from transports.options import LocalOptions
 
 # sshd allows ten sessions on a connection, and a step may use two.
 _STEPS_PER_TARGET = 4
@@ -136,10 +135,9 @@ class Connections:
 
 
 async def _responds(held: _Held) -> bool:
-    options = held.target.options
-    if isinstance(options, LocalOptions):
+    if not held.target.is_remote:
         return True
-    patience = options.connect_timeout or _ANSWER_SECONDS
+    patience = getattr(held.target.options, "connect_timeout", None) or _ANSWER_SECONDS
     with trio.move_on_after(patience), contextlib.suppress(TransportError):
         with contextlib.suppress(EscalationError):  # A refusal is an answer too.
             async with held.shell.start("exit 0") as process:

@@ -8,11 +8,11 @@ from typing import Any
 from orchestrator.errors import OrchError
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.plugins.resolver import Resolver
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.tree import Tree
 from orchestrator.plans.entry import open_runtime
 from orchestrator.plans.plan import PlanParameter
 from orchestrator.plans.runtime import PlanRuntime
+from orchestrator.project.settings import Project
 
 
 def list_plans(project: Project, containing: str, warn: Callable[[str], None]) -> dict[str, Any]:

@@ -11,13 +11,13 @@ from orchestrator.actions.task.results import strict_json
 from orchestrator.errors import InputError, OrchError
 from orchestrator.fleet.result import Failure, Outcome
 from orchestrator.inventory.inventory import Inventory
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
 from orchestrator.language.values import Sensitive
 from orchestrator.plans.data import error_data, to_data
 from orchestrator.plans.entry import open_runtime
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.plan import Plan
+from orchestrator.project.settings import Project
 from orchestrator.session.events import Ask, PlanStarted
 from orchestrator.session.flags import FromText
 from orchestrator.session.operation import InterruptedCallError, Operation

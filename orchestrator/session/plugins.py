@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from orchestrator.errors import OrchError
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
+from orchestrator.project.settings import Project
 from orchestrator.session.events import Ask, Question
 from transports.options import LocalOptions
 

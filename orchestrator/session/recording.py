@@ -7,8 +7,8 @@ from typing import Self
 
 from orchestrator.fleet.events import Observer
 from orchestrator.fleet.result import Outcome, Result
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
+from orchestrator.project.settings import Project
 from orchestrator.store.history import UNFINISHED, Entry, History, HistoryError, history_path
 
 

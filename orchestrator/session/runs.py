@@ -8,7 +8,7 @@ from orchestrator.actions.project_code import code_paths, evaluation_settings
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.compile.request import Recipe
 from orchestrator.fleet.action import Action
-from orchestrator.inventory.project import Project
+from orchestrator.project.settings import Project
 from orchestrator.session.core import MakeAction
 from orchestrator.session.flags import Flags, PathLike, RunFlags, split_flags
 from orchestrator.session.operation import Operation

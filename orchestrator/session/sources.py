@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from orchestrator.errors import InputError, Position
-from orchestrator.inventory.project import Project
+from orchestrator.project.settings import Project
 from orchestrator.session.flags import PathLike
 
 

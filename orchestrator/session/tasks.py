@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from orchestrator.actions.project_code import project_modules
 from orchestrator.actions.task.finding import Task, find_task, task_names
 from orchestrator.errors import InputError
-from orchestrator.inventory.project import Project
+from orchestrator.project.settings import Project
 from orchestrator.secrecy import REDACTED
 from orchestrator.session.flags import FromText
 

@@ -8,8 +8,8 @@ from orchestrator.actions.upgrade.planning import plan_upgrades
 from orchestrator.actions.upgrade.settings import from_flags
 from orchestrator.fleet.action import Action
 from orchestrator.folding import fold_names
-from orchestrator.inventory.project import Project
 from orchestrator.inventory.target import Target
+from orchestrator.project.settings import Project
 from orchestrator.session.core import MakeAction
 from orchestrator.session.flags import Flags, UpgradeFlags, split_flags
 

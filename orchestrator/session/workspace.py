@@ -11,10 +11,10 @@ from orchestrator.errors import InputError, Position
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.loading import load_inventory
-from orchestrator.inventory.project import Project, find_project
 from orchestrator.inventory.shard import Shard
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.tree import Member
+from orchestrator.project.settings import Project, find_project
 from orchestrator.session.events import Ask, Message, OnEvent
 from orchestrator.session.flags import (
     Flags,

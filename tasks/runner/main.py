@@ -18,6 +18,29 @@ def _stop(number: int, frame: object) -> None:
     raise Stopped
 
 
+class Server:
+    """The requests, and what they leave for each other."""
+
+    def __init__(self, channel: Channel, add_modules: Callable[[bytes], None]) -> None:
+        self._channel = channel
+        self._add_modules = add_modules
+        self._facts: Dict[str, Any] = {}
+        self.requests = {"facts": self._gather_facts, "apply": self._apply}
+
+    def _gather_facts(self, request: Dict[str, Any]) -> None:
+        self._facts = collect(request)
+        failures: List[str] = []
+        external = gather_external(request["programs"], failures.append)
+        reply = {"facts": self._facts, "external": external, "failures": failures}
+        self._channel.send({"event": "facts", **reply})
+
+    def _apply(self, request: Dict[str, Any]) -> None:
+        self._add_modules(b"".join(self._channel.receive_chunks()))
+        from .run import apply_steps
+
+        apply_steps(request, self._facts, self._channel)
+
+
 def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, _stop)
@@ -25,24 +48,14 @@ def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
     # Collecting as often as Python would costs a short run a tenth of its time.
     gc.set_threshold(50_000)
     channel = Channel()
-    facts: Dict[str, Any] = {}
+    requests = Server(channel, add_modules).requests
     try:
         hello = {"protocol": PROTOCOL_VERSION, "binary": True, "bytecode": bytecode}
-        channel.send({"event": "hello", **hello}, urgent=False)
+        channel.send({"event": "hello", "requests": list(requests), **hello}, urgent=False)
         while True:
             request = channel.receive()
             try:
-                if request["op"] == "facts":
-                    facts = collect(request)
-                    failures: List[str] = []
-                    external = gather_external(request["programs"], failures.append)
-                    reply = {"facts": facts, "external": external, "failures": failures}
-                    channel.send({"event": "facts", **reply})
-                else:
-                    add_modules(b"".join(channel.receive_chunks()))
-                    from .run import apply_steps
-
-                    apply_steps(request, facts, channel)
+                requests[request["op"]](request)
             except (Failure, OSError) as error:
                 kind = getattr(error, "kind", "runner-error")
                 channel.send({"event": "error", "kind": kind, "message": describe(error)})

@@ -34,9 +34,9 @@ class WayIn:
 
     def programs(self) -> List[str]:
         """The real paths of what the next login has to run: the SSH server, sudo and shells."""
-        from .access.session import Session
+        from .access.session import LoginProcesses
 
-        return Session(self._login).programs() if self.is_remote else []
+        return LoginProcesses(self._login).programs() if self.is_remote else []
 
     def follow(self, host: "Host", steps: List[Dict[str, Any]]) -> None:
         """Learn of the run, whose later steps may make up for a change."""

@@ -6,20 +6,23 @@ function Start-Runner {
     $global:ErrorActionPreference = 'Stop'
     $global:ProgressPreference = 'SilentlyContinue'
     $global:Orch = @{ Facts = @{} }
-    Send-Message @{ event = 'hello'; protocol = 1; binary = $false } -Later
+    $requests = @{ facts = 'Send-Facts'; apply = 'Invoke-Request' }
+    Send-Message @{ event = 'hello'; protocol = 1; binary = $false; requests = @($requests.Keys) } -Later
     while ($true) {
         $request = Receive-Message
         try {
-            if ($request.op -eq 'facts') {
-                $Orch.Facts = Get-Facts
-                $external = Get-ExternalFacts $request.programs
-                Send-Message @{ event = 'facts'; facts = $Orch.Facts; external = $external.Texts; failures = $external.Failures }
-            } else { Invoke-Request $request }
+            & $requests[$request.op] $request
         } catch {
             $kind = if ($_.Exception -is [TimeoutException]) { 'locked' } else { 'runner-error' }
             Send-Message @{ event = 'error'; kind = $kind; message = Format-Problem $_ }
         }
     }
+}
+
+function Send-Facts($Request) {
+    $Orch.Facts = Get-Facts
+    $external = Get-ExternalFacts $Request.programs
+    Send-Message @{ event = 'facts'; facts = $Orch.Facts; external = $external.Texts; failures = $external.Failures }
 }
 
 function Invoke-Request($Request) {

@@ -18,8 +18,7 @@ def fleet(orch):
 
     def run(ruby, *flags, code=0):
         arguments = ("run", "-e", WHO % ruby, "-t", "all", "--noop", "--format=json", *flags)
-        process = orch.start(*arguments, env={"ORCH_PID": str(orch.project / "pid")})
-        orch.write("pid", str(process.pid))
+        process = orch.start(*arguments, env={"ONCE": str(orch.project / "once")})
         return str(process.pid), orch.finish(process, code=code).items
 
     return run
@@ -42,9 +41,9 @@ def test_waiting_for_a_compile_is_not_the_hosts_time(fleet):
 
 def once_in_a_worker(ruby):
     """Slow, so that a worker is started. The first host to get there runs `ruby`."""
-    in_worker = 'Process.ppid != File.read(ENV["ORCH_PID"]).to_i'
-    is_first = '(Dir.mkdir(ENV["ORCH_PID"] + ".once") rescue nil)'
-    wait = 'sleep 0.1 until Dir.exist?(ENV["ORCH_PID"] + ".once")'
+    in_worker = 'File.read("/proc/#{Process.ppid}/cmdline").include?("compile.worker")'
+    is_first = '(Dir.mkdir(ENV["ONCE"]) rescue nil)'
+    wait = 'sleep 0.1 until Dir.exist?(ENV["ONCE"])'
     return f"if {in_worker} && {is_first} then {ruby} end; {wait}"
 
 
@@ -79,14 +78,13 @@ def test_a_plans_block_compiles_in_a_worker_with_its_variables(orch, fleet):
           $later = background() || { 1 }
           $word = Sensitive('hush').unwrap
           $results = apply($all, _noop => true) {
-            $wait = inline_template('<%% %s %%>')
-            notice([$all[1].name, $ran.first['stdout'].chomp, $all =~ $kind, file::read('site/word'), $word])
+            $wait = inline_template('<% WAIT %>')
+            $said = $ran.first['stdout'].chomp
+            notice([$all[1].name, $said, $all =~ $kind, file::read('site/word'), $word])
           }
           return $results.map |$result| { $result.report['logs'][0]['message'] }.unique
-        }"""
-        % once_in_a_worker("nil"),
+        }""".replace("WAIT", once_in_a_worker("nil")),
     )
     flags = ("-t", "all", "--format=json", "--compile-concurrency=2")
-    process = orch.start("plan", "run", "site", *flags, env={"ORCH_PID": str(orch.project / "pid")})
-    orch.write("pid", str(process.pid))
+    process = orch.start("plan", "run", "site", *flags, env={"ONCE": str(orch.project / "once")})
     assert orch.finish(process, code=0).json == ["[h1, out, true, read, [redacted]]"]

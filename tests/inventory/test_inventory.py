@@ -4,7 +4,7 @@ import pytest
 
 from orchestrator.errors import InputError
 from orchestrator.inventory.loading import load_inventory
-from orchestrator.inventory.project import find_project
+from orchestrator.project.settings import find_project
 
 
 def test_the_example_loads_without_warnings():

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator.errors import InputError
-from orchestrator.inventory.project import find_project
+from orchestrator.project.settings import find_project
 
 
 def test_without_any_project_the_current_directory_is_one(here):

@@ -1,7 +1,7 @@
 import pytest
 
 from orchestrator.errors import InputError
-from orchestrator.inventory.uri import parse_uri
+from orchestrator.uri import parse_uri
 
 
 @pytest.mark.parametrize(

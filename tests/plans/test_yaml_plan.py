@@ -6,8 +6,8 @@ import pytest
 
 from orchestrator.errors import InputError
 from orchestrator.inventory.loading import load_inventory
-from orchestrator.inventory.project import find_project
 from orchestrator.plans.entry import open_runtime
+from orchestrator.project.settings import find_project
 
 
 @pytest.fixture

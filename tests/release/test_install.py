@@ -1,5 +1,6 @@
 """orch as a stranger gets it: built, and installed with only what it declares."""
 
+import re
 import subprocess
 import sys
 import venv
@@ -42,7 +43,7 @@ def install(requirement, folder):
 def shipped_files():
     found = (path for package in PACKAGES for path in (ROOT / package).rglob("*"))
     return {
-        str(path.relative_to(ROOT)): path.read_bytes()
+        re.sub("^tasks/", "orchestrator/tasks/", str(path.relative_to(ROOT))): path.read_bytes()
         for path in found
         if path.is_file() and "__pycache__" not in path.parts
     }

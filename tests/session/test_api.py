@@ -254,9 +254,15 @@ NOT_KEYWORDS = {
 }
 METHODS = {
     **{name: name.replace("-", "_") for name in COMMANDS},
-    **{"file upload": "upload", "file download": "download", "script run": "script"},
-    **{"task run": "task", "task show": "tasks", "plan run": "plan", "plan show": "plans"},
-    **{"inventory show": "inventory", "group show": "groups"},
+    "file upload": "upload",
+    "file download": "download",
+    "script run": "script",
+    "task run": "task",
+    "task show": "tasks",
+    "plan run": "plan",
+    "plan show": "plans",
+    "inventory show": "inventory",
+    "group show": "groups",
 }
 
 

@@ -7,7 +7,7 @@ import trio
 
 from transports.base import Stream
 from transports.connector import open_connector
-from transports.options import parse_options
+from transports.parsing import parse_options
 
 
 class Ran(NamedTuple):

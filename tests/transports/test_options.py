@@ -4,7 +4,8 @@ import sys
 import pytest
 from rich.pretty import pretty_repr
 
-from transports.options import OptionError, parse_options
+from transports.options import OptionError
+from transports.parsing import parse_options
 
 
 def test_takes_quoted_numbers_nulls_and_harmless_bolt_options():

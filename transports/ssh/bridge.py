@@ -5,7 +5,6 @@ trio side is busy compiling a catalog.
 """
 
 import asyncio
-import logging
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -15,16 +14,23 @@ import trio
 
 T = TypeVar("T")
 
-# asyncio warns on stderr of each write to a socket that has just broken. The loss is reported
-# once, as an error of that connection.
-logging.getLogger("asyncio").addFilter(
-    lambda record: record.msg != "socket.send() raised exception."
-)
+
+class _Loop(asyncio.SelectorEventLoop):
+    """Drops writes to a socket that has broken, for each of which asyncio would log a warning.
+
+    The loss is reported once, as an error of that connection.
+    """
+
+    async def create_connection(self, *arguments: Any, **options: Any) -> Any:
+        transport, protocol = await super().create_connection(*arguments, **options)
+        write = transport.write
+        vars(transport)["write"] = lambda data: None if transport.is_closing() else write(data)
+        return transport, protocol
 
 
 class Bridge:
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
+        self._loop = _Loop()
         # Name lookups run here, and a few slow ones must not hold up the rest.
         self._loop.set_default_executor(ThreadPoolExecutor(64))
         self._trio = trio.lowlevel.current_trio_token()

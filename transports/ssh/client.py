@@ -1,13 +1,16 @@
 """SSH connections, as trio sees them."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import asyncssh
 import trio
 
+from transports.base import AskSecret, Client, Shell
 from transports.options import SshOptions
 from transports.posix.connection import PosixConnection, PosixProcess
+from transports.posix.shell import PosixShell
+from transports.powershell.shell import PowerShell
 from transports.ssh.bridge import Bridge
 from transports.ssh.channel import SshProcess
 from transports.ssh.dialer import Dialer, hang_up
@@ -35,16 +38,21 @@ class SshConnection(PosixConnection):
             process.close()
 
 
-class SshClient:
-    def __init__(self, ask_secret: Callable[[str], str | None] | None) -> None:
+class SshClient(Client[SshOptions]):
+    def __init__(self, ask_secret: AskSecret | None) -> None:
+        super().__init__(ask_secret)
         self._bridge = Bridge()
         self._dialer = Dialer(ask_secret)
 
     @asynccontextmanager
-    async def connect(self, options: SshOptions) -> AsyncIterator[SshConnection]:
+    async def connect(self, options: SshOptions) -> AsyncIterator[Shell]:
         connection = await self._bridge.call(self._dialer.connect, options)
         try:
-            yield SshConnection(self._bridge, connection, tty=options.tty)
+            opened = SshConnection(self._bridge, connection, tty=options.tty)
+            dialect = PowerShell if options.login_shell == "powershell" else PosixShell
+            shell = dialect(opened, options)
+            shell.admission = opened.admission
+            yield shell
         finally:
             with trio.move_on_after(options.disconnect_timeout, shield=True):
                 await self._bridge.call(hang_up, connection)

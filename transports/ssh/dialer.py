@@ -2,15 +2,16 @@
 
 import asyncio
 import getpass
-import os
 import random
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
+from types import SimpleNamespace
 
 import asyncssh
 
 from transports.errors import TransportError, UnreachableError
+from transports.local import local_user
 from transports.options import SshOptions
 from transports.ssh.config import SshConfig
 from transports.ssh.host_keys import HostKeyJudge
@@ -124,7 +125,8 @@ def _name_the_local_user() -> None:
     try:
         getpass.getuser()
     except (KeyError, OSError):
-        os.environ["LOGNAME"] = str(os.geteuid())
+        # Setting $LOGNAME would do too, but the whole process and its children would see that.
+        vars(asyncssh.connection)["getpass"] = SimpleNamespace(getuser=local_user)
 
 
 async def hang_up(connection: Connection) -> None:

@@ -18,7 +18,7 @@ from transports.winrm.faults import TooLargeError, read_fault
 from transports.winrm.http import HttpSocket, Response, UnsentError
 from transports.winrm.login import Login
 from transports.winrm.replies import BadReplyError
-from transports.winrm.requests import Request
+from transports.winrm.requests import WsmanRequest
 from transports.winrm.sealing import Seal, SealError
 
 _LOGIN_SECONDS = 60
@@ -37,7 +37,7 @@ class _Link:
     idle_since: float = 0
 
 
-class Client:
+class WsmanClient:
     def __init__(self, options: WinrmOptions) -> None:
         self._endpoint = Endpoint(options)
         self._login = Login(options, self._endpoint)
@@ -63,7 +63,7 @@ class Client:
         while self._idle:
             self._idle.pop().socket.close()
 
-    async def call(self, request: Request) -> Element:
+    async def call(self, request: WsmanRequest) -> Element:
         try:
             return await self._exchange(self._take_idle() or await self._reconnect(), request)
         except ConnectionLostError as error:
@@ -110,7 +110,7 @@ class Client:
                 raise UnreachableError(f"{error} during the login{hint}") from None
             raise
 
-    async def _exchange(self, link: _Link, request: Request) -> Element:
+    async def _exchange(self, link: _Link, request: WsmanRequest) -> Element:
         message_id = uuid.uuid4()
         try:
             response = await self._post(link, request, message_id)
@@ -129,7 +129,7 @@ class Client:
             raise read_fault(fault)
         return reply
 
-    async def _post(self, link: _Link, request: Request, message_id: uuid.UUID) -> Response:
+    async def _post(self, link: _Link, request: WsmanRequest, message_id: uuid.UUID) -> Response:
         headers = dict(self._login.headers)
         body = request.envelope(self._endpoint.url, message_id)
         if link.seal is not None:

@@ -10,11 +10,12 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 import trio
 
-from transports.base import Connection, Process
+from transports.base import Admission, Client, Connection, Process, Shell
 from transports.errors import AuthenticationError, TransportError
 from transports.options import WinrmOptions
+from transports.powershell.shell import PowerShell
 from transports.winrm import replies, requests
-from transports.winrm.client import Client
+from transports.winrm.client import WsmanClient
 from transports.winrm.faults import QuotaError, ShellGoneError
 from transports.winrm.process import WinrmProcess
 
@@ -23,7 +24,7 @@ _LAST_TRY_SECONDS = 1
 
 
 class WinrmConnection(Connection):
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: WsmanClient) -> None:
         self._client = client
         self._spare_shells: list[str] = []
         self._open_shells: set[str] = set()
@@ -140,9 +141,18 @@ async def _background() -> AsyncIterator[trio.Nursery]:
 @asynccontextmanager
 async def open_winrm(options: WinrmOptions) -> AsyncIterator[Connection]:
     """Log in and open a shell, or raise a `TransportError` that names the cause."""
-    connection = WinrmConnection(Client(options))
+    connection = WinrmConnection(WsmanClient(options))
     try:
         await connection.open()
         yield connection
     finally:
         await connection.aclose()
+
+
+class WinrmClient(Client[WinrmOptions]):
+    @asynccontextmanager
+    async def connect(self, options: WinrmOptions) -> AsyncIterator[Shell]:
+        async with open_winrm(options) as connection:
+            shell = PowerShell(connection, options)
+            shell.admission = Admission(options.user)
+            yield shell

@@ -72,8 +72,16 @@ def _first_cause(error: BaseException) -> str:
     return str(getattr(cause, "strerror", None) or cause).rpartition("): ")[2]
 
 
-@cache
 def _tls_context(cacert: str | None, verify: bool) -> ssl.SSLContext:
+    try:
+        changed = cacert and Path(cacert).expanduser().stat().st_ctime_ns
+    except OSError:
+        changed = None
+    return _load_tls_context(cacert, verify, changed)
+
+
+@cache
+def _load_tls_context(cacert: str | None, verify: bool, _changed: object) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if not verify:
         context.check_hostname = False

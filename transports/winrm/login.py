@@ -32,7 +32,8 @@ class Login:
             self._method, self._scheme = "Kerberos", "Negotiate"
             if not all(map(importlib.util.find_spec, ("gssapi", "krb5"))):
                 raise AuthenticationError(
-                    "The winrm option 'realm' needs orch's Kerberos extra: install 'orch[kerberos]'"
+                    "The winrm option 'realm' needs orch's Kerberos extra: "
+                    "install 'orch-fleet[kerberos]'"
                 )
             if self._user and "@" not in self._user:
                 name = self._user.rpartition("\\")[2]

@@ -5,7 +5,7 @@ import trio
 from transports.base import Output, Process
 from transports.errors import TransportError
 from transports.winrm import replies, requests
-from transports.winrm.client import Client
+from transports.winrm.client import WsmanClient
 from transports.winrm.faults import FaultError, PipeClosedError, TimedOutError, TooLargeError
 from transports.winrm.http import UnsentError
 
@@ -14,7 +14,7 @@ _EXIT_NOTICE_SECONDS = 2
 
 
 class WinrmProcess(Process):
-    def __init__(self, client: Client, shell_id: str, command_id: str) -> None:
+    def __init__(self, client: WsmanClient, shell_id: str, command_id: str) -> None:
         self._client = client
         self._ids = shell_id, command_id
         self._to_reader, self._output = trio.open_memory_channel[Output](1)

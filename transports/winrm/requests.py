@@ -22,7 +22,7 @@ _PROGRAM = re.compile(r'\s*((?:"[^"]*"?|[^\s"])*)\s*(.*)', re.DOTALL)
 _PROTOCOL = Protocol("", transport="kerberos")
 
 
-class Request(NamedTuple):
+class WsmanRequest(NamedTuple):
     action: str
     shell_id: str | None
     body: Mapping[str, Any]
@@ -46,7 +46,7 @@ class Request(NamedTuple):
         return text.encode()
 
 
-def create(proposed_id: str) -> Request:
+def create(proposed_id: str) -> WsmanRequest:
     shell = {
         "@ShellId": proposed_id,
         "rsp:InputStreams": "stdin",
@@ -54,10 +54,10 @@ def create(proposed_id: str) -> Request:
         "rsp:IdleTimeOut": f"PT{_IDLE_SECONDS}S",
     }
     options = {"WINRS_NOPROFILE": "FALSE", "WINRS_CODEPAGE": "65001"}
-    return Request(f"{_TRANSFER}/Create", None, {"rsp:Shell": shell}, options)
+    return WsmanRequest(f"{_TRANSFER}/Create", None, {"rsp:Shell": shell}, options)
 
 
-def command(shell_id: str, command_line: str) -> Request:
+def command(shell_id: str, command_line: str) -> WsmanRequest:
     if found := _NOT_IN_XML.search(command_line):
         raise TransportError(f"WinRM cannot carry {found[0]!r} in a command line")
     words = _PROGRAM.match(command_line)
@@ -68,28 +68,28 @@ def command(shell_id: str, command_line: str) -> Request:
     # Always through cmd.exe. Newer hosts ignore a request to skip it, and older ones then search
     # no PATH, so that `powershell.exe` is not found.
     options = {"WINRS_CONSOLEMODE_STDIN": "FALSE", "WINRS_SKIP_CMD_SHELL": "FALSE"}
-    return Request(f"{_SHELL}/Command", shell_id, {"rsp:CommandLine": line}, options)
+    return WsmanRequest(f"{_SHELL}/Command", shell_id, {"rsp:CommandLine": line}, options)
 
 
-def send(shell_id: str, command_id: str, data: bytes, *, end: bool) -> Request:
+def send(shell_id: str, command_id: str, data: bytes, *, end: bool) -> WsmanRequest:
     stream = {
         "@Name": "stdin",
         "@CommandId": command_id,
         "@End": "true" if end else "false",
         "#text": base64.b64encode(data).decode(),
     }
-    return Request(f"{_SHELL}/Send", shell_id, {"rsp:Send": {"rsp:Stream": stream}})
+    return WsmanRequest(f"{_SHELL}/Send", shell_id, {"rsp:Send": {"rsp:Stream": stream}})
 
 
-def receive(shell_id: str, command_id: str) -> Request:
+def receive(shell_id: str, command_id: str) -> WsmanRequest:
     body = {"rsp:DesiredStream": {"@CommandId": command_id, "#text": "stdout stderr"}}
-    return Request(f"{_SHELL}/Receive", shell_id, {"rsp:Receive": body}, seconds=_POLL_SECONDS)
+    return WsmanRequest(f"{_SHELL}/Receive", shell_id, {"rsp:Receive": body}, seconds=_POLL_SECONDS)
 
 
-def terminate(shell_id: str, command_id: str) -> Request:
+def terminate(shell_id: str, command_id: str) -> WsmanRequest:
     body = {"@CommandId": command_id, "rsp:Code": f"{_SHELL}/signal/terminate"}
-    return Request(f"{_SHELL}/Signal", shell_id, {"rsp:Signal": body}, repeatable=True)
+    return WsmanRequest(f"{_SHELL}/Signal", shell_id, {"rsp:Signal": body}, repeatable=True)
 
 
-def delete(shell_id: str) -> Request:
-    return Request(f"{_TRANSFER}/Delete", shell_id, {}, repeatable=True)
+def delete(shell_id: str) -> WsmanRequest:
+    return WsmanRequest(f"{_TRANSFER}/Delete", shell_id, {}, repeatable=True)

@@ -20,7 +20,7 @@ from orchestrator.facts.external import read_module_facts
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import OutputKind
 from orchestrator.folding import fold_names
-from orchestrator.language.compiled import Message
+from orchestrator.language.compiled import CompileMessage
 from orchestrator.mappings import deep_merge
 from orchestrator.platforms import Platform
 
@@ -117,7 +117,7 @@ class Apply(Action):
         self._log_compiler_messages(visit, result.messages)
         return result.steps
 
-    def _log_compiler_messages(self, visit: Visit, messages: list[Message]) -> None:
+    def _log_compiler_messages(self, visit: Visit, messages: list[CompileMessage]) -> None:
         logs = visit.value["logs"] = []
         for level, text, position, _ in messages:
             logs.append({"level": level, "message": text})

@@ -12,7 +12,7 @@ def describe_login(
 ) -> dict[str, Any]:
     options, admission = visit.shell.options, visit.shell.admission
     login: dict[str, Any] = {
-        "remote": visit.target.transport != "local",
+        "remote": visit.target.is_remote,
         "allow_lockout": allow_lockout,
         "transport": visit.target.transport,
         "user": admission.user,

@@ -35,6 +35,7 @@ class Hello(_Message, tag="hello"):
     binary: bool
     # Whether its Python can run what the controller's has compiled.
     bytecode: bool = False
+    requests: list[str] = []
 
 
 class Facts(_Message, tag="facts"):
@@ -94,7 +95,7 @@ class Aborted(_Message, tag="error"):
     message: str
 
 
-Message = Hello | Facts | Need | Ping | Notice | StepDone | Owed | Done | Aborted
+RunnerMessage = Hello | Facts | Need | Ping | Notice | StepDone | Owed | Done | Aborted
 
 
 class MessageReader:
@@ -103,7 +104,7 @@ class MessageReader:
         self._noise = 0
         self._total = 0
 
-    def feed(self, data: bytes) -> Iterator[Message]:
+    def feed(self, data: bytes) -> Iterator[RunnerMessage]:
         self._total += len(data)
         if self._total > MOST_IN_ALL:
             raise ProtocolError(f"the target sent more than {MOST_IN_ALL >> 20} MiB in one run")
@@ -124,9 +125,9 @@ class MessageReader:
             raise ProtocolError("the target keeps sending output that is not from orch's runner")
 
 
-def _decode(text: bytearray) -> Message:
+def _decode(text: bytearray) -> RunnerMessage:
     try:
-        message: Message = msgspec.convert(_tamed(json.loads(text), 0), Message)
+        message: RunnerMessage = msgspec.convert(_tamed(json.loads(text), 0), RunnerMessage)
     except (ValueError, RecursionError, msgspec.ValidationError):
         # The cause would quote the target's text, which may hold a secret.
         raise ProtocolError("the target sent a message that orch cannot read") from None

@@ -12,10 +12,10 @@ from orchestrator.actions.runner.protocol import (
     PROTOCOL_VERSION,
     Aborted,
     Hello,
-    Message,
     MessageReader,
     Ping,
     ProtocolError,
+    RunnerMessage,
 )
 from orchestrator.catalog.steps import Steps
 from orchestrator.errors import OrchError
@@ -37,10 +37,14 @@ class RunnerSession:
         self.platform = platform
         self._process = process
         self._reader = MessageReader()
-        self._received: deque[Message] = deque()
+        self._received: deque[RunnerMessage] = deque()
         self._stderr = b""
         self._hello: Hello | None = None
         self._outgoing = bytearray(python_bundles.first_bundle() if platform == "posix" else b"")
+
+    def serves(self, request: str) -> bool:
+        """Known once the runner has answered anything."""
+        return self._hello is not None and request in self._hello.requests
 
     async def send_with_code(self, request: dict[str, Any], steps: Steps) -> None:
         """Send a request with the code that its steps need and the runner does not have yet."""
@@ -75,7 +79,7 @@ class RunnerSession:
             self._outgoing += _line({"size": 0})
         await self._flush()
 
-    async def receive(self) -> Message:
+    async def receive(self) -> RunnerMessage:
         while True:
             while not self._received:
                 await self._read()

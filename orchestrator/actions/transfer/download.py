@@ -12,11 +12,11 @@ import trio
 
 from orchestrator.actions.results import TransferResult
 from orchestrator.actions.transfer.folder import DownloadFolder, is_plain
+from orchestrator.actions.transfer.trees import RemoteFiles, batches, below
 from orchestrator.errors import InputError, Position
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import OutputKind
 from transports.errors import FileError
-from transports.trees import RemoteFiles, batches, below
 
 _DIGEST_LENGTH = 64
 _SMALL = 1 << 18

@@ -11,7 +11,7 @@ from transports.errors import FileError
 
 
 @dataclass
-class Source:
+class LocalTree:
     """Entries go by their path under the source, whose own is empty. Parents come first."""
 
     files: dict[str, Content] = field(default_factory=dict)
@@ -24,8 +24,8 @@ class Source:
         return [*self.folders, *self.files, *self.links]
 
 
-def read_source(root: Path) -> Source:
-    source = Source()
+def read_source(root: Path) -> LocalTree:
+    source = LocalTree()
     waiting = [""]
     while waiting:
         name = waiting.pop()

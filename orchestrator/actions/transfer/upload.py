@@ -15,11 +15,11 @@ from pathlib import Path
 from orchestrator.actions.results import TransferResult
 from orchestrator.actions.transfer.modes import mode_over
 from orchestrator.actions.transfer.source import read_source
+from orchestrator.actions.transfer.trees import Call, Exchange, RemoteFiles, Status, batches, below
 from orchestrator.errors import InputError
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import OutputKind
 from transports.errors import FileError, TransportError
-from transports.trees import Call, Exchange, RemoteFiles, Status, batches, below
 
 _CHUNK = 1 << 20
 # The sticky bit marks a read-only folder that is still being filled, so that a rerun knows it.

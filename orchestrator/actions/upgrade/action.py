@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from orchestrator.actions.redaction import Redactor
 from orchestrator.actions.results import UpgradeResult
 from orchestrator.actions.upgrade.planning import Plan
 from orchestrator.actions.upgrade.record import Outcome, Record
-from orchestrator.actions.upgrade.request import Request
+from orchestrator.actions.upgrade.request import UpgradeRequest
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, Visit
+from orchestrator.secrecy import Secrets
 
 
 class Upgrade(Action):
@@ -27,21 +27,21 @@ class Upgrade(Action):
         request = plan.windows if on_windows else plan.linux
         visit.value.update(agent=request.profile.name, noop=request.noop, reboot_required=False)
         visit.value.update(repositories=[], drift_undone=[], carried_over=[], warnings=[])
-        redactor = Redactor(request.secrets)
+        secrets = Secrets(request.secrets)
         try:
             await (_on_windows if on_windows else _on_linux)(visit, request)
         except OrchError as error:
             Record(visit).outcome(Outcome.FAILED)
-            error.message = redactor.text(error.message)
+            error.message = secrets.text(error.message)
             error.args = (error.message,)
-            error.details = redactor.data(error.details)
+            error.details = secrets.data(error.details)
             raise
         finally:
             for key in ("repositories", "drift_undone", "carried_over", "warnings"):
-                visit.value[key] = redactor.data(visit.value[key])
+                visit.value[key] = secrets.data(visit.value[key])
 
 
-async def _on_linux(visit: Visit, request: Request) -> None:
+async def _on_linux(visit: Visit, request: UpgradeRequest) -> None:
     from orchestrator.actions.upgrade import linux
 
     if not request.profile.linux:
@@ -49,7 +49,7 @@ async def _on_linux(visit: Visit, request: Request) -> None:
     await linux.upgrade(visit, request, request.profile.linux)
 
 
-async def _on_windows(visit: Visit, request: Request) -> None:
+async def _on_windows(visit: Visit, request: UpgradeRequest) -> None:
     from orchestrator.actions.upgrade import windows
 
     if not request.profile.windows:
@@ -62,7 +62,7 @@ async def _on_windows(visit: Visit, request: Request) -> None:
     await windows.upgrade(visit, request)
 
 
-def _unsupported(request: Request, section: str) -> OrchError:
+def _unsupported(request: UpgradeRequest, section: str) -> OrchError:
     return OrchError(
         f"The profile {request.profile.name} has no '{section}' section",
         kind="orch/upgrade-unsupported",

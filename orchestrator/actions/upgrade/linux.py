@@ -5,21 +5,21 @@ from collections import defaultdict
 
 import trio
 
-from orchestrator.actions.redaction import Redactor
 from orchestrator.actions.upgrade.linux_host import examine
 from orchestrator.actions.upgrade.linux_scripts import Messages, upgrade_script
 from orchestrator.actions.upgrade.linux_settings import shell_settings
 from orchestrator.actions.upgrade.profile import Linux
 from orchestrator.actions.upgrade.record import Agent, Outcome, Record
-from orchestrator.actions.upgrade.request import Request
+from orchestrator.actions.upgrade.request import UpgradeRequest
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Visit
+from orchestrator.secrecy import Secrets
 
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
 _SOURCE_FILES = (".repo", ".list", ".sources")
 
 
-async def upgrade(visit: Visit, request: Request, linux: Linux) -> None:
+async def upgrade(visit: Visit, request: UpgradeRequest, linux: Linux) -> None:
     host = await examine(visit.shell, request, linux)
     settings = shell_settings(request, linux, host)
     account = _Account(Record(visit), request, str(settings["repo_url"]))
@@ -47,10 +47,10 @@ async def upgrade(visit: Visit, request: Request, linux: Linux) -> None:
 
 
 class _Account:
-    def __init__(self, record: Record, request: Request, url: str) -> None:
+    def __init__(self, record: Record, request: UpgradeRequest, url: str) -> None:
         self._record = record
         self._noop = request.noop
-        self._redactor = Redactor(request.secrets)
+        self._secrets = Secrets(request.secrets)
         self._url = self._clean(url)
         self._said: defaultdict[str, list[str]] = defaultdict(list)
         self._seen: set[tuple[str, str]] = set()
@@ -132,7 +132,7 @@ class _Account:
                 self._record.repository("add" if change == "add" else "update", file, self._url)
 
     def _clean(self, text: str) -> str:
-        return _LOGIN_IN_URL.sub("", self._redactor.text(text))
+        return _LOGIN_IN_URL.sub("", self._secrets.text(text))
 
 
 def _agent(text: str) -> Agent | None:

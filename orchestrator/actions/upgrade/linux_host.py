@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 from orchestrator.actions.upgrade.linux_scripts import BACKENDS, Messages, Setting, probe_script
 from orchestrator.actions.upgrade.openpgp import PublicKey, read_keys
 from orchestrator.actions.upgrade.profile import Key, Linux, Repository
-from orchestrator.actions.upgrade.request import Request
+from orchestrator.actions.upgrade.request import UpgradeRequest
 from orchestrator.errors import OrchError
 from transports.base import Shell
 
@@ -23,7 +23,7 @@ class LinuxHost:
     keys: list[PublicKey]
 
 
-async def examine(shell: Shell, request: Request, linux: Linux) -> LinuxHost:
+async def examine(shell: Shell, request: UpgradeRequest, linux: Linux) -> LinuxHost:
     facts: dict[str, str] = {}
     async with shell.start(probe_script(_probe_settings(request))) as process:
         await process.close_stdin()
@@ -60,7 +60,7 @@ async def examine(shell: Shell, request: Request, linux: Linux) -> LinuxHost:
     return LinuxHost(manager, placeholders, repository, keys)
 
 
-def _keys_in_use(repository: Repository | None, request: Request) -> tuple[Key, ...]:
+def _keys_in_use(repository: Repository | None, request: UpgradeRequest) -> tuple[Key, ...]:
     return repository.keys if repository and request.gpg_check else ()
 
 
@@ -68,7 +68,7 @@ def _as_word(url: str) -> str:
     return quote(url, safe="%/:=&?~#+!$,;'@()*[]")
 
 
-def _probe_settings(request: Request) -> dict[str, Setting]:
+def _probe_settings(request: UpgradeRequest) -> dict[str, Setting]:
     settings: dict[str, Setting] = {"curl_login": "", "wget_login": ""}
     if login := request.credentials:
         pair = f"{login.username}:{login.password}".replace("\\", "\\\\").replace('"', '\\"')
@@ -82,7 +82,7 @@ def _probe_settings(request: Request) -> dict[str, Setting]:
     return settings
 
 
-def _content(key: Key, request: Request, facts: dict[str, str]) -> bytes:
+def _content(key: Key, request: UpgradeRequest, facts: dict[str, str]) -> bytes:
     if key.source in request.keys:
         return request.keys[key.source]
     url = _as_word(key.source)
@@ -135,7 +135,9 @@ def _placeholders(manager: str, facts: dict[str, str]) -> dict[str, str]:
     }
 
 
-def _as_the_vendor_says(usual: dict[str, str], request: Request, linux: Linux) -> dict[str, str]:
+def _as_the_vendor_says(
+    usual: dict[str, str], request: UpgradeRequest, linux: Linux
+) -> dict[str, str]:
     for platform in linux.platforms:
         if all(fnmatchcase(usual[name], pattern) for name, pattern in platform.when.items()):
             names = {"os": platform.os, "release": platform.release}

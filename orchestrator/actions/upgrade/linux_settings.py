@@ -6,11 +6,11 @@ import math
 from orchestrator.actions.upgrade.linux_host import LinuxHost
 from orchestrator.actions.upgrade.linux_scripts import Setting
 from orchestrator.actions.upgrade.profile import Linux
-from orchestrator.actions.upgrade.request import Request
+from orchestrator.actions.upgrade.request import UpgradeRequest
 from orchestrator.errors import OrchError
 
 
-def shell_settings(request: Request, linux: Linux, host: LinuxHost) -> dict[str, Setting]:
+def shell_settings(request: UpgradeRequest, linux: Linux, host: LinuxHost) -> dict[str, Setting]:
     def fill(template: str | None) -> str:
         return request.fill(template or "", **host.placeholders)
 

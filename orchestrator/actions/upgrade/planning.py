@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from orchestrator.actions.upgrade.profile import Authenticated, Key, Profile, Repository
 from orchestrator.actions.upgrade.profile_files import SHIPPED, read_profile
-from orchestrator.actions.upgrade.request import LATEST, Credentials, Installer, Request
+from orchestrator.actions.upgrade.request import LATEST, Credentials, Installer, UpgradeRequest
 from orchestrator.actions.upgrade.settings import Settings, for_target
 from orchestrator.actions.upgrade.values import is_url
 from orchestrator.errors import InputError, Position
@@ -35,8 +35,8 @@ _AS_GIVEN = (
 class Plan(NamedTuple):
     """A target's system is known only once it has answered, so there is a request for each."""
 
-    linux: Request
-    windows: Request
+    linux: UpgradeRequest
+    windows: UpgradeRequest
 
 
 def plan_upgrades(
@@ -44,20 +44,21 @@ def plan_upgrades(
 ) -> tuple[dict[str, Plan], dict[str, list[str]]]:
     """Plans by target name, and each warning with the names that it is about."""
     plans = {}
+    # For this call alone: the files that a plan names may change before the next.
+    plan_for = functools.cache(_plan)
     warned = defaultdict(list)
     for target in targets:
         settings, warnings = for_target(target, flags, folder)
-        plans[target.name] = _plan(frozenset(settings.items()), noop)
+        plans[target.name] = plan_for(frozenset(settings.items()), noop)
         for warning in warnings:
             warned[warning].append(target.name)
     return plans, warned
 
 
-@functools.cache
 def _plan(items: frozenset[tuple[str, Any]], noop: bool) -> Plan:
     settings = dict(items)
     path = settings.get("agent", _DEFAULT_PROFILE)
-    profile, shipped = _profile(path), path.parent == SHIPPED
+    profile, shipped = read_profile(path), path.parent == SHIPPED
     private = profile.authenticated if "repo_password" in settings else None
     credentials = _credentials(settings, profile)
     common = {name: settings[name] for name in _AS_GIVEN if name in settings}
@@ -78,12 +79,12 @@ def _plan(items: frozenset[tuple[str, Any]], noop: bool) -> Plan:
 
     linux, windows = credentials_for("repo_url"), credentials_for("msi")
     return Plan(
-        Request(
+        UpgradeRequest(
             **common,
             credentials=linux,
             **_repositories(settings, profile, private if linux else None, shipped),
         ),
-        Request(
+        UpgradeRequest(
             **common,
             credentials=windows,
             installer=_installer(settings, profile, private if windows else None, shipped),
@@ -93,11 +94,6 @@ def _plan(items: frozenset[tuple[str, Any]], noop: bool) -> Plan:
             install_options=dict(settings.get("install_options", ())),
         ),
     )
-
-
-@functools.cache
-def _profile(path: Path) -> Profile:
-    return read_profile(path)
 
 
 def _credentials(settings: Settings, profile: Profile) -> Credentials | None:
@@ -183,7 +179,6 @@ def _checked(source: Path | str, sha256: str | None) -> Installer:
     return Installer(source, found)
 
 
-@functools.cache
 def _sha256(path: Path) -> str:
     try:
         with path.open("rb") as file:

@@ -37,7 +37,7 @@ Script = Annotated[str, "script"]
 
 
 class Key(Struct, frozen=True, kw_only=True):
-    # For the target to fetch; else a file on the controller, which `Request.keys` has read.
+    # For the target to fetch; else a file on the controller, which `UpgradeRequest.keys` has read.
     source: str
     fingerprint: str | None = None
 

@@ -18,9 +18,9 @@ from orchestrator.actions.upgrade.profile import (
 )
 from orchestrator.actions.upgrade.values import is_url, parse_template, parse_url, parse_version
 from orchestrator.errors import InputError, Position, suggest
-from orchestrator.inventory.shapes import as_map
+from orchestrator.project.shapes import as_map
 from orchestrator.shipped import TASKS
-from orchestrator.yamlfiles import Source, YamlList, YamlMap, describe, read_yaml
+from orchestrator.yamlfiles import YamlList, YamlMap, YamlSource, describe, read_yaml
 
 SHIPPED = TASKS / "upgrade" / "profiles"
 
@@ -79,7 +79,7 @@ def _read_struct(kind: Any, mapping: YamlMap, what: str) -> Any:
     return kind(**values)
 
 
-def _read(kind: Any, value: Any, source: Source, key: str) -> Any:
+def _read(kind: Any, value: Any, source: YamlSource, key: str) -> Any:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin in (typing.Union, types.UnionType):
         return _read(arguments[0], value, source, key)
@@ -128,7 +128,7 @@ def _read_variables(mapping: YamlMap, kind: Any) -> dict[str, Any]:
     return {name: _read(kind, item, mapping.sources[name], name) for name, item in mapping.items()}
 
 
-def _check_text(text: str, key: str, sort: str, source: Source) -> str:
+def _check_text(text: str, key: str, sort: str, source: YamlSource) -> str:
     if not text.strip():
         raise ValueError("is empty")
     if "\0" in text or (sort != "script" and _CONTROL.search(text)):
@@ -154,5 +154,5 @@ def _check_text(text: str, key: str, sort: str, source: Source) -> str:
     return text
 
 
-def _wrong(key: str, wanted: str, value: Any, source: Source) -> InputError:
+def _wrong(key: str, wanted: str, value: Any, source: YamlSource) -> InputError:
     return InputError(f"'{key}' must be {wanted}, but is {describe(value)}", source.position)

@@ -27,7 +27,7 @@ class Installer:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class UpgradeRequest:
     profile: Profile
     # LATEST, or leading whole segments of a version: "8", "8.10", "8.10.0", "8.10.0-1.el9".
     version: str = LATEST

@@ -9,14 +9,14 @@ import msgspec
 from orchestrator.actions.upgrade import windows_installer as installers
 from orchestrator.actions.upgrade.profile import Windows
 from orchestrator.actions.upgrade.record import Agent, Outcome, Record
-from orchestrator.actions.upgrade.request import Installer, Request
+from orchestrator.actions.upgrade.request import Installer, UpgradeRequest
 from orchestrator.actions.upgrade.windows_session import (
     AgentRun,
     Installed,
     JobResult,
     Package,
-    Session,
     Survey,
+    UpgradeScript,
     failure,
     open_session,
     worker_script,
@@ -32,7 +32,7 @@ _PREVIEWS = {
 _GOOD_RUNS = (0, 2)
 
 
-async def upgrade(visit: Visit, request: Request) -> None:
+async def upgrade(visit: Visit, request: UpgradeRequest) -> None:
     """The request must have an installer, and its profile a section for Windows."""
     windows, installer = request.profile.windows, request.installer
     assert windows is not None
@@ -42,7 +42,9 @@ async def upgrade(visit: Visit, request: Request) -> None:
 
 
 class _Upgrade:
-    def __init__(self, visit: Visit, request: Request, windows: Windows, session: Session) -> None:
+    def __init__(
+        self, visit: Visit, request: UpgradeRequest, windows: Windows, session: UpgradeScript
+    ) -> None:
         self._visit = visit
         self._request = request
         self._windows = windows

@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 import trio
 
 from orchestrator.actions.upgrade.profile import Windows
-from orchestrator.actions.upgrade.request import LATEST, Installer, Request
+from orchestrator.actions.upgrade.request import LATEST, Installer, UpgradeRequest
 from orchestrator.actions.upgrade.windows_session import Package, Survey, failure
 from transports.base import Shell
 from transports.content import Content
@@ -31,7 +31,7 @@ _START_MODES = {"automatic": "true", "manual": "manual", "disabled": "false"}
 
 
 async def deliver(
-    shell: Shell, request: Request, survey: Survey, installer: Installer, path: str
+    shell: Shell, request: UpgradeRequest, survey: Survey, installer: Installer, path: str
 ) -> dict[str, str | None]:
     """Upload a file to `path`, or say how to download it. The target then checks this source."""
     source = {"path": path, "sha256": installer.sha256}
@@ -61,7 +61,7 @@ async def deliver(
     return source | {"label": label, "url": url.geturl(), "signer": signer}
 
 
-def check_package(package: Package, request: Request, windows: Windows) -> None:
+def check_package(package: Package, request: UpgradeRequest, windows: Windows) -> None:
     if windows.installer == "msi" and not _is_of_this_agent(package, windows):
         raise failure(
             "bad-installer", f"The MSI installs {package.name}, not {request.profile.name}."
@@ -73,7 +73,7 @@ def check_package(package: Package, request: Request, windows: Windows) -> None:
         )
 
 
-def asked_state(request: Request) -> dict[str, object]:
+def asked_state(request: UpgradeRequest) -> dict[str, object]:
     """What the install options change on purpose, so that it is not undone afterwards."""
     options = request.install_options if request.profile.family == "puppet" else {}
     return {

@@ -93,7 +93,7 @@ class _Message(Struct):
     message: str = ""
 
 
-class Session:
+class UpgradeScript:
     def __init__(self, process: Process, progress: Callable[[str], None]) -> None:
         self._process = process
         self._progress = progress
@@ -134,9 +134,11 @@ class Session:
 
 
 @asynccontextmanager
-async def open_session(shell: Shell, progress: Callable[[str], None]) -> AsyncIterator[Session]:
+async def open_session(
+    shell: Shell, progress: Callable[[str], None]
+) -> AsyncIterator[UpgradeScript]:
     async with shell.start(f"{_library()}\nStart-Session") as process:
-        yield Session(process, progress)
+        yield UpgradeScript(process, progress)
 
 
 def worker_script() -> str:

@@ -1,5 +1,5 @@
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 
 
 class Anchor(ResourceType):
@@ -14,7 +14,7 @@ class Anchor(ResourceType):
     platforms = ("posix", "windows")
     attributes = {"name": Attribute("Its name.", checks.text)}
 
-    def provider(self, resource: Declared) -> None:
+    def provider(self, resource: CheckedResource) -> None:
         return None
 
 

@@ -20,7 +20,7 @@ from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types import windows_files
 from orchestrator.catalog.types.concat_formats import merged
 from orchestrator.catalog.types.concat_fragment import fragments_by_file
@@ -95,12 +95,14 @@ class ConcatFile(ResourceType):
     def canonical_name(self, name: str, platform: Platform) -> str:
         return _FILE.canonical_name(name, platform)
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         settle_path(resource)
         if resource.platform == "windows":
             windows_files.check_permissions(resource)
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         same = index.find("file", resource.params["path"])
         if same is not None and _disagree(same, resource):
             raise resource.error(
@@ -109,10 +111,14 @@ class ConcatFile(ResourceType):
             )
         return [same, *_FILE.runs_after(resource, index)]
 
-    def runs_before(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_before(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         return list(index.derived(_dependents)[resource.source])
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         params, path = resource.params, resource.params["path"]
         step = {name: params[name] for name in _AS_IN_FILE if name in params}
         if params["ensure"] == "absent":
@@ -135,7 +141,7 @@ class ConcatFile(ResourceType):
         return step | {"content": payload.add(content, path)}
 
 
-def _disagree(file: Declared, concat: Declared) -> bool:
+def _disagree(file: CheckedResource, concat: CheckedResource) -> bool:
     if concat.params["ensure"] == "absent":
         return bool(file.params.get("ensure", "absent") != "absent")
     has_content = not file.params.keys().isdisjoint({"content", "source"})
@@ -143,12 +149,12 @@ def _disagree(file: Declared, concat: Declared) -> bool:
     return not is_file or (has_content and bool(file.params["replace"]))
 
 
-def _dependents(index: ResourceIndex) -> dict[object, list[Declared]]:
+def _dependents(index: ResourceIndex) -> dict[object, list[CheckedResource]]:
     """For each concat_file, what would run after it automatically if it were a `file`."""
     as_files = ResourceIndex(
         [dataclasses.replace(one, type=_FILE) for one in index.of_type("concat_file")]
     )
-    dependents: dict[object, list[Declared]] = defaultdict(list)
+    dependents: dict[object, list[CheckedResource]] = defaultdict(list)
     for name in _USERS_OF_FILES:
         for other in index.of_type(name):
             for file in filter(None, other.type.runs_after(other, as_files)):
@@ -156,7 +162,7 @@ def _dependents(index: ResourceIndex) -> dict[object, list[Declared]]:
     return dependents
 
 
-def _rank(fragment: Declared, order: str) -> list[tuple[int, int, str]]:
+def _rank(fragment: CheckedResource, order: str) -> list[tuple[int, int, str]]:
     # The module joins the two and splits them again, which shows where an order has underscores.
     joined = f"{fragment.params['order']}___{fragment.params['name']}"
     words = joined.split("___" if order == "numeric" else "__", 1)
@@ -166,7 +172,9 @@ def _rank(fragment: Declared, order: str) -> list[tuple[int, int, str]]:
     ]
 
 
-def _piece(fragment: Declared, file: Declared, payload: Payload) -> bytes | dict[str, Any]:
+def _piece(
+    fragment: CheckedResource, file: CheckedResource, payload: Payload
+) -> bytes | dict[str, Any]:
     """A fragment's bytes, or the part of the step that tells the target where to find them."""
     newline = "\r\n" if file.platform == "windows" else "\n"
     newline = newline if file.params["ensure_newline"] else ""
@@ -191,7 +199,7 @@ def _piece(fragment: Declared, file: Declared, payload: Payload) -> bytes | dict
     return data if data.endswith(b"\n") else data + newline.encode()
 
 
-def _module_content(fragment: Declared, payload: Payload) -> bytes | None:
+def _module_content(fragment: CheckedResource, payload: Payload) -> bytes | None:
     """The content of the first source that exists; None if only the target can tell which it is."""
     sources = fragment.params["source"]
     try:
@@ -209,7 +217,7 @@ def _module_content(fragment: Declared, payload: Payload) -> bytes | None:
     raise fragment.error(f"no source was found at {names}", "source")
 
 
-def _nodes(fragment: Declared, file: Declared, payload: Payload) -> list[Node]:
+def _nodes(fragment: CheckedResource, file: CheckedResource, payload: Payload) -> list[Node]:
     params = {name: one.default for name, one in ATTRIBUTES.items() if one.default is not None}
     params |= {"path": file.params["path"], "source": fragment.params["source"], "links": "follow"}
     return source_nodes(dataclasses.replace(fragment, params=params), payload)

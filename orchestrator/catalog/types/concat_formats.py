@@ -5,11 +5,11 @@ import re
 from typing import Any
 
 from orchestrator.catalog.checks import BadValueError
-from orchestrator.catalog.spec import Declared
+from orchestrator.catalog.spec import CheckedResource
 from orchestrator.language.values import PuppetError
 
 
-def merged(file: Declared, fragments: list[tuple[Declared, bytes]]) -> bytes:
+def merged(file: CheckedResource, fragments: list[tuple[CheckedResource, bytes]]) -> bytes:
     form = file.params["format"]
     result: Any = [] if "array" in form else {}
     for fragment, content in fragments:

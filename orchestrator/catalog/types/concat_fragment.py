@@ -7,16 +7,16 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types.file_attributes import ATTRIBUTES
 from orchestrator.catalog.types.file_sources import check_sources
 
 
-def _tags(resource: Declared) -> tuple[str, ...]:
+def _tags(resource: CheckedResource) -> tuple[str, ...]:
     return tuple(map(str, checks.flatten(resource.source.parameters.get("tag"))))
 
 
-def _files_by_tags(index: ResourceIndex) -> dict[tuple[str, ...], list[Declared]]:
+def _files_by_tags(index: ResourceIndex) -> dict[tuple[str, ...], list[CheckedResource]]:
     files = defaultdict(list)
     for file in index.of_type("concat_file"):
         if tags := _tags(file):
@@ -30,7 +30,7 @@ def _own_tag(name: str) -> tuple[str]:
     return (re.sub(r"[\\/:~\s+*()@]", "_", name),)
 
 
-def _files_of(fragment: Declared, index: ResourceIndex) -> list[Declared]:
+def _files_of(fragment: CheckedResource, index: ResourceIndex) -> list[CheckedResource]:
     tags, target = _tags(fragment), fragment.params.get("target")
     tagged = [*index.derived(_files_by_tags).get(tags, ())]
     named = index.find("concat_file", target)
@@ -42,7 +42,7 @@ def _files_of(fragment: Declared, index: ResourceIndex) -> list[Declared]:
     return [named, *(file for file in tagged if file is not named)]
 
 
-def fragments_by_file(index: ResourceIndex) -> dict[Declared, list[Declared]]:
+def fragments_by_file(index: ResourceIndex) -> dict[CheckedResource, list[CheckedResource]]:
     fragments = defaultdict(list)
     for fragment in index.of_type("concat_fragment"):
         for file in _files_of(fragment, index):
@@ -80,7 +80,7 @@ class ConcatFragment(ResourceType):
         ),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         if "target" not in params and not _tags(resource):
             raise resource.error("'target' or 'tag' is required")
@@ -88,10 +88,12 @@ class ConcatFragment(ResourceType):
             raise resource.error("exactly one of 'content' and 'source' must be set")
         check_sources(resource)
 
-    def claimed_paths(self, resource: Declared) -> list[str]:
+    def claimed_paths(self, resource: CheckedResource) -> list[str]:
         return []
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         if _files_of(resource, index):
             return {}
         sought = [f"tag '{', '.join(_tags(resource))}'"] if _tags(resource) else []

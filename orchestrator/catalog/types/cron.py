@@ -4,7 +4,7 @@ from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types import records
 
 _TIMES = ("minute", "hour", "monthday", "month", "weekday")
@@ -82,7 +82,7 @@ class Cron(ResourceType):
         "provider": records.only_provider("crontab"),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         records.settle_ensure(resource, (*_TIMES, "command", "special", "environment", "user"))
         if "target" in params:
@@ -104,7 +104,9 @@ class Cron(ResourceType):
     def canonical_name(self, name: str, platform: str) -> str:
         return name.strip()
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         return [index.find("user", resource.params.get("user"))]
 
 

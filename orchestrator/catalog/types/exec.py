@@ -5,7 +5,7 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import Check
 from orchestrator.catalog.index import ResourceIndex
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 
 _PROGRAM = re.compile(r"""\s*(?:"([^"]+)"|'([^']+)'|(\S+))""")
 _ABSOLUTE_PROGRAMS = re.compile(
@@ -127,7 +127,7 @@ class Exec(ResourceType):
         ),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         providers = _PROVIDERS[resource.platform]
         provider = params.setdefault("provider", providers[0])
@@ -156,10 +156,12 @@ class Exec(ResourceType):
                         "Write its full path, or add: path => ['/usr/bin', '/bin']",
                     )
 
-    def is_refreshable(self, resource: Declared) -> bool:
+    def is_refreshable(self, resource: CheckedResource) -> bool:
         return True
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterator[CheckedResource | None]:
         yield index.find("file", resource.params.get("cwd"))
         if not resource.params.get("user", "").isdigit():
             yield index.find("user", resource.params.get("user"))
@@ -172,7 +174,7 @@ class Exec(ResourceType):
                 for quoted, bare in _ABSOLUTE_PROGRAMS.findall(command):
                     yield index.find("file", quoted or bare)
 
-    def _commands(self, resource: Declared) -> Iterator[tuple[str, str | list[str]]]:
+    def _commands(self, resource: CheckedResource) -> Iterator[tuple[str, str | list[str]]]:
         for attribute in ("command", "refresh"):
             if attribute in resource.params:
                 yield attribute, resource.params[attribute]

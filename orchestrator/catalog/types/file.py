@@ -36,7 +36,7 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Declared, ResourceType
+from orchestrator.catalog.spec import CheckedResource, ResourceType
 from orchestrator.catalog.types import windows_files
 from orchestrator.catalog.types.file_attributes import ATTRIBUTES, DIGESTS
 from orchestrator.catalog.types.file_sources import check_sources, source_nodes
@@ -104,7 +104,7 @@ class File(ResourceType):
         path = normal_path(name, platform)
         return path.lower().rstrip("/") if platform == "windows" else path
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         if not re.match(_ROOTS[resource.platform], params["path"]):
             raise resource.error("path must be an absolute path on this target's system", "path")
@@ -119,7 +119,9 @@ class File(ResourceType):
         if resource.platform == "windows":
             _check_for_windows(resource)
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         params = resource.params
         folder = posixpath.dirname(params["path"])
         found = [index.nearest_file(folder)]
@@ -131,10 +133,12 @@ class File(ResourceType):
             found += [index.find(type_name, name) for name in names if not name.isdigit()]
         return [other for other in found if other is not resource]
 
-    def claimed_paths(self, resource: Declared) -> Iterable[str]:
+    def claimed_paths(self, resource: CheckedResource) -> Iterable[str]:
         return [resource.params["path"]]
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         step = dict(resource.params)
         content, sources = step.pop("content", None), step.pop("source", None)
         if step.get("ensure") == "absent":
@@ -159,7 +163,7 @@ class File(ResourceType):
             ]
         return step
 
-    def _managed_below(self, resource: Declared, index: ResourceIndex) -> list[str]:
+    def _managed_below(self, resource: CheckedResource, index: ResourceIndex) -> list[str]:
         prefix = self.canonical_name(resource.params["path"], resource.platform).rstrip("/")
         paths: list[str] = index.derived(_file_paths)
         # "0" is the character after "/".
@@ -185,7 +189,7 @@ def _claimed_paths(index: ResourceIndex) -> list[str]:
     return sorted(paths)
 
 
-def _settle_ensure(resource: Declared) -> None:
+def _settle_ensure(resource: CheckedResource) -> None:
     params = resource.params
     if params.get("target") == "notlink":
         del params["target"]
@@ -224,7 +228,7 @@ def _is_a_slip(word: str) -> bool:
     return word.lower() in _OTHER_WORDS or bool(difflib.get_close_matches(word.lower(), _KINDS))
 
 
-def _check_for_windows(resource: Declared) -> None:
+def _check_for_windows(resource: CheckedResource) -> None:
     params = resource.params
     windows_files.check_path(resource)
     windows_files.check_permissions(resource)
@@ -236,7 +240,7 @@ def _check_for_windows(resource: Declared) -> None:
         raise resource.error("the provider 'posix' is not for Windows targets", "provider")
 
 
-def _check_checksum(resource: Declared) -> None:
+def _check_checksum(resource: CheckedResource) -> None:
     params = resource.params
     if params.get("ensure") == "absent" or not params.keys() & {"content", "source"}:
         params.pop("checksum_value", None)

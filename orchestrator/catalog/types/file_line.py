@@ -13,7 +13,7 @@ from orchestrator.catalog.checks import BadValueError, Check
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.patterns.dotnet import for_dotnet
 from orchestrator.catalog.patterns.python import for_target
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types.edited_files import settle_path
 from orchestrator.language.values import Regexp
 
@@ -114,7 +114,7 @@ class FileLine(ResourceType):
         "provider": Attribute("Has no effect: there is only one.", checks.one_of("ruby")),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         settle_path(resource)
         by_match = (
@@ -146,7 +146,9 @@ class FileLine(ResourceType):
             except BadValueError as bad:
                 raise resource.error(f"'{name}' {bad}", name) from None
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         return [index.find("file", resource.params["path"])]
 
 

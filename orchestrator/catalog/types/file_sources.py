@@ -10,12 +10,12 @@ from urllib.parse import unquote, urlsplit
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Declared
+from orchestrator.catalog.spec import CheckedResource
 
 Node = dict[str, Any]
 
 
-def check_sources(resource: Declared) -> None:
+def check_sources(resource: CheckedResource) -> None:
     for source in resource.params.get("source", ()):
         if not source.startswith("puppet:") and _on_target(source) is None:
             raise resource.error(
@@ -40,7 +40,7 @@ def _on_target(source: str) -> Node | None:
     return {"kind": "local", "path": source} if checks.absolute_path.normalise(source) else None
 
 
-def source_nodes(resource: Declared, payload: Payload) -> list[Node]:
+def source_nodes(resource: CheckedResource, payload: Payload) -> list[Node]:
     params = resource.params
     nodes = []
     try:
@@ -67,7 +67,11 @@ def source_nodes(resource: Declared, payload: Payload) -> list[Node]:
 
 
 def _module_node(
-    resource: Declared, payload: Payload, path: Path, destination: str, above: tuple[Path, ...]
+    resource: CheckedResource,
+    payload: Payload,
+    path: Path,
+    destination: str,
+    above: tuple[Path, ...],
 ) -> Node:
     params = resource.params
     payload.watch(path)

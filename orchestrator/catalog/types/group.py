@@ -3,7 +3,7 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 
 ACCOUNT_NAME = checks.matching(
     "a name without commas or colons that does not begin with `-`", r"[^-+\s,:\0][^,:\n\r\0]*"
@@ -65,11 +65,13 @@ class Group(ResourceType):
         **_ELSEWHERE,
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         for name in _ELSEWHERE:
             resource.params.pop(name, None)
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         users = (index.find("user", name) for name in resource.params.get("members", ()))
         # They join when they are created, so a group need not wait for users that wait for it.
         joining = [u.params["name"] for u in users if u and u.params.get("ensure") == "present"]

@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types import records, windows_files
 from orchestrator.catalog.types.file import normal_path
 
@@ -19,7 +19,7 @@ def _address(value: Any) -> str | None:
     return written
 
 
-class Host(ResourceType):
+class HostEntry(ResourceType):
     """A line of the hosts file.
 
     Of several lines with the name, the one with this address, or else with one of its family, is
@@ -53,7 +53,7 @@ class Host(ResourceType):
         "provider": records.only_provider("parsed"),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         records.settle_ensure(resource, ("ip", "host_aliases", "comment"))
         if "comment" in params:
@@ -67,8 +67,8 @@ class Host(ResourceType):
             params["target"] = normal_path(params["target"], "windows")
             windows_files.check_path(resource, "target")
 
-    def claimed_paths(self, resource: Declared) -> Iterable[str]:
+    def claimed_paths(self, resource: CheckedResource) -> Iterable[str]:
         return [resource.params.get("target", "%SystemRoot%/System32/drivers/etc/hosts")]
 
 
-TYPES = [Host()]
+TYPES = [HostEntry()]

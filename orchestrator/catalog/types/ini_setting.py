@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types.edited_files import settle_path
 
 _VALUE = checks.matching("a string of one line", r"\s*[^\n\r\0]*\s*")
@@ -76,7 +76,7 @@ class IniSetting(ResourceType):
         "refreshonly": Attribute("Acts only when it is refreshed.", checks.boolean, False),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         settle_path(resource)
         for name in params.keys() & {"section", "setting"}:
@@ -100,10 +100,12 @@ class IniSetting(ResourceType):
                 "setting cannot be empty, begin a comment or hold the key_val_separator", "setting"
             )
 
-    def is_refreshable(self, resource: Declared) -> bool:
+    def is_refreshable(self, resource: CheckedResource) -> bool:
         return bool(resource.params.get("refreshonly"))
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         path = resource.params["path"]
         return [index.find("file", path), index.find("file", posixpath.dirname(path))]
 

@@ -1,7 +1,7 @@
 """The `ini_subsetting` type. Its step has the attributes under their own names."""
 
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared
+from orchestrator.catalog.spec import Attribute, CheckedResource
 from orchestrator.catalog.types.ini_setting import SHARED_ATTRIBUTES, IniSetting
 
 _NOT_EMPTY = checks.matching("a string of one line", r"[^\n\r\0]+")
@@ -55,7 +55,7 @@ class IniSubsetting(IniSetting):
         ),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         super().validate(resource)
         params = resource.params
         if params["ensure"] == "absent":

@@ -1,5 +1,5 @@
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types import records
 
 _RECIPIENT = checks.matching("one line that does not end in a backslash", r"[^\n\r\0]*(?<!\\)")
@@ -32,7 +32,7 @@ class Mailalias(ResourceType):
         "provider": records.only_provider("aliases"),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         records.settle_ensure(resource, ("recipient", "file"))
         if "recipient" in params and "file" in params:

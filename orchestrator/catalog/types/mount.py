@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types import records
 
 _WORD = checks.matching("a string without spaces", r"[^\s\0]+")
@@ -66,7 +66,7 @@ class Mount(ResourceType):
     def canonical_name(self, name: str, platform: str) -> str:
         return name.rstrip("/") or "/"
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         params["name"] = self.canonical_name(params["name"], resource.platform)
         if params.keys() & {"ensure", "device", "fstype", "options"}:
@@ -80,20 +80,24 @@ class Mount(ResourceType):
                 "For swap, use ensure => defined and an exec of swapon.",
             )
 
-    def is_refreshable(self, resource: Declared) -> bool:
+    def is_refreshable(self, resource: CheckedResource) -> bool:
         return True
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         parents = PurePosixPath(resource.params["name"]).parents
         return [index.find("mount", str(parent)) for parent in parents]
 
-    def runs_before(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_before(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         name = resource.params["name"]
         # Every file is below `/`, which is always mounted.
         return () if name == "/" else tuple(index.derived(_files_below).get(name, ()))
 
 
-def _files_below(index: ResourceIndex) -> dict[str, list[Declared]]:
+def _files_below(index: ResourceIndex) -> dict[str, list[CheckedResource]]:
     below = defaultdict(list)
     for file in index.of_type("file"):
         for folder in PurePosixPath(file.params["path"]).parents:

@@ -5,7 +5,7 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types import records
 
 _UNNAMED = "_naginator_name"
@@ -98,13 +98,15 @@ class NagiosObject(ResourceType):
             **{name: Attribute(f"Nagios's `{name}`.", _VALUE) for name in self._directives},
         }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         records.settle_ensure(resource, self._directives)
 
-    def provider(self, resource: Declared) -> str:
+    def provider(self, resource: CheckedResource) -> str:
         return "nagios"
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         params = resource.params
         kept = ("ensure", "target", *(() if index.find("file", params["target"]) else _METADATA))
         return {

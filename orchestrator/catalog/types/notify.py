@@ -1,7 +1,7 @@
 from typing import Any
 
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.language.formats.text import to_string
 
 
@@ -27,7 +27,7 @@ class Notify(ResourceType):
         ),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         resource.params.setdefault("message", resource.params["name"])
 
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types import windows_installers
 from orchestrator.platforms import Platform
 
@@ -216,7 +216,7 @@ class Package(ResourceType):
     def canonical_name(self, name: str, platform: Platform) -> str:
         return name.lower() if platform == "windows" else name
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         for name in _WITHOUT_EFFECT:
             resource.params.pop(name, None)
         if resource.platform == "windows":
@@ -245,16 +245,20 @@ class Package(ResourceType):
             if provider not in takers and re.search(form, params.get(name, "")):
                 raise resource.error(f"this `{name}` needs `provider => {takers[0]}`", name)
 
-    def is_refreshable(self, resource: Declared) -> bool:
+    def is_refreshable(self, resource: CheckedResource) -> bool:
         wanted = resource.params["ensure"] not in ("absent", "purged")
         is_module = resource.params.get("provider") == "dnfmodule"
         return wanted and not is_module and bool(resource.params["reinstall_on_refresh"])
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         paths = (resource.params.get(name, "") for name in ("source", "responsefile", "command"))
         return [index.find("file", path) for path in paths if checks.absolute_path.normalise(path)]
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         if resource.platform == "windows":
             return windows_installers.installer_step(resource, payload)
         return resource.params

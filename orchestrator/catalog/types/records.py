@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared
+from orchestrator.catalog.spec import Attribute, CheckedResource
 
 ENSURE = Attribute(
     "`present` if anything about the record is given.", checks.one_of("present", "absent")
@@ -18,6 +18,6 @@ def only_provider(name: str) -> Attribute:
     return Attribute("There is only one.", checks.one_of(name))
 
 
-def settle_ensure(resource: Declared, properties: Iterable[str]) -> None:
+def settle_ensure(resource: CheckedResource, properties: Iterable[str]) -> None:
     if any(name in resource.source.parameters for name in (*properties, "target")):
         resource.params.setdefault("ensure", "present")

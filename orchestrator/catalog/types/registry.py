@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.platforms import Platform
 
 _HIVES = {"hkey_local_machine": "HKLM", "hkey_classes_root": "HKCR", "hkey_users": "HKU"}
@@ -64,7 +64,7 @@ def _value_path(value: Any) -> str | None:
     return f"{key}\\\\{name}"
 
 
-def _declared_keys(key: _Key, index: ResourceIndex) -> list[Declared]:
+def _declared_keys(key: _Key, index: ResourceIndex) -> list[CheckedResource]:
     """The resources for a key and for those above it, the nearest first."""
     found = (index.find("registry_key", str(above)) for above in key.upwards())
     return [resource for resource in found if resource is not None]
@@ -82,10 +82,12 @@ class _Entry(ResourceType):
     namevars = ("path",)
     platforms = ("windows",)
 
-    def keys_above(self, resource: Declared, index: ResourceIndex) -> list[Declared]:
+    def keys_above(self, resource: CheckedResource, index: ResourceIndex) -> list[CheckedResource]:
         raise NotImplementedError
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         above = self.keys_above(resource, index)
         removed = [key for key in above if key.params.get("ensure") == "absent"]
         if removed and resource.params.get("ensure") == "present":
@@ -94,11 +96,13 @@ class _Entry(ResourceType):
             )
         return [key for key in above if key not in removed][:1]
 
-    def runs_before(self, resource: Declared, index: ResourceIndex) -> Iterable[Declared | None]:
+    def runs_before(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterable[CheckedResource | None]:
         above = self.keys_above(resource, index)
         return [key for key in above if key.params.get("ensure") == "absent"][:1]
 
-    def claimed_paths(self, resource: Declared) -> Iterable[str]:
+    def claimed_paths(self, resource: CheckedResource) -> Iterable[str]:
         return ()
 
 
@@ -140,15 +144,17 @@ class RegistryKey(_Entry):
     def canonical_name(self, name: str, platform: Platform) -> str:
         return (_key_path(name) or name).lower()
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         if resource.params.get("ensure") == "absent" and not _key(resource.params["path"]).names:
             raise resource.error("a root key cannot be removed", "ensure")
 
-    def keys_above(self, resource: Declared, index: ResourceIndex) -> list[Declared]:
+    def keys_above(self, resource: CheckedResource, index: ResourceIndex) -> list[CheckedResource]:
         keys = _declared_keys(_key(resource.params["path"]), index)
         return [key for key in keys if key is not resource]
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         params = resource.params
         step = params | _key(params["path"]).for_step()
         if params["purge_values"]:
@@ -199,7 +205,7 @@ class RegistryValue(_Entry):
     def canonical_name(self, name: str, platform: Platform) -> str:
         return (_value_path(name) or name).lower()
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         if params["ensure"] == "absent":
             params.pop("data", None)
@@ -210,10 +216,12 @@ class RegistryValue(_Entry):
             raise resource.error(f"{params['type']} 'data' must be {check.accepts}", "data")
         params["data"] = data
 
-    def keys_above(self, resource: Declared, index: ResourceIndex) -> list[Declared]:
+    def keys_above(self, resource: CheckedResource, index: ResourceIndex) -> list[CheckedResource]:
         return _declared_keys(_value(resource.params["path"])[0], index)
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         key, name = _value(resource.params["path"])
         return resource.params | key.for_step() | {"name": name}
 

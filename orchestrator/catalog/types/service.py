@@ -3,7 +3,7 @@ import shlex
 from typing import Any
 
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.platforms import Platform
 
 
@@ -142,7 +142,7 @@ class Service(ResourceType):
     def canonical_name(self, name: str, platform: Platform) -> str:
         return name.lower() if platform == "windows" else name
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         if params.get("logonpassword"):
             resource.secrets.add(params["logonpassword"])
@@ -162,7 +162,7 @@ class Service(ResourceType):
                 f"pattern is not a regular expression: {error}", "pattern"
             ) from None
 
-    def is_refreshable(self, resource: Declared) -> bool:
+    def is_refreshable(self, resource: CheckedResource) -> bool:
         return True
 
 

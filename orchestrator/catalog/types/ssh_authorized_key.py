@@ -2,7 +2,7 @@ from collections.abc import Iterable, Iterator
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 
 _SK_ECDSA, _SK_ED25519 = "sk-ecdsa-sha2-nistp256@openssh.com", "sk-ssh-ed25519@openssh.com"
 _PLAIN = ("ssh-dss", "ssh-rsa", "ssh-ed25519", *(f"ecdsa-sha2-nistp{n}" for n in (256, 384, 521)))
@@ -58,7 +58,7 @@ class SshAuthorizedKey(ResourceType):
         "provider": Attribute("There is only one.", checks.one_of("parsed")),
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         if params.get("target") == "absent":
             del params["target"]
@@ -70,17 +70,21 @@ class SshAuthorizedKey(ResourceType):
         if not params["name"]:
             raise resource.error("'name' must not be empty", "name")
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterator[CheckedResource | None]:
         user = index.find("user", resource.params.get("user"))
         if user and user.params.get("ensure") != "absent":
             yield user
 
-    def runs_before(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
+    def runs_before(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterator[CheckedResource | None]:
         user = index.find("user", resource.params.get("user"))
         if user and user.params.get("ensure") == "absent":
             yield user
 
-    def claimed_paths(self, resource: Declared) -> Iterable[str]:
+    def claimed_paths(self, resource: CheckedResource) -> Iterable[str]:
         return [resource.params.get("target") or f"~{resource.params['user']}/.ssh/authorized_keys"]
 
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from orchestrator.catalog import checks
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types.ssh_authorized_key import KEY_TYPE
 
 _HOST = checks.matching("a host name without whitespace or commas", r"[^\s,#@\0][^\s,\0]*")
@@ -42,7 +42,7 @@ class Sshkey(ResourceType):
         name, _, kind = title.partition("@")
         return {"name": name, "type": kind} if kind else {"name": name}
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         if "host_aliases" in resource.params:
             resource.params["host_aliases"] = list(filter(None, resource.params["host_aliases"]))
         if resource.params["ensure"] == "present" and "type" not in resource.params:

@@ -7,7 +7,7 @@ from orchestrator.catalog import checks
 from orchestrator.catalog.checks import Check
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types.group import ACCOUNT_NAME, for_other_systems
 
 _FIELD = checks.matching("one line without a colon", r"[^:\n\r\0]*")
@@ -33,7 +33,7 @@ def _date(value: Any) -> str | None:
         return None
 
 
-def _groups_by_gid(index: ResourceIndex) -> dict[str, Declared]:
+def _groups_by_gid(index: ResourceIndex) -> dict[str, CheckedResource]:
     return {str(g.params["gid"]): g for g in index.of_type("group") if "gid" in g.params}
 
 
@@ -126,7 +126,7 @@ class User(ResourceType):
         **_ELSEWHERE,
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         for name in _ELSEWHERE:
             params.pop(name, None)
@@ -145,21 +145,29 @@ class User(ResourceType):
         if isinstance(params["purge_ssh_keys"], bool):
             params["purge_ssh_keys"] = ["~/.ssh/authorized_keys"] * params["purge_ssh_keys"]
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterator[CheckedResource | None]:
         if resource.params.get("ensure") != "absent":
             yield from self._groups(resource, index)
 
-    def runs_before(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
+    def runs_before(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterator[CheckedResource | None]:
         if resource.params.get("ensure") == "absent":
             yield from self._groups(resource, index)
             # Removing a user can take the group of its name along.
             yield index.find("group", resource.params["name"])
 
-    def _groups(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
+    def _groups(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterator[CheckedResource | None]:
         for name in (*resource.params.get("gid", ()), *resource.params.get("groups", ())):
             yield index.derived(_groups_by_gid).get(name) or index.find("group", name)
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         params = resource.params
         name = params["name"]
         step = {**params, "listed_in": index.derived(_groups_by_member).get(name, [])}

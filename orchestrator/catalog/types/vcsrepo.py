@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 
 _LOGIN = re.compile(r"(https?://)([^/]*)@([^/@]+)(.*)", re.IGNORECASE)
 _REMOTE = checks.matching("a name of letters, digits, `_`, `.` and `-`", r"\w[\w.-]*")
@@ -113,7 +113,7 @@ class Vcsrepo(ResourceType):
     def canonical_name(self, name: str, platform: str) -> str:
         return posixpath.normpath(re.sub("^/+", "/", name))
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         params["path"] = self.canonical_name(params["path"], resource.platform)
         if params["path"] == "/":
@@ -149,7 +149,7 @@ class Vcsrepo(ResourceType):
         if user and server and not params["logins"]:
             params["logins"].append([server[0], user, password])
 
-    def _without_login(self, resource: Declared, url: str) -> str:
+    def _without_login(self, resource: CheckedResource, url: str) -> str:
         match = _LOGIN.fullmatch(url)
         if match is None:
             return url
@@ -163,7 +163,9 @@ class Vcsrepo(ResourceType):
         resource.params["logins"].append(entry)
         return scheme + server + rest
 
-    def runs_after(self, resource: Declared, index: ResourceIndex) -> Iterator[Declared | None]:
+    def runs_after(
+        self, resource: CheckedResource, index: ResourceIndex
+    ) -> Iterator[CheckedResource | None]:
         params = resource.params
         if params["ensure"] == "absent":
             return

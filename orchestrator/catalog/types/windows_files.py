@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from orchestrator.catalog.spec import Declared
+from orchestrator.catalog.spec import CheckedResource
 
 _ROOT = re.compile(r"[A-Za-z]:/|//(?![.?]/)[^/]+/[^/]+/?")
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\..*)?")
@@ -17,7 +17,7 @@ def _name_problem(name: str) -> str | None:
     return "is that of a device" if _DEVICE.fullmatch(name) else None
 
 
-def check_path(resource: Declared, attribute: str = "path") -> None:
+def check_path(resource: CheckedResource, attribute: str = "path") -> None:
     """Windows would take some names for another file, a stream or a device, without a word."""
     path = resource.params[attribute]
     root = _ROOT.match(path)
@@ -31,7 +31,7 @@ def check_path(resource: Declared, attribute: str = "path") -> None:
             )
 
 
-def check_permissions(resource: Declared) -> None:
+def check_permissions(resource: CheckedResource) -> None:
     params = resource.params
     if not re.fullmatch("0[0-7]{3}", params.get("mode", "0000")):
         raise resource.error(
@@ -48,7 +48,7 @@ def check_permissions(resource: Declared) -> None:
             )
 
 
-def check_node(resource: Declared, node: dict[str, Any]) -> None:
+def check_node(resource: CheckedResource, node: dict[str, Any]) -> None:
     """Whether Windows can hold a copy of what a module has."""
     if node["kind"] == "link":
         raise resource.error(

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Declared
+from orchestrator.catalog.spec import CheckedResource
 
 _URL = re.compile(r"https?://[^/\s][^\n\r\0]*", re.IGNORECASE)
 _INSTALLER = re.compile(r'(puppet://|[a-z]:[/\\]|[/\\]{2})[^"\n\r\0]*\.(msi|exe)', re.IGNORECASE)
@@ -49,7 +49,7 @@ ENSURE = checks.either(
 )
 
 
-def check_installer(resource: Declared) -> None:
+def check_installer(resource: CheckedResource) -> None:
     for name in ("install_options", "uninstall_options"):
         for option in resource.params.get(name, ()):
             if _REBOOTS.fullmatch("=".join(option.values())):
@@ -63,7 +63,7 @@ def check_installer(resource: Declared) -> None:
             resource.secrets.update(word.partition("=")[2].strip('"') for word in secret)
 
 
-def installer_step(resource: Declared, payload: Payload) -> dict[str, Any]:
+def installer_step(resource: CheckedResource, payload: Payload) -> dict[str, Any]:
     step = dict(resource.params)
     source = step.pop("source", None)
     if source is None or step["ensure"] == "absent":

@@ -4,7 +4,7 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
-from orchestrator.catalog.spec import Attribute, Declared, ResourceType
+from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 
 _SCHEME = r"(?i:file|https?|ftp|s3):"
 
@@ -125,7 +125,7 @@ class Yumrepo(ResourceType):
         },
     }
 
-    def validate(self, resource: Declared) -> None:
+    def validate(self, resource: CheckedResource) -> None:
         params = resource.params
         if params.keys() & _SETTINGS.keys():
             params.setdefault("ensure", "present")
@@ -136,7 +136,9 @@ class Yumrepo(ResourceType):
         passwords = {params.get("password"), params.get("proxy_password")}
         resource.secrets.update(str(word) for word in passwords - {None, "", "absent"})
 
-    def to_step(self, resource: Declared, index: ResourceIndex, payload: Payload) -> dict[str, Any]:
+    def to_step(
+        self, resource: CheckedResource, index: ResourceIndex, payload: Payload
+    ) -> dict[str, Any]:
         params = resource.params
         given = {name: check for name, (_, check) in _SETTINGS.items() if name in params}
         return {
@@ -149,7 +151,7 @@ class Yumrepo(ResourceType):
             "lists": [name for name, check in given.items() if check in (_URLS, _PACKAGES)],
         }
 
-    def claimed_paths(self, resource: Declared) -> list[str]:
+    def claimed_paths(self, resource: CheckedResource) -> list[str]:
         name = posixpath.basename(resource.params.get("target", f"{resource.params['name']}.repo"))
         return [*super().claimed_paths(resource), f"/etc/yum.repos.d/{name}"]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from orchestrator.errors import InputError, Position, suggest
-from orchestrator.inventory.project import Project
+from orchestrator.project.settings import Project
 from orchestrator.yamlfiles import describe
 
 _KINDS = {str: "text", bool: "true or false", dict: "a map", list: "a list"}

@@ -11,10 +11,10 @@ from typing import Any
 from orchestrator.errors import InputError, suggest
 from orchestrator.inventory.plugins import simple, tasks, terraform
 from orchestrator.inventory.plugins.call import Call, Controller
-from orchestrator.inventory.plugins.references import FROM_PLUGIN, is_reference
-from orchestrator.inventory.project import Project
-from orchestrator.inventory.shapes import as_map
-from orchestrator.yamlfiles import MAX_DEPTH, Source, YamlList, YamlMap, expect_text, plain
+from orchestrator.project.references import FROM_PLUGIN, is_reference
+from orchestrator.project.settings import Project
+from orchestrator.project.shapes import as_map
+from orchestrator.yamlfiles import MAX_DEPTH, YamlList, YamlMap, YamlSource, expect_text, plain
 
 _BUILT_IN: dict[str, Callable[[Call], Any]] = {
     "env_var": simple.env_var,
@@ -41,7 +41,7 @@ class Resolver:
         self._project = project
         self._controller = controller
         # By the reference's id, which a YAML alias shares. Holding it keeps that id its own.
-        self._answers: dict[int, tuple[YamlMap, Any, Source]] = {}
+        self._answers: dict[int, tuple[YamlMap, Any, YamlSource]] = {}
         self._generations: dict[int, int] = {}
         self._being_configured: set[str] = set()
         self._paused = False
@@ -87,7 +87,7 @@ class Resolver:
             items.sources = [source for _, source in pairs]
         return items
 
-    def _spliced(self, items: YamlList) -> Iterator[tuple[Any, Source]]:
+    def _spliced(self, items: YamlList) -> Iterator[tuple[Any, YamlSource]]:
         for index in range(len(items)):
             item, source = self.open(items, index), items.sources[index]
             if source.style == FROM_PLUGIN and isinstance(item, YamlList):
@@ -95,7 +95,7 @@ class Resolver:
             elif source.style != FROM_PLUGIN or item is not None:
                 yield item, source
 
-    def _answer(self, reference: YamlMap) -> tuple[Any, Source]:
+    def _answer(self, reference: YamlMap) -> tuple[Any, YamlSource]:
         if id(reference) not in self._answers:
             if self._paused:
                 raise PluginsPausedError
@@ -103,7 +103,7 @@ class Resolver:
             generation = self._generations.get(id(reference), 0) + 1
             if generation > _MAX_GENERATIONS:
                 raise call.error("keeps leading to further references. Does it refer to itself?")
-            value, source = self._adopt(_run(call), Source(call.position), call, generation, 0)
+            value, source = self._adopt(_run(call), YamlSource(call.position), call, generation, 0)
             if is_reference(value):
                 value, source = self._answer(value)
             self._answers[id(reference)] = (reference, value, source)
@@ -136,15 +136,15 @@ class Resolver:
         return settings
 
     def _adopt(
-        self, value: Any, source: Source, call: Call, generation: int, depth: int
-    ) -> tuple[Any, Source]:
+        self, value: Any, source: YamlSource, call: Call, generation: int, depth: int
+    ) -> tuple[Any, YamlSource]:
         if depth > MAX_DEPTH:
             raise call.error(f"gave a value that is nested more than {MAX_DEPTH} levels deep")
         written = isinstance(value, YamlMap | YamlList)
         position = value.position if written else source.position
 
-        def member(key: Any) -> tuple[Any, Source]:
-            origin = value.sources[key] if written else Source(position)
+        def member(key: Any) -> tuple[Any, YamlSource]:
+            origin = value.sources[key] if written else YamlSource(position)
             return self._adopt(value[key], origin, call, generation, depth + 1)
 
         adopted = value
@@ -153,7 +153,7 @@ class Resolver:
             for key in value:
                 item, origin = member(key)
                 own = value.key_sources[key] if isinstance(value, YamlMap) else None
-                adopted.put(key, item, own or Source(position, str(key)), origin)
+                adopted.put(key, item, own or YamlSource(position, str(key)), origin)
             if is_reference(adopted):
                 self._generations[id(adopted)] = generation
         elif isinstance(value, list):
@@ -162,7 +162,7 @@ class Resolver:
                 adopted.append(item)
                 adopted.sources.append(origin)
         text = "" if value is None or value == "" else source.text
-        return adopted, Source(position, text, FROM_PLUGIN)
+        return adopted, YamlSource(position, text, FROM_PLUGIN)
 
 
 class ReadingResolver(Resolver):
@@ -171,11 +171,11 @@ class ReadingResolver(Resolver):
     def __init__(self, project: Project) -> None:
         super().__init__(project, None)
 
-    def _answer(self, reference: YamlMap) -> tuple[Any, Source]:
+    def _answer(self, reference: YamlMap) -> tuple[Any, YamlSource]:
         try:
             return super()._answer(reference)
         except InputError:
-            return None, Source(reference.position, "", FROM_PLUGIN)
+            return None, YamlSource(reference.position, "", FROM_PLUGIN)
 
 
 def _run(call: Call) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from orchestrator.inventory.plugins.resolver import Resolver
-from orchestrator.inventory.uri import without_password
+from orchestrator.uri import without_password
 from orchestrator.yamlfiles import YamlMap
 
 

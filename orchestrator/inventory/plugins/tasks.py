@@ -8,8 +8,8 @@ from typing import Any
 
 from orchestrator.errors import InputError, OrchError, Position
 from orchestrator.inventory.plugins.call import Call
-from orchestrator.inventory.project import Project
 from orchestrator.jsonfiles import parse_json
+from orchestrator.project.settings import Project
 from orchestrator.textfiles import read_text
 
 _MANIFEST = "bolt_plugin.json"

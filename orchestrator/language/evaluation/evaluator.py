@@ -6,7 +6,7 @@ from importlib import import_module
 
 from orchestrator.errors import InputError
 from orchestrator.language import types
-from orchestrator.language.compiled import Message
+from orchestrator.language.compiled import CompileMessage
 from orchestrator.language.diagnostics import (
     GAPS,
     Code,
@@ -52,8 +52,8 @@ class Evaluator:
         self.settings = settings
         self.ruby = ruby
         self.secrets = Secrets()
-        self.messages: list[Message] = []
-        self.on_message: Callable[[Message], None] = self.messages.append
+        self.messages: list[CompileMessage] = []
+        self.on_message: Callable[[CompileMessage], None] = self.messages.append
         # False once something was used that may differ next time, such as the clock.
         self.is_pure = True
         self.top = Scope(self, None)
@@ -72,7 +72,7 @@ class Evaluator:
         return self._open_data()
 
     def log(self, level: str, text: str, token: Token | None) -> None:
-        self.on_message(Message(level, text, token.position if token else None))
+        self.on_message(CompileMessage(level, text, token.position if token else None))
 
     def report(
         self, code: Code, cause: str, token: Token | None, way_forward: str | None = None
@@ -89,7 +89,7 @@ class Evaluator:
         match self.settings.severity(diagnostic.code):
             case Severity.WARNING:
                 self.on_message(
-                    Message("warning", diagnostic.text, diagnostic.position, diagnostic.code)
+                    CompileMessage("warning", diagnostic.text, diagnostic.position, diagnostic.code)
                 )
             case Severity.ERROR:
                 raise CompileError(diagnostic.text, diagnostic.position)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.language.compiled import Message
+from orchestrator.language.compiled import CompileMessage
 from orchestrator.language.hiera.search import Consulted
 
 
@@ -12,4 +12,4 @@ class Answer:
     # UNSET if no level has the key.
     value: Any
     consulted: list[Consulted]
-    messages: list[Message]
+    messages: list[CompileMessage]

@@ -15,7 +15,7 @@ from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError
 from orchestrator.mappings import deep_merge
 from orchestrator.plans.errors import PlanError
-from orchestrator.plans.functions.steps import Step
+from orchestrator.plans.functions.steps import PlanStep
 from orchestrator.plans.functions.table import FUNCTIONS, ProjectDialect, plan_function
 from orchestrator.plans.objects import (
     ApplyResultValue,
@@ -38,7 +38,7 @@ _CHECKS = FunctionTable(find_type)
 
 @plan_function("apply_prep", "TargetSpec, Hash[String[1], Any]?", context=True)
 def apply_prep(site: CallSite, targets: Any, given: dict[str, Any] | None = None) -> ResultSetValue:
-    step = Step(site, "apply_prep", targets, None, given)
+    step = PlanStep(site, "apply_prep", targets, None, given)
     # A target gets only what its catalog uses, so there is nothing for this option to narrow.
     step.accept("_required_modules")
     modules = read_module_facts(step.runtime.modules.paths.values())
@@ -77,7 +77,7 @@ class _UncatchableFunction(Function):
 
 
 def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> ResultSetValue:
-    step: Step = _CHECKS["apply"](site, arguments)
+    step: PlanStep = _CHECKS["apply"](site, arguments)
     options = step.accept("_noop _description _required_modules")
     step.description = options.get("_description")
     runtime, project = step.runtime, step.runtime.project
@@ -109,8 +109,8 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
 
 
 @_CHECKS.declare("apply", "TargetSpec, Hash[String[1], Any]?", context=True)
-def _step(site: CallSite, targets: Any, given: dict[str, Any] | None = None) -> Step:
-    return Step(site, "apply", targets, None, given)
+def _step(site: CallSite, targets: Any, given: dict[str, Any] | None = None) -> PlanStep:
+    return PlanStep(site, "apply", targets, None, given)
 
 
 def _visible_variables(scope: Scope) -> dict[str, Any]:

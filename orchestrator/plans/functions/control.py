@@ -8,7 +8,7 @@ from orchestrator.language.evaluation.function import Block
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import PuppetError, is_true
 from orchestrator.plans.errors import PlanError
-from orchestrator.plans.functions.steps import Step, check_options
+from orchestrator.plans.functions.steps import PlanStep, check_options
 from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue
 from orchestrator.plans.runtime import QUIET, RUN_AS
@@ -85,7 +85,7 @@ def without_default_logging(block: Block) -> Any:
 def wait_until_available(
     site: CallSite, targets: Any, given: dict[str, Any] | None = None
 ) -> ResultSetValue:
-    step = Step(site, "wait_until_available", targets, None, given)
+    step = PlanStep(site, "wait_until_available", targets, None, given)
     options = step.accept("description wait_time retry_interval")
     with step.runtime.futures.waiting():
         results = step.runtime.executor.wait_until_available(

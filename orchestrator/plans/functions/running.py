@@ -15,7 +15,7 @@ from orchestrator.language.evaluation.function import Block
 from orchestrator.language.values import PuppetError, fingerprint
 from orchestrator.plans.data import to_data, without_objects
 from orchestrator.plans.functions.controller import require_source
-from orchestrator.plans.functions.steps import Step, catchable, step_function
+from orchestrator.plans.functions.steps import PlanStep, catchable, step_function
 from orchestrator.plans.objects import ResultSetValue
 
 
@@ -24,19 +24,19 @@ def _text(value: Any) -> str:
     return data if isinstance(data, str) else json.dumps(data, separators=(",", ":"))
 
 
-def _environment(step: Step) -> dict[str, str]:
+def _environment(step: PlanStep) -> dict[str, str]:
     return {name: _text(value) for name, value in step.options.get("_env_vars", {}).items()}
 
 
 @step_function("run_command", "String[1]")
-def run_command(step: Step, command: str) -> ResultSetValue:
+def run_command(step: PlanStep, command: str) -> ResultSetValue:
     step.accept("_env_vars")
     limit = step.runtime.output_limit
     return step.run(Command(command, _environment(step), limit=limit, live=step.live), command)
 
 
 @step_function("run_script", "String[1]")
-def run_script(step: Step, script: str) -> ResultSetValue:
+def run_script(step: PlanStep, script: str) -> ResultSetValue:
     options = step.accept("_env_vars arguments pwsh_params")
     if "arguments" in options and "pwsh_params" in options:
         raise PuppetError("'run_script' takes either 'arguments' or 'pwsh_params', not both")
@@ -55,7 +55,7 @@ def run_script(step: Step, script: str) -> ResultSetValue:
 class _Tasks:
     """A step's task, which is checked and read once for each distinct set of parameters."""
 
-    def __init__(self, step: Step, name: str) -> None:
+    def __init__(self, step: PlanStep, name: str) -> None:
         self._step = step
         self.noop: bool = step.accept("_noop").get("_noop", False)
         with catchable():
@@ -77,7 +77,7 @@ class _Tasks:
 
 
 @step_function("run_task", "String[1]")
-def run_task(step: Step, name: str) -> ResultSetValue:
+def run_task(step: PlanStep, name: str) -> ResultSetValue:
     parameters = step.take_parameters()
     return step.run(_Tasks(step, name).given(parameters), name)
 
@@ -96,7 +96,7 @@ class _TaskForEach(Action):
 
 
 @step_function("run_task_with", "String[1]", block="required")
-def run_task_with(step: Step, name: str, block: Block) -> ResultSetValue:
+def run_task_with(step: PlanStep, name: str, block: Block) -> ResultSetValue:
     tasks, actions = _Tasks(step, name), {}
     for target in step.targets:
         parameters = block(target)

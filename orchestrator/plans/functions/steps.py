@@ -52,7 +52,7 @@ def check_options(function: str, options: Mapping[str, Any], allowed: str) -> di
     return {name: value for name, value in options.items() if value is not None}
 
 
-class Step:
+class PlanStep:
     """One call of a function that acts on targets."""
 
     def __init__(
@@ -119,7 +119,7 @@ class Step:
 
 
 def step_function(name: str, *leading: str, block: BlockUse = "none") -> Callable[[_Body], _Body]:
-    """Declares `name(leading..., targets, description?, options?)`; the body gets a Step first."""
+    """Declares `name(leading..., targets, description?, options?)`; `body` gets the step first."""
     count = len(leading)
 
     def declare(body: _Body) -> _Body:
@@ -127,7 +127,7 @@ def step_function(name: str, *leading: str, block: BlockUse = "none") -> Callabl
             targets, *rest = arguments[count:]
             description = next((each for each in rest if isinstance(each, str)), None)
             options = next((each for each in rest if isinstance(each, dict)), None)
-            step = Step(site, name, targets, description, options)
+            step = PlanStep(site, name, targets, description, options)
             return body(step, *arguments[:count], **block)
 
         for tail in ("Hash[String[1], Any]?", "Optional[String], Hash[String[1], Any]?"):

@@ -10,12 +10,12 @@ from orchestrator.actions.transfer.upload import Upload
 from orchestrator.language.values import Sensitive
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.controller import FILE_ERROR, file_errors, require_source
-from orchestrator.plans.functions.steps import Step, catchable, step_function
+from orchestrator.plans.functions.steps import PlanStep, catchable, step_function
 from orchestrator.plans.objects import ResultSetValue
 
 
 @step_function("upload_file", "String[1]", "String[1]")
-def upload_file(step: Step, source: str, destination: str) -> ResultSetValue:
+def upload_file(step: PlanStep, source: str, destination: str) -> ResultSetValue:
     step.accept()
     with catchable():
         path = require_source(step.site, source)
@@ -25,7 +25,7 @@ def upload_file(step: Step, source: str, destination: str) -> ResultSetValue:
 
 
 @step_function("write_file", "Variant[String, Sensitive[String]]", "String[1]")
-def write_file(step: Step, content: Any, destination: str) -> ResultSetValue:
+def write_file(step: PlanStep, content: Any, destination: str) -> ResultSetValue:
     step.accept()
     text = content.value if isinstance(content, Sensitive) else content
     with tempfile.NamedTemporaryFile(prefix="orch-") as file:
@@ -40,7 +40,7 @@ def write_file(step: Step, content: Any, destination: str) -> ResultSetValue:
 
 
 @step_function("download_file", "String[1]", "String[1]")
-def download_file(step: Step, source: str, destination: str) -> ResultSetValue:
+def download_file(step: PlanStep, source: str, destination: str) -> ResultSetValue:
     step.accept()
     downloads = (step.runtime.project.directory / "downloads").resolve()
     folder = downloads / destination

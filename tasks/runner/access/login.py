@@ -5,7 +5,7 @@ from typing import Any, Dict, Iterator, Optional, Set, Tuple
 
 from .account import Account, Accounts, is_hash_of
 from .keys import AcceptedKeys
-from .session import Session
+from .session import LoginProcesses
 from .sshd_config import Addresses, SshdConfig
 from .sudoers import Sudoers
 from .view import View
@@ -25,7 +25,7 @@ class Login:
         self._login = login
         self._user: str = login["user"]
         self._accounts = Accounts(self._user, now)
-        session = Session(login)
+        session = LoginProcesses(login)
         self._programs = session.programs()
         self._arguments = session.server_arguments() if session.is_openssh else None
         seen = session.addresses()

@@ -17,7 +17,7 @@ class Process(NamedTuple):
 _SERVER = re.compile(r"sshd|dropbear")
 
 
-class Session:
+class LoginProcesses:
     def __init__(self, login: Dict[str, Any]) -> None:
         self._login = login
         above = _ancestors()

@@ -13,7 +13,7 @@ from .file.entry import Entries
 from .file.found import find
 
 
-class Joined(sources.Source):
+class Joined(sources.FileSource):
     def __init__(self, pieces: List[bytes]) -> None:
         self._pieces = pieces
         self.size = sum(map(len, pieces))

@@ -6,7 +6,7 @@ import pytest
 from orchestrator.errors import InputError
 from orchestrator.inventory.listing import describe_targets
 from orchestrator.inventory.loading import list_names, load_inventory
-from orchestrator.inventory.project import find_project
+from orchestrator.project.settings import find_project
 
 
 class Operator:

@@ -3,9 +3,9 @@
 import json
 import random
 
+from orchestrator.actions.transfer.trees import RemoteFiles
 from orchestrator.shipped import TASKS
 from tests.transports.running import open_shell, run, windows_options
-from transports.trees import RemoteFiles
 
 PIECES = [
     *"'\"`$\\ \t\n\r;&|<>(){}[]@#%^!,*?-=",

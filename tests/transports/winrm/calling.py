@@ -3,7 +3,7 @@
 import trio
 
 from tests.lab.windows.server import DOMAIN, PASSWORD, USER
-from transports.options import parse_options
+from transports.parsing import parse_options
 from transports.winrm.connection import open_winrm
 
 

@@ -58,7 +58,7 @@ async def test_basic(serve):
         ({"password": "wrong"}, r"refused the NTLM login of LAB\\admin"),
         ({"password": None}, "'password' is not set"),
         ({"credssp": True}, "does not allow CredSSP logins"),
-        ({"realm": "LAB.TEST"}, r"install 'orch\[kerberos\]'"),
+        ({"realm": "LAB.TEST"}, r"install 'orch-fleet\[kerberos\]'"),
     ],
 )
 async def test_login_failures_name_their_cause(serve, monkeypatch, options, message):

@@ -18,7 +18,7 @@ from ...files.diffs import LARGEST_DIFFED
 from ...host import Host
 from ...provider import Resource
 from .found import Found, digest
-from .sources import Source
+from .sources import FileSource
 
 _SILENCE_SECONDS = 60
 _URL_CHARACTERS = "%/:=&?~+!$,;'@()*[]"
@@ -35,7 +35,7 @@ class _Redirects(urllib.request.HTTPRedirectHandler):
         return request
 
 
-class Download(Source):
+class Download(FileSource):
     def __init__(self, url: str, resource: Resource, host: Host) -> None:
         self._resource = resource
         self._host = host

@@ -14,7 +14,7 @@ from ...provider import Change, Outcome, Resource
 from .found import Found, digest, kind_of
 from .permissions import Permissions
 from .removal import Remover
-from .sources import Source
+from .sources import FileSource
 
 
 def _short(sha256: str) -> str:
@@ -39,7 +39,7 @@ class Entries:
         return ensure
 
     def changes(
-        self, found: Found, ensure: Optional[str], source: Optional[Source]
+        self, found: Found, ensure: Optional[str], source: Optional[FileSource]
     ) -> List[Change]:
         kind = self.outcome(found, ensure)
         if kind != found.kind and not self._may_remove(found, kind):
@@ -54,7 +54,7 @@ class Entries:
             source = None
         permissions = Permissions(self._resource, self._host, found, kind, source)
         if kind != found.kind:
-            return [self._creation(found, kind, source or Source(), permissions)]
+            return [self._creation(found, kind, source or FileSource(), permissions)]
         changes = []
         if source is not None and self._resource.get("replace", True):
             if kind == "file" and not self._has_content(found, source):
@@ -93,12 +93,12 @@ class Entries:
         if kind_of(place.status()) not in (found.kind, "absent"):
             raise Failure(f"{found.path} was replaced during the run")
 
-    def _has_content(self, found: Found, source: Source) -> bool:
+    def _has_content(self, found: Found, source: FileSource) -> bool:
         # A file that had the `checksum_value` would not have been given a source.
         return "checksum_value" not in self._resource.params and source.matches(found)
 
     def _creation(
-        self, found: Found, kind: str, source: Source, permissions: Permissions
+        self, found: Found, kind: str, source: FileSource, permissions: Permissions
     ) -> Change:
         after = f"link to {source.target}" if kind == "link" else kind
         diff = self._differ(found, source) if kind == "file" else None
@@ -107,7 +107,7 @@ class Entries:
         change.outcomes = [permissions.outcome(source)]
         return change
 
-    def _new_content(self, found: Found, source: Source, permissions: Permissions) -> Change:
+    def _new_content(self, found: Found, source: FileSource, permissions: Permissions) -> Change:
         apply = self._maker(found, "file", source, permissions)
         change = Change("content", apply, diff=self._differ(found, source), path=found.path)
         change.outcomes = [permissions.outcome(source)]
@@ -119,7 +119,7 @@ class Entries:
             change.before, change.after = _short(digest(found.chunks())), _short(after)
         return change
 
-    def _differ(self, found: Found, source: Source) -> Callable[[], str]:
+    def _differ(self, found: Found, source: FileSource) -> Callable[[], str]:
         def diff() -> str:
             is_file = found.kind == "file"
             if max(found.size if is_file else 0, source.size or 0) > diffs.LARGEST_DIFFED:
@@ -136,7 +136,7 @@ class Entries:
         return diff
 
     def _maker(
-        self, found: Found, kind: str, source: Source, permissions: Permissions
+        self, found: Found, kind: str, source: FileSource, permissions: Permissions
     ) -> Callable[[], None]:
         validator = re.match(r"\s*(/[\w./+-]+)\s", self._resource.get("validate_cmd", ""))
         if kind == "file" and validator and not self._resource.noop:
@@ -192,7 +192,7 @@ class Entries:
         finally:
             staging.discard_staged(place)
 
-    def _write(self, place: Place, source: Source, permissions: Permissions) -> None:
+    def _write(self, place: Place, source: FileSource, permissions: Permissions) -> None:
         validates = "validate_cmd" in self._resource.params
         folder = self._resource.get("staging_location") if validates else None
 
@@ -227,7 +227,7 @@ class Entries:
             self._validate(stack.enter_context(staging.staged_place(stage)).path)
             yield from staging.read_chunks(content)
 
-    def _verified(self, source: Source) -> Generator[bytes, None, None]:
+    def _verified(self, source: FileSource) -> Generator[bytes, None, None]:
         wanted = self._resource.get("checksum_value")
         if wanted is None:
             yield from source.chunks()

@@ -13,7 +13,7 @@ from ...host import Host
 from ...provider import Change, Outcome, Resource
 from . import labels, modes
 from .found import Found, kind_of
-from .sources import Source
+from .sources import FileSource
 
 # The id of an account that does not exist yet. Only a preview sees it.
 _NOT_YET = -2
@@ -43,7 +43,7 @@ class Permissions:
     """`uid`, `gid` and `mode` are None where they are not managed."""
 
     def __init__(
-        self, resource: Resource, host: Host, found: Found, kind: str, source: Optional[Source]
+        self, resource: Resource, host: Host, found: Found, kind: str, source: Optional[FileSource]
     ) -> None:
         self._resource = resource
         self._host = host
@@ -131,7 +131,7 @@ class Permissions:
             for name, was, now in differences
         ]
 
-    def outcome(self, source: Optional[Source] = None) -> Outcome:
+    def outcome(self, source: Optional[FileSource] = None) -> Outcome:
         """What is left at the path: a copy of `source`, or else what is there."""
         path, permissions = self._found.path, (self.uid, self.gid, self.mode)
         if source is None:

@@ -10,7 +10,7 @@ from ...provider import Resource
 from .found import Found, digest, find
 
 
-class Source:
+class FileSource:
     """A file, directory or link to be copied."""
 
     kind = "file"
@@ -29,18 +29,18 @@ class Source:
     def matches(self, found: Found) -> bool:
         return self.size in (None, found.size) and self.sha256() == digest(found.chunks())
 
-    def entries(self) -> Dict[str, "Source"]:
+    def entries(self) -> Dict[str, "FileSource"]:
         return {}
 
 
-class Link(Source):
+class Link(FileSource):
     kind = "link"
 
     def __init__(self, target: str) -> None:
         self.target = target
 
 
-class Sent(Source):
+class Sent(FileSource):
     """What the controller has described in the step."""
 
     def __init__(self, node: Dict[str, Any], host: Host) -> None:
@@ -57,11 +57,11 @@ class Sent(Source):
     def sha256(self) -> str:
         return str(self._node["content"]["sha256"])
 
-    def entries(self) -> Dict[str, Source]:
+    def entries(self) -> Dict[str, FileSource]:
         return {name: Sent(node, self._host) for name, node in self._node["entries"].items()}
 
 
-class Local(Source):
+class Local(FileSource):
     def __init__(self, found: Found, follow: bool) -> None:
         if found.status is None or found.kind not in ("file", "directory", "link"):
             raise Failure(f"the source {found.path} cannot be copied: it is {found.kind}")
@@ -77,7 +77,7 @@ class Local(Source):
     def chunks(self) -> Iterator[bytes]:
         return self._found.chunks()
 
-    def entries(self) -> Dict[str, Source]:
+    def entries(self) -> Dict[str, FileSource]:
         children = {name: self._found.child(name, self._follow) for name in self._found.names()}
         return {
             name: Local(child, self._follow)
@@ -86,7 +86,7 @@ class Local(Source):
         }
 
 
-class LinkedDirectory(Source):
+class LinkedDirectory(FileSource):
     """A link with `recurse`: real directories, with a link for each file."""
 
     kind = "directory"
@@ -95,8 +95,8 @@ class LinkedDirectory(Source):
         self._found = found
         self._path = path
 
-    def entries(self) -> Dict[str, Source]:
-        entries: Dict[str, Source] = {}
+    def entries(self) -> Dict[str, FileSource]:
+        entries: Dict[str, FileSource] = {}
         for name in self._found.names():
             child, path = self._found.child(name), os.path.join(self._path, name)
             entries[name] = (
@@ -105,30 +105,30 @@ class LinkedDirectory(Source):
         return entries
 
 
-class Merged(Source):
+class Merged(FileSource):
     """Several directories as one. Where they share a name, the first wins."""
 
     kind = "directory"
 
-    def __init__(self, directories: List[Source]) -> None:
+    def __init__(self, directories: List[FileSource]) -> None:
         self._directories = directories
         self.permissions = directories[0].permissions
 
-    def entries(self) -> Dict[str, Source]:
-        by_name: Dict[str, List[Source]] = {}
+    def entries(self) -> Dict[str, FileSource]:
+        by_name: Dict[str, List[FileSource]] = {}
         for directory in self._directories:
             for name, entry in directory.entries().items():
                 by_name.setdefault(name, []).append(entry)
         return {name: _merge(candidates) for name, candidates in by_name.items()}
 
 
-def _merge(candidates: List[Source]) -> Source:
+def _merge(candidates: List[FileSource]) -> FileSource:
     if len(candidates) == 1 or candidates[0].kind != "directory":
         return candidates[0]
     return Merged([one for one in candidates if one.kind == "directory"])
 
 
-def choose(resource: Resource, host: Host) -> Optional[Source]:
+def choose(resource: Resource, host: Host) -> Optional[FileSource]:
     """What the resource is to be a copy of, if anything."""
     if "content" in resource.params:
         return Sent({"kind": "file", "content": resource["content"]}, host)
@@ -155,7 +155,7 @@ def choose(resource: Resource, host: Host) -> Optional[Source]:
     return _merge(usable)
 
 
-def _open(node: Dict[str, Any], resource: Resource, host: Host) -> Tuple[Optional[Source], str]:
+def _open(node: Dict[str, Any], resource: Resource, host: Host) -> Tuple[Optional[FileSource], str]:
     """A source, or None if it is not there, and its name."""
     if node["kind"] == "url":
         from .download import Download

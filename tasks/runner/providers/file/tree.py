@@ -10,7 +10,7 @@ from ...host import Host
 from ...provider import Change, Resource
 from .entry import Entries
 from .found import Found
-from .sources import Source
+from .sources import FileSource
 
 # Deeper than this, followed links are taken to form a loop.
 _DEEPEST = 200
@@ -31,7 +31,7 @@ class Tree:
         self._changes: List[Change] = []
 
     def changes(
-        self, found: Found, ensure: Optional[str], source: Optional[Source]
+        self, found: Found, ensure: Optional[str], source: Optional[FileSource]
     ) -> List[Change]:
         self._visit(found, ensure, source, "", 0)
         return self._changes
@@ -40,7 +40,7 @@ class Tree:
         self,
         found: Found,
         ensure: Optional[str],
-        source: Optional[Source],
+        source: Optional[FileSource],
         relative: str,
         depth: int,
     ) -> None:

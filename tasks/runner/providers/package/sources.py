@@ -47,7 +47,7 @@ def once_per_state(
 ) -> Optional[str]:
     """Call `refresh`, unless this run has and nothing that matters has changed since.
 
-    Its complaint is remembered too, so that a dead server is waited for once.
+    If it failed, its error is given again without a retry: a dead server costs only one wait.
     """
 
     def state() -> object:

@@ -64,9 +64,9 @@ def find_server(host: Host) -> Optional[SshServer]:
     """None if orch did not come in by SSH."""
 
     def find() -> Optional[SshServer]:
-        from ...access.session import Session
+        from ...access.session import LoginProcesses
 
-        addresses = Session({}).addresses()
+        addresses = LoginProcesses({}).addresses()
         return SshServer(host, addresses[2], int(addresses[3])) if addresses else None
 
     return host.cached("SSH server", find) if host.way_in.is_remote else None

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeGuard
 
-from orchestrator.yamlfiles import Source, YamlList, YamlMap
+from orchestrator.yamlfiles import YamlList, YamlMap, YamlSource
 
 # The `style` of a value that a plugin gave. It may be a secret, whatever its name.
 FROM_PLUGIN = "plugin"
@@ -12,7 +12,7 @@ def is_reference(value: Any) -> TypeGuard[YamlMap]:
     return isinstance(value, YamlMap) and "_plugin" in value
 
 
-def holds_plugin_value(value: Any, source: Source) -> bool:
+def holds_plugin_value(value: Any, source: YamlSource) -> bool:
     if isinstance(value, YamlMap):
         return any(holds_plugin_value(item, value.sources[key]) for key, item in value.items())
     if isinstance(value, YamlList):
@@ -20,7 +20,7 @@ def holds_plugin_value(value: Any, source: Source) -> bool:
     return source.style == FROM_PLUGIN
 
 
-def masked(value: Any, source: Source, mask: str) -> Any:
+def masked(value: Any, source: YamlSource, mask: str) -> Any:
     """A copy with `mask` in place of each scalar that a plugin gave."""
     if isinstance(value, YamlMap):
         copy = YamlMap(value.position)

@@ -1,4 +1,4 @@
-# Functions for files in bulk; calls to them follow. See transports/trees.py.
+# Functions for files in bulk; calls to them follow. See orchestrator/actions/transfer/trees.py.
 LC_ALL=C; export LC_ALL
 fail() { printf '%s\n' "$1" >&2; exit 1; }
 stage= spool= tree=

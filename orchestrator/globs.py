@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from orchestrator.errors import InputError, Position
-from orchestrator.inventory.uri import is_bracketed_ipv6, split_address, without_password
+from orchestrator.uri import is_bracketed_ipv6, split_address, without_password
 
 MAX_EXPANSION = 100_000
 

@@ -11,9 +11,9 @@ import re
 import shlex
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager
-from importlib import resources
 from typing import NamedTuple
 
+from orchestrator.shipped import TASKS
 from transports.base import MOST_CHATTER, Process, Shell, Stream
 from transports.errors import FileError
 
@@ -120,9 +120,7 @@ class RemoteFiles:
     @asynccontextmanager
     async def start(self, calls: Iterable[Call]) -> AsyncIterator[Exchange]:
         quote = shlex.quote if self.is_posix else _quote_for_powershell
-        library = resources.files(f"transports.{self._shell.dialect}").joinpath(
-            "trees.sh" if self.is_posix else "trees.ps1"
-        )
+        library = TASKS / "transfer" / ("trees.sh" if self.is_posix else "trees.ps1")
         lines = [
             " ".join([f"orch_{name}", *(quote(str(word)) for word in words)])
             for name, *words in (*calls, ["end"])

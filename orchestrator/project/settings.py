@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position
-from orchestrator.inventory.patterns import Globs, expand
-from orchestrator.inventory.plugins.references import is_reference
-from orchestrator.inventory.shapes import as_map, items_at, map_at, text_at, texts_at, unknown_keys
-from orchestrator.inventory.transport_config import CONFIG_KEYS
+from orchestrator.globs import Globs, expand
+from orchestrator.project.references import is_reference
+from orchestrator.project.shapes import as_map, items_at, map_at, text_at, texts_at, unknown_keys
 from orchestrator.yamlfiles import YamlMap, describe, read_yaml
+from transports.table import CONFIG_KEYS
 
 SYSTEM_DEFAULTS = Path("/etc/puppetlabs/bolt/bolt-defaults.yaml")
 _USER_DEFAULTS = "~/.puppetlabs/etc/bolt/bolt-defaults.yaml"

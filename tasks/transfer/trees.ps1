@@ -1,4 +1,4 @@
-# Functions for files in bulk; calls to them follow. See transports/trees.py.
+# Functions for files in bulk; calls to them follow. See orchestrator/actions/transfer/trees.py.
 $ErrorActionPreference = 'Stop'
 trap { throw $_.Exception.GetBaseException().Message }
 $in = [Console]::OpenStandardInput()

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from orchestrator.errors import InputError, Position, suggest
-from orchestrator.inventory.plugins.references import is_reference
-from orchestrator.yamlfiles import Source, YamlList, YamlMap, describe, expect_text
+from orchestrator.project.references import is_reference
+from orchestrator.yamlfiles import YamlList, YamlMap, YamlSource, describe, expect_text
 
 
 def refuse_plugin(value: Any) -> None:
@@ -27,7 +27,7 @@ def as_map(value: Any, position: Position, what: str) -> YamlMap:
     return value
 
 
-def as_text(value: Any, source: Source, what: str) -> str:
+def as_text(value: Any, source: YamlSource, what: str) -> str:
     refuse_plugin(value)
     return expect_text(value, source, what)
 
@@ -37,7 +37,7 @@ def map_at(parent: YamlMap, key: str) -> YamlMap:
     return as_map(parent.get(key), position, f"'{key}'")
 
 
-def items_at(parent: YamlMap, key: str) -> list[tuple[Any, Source]]:
+def items_at(parent: YamlMap, key: str) -> list[tuple[Any, YamlSource]]:
     value = parent.get(key)
     if value is None:
         return []
