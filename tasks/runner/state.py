@@ -61,7 +61,7 @@ def _is_safe_to_share(folder: str) -> bool:
     return bool(guarded) and status.st_uid in (0, os.geteuid())
 
 
-def _is_private(path: str) -> bool:
+def is_private(path: str) -> bool:
     try:
         status = os.lstat(path)
     except OSError:
@@ -83,7 +83,13 @@ def _own_in_shared_folders() -> List[str]:
             paths += sorted(os.path.join(folder, name) for name in os.listdir(folder))
         except PermissionError:
             paths.append(first)
-    return [path for path in paths if _has_state_name(path) and _is_private(path)]
+    return [path for path in paths if _has_state_name(path) and is_private(path)]
+
+
+def make_folder(folder: str) -> None:
+    os.makedirs(folder, 0o700, exist_ok=True)
+    if _has_state_name(folder) and not is_private(folder):
+        raise Failure(f"another user has just taken the state folder {folder}: run again")
 
 
 @contextlib.contextmanager
@@ -93,9 +99,7 @@ def locked(folder: str, noop: bool, timeout: float, on_wait: Callable[[], None])
         yield  # No run has been here, and a preview creates nothing.
         return
     try:
-        os.makedirs(folder, 0o700, exist_ok=True)
-        if _has_state_name(folder) and not _is_private(folder):
-            raise Failure(f"another user has just taken the state folder {folder}: run again")
+        make_folder(folder)
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError as error:
         raise Failure(

@@ -1,0 +1,1 @@
+"""Running modules' own Ruby on a target."""
