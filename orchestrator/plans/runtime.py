@@ -13,6 +13,7 @@ from orchestrator.compile.pool import CompilePool
 from orchestrator.errors import OrchError, suggest
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
+from orchestrator.fleet.rollout import Rollout
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.target import Target
 from orchestrator.language.codebase import Codebase
@@ -53,6 +54,9 @@ class Performer(Protocol):
 
     @property
     def compile_pool(self) -> CompilePool: ...
+
+    def rollout(self) -> Rollout:
+        """What the rolling flags ask for."""
 
     def perform(
         self,

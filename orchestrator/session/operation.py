@@ -179,18 +179,19 @@ class Operation:
         shown = (hidden_result(result, self.secrets) for result in results)
         self.emit(StepFinished(step, Results(shown, results.seconds)))
 
+    def rollout(self, default_canary: int = 0) -> Rollout:
+        canary = self.flags.get("canary")
+        return Rollout(
+            default_canary if canary is None else canary,
+            share_of("batch_size", self.flags.get("batch_size")),
+            share_of("max_failures", self.flags.get("max_failures")),
+        )
+
     def _rolled_out(self, action: Action) -> tuple[Action, Rollout]:
         flags = self.flags
-        canary = flags.get("canary")
-        if canary is None:
-            canary = 0 if action.is_preview else action.default_canary
-        rollout = Rollout(
-            canary,
-            share_of("batch_size", flags.get("batch_size")),
-            share_of("max_failures", flags.get("max_failures")),
-        )
+        rollout = self.rollout(0 if action.is_preview else action.default_canary)
         check, wait = flags.get("health_check"), flags.get("health_check_wait") or 0
-        if (check or canary) and not action.is_preview:
+        if (check or rollout.canary) and not action.is_preview:
             return HealthChecked(action, check, wait, only_canaries=not check), rollout
         return action, rollout
 

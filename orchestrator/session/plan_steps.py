@@ -15,6 +15,7 @@ from orchestrator.compile.pool import CompilePool
 from orchestrator.fleet.action import Action, ActionError, Visit
 from orchestrator.fleet.fanout import OpenShell
 from orchestrator.fleet.result import Result
+from orchestrator.fleet.rollout import Rollout
 from orchestrator.inventory.target import Target
 from orchestrator.plans.runtime import QUIET
 from orchestrator.session.events import Ask, Message, Question
@@ -45,6 +46,9 @@ class PlanSteps:
     @cached_property
     def compile_pool(self) -> CompilePool:
         return self._operation.open_compile_pool()
+
+    def rollout(self) -> Rollout:
+        return self._operation.rollout()
 
     def perform(
         self,

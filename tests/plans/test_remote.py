@@ -102,6 +102,25 @@ def test_reboot_waits_for_another_boot(orch, run, shared_host):
     assert late["kind"] == "bolt/reboot-failed"
 
 
+def test_reboot_restarts_no_batch_before_the_last_is_back(orch, hosts):
+    """The tasks are stand-ins, and the second host never boots again."""
+    fleet = hosts(3)
+    orch.use(*fleet)
+    fleet[1].write("/tmp/broken", "")
+    orch.write(
+        "modules/reboot/tasks/init.sh",
+        "#!/bin/sh\ntouch /tmp/told; [ -e /tmp/broken ] || touch /tmp/up; echo '{\"timeout\": 0}'",
+    )
+    orch.write("modules/reboot/tasks/last_boot_time.sh", "#!/bin/sh\nls /tmp/up; exit 0")
+    waits = ["disconnect_wait=0", "reconnect_timeout=0"]
+    rolling = ["--batch-size", "1", "--max-failures", "0"]
+    outcome = orch("plan", "run", "reboot", *waits, *rolling, "-t", "all", "--format=json", code=1)
+
+    assert [host.exists("/tmp/told") for host in fleet] == [True, True, False]
+    assert outcome.json["msg"].endswith("restart: web2")
+    assert outcome.json["details"]["result_set"][2]["value"]["_error"]["kind"] == "orch/not-started"
+
+
 @pytest.mark.slow
 def test_every_kind_of_step_over_winrm(orch, run, windows_host):
     orch.write("scripts/s.ps1", "param($Word) $Word")

@@ -17,6 +17,7 @@ for _family in (
     "inventory",
     "parallel",
     "prompting",
+    "rolling",
     "running",
     "transfers",
 ):

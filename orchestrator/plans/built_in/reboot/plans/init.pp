@@ -16,29 +16,34 @@ plan reboot (
 ) {
   $before = run_task('reboot::last_boot_time', $targets)
   if $before.empty { return $before }
-  $queued = run_task('reboot', $targets, timeout => $reboot_delay, message => $message)
-  ctrl::sleep(max($queued.map |$result| { $result['timeout'] }) + $disconnect_wait)
 
-  $deadline = Timestamp() + $reconnect_timeout
-  # The deadline ends this loop.
-  $missing = Integer[1, 1000000].reduce($before.targets) |$awaited, $round| {
-    if $awaited.empty or ($round > 1 and Timestamp() > $deadline) { break() }
-    if $round > 1 { ctrl::sleep($retry_interval) }
-    without_default_logging() || {
-      run_task('reboot::last_boot_time', $awaited, _catch_errors => true).filter_set |$now| {
-        !$now.ok or $now.value == $before.find($now.target.name).value
-      }.targets
+  # The restart only follows its task, so the next batch has to wait for more than that step.
+  $results = orch::in_batches($before.targets) |$batch| {
+    $queued = run_task('reboot', $batch, timeout => $reboot_delay, message => $message)
+    ctrl::sleep(max($queued.map |$result| { $result['timeout'] }) + $disconnect_wait)
+
+    $deadline = Timestamp() + $reconnect_timeout
+    # The deadline ends this loop.
+    $missing = Integer[1, 1000000].reduce($batch) |$awaited, $round| {
+      if $awaited.empty or ($round > 1 and Timestamp() > $deadline) { break() }
+      if $round > 1 { ctrl::sleep($retry_interval) }
+      without_default_logging() || {
+        run_task('reboot::last_boot_time', $awaited, _catch_errors => true).filter_set |$now| {
+          !$now.ok or $now.value == $before.find($now.target.name).value
+        }.targets
+      }
     }
-  }
 
-  $late = { kind => 'bolt/reboot-timeout', msg => "Not back after ${reconnect_timeout} s", details => {} }
-  $results = ResultSet(
-    ($before.targets - $missing).map |$target| { Result($target, { _output => 'rebooted' }) } +
-    $missing.map |$target| { Result($target, { _output => 'failed to reboot', _error => $late }) }
-  )
+    $late = { kind => 'bolt/reboot-timeout', msg => "Not back after ${reconnect_timeout} s", details => {} }
+    ResultSet(
+      ($batch - $missing).map |$target| { Result($target, { _output => 'rebooted' }) } +
+      $missing.map |$target| { Result($target, { _output => 'failed to reboot', _error => $late }) }
+    )
+  }
   if $fail_plan_on_errors and !$results.ok {
     $details = { action => 'plan/reboot', result_set => $results }
-    fail_plan("Not back in time after the restart: ${missing.join(', ')}", 'bolt/reboot-failed', $details)
+    $late_ones = $results.error_set.filter_set |$result| { $result.error.kind == 'bolt/reboot-timeout' }
+    fail_plan("Not back in time after the restart: ${late_ones.names.join(', ')}", 'bolt/reboot-failed', $details)
   }
   return $results
 }
