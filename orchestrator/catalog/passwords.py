@@ -9,7 +9,12 @@ from orchestrator.language.compiled import Catalog, Resource
 from orchestrator.language.secret_flow import leaves
 from orchestrator.language.values.marks import marked
 
-_ATTRIBUTES = {"user": ("password",), "yumrepo": ("password", "proxy_password")}
+_ATTRIBUTES = {
+    "service": ("logonpassword",),
+    "user": ("password",),
+    "vcsrepo": ("basic_auth_password",),
+    "yumrepo": ("password", "proxy_password"),
+}
 _NO_PASSWORD = ("", "absent", "!", "!!", "*", "!*")
 
 

@@ -18,8 +18,8 @@ _INTRODUCTION = """\
 Names and defaults are Puppet's. Any other type or attribute is refused before a change is made; \
 [a module can add a type](extending.md). `stage` orders classes, as in Puppet.
 
-The tests use real dnf 4, rpm, apt, dpkg, zypper, pip, systemd, cron, git and shadow tools, all as \
-Debian builds them. yum 3 and SELinux run only against stand-ins, and the code for dnf 5 and \
+The tests use real dnf 4 and 5, rpm, apt, dpkg, zypper, pip, gem, systemd, cron, git and shadow \
+tools, all as Debian builds them. yum 3 and SELinux run only against stand-ins, and the code for \
 `chkconfig` has not run at all. [Windows](windows.md#what-has-been-tested) has its own list.
 """
 

@@ -182,6 +182,8 @@ def test_derived_secrets_and_logins_do_not_show(orch, host):
         notify { 'https://app:hush-title@db': }
         define account($password) { user { $title: password => $password } }
         account { 'bot': password => 'hush-pw' }
+        service { 'none': logonpassword => 'hush-logon' }
+        vcsrepo { '/srv/none': ensure => absent, basic_auth_password => 'hush-git' }
         """,
     )
     shown = repr(orch("run", "-t", "web1", "--diff", code=1))

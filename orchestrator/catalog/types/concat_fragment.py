@@ -69,7 +69,7 @@ class ConcatFragment(ResourceType):
     name = "concat_fragment"
     platforms = ("posix", "windows")
     attributes = {
-        "name": Attribute("Sorts fragments of equal `order`. The title by default.", checks.text),
+        "name": Attribute("Sorts fragments of equal `order`.", checks.text),
         "target": Attribute("The title or path of the `concat_file`.", checks.text),
         "content": Attribute("The fragment's content.", ATTRIBUTES["content"].check),
         "source": ATTRIBUTES["source"],

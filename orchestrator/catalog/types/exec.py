@@ -65,7 +65,8 @@ class Exec(ResourceType):
     A guard that cannot be run is not an answer, and fails the resource: one that exits with 126 or
     127, is killed, times out or cannot be parsed. As in Puppet, a pipeline's status is that of its
     last program. If a run was cut short in a command whose guards then say that it is done, the
-    next run warns and does not repeat it.
+    next run warns and does not repeat it. On Windows, a guard has given no answer if it names a
+    command that is missing, or if its script cannot be parsed or its program crashes.
 
     ```puppet
     exec { 'make a key':

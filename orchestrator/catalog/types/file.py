@@ -69,11 +69,7 @@ class File(ResourceType):
     On Windows, a path has a drive or a share, either slash and any letter case. A read-only file is
     replaced and stays read-only. Links are not made, and removing a link or a junction never
     touches what it leads to. `validate_cmd` runs in `cmd.exe`. `owner` and `group` are names or
-    SIDs. A `mode` is three digits. Where the access differs from it, the access list is replaced
-    with one that inherits nothing: the owner, the group and Everyone get their digit, and SYSTEM
-    and Administrators keep full control, as root does. Permissions are read back, and the resource
-    fails if they did not hold. Setting them has not yet run on Windows itself, and Wine stores no
-    access lists.
+    SIDs, and a `mode` is three digits: see [permissions on Windows](windows.md#permissions).
 
     ```puppet
     file { '/etc/app':

@@ -50,7 +50,7 @@ def _or_alone_in_array(check: Check) -> Check:
 
 
 ATTRIBUTES = {
-    "path": Attribute("Where the file is. The title by default.", checks.absolute_path),
+    "path": Attribute("Where the file is.", checks.absolute_path),
     "ensure": Attribute(
         "What is at the path. `present` accepts anything that exists, and otherwise makes a file. "
         "A path makes a link to it. It follows from `content`, `source` or `target`; with none of "

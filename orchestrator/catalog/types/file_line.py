@@ -74,7 +74,7 @@ class FileLine(ResourceType):
     name = "file_line"
     platforms = ("posix", "windows")
     attributes = {
-        "name": Attribute("Any name. The title by default.", checks.text),
+        "name": Attribute("Any name.", checks.text),
         "ensure": Attribute(
             "Whether the line is there.", checks.one_of("present", "absent"), "present"
         ),

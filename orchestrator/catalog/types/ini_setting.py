@@ -14,7 +14,7 @@ from orchestrator.catalog.types.edited_files import settle_path
 _VALUE = checks.matching("a string of one line", r"\s*[^\n\r\0]*\s*")
 
 SHARED_ATTRIBUTES = {
-    "name": Attribute("Any name. The title by default.", checks.text),
+    "name": Attribute("Any name.", checks.text),
     "ensure": Attribute("Whether it is there.", checks.one_of("present", "absent"), "present"),
     "path": Attribute("The file. It is created if need be.", checks.absolute_path, required=True),
     "section": Attribute("The section. The empty one is above the first header.", checks.line, ""),
@@ -61,7 +61,6 @@ class IniSetting(ResourceType):
                 checks.list_of(_VALUE).accepts,
                 checks.either(_VALUE, checks.list_of(_VALUE)).normalise,
             ),
-            on_windows=_VALUE,
         ),
         "force_new_section_creation": Attribute(
             "If false, nothing is done where the section is missing.", checks.boolean, True

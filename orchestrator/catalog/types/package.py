@@ -94,6 +94,7 @@ class Package(ResourceType):
     code. An MSI runs silently; an exe needs its own options for that, or it waits for a click that
     never comes. Exit codes 3010 and 1641 are reported as a reboot needed, and orch starts none.
     Another installation in progress (1618) is waited for like a lock. `absent` removes every match.
+    An installer that failed or was cut short runs again, even if it had registered its program.
     `Sensitive` options stay out of orch's output, but are on the installer's command line.
 
     ```puppet

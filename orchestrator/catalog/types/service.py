@@ -65,7 +65,8 @@ class Service(ResourceType):
     port.
 
     On Windows, stopping a service first stops those that depend on it, and a refresh starts them
-    again. A paused service is resumed. A disabled one is started only if `enable` is given.
+    again. A paused service is resumed. A disabled one is started only if `enable` is given. WinRM
+    [is not restarted over WinRM](windows.md#the-way-in).
 
     ```puppet
     file { '/etc/nginx/conf.d/gzip.conf': content => "gzip on;\\n" }

@@ -32,6 +32,7 @@ class Backups:
         self._folder = os.path.join(state_folder, "backups", "v1")
         self._index = os.path.join(self._folder, "index")
         self._limit = limit
+        self.are_on = limit > 0
         self._earlier: Optional[Dict[str, int]] = None  # sizes, least recently used first
         self._earlier_size = 0
         self._own: Set[str] = set()
@@ -39,7 +40,7 @@ class Backups:
         self._left_out = 0
 
     def keep(self, place: Place, required: bool = False) -> None:
-        if not self._limit:
+        if not self.are_on:
             return
         descriptor = place.open()
         try:

@@ -30,6 +30,7 @@ def bytes_of(text: str) -> bytes:
 class FileStore:
     def __init__(self, backups: Backups) -> None:
         self._backups = backups
+        self.keeps_backups = backups.are_on
         self._rewrites = Rewrites(backups.state_folder, backups.warn)
         self._parsed: Dict[Tuple[str, Any], Tuple[Optional[bytes], Any]] = {}
         # The engine opens the store only while it makes a change.

@@ -60,6 +60,8 @@ CASES = [
         "::1 NAME\n::2 NAME.x\n#::3 NAME\n::4 NAME",
         "::2 NAME.x\n#::3 NAME\n",
     ),
+    (INI, "setting => 'a', value => [1, 2]", "a=2\r\nb=0\r\na=3", "b=0\r\na=1\r\na=2"),
+    (INI, "section => 's', setting => 'a', value => [1, 2]", "[s]\n", "[s]\na = 1\na = 2\n"),
 ]
 PATTERNS = [
     *(r"^\d+$", r"^\w+\Z", r"a\z", r"^\h{,2}$", r"(?i)^ab", r"^(?<x>.)\k<x>", r"^(a)\1", r"^.$"),

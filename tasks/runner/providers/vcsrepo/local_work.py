@@ -37,8 +37,14 @@ def back_up(git: Git, names: Sequence[str], required: bool = True) -> None:
             git.host.files.back_up(place, required=required)
         words.append(f"{name} (a link to {os.readlink(path)})" if os.path.islink(path) else name)
     if words:
-        where = "the backups" if required else "the backups, as far as they have room"
-        git.resource.log(f"local files in {git.path} went to {where}: {listed(words)}", "warning")
+        fate = _fate(git, "" if required else ", as far as they have room")
+        git.resource.log(f"local files in {git.path} {fate}: {listed(words)}", "warning")
+
+
+def _fate(git: Git, detail: str) -> str:
+    if git.host.files.keeps_backups:
+        return "went to the backups" + detail
+    return "were not kept, since --backup-limit is 0"
 
 
 def edited(git: Git) -> List[str]:
@@ -92,8 +98,8 @@ def save_repository(git: Git, keeps_commits: bool) -> bool:
     if bundle:
         with locate(bundle, follow=False) as place:
             git.host.files.back_up(place, required=is_clone)
-        message = f"commits that no remote has went to the backups, as the git bundle {bundle}"
-        git.resource.log(message, "warning")
+        fate = _fate(git, f", as the git bundle {bundle}")
+        git.resource.log(f"commits that no remote has {fate}", "warning")
     back_up(git, edits)
     # Another repository inside it, such as a submodule, is listed as a folder.
     inner = [name for name in names if git.inner(name)]

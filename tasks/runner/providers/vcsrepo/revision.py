@@ -38,8 +38,10 @@ def revision_changes(worktree: Worktree, has_remote: bool) -> Iterator[Change]:
     apply = partial(_check_out, worktree, revision, ref, new_branch, has_remote)
     edits = local_work.edited(git) if resource.noop and not resource["keep_local_changes"] else []
     if edits:
-        message = f"local edits would give way, and go to the backups: {local_work.listed(edits)}"
-        resource.log(message, "warning")
+        fate = "go to the backups" if git.host.files.keeps_backups else "not be kept"
+        resource.log(
+            f"local edits would give way, and {fate}: {local_work.listed(edits)}", "warning"
+        )
     yield Change("revision", apply, head or "absent", after)
 
 

@@ -81,6 +81,14 @@ def test_what_a_checkout_overwrites_is_saved_and_named(runs):
     assert host.output("cd /srv/app; cat a z lib/l spared") == "2\n2\n2\nmy spared"
 
 
+def test_no_backup_is_claimed_where_they_are_off(runs):
+    runs(repo())
+    runs.host.run(f"echo mine >/srv/app/a; {ADVANCE}")
+    assert "not be kept: a" in words(runs(repo(), "--noop", "--backup-limit", "0"))
+    assert "were not kept" in words(runs(repo(), "--backup-limit", "0"))
+    assert not runs.host.exists("/var/lib/orch/backups")
+
+
 def test_keep_local_changes_keeps_commits_and_merges_edits(runs):
     host, manifest = runs.host, repo("keep_local_changes => true")
     runs(manifest)
