@@ -1,6 +1,7 @@
 """Compares orch with real Puppet on many small programs, each compiled on its own.
 
-The programs in a file of snippets/ are separated by empty lines.
+The programs in a file of snippets/ are separated by empty lines. One that is refused ends with a
+comment that holds orch's reason, which is also Puppet's, in other words.
 """
 
 import json
@@ -44,4 +45,5 @@ def test_both_refuse(name, folder):
     assert (folder / f"{name}.error.json").exists(), REFUSED[name]
     with pytest.raises(InputError) as caught:
         compile_case(folder / f"{name}.pp")
+    assert REFUSED[name].rpartition("\n# ")[2].strip() in caught.value.message
     assert caught.value.position.line
