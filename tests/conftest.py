@@ -124,6 +124,13 @@ def puppet_modules():
     return cache.puppet_modules()
 
 
+@pytest.fixture(scope="session")
+def portable_runtime():
+    """The built runtime that `orch` sends to hosts without Puppet: its `path` and `record`."""
+    require("puppet")
+    return cache.portable_runtime()
+
+
 @pytest.fixture
 def runs(orch, shared_host):
     """Applies manifests to the module's shared host."""

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.lab import cache
+
 EXECUTABLE = Path(sys.executable).with_name("orch")
 
 
@@ -55,6 +57,7 @@ class Orch:
         self.project.mkdir(exist_ok=True)
         (self.home / ".ssh").mkdir(mode=0o700, parents=True, exist_ok=True)
         self.env = {"HOME": str(self.home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+        self.env["ORCH_RUNTIME_DIR"] = str(cache.runtime_folder())
 
     def __call__(self, *args, input="", code=None, timeout=150, **options):
         """Run to the end. Fails the test on a traceback, or on an exit code other than `code`."""

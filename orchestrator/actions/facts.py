@@ -27,7 +27,7 @@ class GatherFacts(Action):
         self._names = names
 
     async def perform(self, visit: Visit) -> None:
-        async with open_runner(visit.shell, visit.target) as runner:
+        async with open_runner(visit) as runner:
             facts = with_legacy_facts(await ask_for_facts(runner, visit, self._modules))
         visit.value.update({name: _dig(facts, name) for name in self._names} or facts)
 

@@ -90,7 +90,7 @@ class LookUp(Action):
         self._node = node
 
     async def perform(self, visit: Visit) -> None:
-        async with open_runner(visit.shell, visit.target) as runner:
+        async with open_runner(visit) as runner:
             facts = await ask_for_facts(runner, visit, self._modules)
         host = profile_of(visit.target, facts, runner.platform, self._node)
         self._query.answer(host, visit.value, partial(visit.emit, OutputKind.WARNING))

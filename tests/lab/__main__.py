@@ -22,6 +22,7 @@ def prepare():
         (["apt-get"], "public Puppet modules", cache.puppet_modules),
         (["hosts", "micromamba"], "Python 3.6", lambda: cache.python("3.6")),
         (["hosts", "micromamba"], "the newest Python", lambda: cache.python("newest")),
+        (["puppet"], "the portable Ruby runtime", cache.portable_runtime),
         (["wine"], "Wine with PowerShell", prefix),
         (
             ["micromamba"],

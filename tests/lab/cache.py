@@ -5,6 +5,7 @@ import shutil
 
 import platformdirs
 
+from orchestrator.runtime import pins, store
 from tests.lab.parts import call
 
 CACHE = platformdirs.user_cache_path("orch-lab")
@@ -131,6 +132,19 @@ def puppet_modules():
             (folder / "modules" / name).symlink_to(module)
 
     return cached(CACHE / "puppet", PUPPET_MODULES, build) / "modules"
+
+
+def runtime_folder():
+    """What all tests have as ORCH_RUNTIME_DIR. Checkouts that build otherwise get their own."""
+    return CACHE / f"runtime-{store.recipe()}"
+
+
+def portable_runtime():
+    """The runtime for lab hosts, built as on first need: from this machine's Puppet."""
+    from orchestrator.runtime.building import Builder
+
+    builder = Builder(store.Store(runtime_folder()), lambda *_: None)
+    return builder.on_first_need(pins.own_platform())
 
 
 def systemd_image():

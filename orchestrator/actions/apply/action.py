@@ -78,7 +78,7 @@ class Apply(Action):
     async def perform(self, visit: Visit) -> None:
         settings = self._settings
         visit.value["noop"] = settings.noop
-        async with open_runner(visit.shell, visit.target) as runner:
+        async with open_runner(visit) as runner:
             facts = await ask_for_facts(runner, visit, self._module_facts, settings.optional_facts)
             steps = await self._compile(visit, facts, runner.platform)
             report = RunReport(

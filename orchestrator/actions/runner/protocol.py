@@ -52,6 +52,13 @@ class Ping(_Message, tag="ping"):
     """Asks whether the controller is still there, where the transport would not tell."""
 
 
+class RuntimeWanted(_Message, tag="runtime"):
+    """Asks which portable runtime there is for this host."""
+
+    machine: str
+    glibc: str | None
+
+
 class Notice(_Message, tag="warning"):
     message: str
 
@@ -95,7 +102,9 @@ class Aborted(_Message, tag="error"):
     message: str
 
 
-RunnerMessage = Hello | Facts | Need | Ping | Notice | StepDone | Owed | Done | Aborted
+RunnerMessage = (
+    Hello | Facts | Need | Ping | RuntimeWanted | Notice | StepDone | Owed | Done | Aborted
+)
 
 
 class MessageReader:

@@ -5,7 +5,7 @@ import contextlib
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.actions.runner import powershell_sources, python_bundles, python_sources
 from orchestrator.actions.runner.protocol import (
@@ -13,15 +13,20 @@ from orchestrator.actions.runner.protocol import (
     Aborted,
     Hello,
     MessageReader,
+    Need,
     Ping,
     ProtocolError,
     RunnerMessage,
+    RuntimeWanted,
 )
 from orchestrator.catalog.steps import Steps
 from orchestrator.errors import OrchError
-from orchestrator.inventory.target import Target
+from orchestrator.fleet.action import Visit
 from orchestrator.platforms import Platform
-from transports.base import Process, Shell, Stream
+from transports.base import Process, Stream
+
+if TYPE_CHECKING:
+    from orchestrator.actions.runner.runtime_supply import RuntimeSupply
 
 _NO_PYTHON = 97
 _KEPT_STDERR = 2000
@@ -33,8 +38,10 @@ class RunnerLostError(OrchError):
 
 
 class RunnerSession:
-    def __init__(self, process: Process, platform: Platform) -> None:
+    def __init__(self, process: Process, platform: Platform, visit: Visit) -> None:
         self.platform = platform
+        self._visit = visit
+        self._supply: RuntimeSupply | None = None
         self._process = process
         self._reader = MessageReader()
         self._received: deque[RunnerMessage] = deque()
@@ -90,6 +97,8 @@ class RunnerSession:
                 await self.send({"op": "pong"})
                 continue
             if self._hello is not None:
+                if await self._serve_runtime(message):
+                    continue
                 return message
             if not isinstance(message, Hello) or message.protocol != PROTOCOL_VERSION:
                 raise ProtocolError("the target did not greet as orch's runner does")
@@ -99,6 +108,23 @@ class RunnerSession:
         await self._process.close_stdin()
         while output := await self._process.receive():
             self._reader.count_noise(len(output.data))
+
+    async def _serve_runtime(self, message: RunnerMessage) -> bool:
+        """False for a message that is about something else."""
+        if isinstance(message, RuntimeWanted):
+            from orchestrator.actions.runner.runtime_supply import RuntimeSupply
+
+            self._supply = self._supply or RuntimeSupply(self._visit)
+            await self.send(await self._supply.offer(message))
+            return True
+        if (
+            isinstance(message, Need)
+            and self._supply
+            and self._supply.has_offered(message.contents)
+        ):
+            await self.send_contents([self._supply.take_chunks()])
+            return True
+        return False
 
     async def _flush(self) -> None:
         data, self._outgoing = bytes(self._outgoing), bytearray()
@@ -135,8 +161,8 @@ def _line(message: dict[str, Any]) -> bytes:
 
 
 @contextlib.asynccontextmanager
-async def open_runner(shell: Shell, target: Target) -> AsyncIterator[RunnerSession]:
-    interpreters = target.options.interpreters
+async def open_runner(visit: Visit) -> AsyncIterator[RunnerSession]:
+    shell, interpreters = visit.shell, visit.target.options.interpreters
     python = interpreters.get(".py") or interpreters.get("py") or ""
     platform: Platform = "windows" if shell.dialect == "powershell" else "posix"
     if platform == "windows":
@@ -144,6 +170,6 @@ async def open_runner(shell: Shell, target: Target) -> AsyncIterator[RunnerSessi
     else:
         script = python_sources.start_script(python if isinstance(python, str) else python[0])
     async with shell.start(script) as process:
-        session = RunnerSession(process, platform)
+        session = RunnerSession(process, platform, visit)
         yield session
         await session.close()

@@ -50,6 +50,10 @@ class Cache:
         """The same for a portable runtime, whose programs must be allowed to run."""
         return self._provide([archive], _RUNTIME)[0]
 
+    def may_add_to(self, folder: str) -> bool:
+        """Whether it is worth writing beside these files, and this runner may leave something."""
+        return self._keep and not any(folder.startswith(held.path) for held in self._temporary)
+
     def scratch(self) -> str:
         """A private folder for this runner, which `close` removes."""
         if self._scratch is None:

@@ -27,21 +27,15 @@ OLDEST = 7
 
 
 class Installed:
-    def __init__(self, ruby: str, library: str, version: str) -> None:
+    def __init__(self, ruby: str, product: str, version: str) -> None:
         self.ruby = ruby
-        self.library = library
+        self.product = product
         self.version = version
         self._prefix = _prefix_of(ruby)
 
     @property
     def is_too_old(self) -> bool:
         return int(self.version.split(".")[0]) < OLDEST
-
-    @property
-    def product(self) -> str:
-        marks = (f"{self.library}/openvox.rb", f"{self.library}/../openvox.gemspec")
-        specs = glob.glob(f"{self._prefix}/lib/ruby/*gems/**/specifications/openvox-[0-9]*")
-        return "OpenVox" if specs or any(map(os.path.exists, marks)) else "Puppet"
 
     @property
     def module_folders(self) -> List[str]:
@@ -61,9 +55,11 @@ def find_installed() -> Optional[Installed]:
         if ruby is None:
             continue
         for library in _libraries_with(_prefix_of(ruby), "puppet/version.rb"):
-            version = _VERSION.search(_text_of(f"{library}/puppet/version.rb"))
+            text = _text_of(f"{library}/puppet/version.rb")
+            version = _VERSION.search(text)
             if version:
-                found = Installed(ruby, library, version.group(1))
+                product = "OpenVox" if "openvox" in text.lower() else "Puppet"
+                found = Installed(ruby, product, version.group(1))
                 if not found.is_too_old:
                     return found
     return found

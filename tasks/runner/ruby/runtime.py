@@ -1,5 +1,6 @@
 """The Ruby and the Puppet libraries that run modules' code: the host's own, or a portable one."""
 
+import contextlib
 import os
 from typing import Dict, List, Optional, Sequence
 
@@ -61,7 +62,18 @@ def _portable(channel: Channel, cache: Cache) -> Runtime:
     folder = cache.runtime_folder(offer)
     argv = [f"{folder}/bin/ruby", "--disable=gems,rubyopt", "-r", f"{folder}/boot.rb"]
     description = f"{offer['libraries']}, portable"
-    return Runtime(argv, {}, [f"{folder}/modules"], description, is_installed=False)
+    modules = [f"{folder}/modules"] if os.path.isdir(f"{folder}/modules") else []
+    return Runtime(argv, _compiled_code(folder, cache), modules, description, is_installed=False)
+
+
+def _compiled_code(folder: str, cache: Cache) -> Dict[str, str]:
+    """Tells the runtime's boot.rb where it may keep what it compiles: beside its files."""
+    compiled = os.path.join(os.path.dirname(folder), "compiled")
+    if not cache.may_add_to(folder):
+        return {"ORCH_COMPILED": compiled}
+    with contextlib.suppress(OSError):
+        os.mkdir(compiled, 0o700)
+    return {"ORCH_COMPILED": compiled, "ORCH_COMPILED_WRITE": "1"}
 
 
 def _glibc() -> Optional[str]:

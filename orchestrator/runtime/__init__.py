@@ -1,0 +1,1 @@
+"""Building and keeping the portable Ruby runtime, for targets and controllers without Ruby."""
