@@ -5,7 +5,7 @@ from typing import Any
 from orchestrator.fleet.result import Result
 
 RESOURCE_FAILURE = "bolt/resource-failure"
-_COUNTED = ("changed", "noop", "deferred", "failed", "skipped")
+_COUNTED = ("changed", "noop", "deferred", "failed", "skipped", "unscheduled")
 
 
 class CommandResult(Result):
@@ -43,7 +43,7 @@ class RunResult(Result):
 
     @property
     def summary(self) -> dict[str, int]:
-        """The `total`, and how many resources have each status."""
+        """The `total`, how many resources have each status, and how many tags have `left_out`."""
         return dict(self.data.get("summary", {}))
 
     @property
@@ -64,7 +64,10 @@ class RunResult(Result):
     @property
     def figures(self) -> str | None:
         counts = [f"{count} {name}" for name in _COUNTED if (count := self.summary.get(name))]
-        return (", ".join(counts) or "no changes") if self.summary else None
+        counts = counts or ["no changes"]
+        if left_out := self.summary.get("left_out"):
+            counts.append(f"{left_out} left out by tags")
+        return ", ".join(counts) if self.summary else None
 
 
 class TransferResult(Result):

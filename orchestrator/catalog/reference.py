@@ -54,12 +54,15 @@ def _entry(doc: str, kinds: list[ResourceType]) -> Iterator[str]:
         for kind in kinds:
             own = ", ".join(f"`{name}`" for name in kind.attributes if name not in shared)
             yield f"| `{kind.name}` | `{kind.namevars[0]}` | {own} |"
+    if first.auditable:
+        names = ", ".join(f"`{name}`" for name in first.auditable)
+        yield f"\n[`audit`](run.md#auditing) can name {names}."
     reasons = defaultdict(list)
     for name, reason in first.unsupported.items():
         reasons[reason].append(f"`{name}`")
     if reasons:
         yield "\nRefused:\n"
-        yield from (f"- {', '.join(names)}: {reason}" for reason, names in reasons.items())
+        yield from (f"- {', '.join(refused)}: {reason}" for reason, refused in reasons.items())
     yield ""
 
 

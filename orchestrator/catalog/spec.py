@@ -69,6 +69,8 @@ class ResourceType:
     # Attributes that Puppet has and orch refuses, each with the way forward.
     unsupported: ClassVar[Mapping[str, str]] = {}
     platforms: tuple[Platform, ...] = ("posix",)
+    # What `audit` may name: the values that its provider's `audited_values` gives.
+    auditable: tuple[str, ...] = ()
 
     def signature(self) -> TypeSignature:
         names = frozenset({*self.attributes, *self.unsupported})

@@ -4,10 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from orchestrator.catalog.auditing import audit_of
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.graph import Node, is_container
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.single_file import SingleFileType
+from orchestrator.catalog.types.schedule import schedule_of
 from orchestrator.catalog.validation import metaparameter
 from orchestrator.errors import Position
 from orchestrator.language.compiled import Catalog, Resource
@@ -35,6 +37,7 @@ class Steps:
     private_paths: list[str] = field(default_factory=list)
     # All that can be refreshed, whether or not they have a step.
     refreshable: set[str] = field(default_factory=set)
+    left_out: int = 0  # how many resources the tags do not select
 
     @property
     def providers(self) -> frozenset[str]:
@@ -62,6 +65,7 @@ def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
                 result.single_files[step["provider"]] = kind.source
         result.steps.append(step)
     result.refreshable = {step["ref"] for step in steps.values() if step.get("refreshable")}
+    result.left_out = sum(step["role"] == "filtered" for step in steps.values())
     for declared in checked.declared.values():
         for secret in declared.secrets:
             result.secrets.add(secret)
@@ -103,6 +107,10 @@ def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict
             step["deferred"] = calls
         if declared.sensitive:
             step["sensitive"] = sorted(declared.sensitive)
+        if schedule := schedule_of(resource, checked.index):
+            step["schedule"] = schedule
+        if audit := audit_of(declared):
+            step["audit"] = audit
     return step
 
 

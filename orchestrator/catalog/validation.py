@@ -17,12 +17,8 @@ from orchestrator.platforms import Platform
 RELATIONSHIPS = ("before", "notify", "require", "subscribe")
 _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit", "verbose")
 _CHECKED_METAPARAMETERS = {"noop": checks.boolean, "loglevel": checks.one_of(*_LOG_LEVELS)}
-_REFUSED_METAPARAMETERS = {
-    "schedule": "orch runs when it is told to: select resources with --tags instead.",
-    "audit": "Use --noop to see what has drifted.",
-}
 METAPARAMETERS = frozenset(
-    {*RELATIONSHIPS, *_CHECKED_METAPARAMETERS, *_REFUSED_METAPARAMETERS, "alias", "stage", "tag"}
+    {*RELATIONSHIPS, *_CHECKED_METAPARAMETERS, "alias", "audit", "schedule", "stage", "tag"}
 )
 _PLATFORM_NAMES = {"posix": "Linux and other POSIX targets", "windows": "Windows targets"}
 
@@ -38,9 +34,6 @@ def metaparameter(resource: Resource, name: str) -> Any:
 def check_metaparameters(resource: Resource) -> None:
     for name in _CHECKED_METAPARAMETERS:
         metaparameter(resource, name)
-    for name, way_forward in _REFUSED_METAPARAMETERS.items():
-        if name in resource.parameters:
-            raise error_at(resource, f"orch does not support '{name}'", name, way_forward)
 
 
 def unknown_type(resource: Resource) -> CatalogError:

@@ -55,9 +55,17 @@ class Harness:
             self._host.commands.require(command)
         changes = self._host.way_in.guard(resource, list(provider.changes()))
         descriptions = [self._describer.describe(resource, change) for change in changes]
+        failures = []
         for change, description in zip(changes, descriptions):
-            self._make(turn, resource, change, resource.noop, description)
-            shown.append(description)
+            try:
+                self._make(turn, resource, change, resource.noop, description)
+                shown.append(description)
+            except (Failure, OSError) as error:
+                if not provider.changes_are_independent:
+                    raise
+                failures.append(describe(error))
+        if failures:
+            raise Failure("\n".join(dict.fromkeys(failures)))
         if turn.refresh is None:
             return
         preview = resource.noop or turn.refresh == "preview"

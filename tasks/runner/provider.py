@@ -87,6 +87,8 @@ class Provider:
 
     # Programs that must be there before any state is read: names on the PATH, or absolute paths.
     commands: Sequence[str] = ()
+    # Whether the other changes are still made after one has failed, as a purge's are.
+    changes_are_independent = False
 
     def __init__(self, resource: Resource, host: "Host") -> None:
         self.resource = resource
@@ -98,6 +100,10 @@ class Provider:
         All changes are collected first and then made in order, until one fails.
         """
         return ()
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        """For `audit`: these attributes' values on the host. What is left out is `absent`."""
+        raise NotImplementedError
 
     def refresh(self, made: Sequence[Change]) -> Optional[Change]:
         """Name what a refresh does now, if anything. `made` is what `changes` gave."""

@@ -3,6 +3,7 @@
 from typing import Any, Dict, List, Set
 
 from . import state
+from .audits import Audits
 from .channel import Channel
 from .contents import Contents
 from .descriptions import Describer
@@ -14,6 +15,7 @@ from .harness import Harness
 from .host import Host
 from .owed import OwedRefreshes
 from .privacy import SecretPlaces
+from .schedules import Schedules
 from .unfinished import UnfinishedWork
 from .way_in import WayIn
 
@@ -50,10 +52,11 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
         way_in.follow(host, steps)
         describer = Describer(host, request, SecretPlaces(folder))
         harness = Harness(host, describer, before_change=channel.flush)
+        schedules = Schedules(Audits(harness.apply, host, folder).apply, host, owed, folder)
 
         def apply(turn: Turn) -> Report:
             channel.check_connected()
-            return harness.apply(turn)
+            return schedules.apply(turn)
 
         try:
             Engine(steps, owed, apply, report).run()

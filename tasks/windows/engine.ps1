@@ -48,7 +48,7 @@ function Invoke-Step($Run, [int]$Index) {
         elseif ($Run.Previewed[$Index]) { $turn.Refresh = 'preview' }
     }
     if (-not ($Run.Notified[$Index] -or $Run.Previewed[$Index])) { $turn.OwedSince = $Orch.OwedSince }
-    $report = Invoke-Turn $turn
+    $report = if ($step.schedule) { Invoke-ScheduledTurn $turn } else { Invoke-Turn $turn }
     try {
         if ($turn.Refreshed) { Update-Owed -Settle $step.ref }
         elseif (-not $turn.Changed -and $turn.Reached.Length) {

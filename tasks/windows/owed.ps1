@@ -4,6 +4,7 @@ function Import-Owed {
     $advice = 'It lists refreshes that are still owed: make them by hand, then remove it.'
     $Orch.Owed = Read-StateRecord 'owed.json' 'owed' ([Collections.IDictionary]) $advice
     if ($null -eq $Orch.Owed) { $Orch.Owed = New-Map }
+    $Orch.OwedByEarlierRuns = @($Orch.Owed.get_Keys())
     # The file is written before every change that calls for a refresh, so no cause is much later.
     $file = [IO.FileInfo]::new([IO.Path]::Combine($Orch.StateFolder, 'owed.json'))
     $Orch.OwedSince = if ($file.Exists) { $file.LastWriteTimeUtc } else { [DateTime]::UtcNow }

@@ -169,3 +169,44 @@ def test_one_run_at_a_time(bench, orch):
     assert second.value["_error"]["kind"] == "orch/locked"
     assert second.value["_error"]["details"]["may_have_changed"] is False
     assert "second" not in bench.take_log()
+
+
+def test_schedules_and_the_count_of_what_tags_left_out(bench):
+    def on(schedule, name, kind="always"):
+        return (
+            f"exec {{ '{name}': {bench.command(name, kind).rstrip(', ')}, schedule => {schedule} }}"
+        )
+
+    manifest = f"""
+    schedule {{ 'open': range => ['0 - 12', '12 - 0'], weekday => [0, 1, 2, 3, 4, 'Fri', 6] }}
+    schedule {{ 'closed': range => '0 - 23:59:59', weekday => [] }}
+    schedule {{ 'monthly': period => monthly, periodmatch => number }}
+    filebucket {{ 'main': path => false }}
+    {on("open", "open")} ~> {on("closed", "closed", "refreshonly")}
+    ~> {bench.exec("unrefreshed", "refreshonly")} -> {bench.exec("dependent")}
+    {on("daily", "daily")} {on("monthly", "turned")} {on("never", "never")}
+    notify {{ 'untagged': }}
+    """
+    checked = f"{bench.system.state}/checked.json"
+    bench.host.remove(checked)
+    assert "Exec[daily]" in bench.run(manifest, "--noop").having("noop")
+    assert not bench.host.exists(checked)
+
+    first = bench.run(manifest, "--skip-tags", "notify")
+    assert bench.take_log() == ["open", "dependent", "daily", "turned"]
+    assert first.having("unscheduled") == ["Exec[closed]", "Exec[never]"]
+    assert first.message("Exec[closed]").endswith("its refresh is dropped")
+    assert first.owed == []
+    assert (first.value["summary"]["unscheduled"], first.value["summary"]["left_out"]) == (2, 1)
+
+    second = bench.run(manifest)
+    assert bench.take_log() == ["open", "dependent"]
+    assert "'daily' is not due again" in second.message("Exec[daily]")
+
+    record = json.loads(bench.host.read(checked))
+    record["checked"] = {ref: time - 31 * 86400 for ref, time in record["checked"].items()}
+    bench.host.write(checked, json.dumps(record))
+    debt = {"version": 1, "owed": {"Exec[closed]": "File[/earlier]"}}
+    bench.host.write(f"{bench.system.state}/owed.json", json.dumps(debt))
+    assert bench.run(manifest).owed == ["Exec[closed]"]
+    assert bench.take_log() == ["open", "dependent", "daily", "turned"]

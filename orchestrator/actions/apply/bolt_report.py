@@ -29,7 +29,7 @@ def _converted(result: Result) -> Result:
     pending = summary["noop"] + summary["deferred"]
     counts = {
         "total": summary["total"],
-        "skipped": summary["skipped"],
+        "skipped": summary["skipped"] + summary["unscheduled"],
         "failed": summary["failed"],
         "restarted": sum(bool(entry["refreshed"]) for entry in entries),
         "changed": summary["changed"],
@@ -91,9 +91,9 @@ def _resource_status(entry: dict[str, Any]) -> dict[str, Any]:
         "file": entry.get("file"),
         "line": entry.get("line"),
         "failed": status == "failed",
-        "skipped": status == "skipped",
+        "skipped": status in ("skipped", "unscheduled"),
         "changed": status == "changed" or bool(changes),
-        "out_of_sync": status not in ("unchanged", "skipped"),
+        "out_of_sync": status not in ("unchanged", "skipped", "unscheduled"),
         "change_count": changes,
         "out_of_sync_count": len(events),
         "events": events,

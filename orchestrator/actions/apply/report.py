@@ -9,7 +9,7 @@ from orchestrator.actions.runner.protocol import Change, Owed, ProtocolError, St
 from orchestrator.catalog.steps import Steps
 from orchestrator.fleet.events import Output, OutputKind
 
-STATUSES = ("changed", "noop", "deferred", "failed", "skipped", "unchanged")
+STATUSES = ("changed", "noop", "deferred", "failed", "skipped", "unscheduled", "unchanged")
 _QUIET_LEVELS = ("debug", "info", "verbose")
 
 
@@ -25,6 +25,7 @@ class RunReport:
         self._owed: dict[str, str] = {}
         self.unreported = {at for at, step in enumerate(steps.steps) if step["role"] == "apply"}
         value["summary"] = {"total": len(self.unreported), **dict.fromkeys(STATUSES, 0)}
+        value["summary"]["left_out"] = steps.left_out
         value["resources"] = []
         value["reboot_required"] = False
 

@@ -80,7 +80,7 @@ class Log(msgspec.Struct):
 
 class StepDone(_Message, tag="step"):
     step: int
-    status: Literal["unchanged", "changed", "noop", "deferred", "failed", "skipped"]
+    status: Literal["unchanged", "changed", "noop", "deferred", "failed", "skipped", "unscheduled"]
     message: str | None = None
     changes: list[Change] = []
     logs: list[Log] = []

@@ -28,6 +28,7 @@ from orchestrator.catalog.types.edited_files import settle_path
 from orchestrator.catalog.types.file import File
 from orchestrator.catalog.types.file_attributes import ATTRIBUTES
 from orchestrator.catalog.types.file_sources import Node, source_nodes
+from orchestrator.catalog.types.filebucket import local_bucket
 from orchestrator.platforms import Platform
 
 _FILE = File()
@@ -121,6 +122,7 @@ class ConcatFile(ResourceType):
     ) -> dict[str, Any]:
         params, path = resource.params, resource.params["path"]
         step = {name: params[name] for name in _AS_IN_FILE if name in params}
+        step |= local_bucket(resource, index)
         if params["ensure"] == "absent":
             return step | {"ensure": "absent"}
         step["ensure"] = "file"

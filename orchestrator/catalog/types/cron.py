@@ -54,6 +54,7 @@ class Cron(ResourceType):
     """
 
     name = "cron"
+    auditable = ("ensure", "command", *_TIMES, "special", "environment")
     attributes = {
         "name": Attribute(
             "The name in the comment.", checks.matching("one line", r"[ \t]*[^\s\0][^\n\r\0]*")

@@ -9,6 +9,7 @@ is always there: another type can use the provider with just `path`, `ensure` an
     owner     a list of names or numbers as text, like `group`; any will do, the first is set
     mode      four octal digits, or symbolic clauses
     backup    true (the target's store), false, or a suffix for a copy beside the file as well
+    bucket    the directory of a local filebucket, which gets a copy too
     recurse   true, false or "remote"
     ignore    a list of glob patterns for names
     managed   with `recurse`: relative paths that other `file` resources manage, to be passed over
@@ -40,6 +41,7 @@ from orchestrator.catalog.spec import CheckedResource, ResourceType
 from orchestrator.catalog.types import windows_files
 from orchestrator.catalog.types.file_attributes import ATTRIBUTES, DIGESTS
 from orchestrator.catalog.types.file_sources import check_sources, source_nodes
+from orchestrator.catalog.types.filebucket import local_bucket
 from orchestrator.platforms import Platform
 
 _KINDS = ("file", "present", "directory", "link", "absent")
@@ -90,6 +92,7 @@ class File(ResourceType):
     platforms = ("posix", "windows")
     namevars = ("path",)
     attributes = ATTRIBUTES
+    auditable = ("ensure", "type", "content", "target", "owner", "group", "mode", "mtime", "ctime")
     unsupported = {
         "ctime": "Remove it: it is read-only in Puppet too.",
         "mtime": "Remove it: it is read-only in Puppet too.",
@@ -135,7 +138,7 @@ class File(ResourceType):
     def to_step(
         self, resource: CheckedResource, index: ResourceIndex, payload: Payload
     ) -> dict[str, Any]:
-        step = dict(resource.params)
+        step = resource.params | local_bucket(resource, index)
         content, sources = step.pop("content", None), step.pop("source", None)
         if step.get("ensure") == "absent":
             return step

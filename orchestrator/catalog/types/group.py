@@ -44,6 +44,7 @@ class Group(ResourceType):
     """
 
     name = "group"
+    auditable = ("ensure", "gid", "members")
     attributes = {
         "name": Attribute("The group's name.", ACCOUNT_NAME),
         "ensure": Attribute("Whether it exists.", checks.one_of("present", "absent"), "present"),

@@ -34,6 +34,7 @@ class HostEntry(ResourceType):
     """
 
     name = "host"
+    auditable = ("ensure", "ip", "host_aliases", "comment")
     platforms = ("posix", "windows")
     attributes = {
         "name": Attribute(

@@ -18,6 +18,7 @@ class Mailalias(ResourceType):
     """
 
     name = "mailalias"
+    auditable = ("ensure", "recipient", "file")
     attributes = {
         "name": Attribute(
             "The alias.", checks.matching("one line without double quotes", r'[^\n\r\0"]+')

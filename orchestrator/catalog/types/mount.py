@@ -32,6 +32,7 @@ class Mount(ResourceType):
     """
 
     name = "mount"
+    auditable = ("ensure", "device", "fstype", "options", "dump", "pass")
     attributes = {
         "name": Attribute(
             "The mount point. Swap areas, called `none` or `swap`, are told apart by `device`.",

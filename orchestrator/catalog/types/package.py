@@ -107,6 +107,7 @@ class Package(ResourceType):
     """
 
     name = "package"
+    auditable = ("ensure",)
     platforms = ("posix", "windows")
     namevars = ("name", "provider", "command")
     attributes = {

@@ -78,6 +78,7 @@ class Service(ResourceType):
     """
 
     name = "service"
+    auditable = ("ensure", "enable")
     platforms = ("posix", "windows")
     attributes = {
         "name": Attribute(

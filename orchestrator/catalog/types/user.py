@@ -77,6 +77,7 @@ class User(ResourceType):
     """
 
     name = "user"
+    auditable = ("ensure", *_PROPERTIES)
     attributes = {
         "name": Attribute("The login name.", ACCOUNT_NAME),
         "ensure": Attribute(

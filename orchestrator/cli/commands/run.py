@@ -116,7 +116,7 @@ def _describe(result: "RunResult") -> list[Line]:
 
 
 def _counts(summary: dict[str, int]) -> str:
-    total = summary.pop("total")
+    total, left_out = summary.pop("total"), summary.pop("left_out")
     counts = [
         f"{count} {'would change' if status == 'noop' else status}"
         for status, count in summary.items()
@@ -124,6 +124,8 @@ def _counts(summary: dict[str, int]) -> str:
     ]
     if unknown := total - sum(summary.values()):
         counts.append(f"{unknown} not reported")
+    if left_out:
+        counts.append(f"{left_out} left out by tags")
     return ", ".join(counts)
 
 

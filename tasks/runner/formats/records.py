@@ -102,6 +102,12 @@ def editor_fields(resource: Resource, names: Sequence[str]) -> Fields:
     return {name: resource[name] for name in names if name in resource.params}
 
 
+def audited_values(editor: Editor, text: str) -> Fields:
+    """A record as `Provider.audited_values` gives it."""
+    fields = editor.read(text)
+    return {} if fields is None else {**fields, "ensure": "present"}
+
+
 def record_changes(
     editor: Editor, text: str, ensure: Optional[str], label: str, write: Callable[[], object]
 ) -> List[Change]:

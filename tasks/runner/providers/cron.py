@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Iterable, List, NamedTuple, Optional
+from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Sequence
 
 from .. import accounts
 from ..errors import Unusable
@@ -144,6 +144,13 @@ class Cron(Provider):
 
         text = self.host.cached(f"crontab of {user}", lambda: self._list(user))
         return records.record_changes(editor, text, ensure, f"the crontab of {user}", write)
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        try:
+            user = accounts.user(self.resource.get("user", os.geteuid())).pw_name
+        except Unusable:
+            return {}
+        return records.audited_values(CronEditor(self.resource["name"], {}), self._list(user))
 
     def _list(self, user: str) -> str:
         listed = self.host.commands.run([*_crontab(user), "-l"], check=False)

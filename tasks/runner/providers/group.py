@@ -5,7 +5,7 @@ groupmod writes a new gid to /etc/group and then to its users in /etc/passwd. Me
 """
 
 from functools import partial
-from typing import Iterable, List
+from typing import Any, Dict, Iterable, List, Sequence
 
 from ..errors import Failure, Unusable
 from ..formats import account_files
@@ -48,6 +48,12 @@ class Group(Provider):
                 apply = partial(self._set_members, current, wanted)
                 outcomes = self._outcomes(current, wanted)
                 yield Change("members", apply, before, after, outcomes=outcomes)
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        group = find_group(self.host, self.resource["name"], self.resource["forcelocal"])
+        if group is None:
+            return {}
+        return {"ensure": "present", "gid": group.gr_gid, "members": sorted(group.gr_mem)}
 
     @property
     def _key(self) -> str:

@@ -1,7 +1,8 @@
 """One line of a hosts file."""
 
-from typing import Iterable, List, Optional, Tuple
+from typing import Any, Dict, Iterable, List, Optional, Sequence, Tuple
 
+from ..files.textfile import decoded
 from ..formats import records
 from ..formats.records import Fields, Span
 from ..provider import Change, Provider
@@ -51,6 +52,10 @@ class HostEntry(Provider):
         wanted = records.editor_fields(resource, ("ip", "host_aliases", "comment"))
         editor = HostEditor(resource["name"], wanted)
         return records.file_changes(self.host, resource["target"], editor, resource.get("ensure"))
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        text = decoded(self.host.files.read(self.resource["target"]))
+        return records.audited_values(HostEditor(self.resource["name"], {}), text)
 
 
 provider = HostEntry

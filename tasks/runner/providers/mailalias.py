@@ -1,9 +1,10 @@
 """One entry of an aliases file, which may go on over indented lines."""
 
 import re
-from typing import Iterable, List, Optional
+from typing import Any, Dict, Iterable, List, Optional, Sequence
 
 from ..errors import Failure
+from ..files.textfile import decoded
 from ..formats import records
 from ..formats.records import Fields, Span
 from ..provider import Change, Provider
@@ -84,6 +85,10 @@ class Mailalias(Provider):
         if changes and ensure == "present" and not wanted:
             raise Failure(f"'recipient' or 'file' is needed to add it to {resource['target']}")
         return changes
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        text = decoded(self.host.files.read(self.resource["target"]))
+        return records.audited_values(AliasEditor(self.resource["name"], {}), text)
 
 
 provider = Mailalias

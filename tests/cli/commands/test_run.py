@@ -137,3 +137,10 @@ def test_a_catalog_without_resources_gets_one_warning(hosts, orch):
     done = orch("run", "-t", "all", "--skip-tags", "db", "--format", "json", code=0)
     (warning,) = [line for line in done.stderr.splitlines() if "no resources" in line]
     assert "for web[1-2]. " in warning
+
+
+def test_the_summary_counts_what_tags_left_out(orch, shared_host):
+    orch.use(shared_host)
+    code = "notify { 'a': tag => wanted } notify { ['b', 'c']: } anchor { 'd': }"
+    done = orch("run", "-e", code, "-t", shared_host.name, "--tags", "wanted", code=0)
+    assert "1 changed, 0 failed, 0 unchanged, 2 left out by tags" in done.stdout

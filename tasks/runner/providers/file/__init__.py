@@ -1,11 +1,12 @@
 """Files, directories and links. orchestrator/catalog/types/file.py describes the step."""
 
 import os
-from typing import Iterable
+from typing import Any, Dict, Iterable, Sequence
 
 from ...errors import Unusable
 from ...provider import Change, Provider
 from . import sources
+from .audited import values_below
 from .entry import Entries
 from .found import Found, digest, find
 from .tree import Tree
@@ -30,6 +31,10 @@ class File(Provider):
         if resource.get("recurse") and ensure != "absent":
             return Tree(resource, self.host, entries).changes(found, ensure, source)
         return entries.changes(found, ensure, source)
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        found = find(self.resource["path"], self.resource.get("links") == "follow")
+        return values_below(self.resource, found, attributes)
 
     def _keeps_its_content(self, found: Found) -> bool:
         """Whether that is known without the source, which may be far away or gone."""

@@ -8,6 +8,7 @@ from ...files import mounts
 from ...files.paths import Place
 from ...host import Host
 from ...provider import Resource
+from .bucket import keep_in_bucket
 from .found import Found, kind_of, names_in
 
 
@@ -17,6 +18,7 @@ class Remover:
         self._backup = resource.get("backup", True)
         # The store is then the only copy, and the manifest has asked for one.
         self._required = resource.get("backup") is True
+        self._bucket = resource.get("bucket")
         self._previewed = host.previewed if resource.noop else []
         self.suffix: str = self._backup if isinstance(self._backup, str) else ""
 
@@ -29,7 +31,7 @@ class Remover:
             or place.is_planted(status)
         ):
             return
-        self._files.back_up(place, self._required)
+        self._store(place, status)
         if self.suffix:
             name, path = place.name + self.suffix, place.path + self.suffix
             with Place(os.dup(place.folder), name, path) as copy:
@@ -41,6 +43,11 @@ class Remover:
                     mode=stat.S_IMODE(status.st_mode) & 0o777,
                     backup=False,
                 )
+
+    def _store(self, place: Place, status: os.stat_result) -> None:
+        self._files.back_up(place, self._required)
+        if self._bucket and kind_of(status) == "file" and not place.is_planted(status):
+            keep_in_bucket(self._files, self._bucket, place.path, Found(place.path, status).chunks)
 
     def refusal(self, message: str) -> Exception:
         """What to raise, while reading, for a mount that is in the way."""
@@ -78,7 +85,7 @@ class Remover:
             return
         if kind_of(status) != "directory":
             if self._backup and not backed_up:
-                self._files.back_up(place, self._required)
+                self._store(place, status)
             os.unlink(place.name, dir_fd=place.folder)
             return
         if place.path == "/" or status.st_dev != os.fstat(place.folder).st_dev:

@@ -2,7 +2,7 @@
 
 import fnmatch
 import os
-from typing import List, Optional, Set, Tuple
+from typing import List, Optional, Sequence, Set, Tuple
 
 from ...errors import Failure
 from ...files import mounts
@@ -70,11 +70,8 @@ class Tree:
                 self._visit(found.child(name, self._follow), None, None, below, depth + 1)
 
     def _takes(self, relative: str) -> bool:
-        name = os.path.basename(relative)
-        for pattern in self._resource.get("ignore", ()):
-            # As in a shell, a wildcard does not match a leading dot.
-            if (name[0] != "." or pattern[:1] == ".") and fnmatch.fnmatchcase(name, pattern):
-                return False
+        if is_ignored(os.path.basename(relative), self._resource.get("ignore", ())):
+            return False
         if relative in self._managed:
             return False
         self._count += 1
@@ -120,18 +117,27 @@ class Tree:
             path = os.path.dirname(path)
 
     def _spared_paths(self) -> Tuple[Set[str], Set[str]]:
-        """Other resources' paths and the directories above them, under each of their names."""
         if self._spared is None:
-            paths, folders = set(), set()
-            for written in self._resource.get("spared", ()):
-                path = os.path.expanduser(written)
-                paths |= {_with_real_folder(path), os.path.realpath(path)}
-            for path in [*paths, *map(os.path.expanduser, self._resource.get("spared", ()))]:
-                while os.path.dirname(path) not in folders:
-                    path = os.path.dirname(path)
-                    folders.add(path)
-            self._spared = paths, folders | set(map(_with_real_folder, folders))
+            self._spared = spared_paths(self._resource.get("spared", ()))
         return self._spared
+
+
+def is_ignored(name: str, patterns: Sequence[str]) -> bool:
+    # As in a shell, a wildcard does not match a leading dot.
+    usable = (pattern for pattern in patterns if name[0] != "." or pattern[:1] == ".")
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in usable)
+
+
+def spared_paths(claimed: Sequence[str]) -> Tuple[Set[str], Set[str]]:
+    """Other resources' paths and the directories above them, under each of their names."""
+    paths, folders = set(), set()
+    for path in map(os.path.expanduser, claimed):
+        paths |= {_with_real_folder(path), os.path.realpath(path)}
+    for path in [*paths, *map(os.path.expanduser, claimed)]:
+        while os.path.dirname(path) not in folders:
+            path = os.path.dirname(path)
+            folders.add(path)
+    return paths, folders | set(map(_with_real_folder, folders))
 
 
 def _with_real_folder(path: str) -> str:

@@ -9,7 +9,7 @@ import contextlib
 import hashlib
 import os
 from functools import partial
-from typing import Callable, Iterable, List, Optional, Sequence
+from typing import Any, Callable, Dict, Iterable, List, Optional, Sequence
 
 from ...errors import Failure, Unusable
 from ...files.paths import check_route
@@ -50,6 +50,10 @@ class Mount(Provider):
         if owed:
             return [*edits, Change("refresh", self._settle, note="no longer owed a remount")]
         return edits
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        line, is_mounted = self._line(), self._mounted() is not None
+        return {**line, "ensure": "mounted" if is_mounted else "unmounted"} if line else {}
 
     def refresh(self, made: Sequence[Change]) -> Optional[Change]:
         # Whatever was changed has already mounted, unmounted or remounted it as needed.

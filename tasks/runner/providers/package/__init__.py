@@ -1,7 +1,7 @@
 """What `ensure` means for a package, whichever manager does the work."""
 
 import os
-from typing import Callable, Iterable, List, NamedTuple, Optional, Sequence
+from typing import Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Sequence
 
 from ...errors import Failure, Unusable
 from ...provider import Change, Provider
@@ -31,6 +31,9 @@ class Package(Provider):
         else:
             changes = self._ordinary_changes(manager, goal) if goal else []
         return [*changes, marking] if marking else changes
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        return {"ensure": _state(choose(self.resource, self.host))}
 
     def refresh(self, made: Sequence[Change]) -> Optional[Change]:
         if any(change.attribute == "ensure" for change in made):

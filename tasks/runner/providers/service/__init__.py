@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from typing import Iterable, List, Optional, Sequence
+from typing import Any, Dict, Iterable, List, Optional, Sequence
 
 from ...errors import Unusable
 from ...provider import Change, Provider
@@ -45,6 +45,13 @@ class Service(Provider):
             self._keep_way_in("masking" if enable == "mask" else "disabling")
         changes.append(boot_change)
         return [change for change in changes if change]
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        self._supervisor = self._choose()
+        values = {"ensure": "running" if self._is_running() else "stopped", "enable": "false"}
+        if "enable" in attributes and not self._supervisor.why_missing():
+            values["enable"] = self._supervisor.enabled()
+        return values
 
     def refresh(self, made: Sequence[Change]) -> Optional[Change]:
         if not any(change.attribute == "ensure" for change in made):

@@ -56,7 +56,7 @@ class InitScript(Supervisor):
     def boot_change(self, enable: str) -> Optional[Change]:
         if enable == "mask":
             raise Failure("only systemd can mask a service")
-        current = self._enabled()
+        current = self.enabled()
         if current == enable:
             return None
         commands = self._boot_commands(enable == "true")
@@ -64,7 +64,7 @@ class InitScript(Supervisor):
         def apply() -> None:
             for command in commands:
                 self.host.commands.run(command)
-            if self._enabled() != enable:
+            if self.enabled() != enable:
                 raise Failure(
                     f"{commands[0][0]} left the runlevels as they were; "
                     f"check those that the header of {self._script} names"
@@ -82,7 +82,7 @@ class InitScript(Supervisor):
         switch = ["update-rc.d", self.name, "enable" if enable else "disable"]
         return [["update-rc.d", self.name, "defaults"], switch]
 
-    def _enabled(self) -> str:
+    def enabled(self) -> str:
         links = f"rc[2-5S].d/S[0-9][0-9]{glob.escape(self.name)}"
         found = glob.glob(f"/etc/{links}") or glob.glob(f"/etc/rc.d/{links}")
         return "true" if found and self._script else "false"

@@ -44,6 +44,10 @@ class Supervisor:
         """The change that makes the supervisor read the service's definition anew, if it must."""
         return None
 
+    def enabled(self) -> str:
+        """Whether it starts at boot: "true", "false" or "mask"."""
+        return "false"
+
     def boot_change(self, enable: str) -> Optional[Change]:
         """The change that brings `enable` to "true", "false" or "mask"."""
         if enable == "false":

@@ -56,7 +56,7 @@ class Systemd(Supervisor):
         return True
 
     def boot_change(self, enable: str) -> Optional[Change]:
-        current, state = self._enabled(), self._file_state()
+        current, state = self.enabled(), self._file_state()
         if current == enable or (current, enable) == ("mask", "false"):
             return None
         if state in _FIXED and enable != "mask":
@@ -72,7 +72,7 @@ class Systemd(Supervisor):
                 self._do("disable", self._real_name())
             if enable == "mask":
                 self._do("mask", self._real_name())
-            if self._enabled() != enable and self._file_state() not in _FIXED:
+            if self.enabled() != enable and self._file_state() not in _FIXED:
                 raise Failure(f"systemctl left the unit {self._file_state()}")
 
         return Change("enable", apply, current, enable)
@@ -132,7 +132,7 @@ class Systemd(Supervisor):
             for path in filter(os.path.isfile, glob.glob(pattern))
         )
 
-    def _enabled(self) -> str:
+    def enabled(self) -> str:
         state = self._file_state()
         if state == "masked":
             return "mask"

@@ -11,7 +11,7 @@ import os
 import pwd
 import time
 from functools import partial
-from typing import Any, Dict, Iterator, List, Optional, Set
+from typing import Any, Dict, Iterator, List, Optional, Sequence, Set
 
 from ... import accounts
 from ...errors import Failure, Unusable
@@ -63,6 +63,23 @@ class User(Provider):
             self._require_shell()
             self._wanted("gid", None)
             yield Change("ensure", partial(self._create, self._groups()), "absent", "present")
+
+    def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
+        account = self._account()
+        if account is None:
+            return {}
+        groups = records(self.host, "group")
+        values: Dict[str, Any] = {
+            attribute: account[field] for attribute, (field, _) in _FIELDS.items()
+        }
+        values["groups"] = sorted(
+            group for group, row in groups.items() if account.pw_name in row[3].split(",")
+        )
+        row = records(self.host, "shadow").get(account.pw_name) if os.geteuid() == 0 else None
+        if row:
+            values.update({attribute: row[field] for attribute, field, _ in _AGES})
+            values.update(password=row[1], expiry=_expiry(row))
+        return {"ensure": "present", **values}
 
     @property
     def _key(self) -> str:
@@ -243,8 +260,7 @@ class User(Provider):
                 apply = partial(self._run, "chage", flag, str(wanted))
                 outcomes = self._outcomes("shadow", {field: wanted})
                 yield Change(attribute, apply, current, wanted, outcomes=outcomes)
-        days, date = int(row[7] or -1), resource.get("expiry")
-        expiry = "absent" if days < 0 else time.strftime("%Y-%m-%d", time.gmtime(days * _DAY))
+        expiry, date = _expiry(row), resource.get("expiry")
         if date not in (None, expiry):
             days = (
                 -1 if date == "absent" else calendar.timegm(time.strptime(date, "%Y-%m-%d")) // _DAY
@@ -289,6 +305,11 @@ class User(Provider):
 
     def _run(self, *argv: str) -> None:
         self.host.commands.run([*argv, "--", self.resource["name"]])
+
+
+def _expiry(shadow_row: List[str]) -> str:
+    days = int(shadow_row[7] or -1)
+    return "absent" if days < 0 else time.strftime("%Y-%m-%d", time.gmtime(days * _DAY))
 
 
 provider = User

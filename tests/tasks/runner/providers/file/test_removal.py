@@ -51,3 +51,21 @@ def test_a_backup_suffix_keeps_a_directory(run, host, listing):
     host.run("mkdir -p /srv/d/sub; echo x >/srv/d/sub/a")
     run("file { '/srv/d': target => '/opt', force => true, backup => '.old' }")
     assert listing() == {"d": "l", "d.old": "d", "d.old/sub": "d", "d.old/sub/a": "f"}
+
+
+def test_a_filebucket_with_a_path_gets_a_copy(runs):
+    host = runs.host
+    host.run("echo old | tee /tmp/local >/tmp/joined; echo older >/tmp/remote")
+    runs("""
+        filebucket { 'local': path => '/tmp/buckets/local' }
+        filebucket { 'main': path => false, server => 'puppet.example.test' }
+        file { '/tmp/local': ensure => absent, backup => 'local' }
+        concat_file { '/tmp/joined': backup => 'local' }
+        file { '/tmp/remote': content => 'new', backup => 'main' }
+    """)
+    assert host.output("cat /tmp/buckets/local/?/?/?/?/?/?/?/?/*/*").split() == [
+        "old",
+        "/tmp/local",
+        "/tmp/joined",
+    ]
+    assert host.succeeds("grep -rx older /var/lib/orch/backups")

@@ -1,0 +1,5 @@
+"""For a resource that only describes something to others. It passes on order, and no refresh."""
+
+from ..provider import Provider
+
+provider = Provider
