@@ -110,9 +110,11 @@ def test_no_value_can_add_a_line_to_a_file_of_records(kind):
     # These are not written into the file, or are indented as its format asks.
     harmless = {"path", "target", "owner", "purge_ssh_keys", "exclude", "includepkgs"}
     harmless |= {"name"} if kind.startswith("ini") else set()
+    attributes = builtin_types()[kind].attributes
+    harmless |= {name for name in attributes if "no effect on Linux" in attributes[name].doc}
     accepted = {
         name
-        for name in builtin_types()[kind].attributes.keys() - harmless
+        for name in attributes.keys() - harmless
         for value in ("a\nb", "/a\nb", "A=a\nb", "1\r1", "/a\rb")
         if is_accepted(kind, base | {name: value})
     }

@@ -39,7 +39,7 @@ def file(title, platform="posix", **parameters):
 def test_mistakes_are_refused(tmp_path, parameters, complaint):
     with pytest.raises(CatalogError, match=complaint):
         resource = file("/a", **parameters)
-        FILE.to_step(resource, ResourceIndex([resource]), Payload(lambda name: tmp_path))
+        FILE.to_step(resource, ResourceIndex([resource]), Payload({"m": tmp_path}))
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from tasks.runner.harness import Harness
 from tasks.runner.host import Host
 from tasks.runner.owed import OwedRefreshes
 from tasks.runner.privacy import SecretPlaces
+from tasks.runner.unfinished import UnfinishedWork
 from tasks.runner.way_in import WayIn
 from tests.compiling import steps_of
 from tests.tasks.runner.model import Case, Expected
@@ -20,7 +21,8 @@ LOCAL = {"remote": False, "allow_lockout": False}
 def run(steps, folder, noop=False):
     (log := folder / "log").write_text("")
     owed, reports = OwedRefreshes(str(folder), lambda *_: None), {}
-    host = Host({}, FileStore(Backups(str(folder), 0, print)), None, None, WayIn(LOCAL))
+    files = FileStore(Backups(str(folder), 0, print))
+    host = Host({}, files, None, UnfinishedWork(str(folder)), WayIn(LOCAL))
     steps = [step | {"noop": True} if noop else step for step in steps.steps]
     request = {
         "steps": steps,

@@ -30,7 +30,9 @@ def test_files_directories_and_links_come_change_and_go(run, host, listing):
 
     host.run("cd /srv; echo two >app/conf; chown guest:root app/conf; chmod 777 app app/conf")
     host.run("cd /srv; ln -sfn /etc current; rm short; echo x >short; chown root app")
-    changes = run(manifest, "--diff").resources["File[/srv/app/conf]"]["changes"]
+    # By the file's turn, its folder is closed to others again.
+    report = run(manifest, "--diff", "--show-sensitive")
+    changes = report.resources["File[/srv/app/conf]"]["changes"]
     assert [change["attribute"] for change in changes] == ["content", "group", "mode"]
     assert {change["path"] for change in changes} == {"/srv/app/conf"}
     assert "-two\n+one\n" in changes[0]["diff"]
