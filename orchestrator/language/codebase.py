@@ -18,7 +18,8 @@ from orchestrator.language.evaluation.loader import Loader
 from orchestrator.language.functions.registry import ManifestDialect
 from orchestrator.language.host.inputs import HostInputs
 from orchestrator.language.modules import Modules
-from orchestrator.language.resource_types import CORE_TYPES
+from orchestrator.language.ports import why_not_ported
+from orchestrator.language.resource_types import CORE_TYPES, VENDORED_TYPES, declared_attributes
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest
 from orchestrator.language.values import PuppetError
@@ -119,14 +120,24 @@ class Codebase:
 
     def _signature(self, name: str) -> TypeSignature | None:
         if name not in self._signatures:
-            core, own = CORE_TYPES.get(name), self._find_own_type(name)
-            found = core or own
-            if core and own:
-                found = core._replace(attributes=core.attributes | own.attributes)
-            elif found is None and (path := self.modules.ruby_type(name)):
-                found = self._ruby.bridge.signature(name, path)
+            found = self._defined_signature(name)
+            if found and found.attributes:
+                # A provider in any module may add attributes to its type.
+                sources = map(self.modules.ruby_source, self.modules.ruby_providers(name))
+                added = map(declared_attributes, sources)
+                found = found._replace(attributes=found.attributes.union(*added))
             self._signatures[name] = found
         return self._signatures[name]
+
+    def _defined_signature(self, name: str) -> TypeSignature | None:
+        core, own = CORE_TYPES.get(name), self._find_own_type(name)
+        path = self.modules.ruby_type(name)
+        if path and (not (core or own) or why_not_ported(self.modules, "type", name)):
+            return self._ruby.bridge.signature(name, path)
+        core = core or VENDORED_TYPES.get(name)
+        if core and own:
+            return core._replace(attributes=core.attributes | own.attributes)
+        return core or own
 
     @cached_property
     def _hiera(self) -> "Store":

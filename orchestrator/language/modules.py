@@ -1,11 +1,14 @@
 """Where modules and their files are. Each file is parsed once, however many hosts use it."""
 
 import codecs
+import json
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from orchestrator.errors import InputError, Position
 from orchestrator.language.ruby_facts import defined_facts
@@ -24,7 +27,9 @@ class Modules:
         self.project = project
         self._programs: dict[Path, nodes.Program | None] = {}
         self._templates: dict[Path, nodes.Template] = {}
-        self._ruby_functions: dict[str, Path | None] = {}
+        self._ruby_functions: dict[str, list[Path]] = {}
+        self._listings: dict[str, dict[str, list[str]]] = {}
+        self._metadata: dict[str, dict[str, Any]] = {}
         self._texts: dict[Path, str] = {}
 
     @cached_property
@@ -107,18 +112,84 @@ class Modules:
         """The facts that each module defines in Ruby."""
         return {name: defined_facts(path) for name, path in self.paths.items()}
 
+    def owner(self, path: Path) -> str | None:
+        """The module that a file is in. Others may lie within the project, which is one too."""
+        parents = set(path.absolute().parents)
+        return next((name for name in reversed(self.paths) if self.paths[name] in parents), None)
+
+    def release(self, module: str) -> tuple[str, str]:
+        """Its full name and version, such as `puppetlabs-stdlib` and `9.7.0`; empty if unknown."""
+        metadata = self._read_metadata(module)
+        return str(metadata.get("name", "")).replace("/", "-"), str(metadata.get("version", ""))
+
+    def _read_metadata(self, module: str) -> dict[str, Any]:
+        if module not in self._metadata:
+            try:
+                data = json.loads((self.paths[module] / "metadata.json").read_bytes())
+            except (OSError, ValueError):
+                data = None
+            self._metadata[module] = data if isinstance(data, dict) else {}
+        return self._metadata[module]
+
+    def _dependencies(self, module: str) -> list[str]:
+        listed = self._read_metadata(module).get("dependencies")
+        entries = listed if isinstance(listed, list) else []
+        names = (str(each.get("name")) for each in entries if isinstance(each, dict))
+        return [re.split("[-/]", name, maxsplit=1)[-1] for name in names]
+
     def ruby_type(self, name: str) -> Path | None:
-        return self._ruby_file(f"type/{name}.rb") if _SEGMENT.fullmatch(name) else None
+        return next(iter(self.library_files("puppet/type", f"{name}.rb")), None)
 
-    def ruby_function(self, name: str) -> Path | None:
+    def ruby_providers(self, type_name: str) -> list[Path]:
+        having = self._listing("puppet/provider").get(type_name, ())
+        pattern = f"lib/puppet/provider/{type_name}/*.rb"
+        return [
+            path for each in having for path in self.paths[each].glob(pattern) if path.is_file()
+        ]
+
+    def ruby_function(
+        self, name: str, caller: str | None = None, *, legacy: bool = False
+    ) -> Path | None:
+        """Code in the file `caller` gets its own module's first, then that of a dependency.
+
+        With `legacy`, a module's function for Puppet's older interface wins over its newer one.
+        """
         if name not in self._ruby_functions:
-            modern = self._ruby_file(f"functions/{name.replace('::', '/')}.rb")
-            self._ruby_functions[name] = modern or self._ruby_file(f"parser/functions/{name}.rb")
-        return self._ruby_functions[name]
+            self._ruby_functions[name] = self._function_files(name)
+        files = self._ruby_functions[name]
+        if len(files) < 2:
+            return files[0] if files else None
+        module = self.owner(Path(caller)) if caller else None
+        order = [*([module, *self._dependencies(module)] if module else []), *self.paths]
+        return min(
+            reversed(files) if legacy else files,
+            key=lambda path: order.index(self.owner(path) or ""),
+        )
 
-    def _ruby_file(self, relative: str) -> Path | None:
-        candidates = (root / "lib/puppet" / relative for root in self.paths.values())
-        return next(filter(os.path.isfile, candidates), None)
+    def _function_files(self, name: str) -> list[Path]:
+        module, *rest = name.split("::")
+        if not rest:
+            folders = ("puppet/functions", "puppet/parser/functions")
+            return [path for each in folders for path in self.library_files(each, f"{name}.rb")]
+        if module not in self.paths or not all(map(_SEGMENT.fullmatch, rest)):
+            return []
+        path = self.paths[module] / f"lib/puppet/functions/{name.replace('::', '/')}.rb"
+        return [path] if os.path.isfile(path) else []
+
+    def library_files(self, folder: str, file: str) -> list[Path]:
+        """Each module's `lib/folder/file`, in the path's order."""
+        having = self._listing(folder).get(file, ())
+        return list(filter(os.path.isfile, (self.paths[m] / "lib" / folder / file for m in having)))
+
+    def _listing(self, folder: str) -> dict[str, list[str]]:
+        """For each name in a `lib/folder`, the modules that have it."""
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            for module, root in self.paths.items():
+                with suppress(OSError):
+                    for entry in os.listdir(f"{root}/lib/{folder}"):
+                        listing.setdefault(entry, []).append(module)
+        return self._listings[folder]
 
 
 def read_verbatim(path: Path) -> str:

@@ -73,8 +73,57 @@ CORE_TYPES = {
     ]
 }
 
+# Puppet's packages bring these as modules, so code uses them without having those on its path.
+VENDORED_TYPES = {
+    signature.name: signature
+    for signature in [
+        _core(
+            "augeas",
+            "name",
+            """changes context force incl lens load_path onlyif provider returns root show_diff
+            type_check""",
+        ),
+        _core(
+            "k5login", "path", "ensure mode principals provider selrange selrole seltype seluser"
+        ),
+        _core(
+            "scheduled_task",
+            "name",
+            """arguments command compatibility description enabled ensure password provider trigger
+            user working_dir""",
+        ),
+        _core("selboolean", "name", "persistent provider value"),
+        _core("selmodule", "name", "ensure provider selmoduledir selmodulepath syncversion"),
+        _core(
+            "zfs",
+            "name",
+            """aclinherit aclmode acltype atime canmount checksum compression copies dedup
+            defaultuserquota devices ensure exec logbias mountpoint nbmand overlay primarycache
+            provider quota readonly recordsize refquota refreservation relatime reservation
+            secondarycache setuid shareiscsi sharenfs sharesmb snapdir sync version volsize vscan
+            xattr zoned""",
+        ),
+        _core(
+            "zone",
+            "name",
+            """autoboot clone create_args dataset ensure id inherit install_args ip iptype path pool
+            provider realhostname shares sysidcfg""",
+        ),
+        _core(
+            "zpool",
+            "pool",
+            """ashift autoexpand cache disk ensure failmode log mirror provider raid_parity raidz
+            spare""",
+        ),
+    ]
+}
+
 _RUBY_ATTRIBUTE = re.compile(r"^\s*new(?:param|property)[( ]\s*:(\w+)", re.MULTILINE)
 _RUBY_NAMEVAR = re.compile(r"^\s*isnamevar\b|namevar(?::|\s*=>)\s*:?true", re.MULTILINE)
+
+
+def declared_attributes(source: str) -> set[str]:
+    return set(re.findall(r"""\bnew(?:param|property)[( ]\s*[:'"]+(\w+)""", source))
 
 
 def ruby_signature(name: str, source: str) -> TypeSignature:

@@ -1,6 +1,7 @@
 """Calls of built-in functions, of functions written in Puppet, and of lambdas."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,11 +18,12 @@ from orchestrator.language.evaluation.dispatch import (
     evaluates,
 )
 from orchestrator.language.evaluation.expressions import read_variable, written_string
-from orchestrator.language.evaluation.function import Block, Function
+from orchestrator.language.evaluation.function import Block, Function, Misfit, Unported
 from orchestrator.language.evaluation.scope import UNSET, Scope
 from orchestrator.language.host.inputs import HostInputs
 from orchestrator.language.limits import sized
-from orchestrator.language.secret_flow import Derivation, remember
+from orchestrator.language.ports import why_not_equal
+from orchestrator.language.secret_flow import Derivation, leaves, remember
 from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
@@ -57,6 +59,8 @@ _COMPUTE_NO_TEXT = {
     *("epp", "deferrable_epp", "template", "inline_template"),
     *("create_resources", "ensure_resource", "ensure_resources", "ensure_packages"),
 }
+# Their first argument is a path on the controller, which is checked whoever implements them.
+_READ_PATHS = {"glob", "loadjson", "loadyaml"}
 
 
 @dataclass(slots=True)
@@ -127,7 +131,10 @@ class CallSite:
         value = self.scope.lookup(name, keys)
         return None if value is UNSET else value
 
-    def call(self, name: str, *arguments: Any, block: Block | None = None) -> Any:
+    def call(
+        self, name: str, *arguments: Any, block: Block | None = None, legacy: bool = False
+    ) -> Any:
+        """`legacy` is for Ruby's `function_NAME`, which means the older of two definitions."""
         receiver = arguments[0] if arguments else None
         if isinstance(receiver, ObjectValue) and (method := receiver.method(name)):
             return method(self, list(arguments), block)
@@ -135,14 +142,46 @@ class CallSite:
             if block is not None:
                 raise PuppetError(f"'{name}' does not expect a block")
             return self._call_definition(definition, list(arguments))
-        if function := self.evaluator.dialect.find_function(name):
-            if name.removeprefix("stdlib::") not in _LIST_NO_HASH:
-                note_listed(*arguments)
-            return sized(self._call_built_in(function, list(arguments), block))
-        if path := self.evaluator.loader.modules.ruby_function(name):
-            self.evaluator.is_pure = False
-            return self.evaluator.ruby.call(self, name, path, list(arguments), block)
-        raise self._unknown(name)
+        function = self.evaluator.dialect.find_function(name)
+        if legacy and (path := self._legacy_namesake(function)):
+            return self._call_ruby(name, path, list(arguments), block)
+        if function and function.origin == "core":
+            return self._call_built_in(function, list(arguments), block)
+        return self.call_port_or_ruby(name, function, list(arguments), block, legacy=legacy)
+
+    def call_port_or_ruby(
+        self,
+        name: str,
+        function: Function | None,
+        arguments: list[Any],
+        block: Block | None = None,
+        *,
+        legacy: bool = False,
+    ) -> Any:
+        """The port if it may stand in and can do this, or else the module's own function."""
+        modules = self.evaluator.loader.modules
+        caller = self.token.source.name if self.token else None
+        path = modules.ruby_function(name, caller, legacy=legacy)
+        if path is None:
+            if function is None:
+                raise self._unknown(name)
+            return self._call_built_in(function, arguments, block)
+        original = partial(self._call_ruby, name, path, arguments, block)
+        if function is None or (
+            function.origin == "port" and why_not_equal(modules, "function", name, path)
+        ):
+            return original()
+        try:
+            return self._call_built_in(function, arguments, block)
+        except Misfit as misfit:
+            if function.origin == "attribute":
+                return original()
+            try:
+                return original()
+            except PuppetError:
+                raise misfit from None
+        except Unported:
+            return original()
 
     def log(self, level: str, text: str) -> None:
         self.evaluator.log(level, text, self.token)
@@ -179,6 +218,8 @@ class CallSite:
         return self.evaluator.find_type(name)
 
     def _call_built_in(self, function: Function, arguments: list[Any], block: Block | None) -> Any:
+        if function.name.removeprefix("stdlib::") not in _LIST_NO_HASH:
+            note_listed(*arguments)
         secrets = self.secrets
         if _keeps_marks(function.name, arguments):
             result = function(self, arguments, block)
@@ -189,7 +230,30 @@ class CallSite:
             result = derivation.made(function(self, arguments, block))
         if type(result) is Sensitive or function.name == "unwrap":
             remember([result, *arguments[:1]], secrets)
-        return result
+        return sized(result)
+
+    def _legacy_namesake(self, function: Function | None) -> Path | None:
+        """Older stdlib has a `dig` and others of its own, which only `function_NAME` reaches."""
+        if function is None or function.origin != "core":
+            return None
+        modules = self.evaluator.loader.modules
+        files = modules.library_files("puppet/parser/functions", f"{function.name}.rb")
+        return files[0] if files else None
+
+    def _call_ruby(self, name: str, path: Path, arguments: list[Any], block: Block | None) -> Any:
+        self.evaluator.is_pure = False
+        reads_paths = name.removeprefix("stdlib::") in _READ_PATHS
+        if reads_paths:
+            self._check_paths(arguments[:1])
+        result = self.evaluator.ruby.call(self, name, path, arguments, block)
+        if reads_paths and name.endswith("glob"):
+            self._check_paths(result)
+        return sized(result)
+
+    def _check_paths(self, value: Any) -> None:
+        for path in leaves(value):
+            if isinstance(path, str):
+                self.check_path(path)
 
     def _call_definition(self, definition: nodes.Definition, arguments: list[Any]) -> Any:
         self.evaluator.count_call()

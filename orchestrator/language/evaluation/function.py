@@ -32,6 +32,17 @@ class BreakSignal(Exception):
     """Raised by `break()`, and caught by the function that iterates."""
 
 
+class Unported(PuppetError):
+    """A port cannot do this, and has done nothing. The module's own function may be able to."""
+
+
+class Misfit(Unported):
+    """The arguments fit none of a function's signatures."""
+
+
+# Puppet's own functions win over any module's. A `port` of stdlib's stands in for a module's only
+# if it is known to equal it. An `attribute` of an object, as in `$uri.host`, leaves its name free.
+Origin = Literal["core", "port", "attribute"]
 BlockUse = Literal["none", "optional", "required"]
 # True if a call gives the same result whenever it is repeated. A test of the arguments may decide.
 Purity = bool | Callable[..., bool]
@@ -95,6 +106,7 @@ class Overload:
 class Function:
     name: str
     overloads: list[Overload] = field(default_factory=list)
+    origin: Origin = "core"
 
     def __call__(self, context: CallSite, arguments: list[Any], block: Block | None = None) -> Any:
         if self.overloads[0].legacy:
@@ -111,7 +123,7 @@ class Function:
         complaints = dict.fromkeys(
             each.complaint(arguments, block) for each in near or self.overloads
         )
-        raise PuppetError(f"'{self.name}' {'; or '.join(complaints)}")
+        raise Misfit(f"'{self.name}' {'; or '.join(complaints)}")
 
 
 class FunctionTable(dict[str, Function]):

@@ -15,7 +15,7 @@ from orchestrator.language.compiler.resources import (
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.formats.text import to_string
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.functions.registry import function, port, stdlib_function
 from orchestrator.language.types.references import capitalise
 from orchestrator.language.values import PuppetError, flatten, hash_key, identical
 
@@ -205,7 +205,7 @@ def getparam(site: CallSite, reference: Any, name: str) -> Any:
     return "" if value is None else value
 
 
-@function("stdlib::str2resource", "String", context=True, pure=True)
+@port("stdlib::str2resource", "String", context=True, pure=True)
 def str2resource(site: CallSite, text: str) -> Reference:
     reference = _reference(text)
     if builder_of(site.scope).resources.find(reference) is None:
@@ -213,7 +213,7 @@ def str2resource(site: CallSite, text: str) -> Reference:
     return reference
 
 
-@function("is_function_available stdlib::has_function", "String", context=True, pure=True)
+@port("is_function_available stdlib::has_function", "String", context=True, pure=True)
 def has_function(site: CallSite, name: str) -> bool:
     return site.evaluator.has_function(name)
 

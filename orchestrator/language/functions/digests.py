@@ -7,8 +7,9 @@ from typing import Any
 
 from orchestrator.language import limits
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.function import Unported
 from orchestrator.language.functions.navigation import dig, unwrap
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.functions.registry import function, port, stdlib_function
 from orchestrator.language.values import Binary, ByteString, PuppetError, Sensitive, ruby
 
 
@@ -30,12 +31,12 @@ def _bytes_of(value: Any) -> bytes:
     return ruby.to_s(value).encode(errors="surrogateescape")
 
 
-@function("stdlib::sha256", "Any", pure=True)
+@port("stdlib::sha256", "Any", pure=True)
 def sha256_of_any(value: Any) -> str:
     return hex_digest("sha256", value)
 
 
-@function("stdlib::crc32", "Any", pure=True)
+@port("stdlib::crc32", "Any", pure=True)
 def crc32(value: Any) -> str:
     import zlib
 
@@ -56,7 +57,7 @@ def pw_hash(*arguments: str | Sensitive) -> str | None:
     elif method in ("md5", "sha-256", "sha-512"):
         pattern = "[./A-Za-z0-9]+"
     else:
-        raise PuppetError(f"pw_hash(): {method} is not a supported hash type")
+        raise Unported(f"pw_hash(): {method} is not a supported hash type")
     if not re.fullmatch(pattern, salt):
         raise PuppetError(f"pw_hash(): The salt must match {pattern}")
     try:

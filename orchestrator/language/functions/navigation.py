@@ -92,5 +92,5 @@ _ATTRIBUTES = {
 }
 for _owner, _names in _ATTRIBUTES.items():
     for _name in _names.split():
-        function(_name, _owner, pure=True)(attrgetter(_name))
-function("message", "Error", pure=True)(attrgetter("msg"))
+        function(_name, _owner, pure=True, origin="attribute")(attrgetter(_name))
+function("message", "Error", pure=True, origin="attribute")(attrgetter("msg"))

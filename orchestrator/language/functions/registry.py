@@ -18,10 +18,10 @@ import importlib
 import os
 import pkgutil
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
-from orchestrator.language.evaluation.function import BlockUse, Function, Overload, Purity
+from orchestrator.language.evaluation.function import BlockUse, Function, Origin, Overload, Purity
 from orchestrator.language.evaluation.interfaces import Dialect
 
 _Body = TypeVar("_Body", bound=Callable[..., Any])
@@ -36,6 +36,7 @@ def function(
     block: BlockUse = "none",
     legacy: bool = False,
     pure: Purity = False,
+    origin: Origin = "core",
 ) -> Callable[[_Body], _Body]:
     """Declares a function under one name, or several that are separated by spaces.
 
@@ -46,10 +47,14 @@ def function(
     def declare(body: _Body) -> _Body:
         overload = Overload(signature, body, context, block, legacy, pure)
         for name in names.split():
-            _FUNCTIONS.setdefault(name, Function(name)).overloads.append(overload)
+            _FUNCTIONS.setdefault(name, Function(name, origin=origin)).overloads.append(overload)
         return body
 
     return declare
+
+
+# For a function of puppetlabs-stdlib that has only the names given.
+port = partial(function, origin="port")
 
 
 def stdlib_function(
@@ -63,7 +68,7 @@ def stdlib_function(
 ) -> Callable[[_Body], _Body]:
     """Declares a function of puppetlabs-stdlib, under its plain and its `stdlib::` name."""
     names = f"{name} stdlib::{name}"
-    return function(names, signature, context=context, block=block, legacy=legacy, pure=pure)
+    return port(names, signature, context=context, block=block, legacy=legacy, pure=pure)
 
 
 @cache

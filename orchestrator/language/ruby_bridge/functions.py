@@ -20,6 +20,7 @@ class _Dispatch:
     least: int
     most: int | None
     block: str  # none, optional or required
+    block_sizes: list[int] | None  # the least and most arguments that a block is given
     returns: str | None
 
     def complaint(
@@ -37,12 +38,17 @@ class _Dispatch:
                 return f"parameter '{name}' {types.mismatch(parse(text), argument)}"
         if self.block == ("none" if block else "required"):
             return "does not expect a block" if block else "expects a block"
+        if block and self.block_sizes:
+            least, most = self.block_sizes
+            if not any(map(block.accepts, range(least, most + 1))):
+                return f"expects a block with {least} parameter(s), got {block.arity}"
         return None
 
 
 class _Signatures:
     def __init__(self, description: dict[str, Any]) -> None:
         self._dispatches = [_Dispatch(**each) for each in description["dispatches"]]
+        self.dispatches_itself: bool = description["dispatches_itself"]
         pairs = (text.partition("=") for text in description["local_types"])
         self._local_texts = {name.strip(): text.strip() for name, _, text in pairs}
         self._parsed: dict[str, Type] = {}
@@ -76,21 +82,34 @@ class _Signatures:
             raise PuppetError(f"value returned from '{name}' {types.mismatch(expected, value)}")
 
 
+class _CallQuestions(Questions):
+    """A function with a `call` method of its own changes its arguments before they are matched."""
+
+    choose: Callable[[list[Any]], int]
+
+    def ask_dispatch(self, arguments: list[Any]) -> int:
+        return self.choose(arguments)
+
+
 def call(
     talk: Talk, site: CallSite, name: str, path: Path, arguments: list[Any], block: Block | None
 ) -> Any:
     subject = f"The Ruby function '{name}'"
 
     def work(conversation: Conversation) -> Any:
-        questions = Questions(conversation, site, site.evaluator.loader.modules.ruby_source(path))
+        source = site.evaluator.loader.modules.ruby_source(path)
+        questions = _CallQuestions(conversation, site, source)
         wire, loaded = conversation.wire, conversation.process.functions
         if path not in loaded:
             loaded[path] = _Signatures(questions.request(subject, "load", name, str(path)))
-        index = loaded[path].choose(site, name, arguments, block)
+        signatures = loaded[path]
+        questions.choose = partial(signatures.choose, site, name, block=block)
+        index = None if signatures.dispatches_itself else questions.choose(arguments)
         held = [wire.hold(block), block.arity] if block else None
-        message = ["call", name, index, questions.scope, questions.encode(arguments), held]
+        message = ["call", str(path), index, questions.scope, questions.encode(arguments), held]
         value = questions.request(subject, *message)
-        loaded[path].check_result(site, name, index, value)
+        if index is not None:
+            signatures.check_result(site, name, index, value)
         return value
 
     return talk(subject, site.evaluator, work)

@@ -7,6 +7,7 @@ from typing import Any
 
 from orchestrator.errors import InputError
 from orchestrator.language import types
+from orchestrator.language.catalog_json import value_to_data
 from orchestrator.language.compiler.container import builder_of, container_of
 from orchestrator.language.compiler.resources import reference_to, to_reference
 from orchestrator.language.diagnostics import Code
@@ -15,6 +16,7 @@ from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.ruby_bridge.conversation import Conversation, RubyFailure
 from orchestrator.language.secret_flow import Derivation
 from orchestrator.language.types.references import capitalise
+from orchestrator.language.types.wrappers import elements
 from orchestrator.language.values import PuppetError, Type
 
 _STRING = re.compile(r"'([^'\n]*)'" r'|"([^"\n]*)"')
@@ -116,12 +118,18 @@ class Questions:
         self._at(scope).scope.assign(name, self._derivation.made(value))
 
     def ask_call(
-        self, scope: int | None, name: str, arguments: list[Any], block: list[int] | None
+        self,
+        scope: int | None,
+        name: str,
+        arguments: list[Any],
+        block: list[int] | None,
+        legacy: bool,
     ) -> Any:
         given = _RubyBlock(self, *block) if block else None
         site = self._at(scope)
         try:
-            return self.encode(site.call(name, *self._derivation.made(arguments), block=given))
+            made = self._derivation.made(arguments)
+            return self.encode(site.call(name, *made, block=given, legacy=legacy))
         except InputError as error:
             if site.token is None or error.position != site.token.position:
                 raise
@@ -145,6 +153,16 @@ class Questions:
     def ask_catalog(self) -> list[list[str]]:
         builder = builder_of(self._site.scope)
         return [builder.classes, list(builder.tags)]
+
+    def ask_references(self) -> Any:
+        resources = builder_of(self._site.scope).resources.in_order
+        return self.encode([[each.type, each.title] for each in resources])
+
+    def ask_items(self, iterable: Any) -> Any:
+        return self.encode(list(elements(iterable) or ()))
+
+    def ask_rich_data(self, value: Any) -> Any:
+        return self.encode(value_to_data(value, reveal=True))
 
     def ask_container(self, scope: int | None) -> list[Any]:
         container = container_of(self._at(scope).scope)

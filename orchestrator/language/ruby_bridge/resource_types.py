@@ -28,5 +28,6 @@ def loaded_signature(talk: Talk, name: str, path: Path) -> TypeSignature | None:
         attributes, namevars, unique, has_patterns = ask("describe_type")
     except PuppetError:
         return None
+    # No attributes are listed, and so none are checked, if the list may be incomplete.
     parse_title = cache(lambda title: ask("parse_title", title)) if has_patterns else None
     return TypeSignature(name, frozenset(attributes), tuple(namevars), unique, parse_title)

@@ -8,6 +8,7 @@ import base64
 from typing import Any
 
 from orchestrator.language import types
+from orchestrator.language.compiler.resources import reference_to
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import (
     DEFAULT,
@@ -101,4 +102,6 @@ class Wire:
                 return Binary(base64.b64decode(parts[0]))
             case "deferred":
                 return Deferred(parts[0], self.decode(parts[1]))
+            case "reference":
+                return reference_to(*parts)
         return DEFAULT if kind == "default" else self._held[parts[0]]

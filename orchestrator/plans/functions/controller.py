@@ -34,16 +34,16 @@ for _level in ("trace", "debug", "info", "warn", "error", "fatal"):
 
 
 def _declare_serializer(name: str) -> None:
-    @plan_function(f"{name} stdlib::{name}", "Any, Any*", context=True)
+    @plan_function(name, "Any, Any*", context=True)
     def serialize(site: CallSite, value: Any, *options: Any) -> Any:
         """As in manifests, but for results and targets too."""
-        function = find_function(name)
-        assert function is not None
-        return function(site, [without_objects(value), *options])
+        arguments = [without_objects(value), *options]
+        return site.call_port_or_ruby(name, find_function(name), arguments)
 
 
 for _name in ("to_json", "to_json_pretty", "to_yaml"):
     _declare_serializer(_name)
+    _declare_serializer(f"stdlib::{_name}")
 
 
 @plan_function("system::env", "String")

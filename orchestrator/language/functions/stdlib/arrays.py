@@ -11,7 +11,7 @@ from orchestrator.language.evaluation.function import Block
 from orchestrator.language.functions.collections import distinct
 from orchestrator.language.functions.iteration import check_arity, items_of
 from orchestrator.language.functions.patterns import source_of
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.functions.registry import port, stdlib_function
 from orchestrator.language.functions.stdlib.strings import str2bool
 from orchestrator.language.values import PuppetError, Regexp, fingerprint, flatten, is_true, ruby
 
@@ -137,7 +137,7 @@ def reverse(items: Any) -> Any:
     return items[::-1]
 
 
-@function("stdlib::sort_by", "Variant[Collection, String]", block="required", pure=True)
+@port("stdlib::sort_by", "Variant[Collection, String]", block="required", pure=True)
 def sort_by(collection: Any, block: Block) -> Any:
     is_hash = isinstance(collection, dict)
     check_arity("stdlib::sort_by", block, *((1, 2) if is_hash else (1,)))

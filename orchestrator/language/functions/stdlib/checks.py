@@ -8,7 +8,7 @@ from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.formats.text import float_text
 from orchestrator.language.functions.patterns import source_of
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.functions.registry import port, stdlib_function
 from orchestrator.language.functions.stdlib.network import parse_address
 from orchestrator.language.values import (
     PuppetError,
@@ -67,11 +67,11 @@ _TESTS: dict[str, _Test] = {
     "ipv6_address": _address_of(6),
 }
 for _kind, _test in _TESTS.items():
-    function(f"is_{_kind}", "Any", pure=True)(_test)
+    port(f"is_{_kind}", "Any", pure=True)(_test)
 
 
 def _declare_validator(kind: str, wanted: str, test: _Test | None = None) -> None:
-    @function(f"validate_{kind} stdlib::validate_{kind}", "Any, Any*", pure=True)
+    @port(f"validate_{kind} stdlib::validate_{kind}", "Any, Any*", pure=True)
     def validate(*values: Any) -> None:
         for value in flatten(values) if kind == "absolute_path" else values:
             if not (test or _TESTS[kind])(value):
@@ -97,7 +97,7 @@ def _declare_range_validator(name: str, wanted: str, parse: Callable[[str], floa
             raise PuppetError(f"{name}(): Expected {wanted}, got {ruby.inspect(value)}")
         return parsed
 
-    @function(name, "Any, Any?, Any?", pure=True)
+    @port(name, "Any, Any?, Any?", pure=True)
     def validate(values: Any, most: Any = None, least: Any = None) -> None:
         for value in map(number, values if isinstance(values, list) else [values]):
             if most not in (None, "") and value > number(most):
@@ -110,14 +110,14 @@ _declare_range_validator("validate_integer", "an Integer", ruby.parse_integer)
 _declare_range_validator("validate_numeric", "a Numeric", ruby.parse_float)
 
 
-@function("validate_re", "String, Variant[String, Regexp, Array], Optional[String]?", pure=True)
+@port("validate_re", "String, Variant[String, Regexp, Array], Optional[String]?", pure=True)
 def validate_re(text: str, patterns: Any, message: str | None = None) -> None:
     if not any(Regexp(source_of(pattern)).search(text) for pattern in flatten([patterns])):
         usual = f"validate_re(): {ruby.inspect(text)} does not match {ruby.inspect(patterns)}"
         raise PuppetError(message or usual)
 
 
-@function("validate_slength", "Variant[String, Array[String]], Scalar, Scalar?", pure=True)
+@port("validate_slength", "Variant[String, Array[String]], Scalar, Scalar?", pure=True)
 def validate_slength(texts: Any, most: Any, least: Any = 0) -> None:
     for text in flatten([texts]):
         if not ruby.to_i(least) <= len(text) <= ruby.to_i(most):
@@ -127,7 +127,7 @@ def validate_slength(texts: Any, most: Any, least: Any = 0) -> None:
             )
 
 
-@function("validate_legacy", "Variant[Type, String], String, Any, Any*", context=True, pure=True)
+@port("validate_legacy", "Variant[Type, String], String, Any, Any*", context=True, pure=True)
 def validate_legacy(
     site: CallSite, wanted: Type | str, validator: str, value: Any, *arguments: Any
 ) -> None:
@@ -148,7 +148,7 @@ def deprecation(site: CallSite, _key: str, message: str, _strict: bool = True) -
     site.log("warning", message)
 
 
-@function("type3x", "Any", pure=True)
+@port("type3x", "Any", pure=True)
 def type3x(value: Any) -> str:
     kinds = ("array", "hash", "bool", "integer", "float")
     return next((kind for kind in kinds if _TESTS[kind](value)), "string").replace(

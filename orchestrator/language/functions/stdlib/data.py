@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.errors import InputError
 from orchestrator.language import limits
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.function import Unported
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.functions.registry import stdlib_function
 from orchestrator.language.functions.stdlib.arrays import delete_undef_values
@@ -68,7 +69,7 @@ def to_json(data: Any) -> str | Sensitive:
 def to_json_pretty(data: Any, skip_undef: Any = False, options: Any = None) -> str | Sensitive:
     given = delete_undef_values(options or {})
     for key in given.keys() - {*_PRETTY, "allow_nan", "max_nesting"}:
-        raise PuppetError(f"to_json_pretty(): unrecognized option '{key}'")
+        raise Unported(f"to_json_pretty(): unrecognized option '{key}'")
     style = _PRETTY | {key: to_string(value) for key, value in given.items()}
     data = delete_undef_values(data) if skip_undef else data
     return keeping_secret(data, lambda plain: _json(plain, style) + "\n")
@@ -113,7 +114,9 @@ def parsejson(text: str, *default: Any) -> Any:
     except InputError as error:
         if default:
             return default[0]
-        raise PuppetError(f"Not valid JSON: {error}") from None
+        # Ruby's parser takes comments.
+        refusal = Unported if "/*" in text or "//" in text else PuppetError
+        raise refusal(f"Not valid JSON: {error}") from None
 
 
 @stdlib_function("parseyaml", "String, Any?", legacy=True, pure=True)
@@ -133,7 +136,7 @@ def _declare_loader(name: str, parse: Callable[..., Any]) -> None:
     @stdlib_function(name, "String, Any?", context=True, legacy=True)
     def load_file(site: CallSite, path: str, *default: Any) -> Any:
         if path.startswith(("http://", "https://")):
-            raise PuppetError(f"{name}(): orch reads files, not URLs")
+            raise Unported(f"{name}(): a URL needs stdlib on the module path")
         site.check_path(path)
         try:
             os.stat(path)

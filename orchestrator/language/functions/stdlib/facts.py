@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.function import Unported
 from orchestrator.language.functions.navigation import split_dotted
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.functions.registry import port, stdlib_function
 from orchestrator.language.functions.stdlib.hashes import dig_leniently
 from orchestrator.language.functions.strings import versioncmp
 from orchestrator.language.values import PuppetError, flatten, ruby
@@ -14,7 +15,10 @@ from orchestrator.language.values import PuppetError, flatten, ruby
 
 @stdlib_function("fact", "String", context=True, pure=True)
 def fact(site: CallSite, path: str) -> Any:
-    keys = [str(key) for key in split_dotted(path)]
+    try:
+        keys = [str(key) for key in split_dotted(path)]
+    except PuppetError as error:
+        raise Unported(str(error)) from None
     return dig_leniently(site.variable("::facts", *keys), keys)
 
 
@@ -61,7 +65,9 @@ def glob_(site: CallSite, patterns: str | list[str]) -> list[str]:
     from glob import glob
 
     if any("{" in pattern for pattern in flatten([patterns])):
-        raise PuppetError("glob(): braces are not supported", hint="Give an Array of patterns.")
+        raise Unported(
+            "glob(): braces need stdlib on the module path", hint="Or give an Array of patterns."
+        )
     found = []
     for pattern in flatten([patterns]):
         site.check_path(pattern)
@@ -77,7 +83,7 @@ def time_(_zone: str = "UTC") -> int:
     return int(time.time())
 
 
-@function(
+@port(
     "stdlib::ensure",
     "Variant[Boolean, Enum[present, absent]], "
     "Optional[Enum[directory, link, mounted, service, file, package]]?",

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.functions.registry import port, stdlib_function
 from orchestrator.language.values import PuppetError, flatten
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def enclose_ipv6(addresses: Any) -> list[str]:
     return list(dict.fromkeys(enclose(each) for each in flatten([addresses]) if each is not None))
 
 
-@function("stdlib::ip_in_range", "String, Variant[String, Array]", pure=True)
+@port("stdlib::ip_in_range", "String, Variant[String, Array]", pure=True)
 def ip_in_range(text: str, ranges: Any) -> bool:
     address = _address("stdlib::ip_in_range", text)
     networks = (_address("stdlib::ip_in_range", each) for each in flatten([ranges]))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.functions.registry import port, stdlib_function
 from orchestrator.language.values import ByteString, PuppetError, ruby
 
 
@@ -39,7 +39,7 @@ def powershell_escape(value: Any) -> str:
     return re.sub(r"[ '`|\n$]", r"`\g<0>", ruby.to_s(value)).replace('"', '\\`"')
 
 
-@function("stdlib::xml_encode", "String, Enum[text, attr]?", pure=True)
+@port("stdlib::xml_encode", "String, Enum[text, attr]?", pure=True)
 def xml_encode(text: str, place: str = "text") -> str:
     import html
 

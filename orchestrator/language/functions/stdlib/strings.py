@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from orchestrator.language.functions.registry import function, stdlib_function
+from orchestrator.language.evaluation.function import Unported
+from orchestrator.language.functions.registry import port, stdlib_function
 from orchestrator.language.values import ByteString, PuppetError, flatten, is_number, regexp, ruby
 
 
@@ -58,7 +59,7 @@ def to_bytes(size: Any) -> Any:
 def clamp(*values: Any) -> int:
     numbers = flatten(values)
     if len(numbers) != 3 or not all(is_number(n) or ruby.to_s(n).isdigit() for n in numbers):
-        raise PuppetError("clamp(): Needs three numbers")
+        raise Unported("clamp(): Needs three numbers")
     return sorted(map(ruby.to_i, numbers))[1]
 
 
@@ -116,12 +117,12 @@ def unix2dos(text: str) -> str:
 _AFFIXES = "String, Variant[String[1], Array[String[1], 1]]"
 
 
-@function("stdlib::start_with", _AFFIXES, pure=True)
+@port("stdlib::start_with", _AFFIXES, pure=True)
 def start_with(text: str, prefixes: Any) -> bool:
     return text.startswith(tuple(flatten([prefixes])))
 
 
-@function("stdlib::end_with", _AFFIXES, pure=True)
+@port("stdlib::end_with", _AFFIXES, pure=True)
 def end_with(text: str, suffixes: Any) -> bool:
     return text.endswith(tuple(flatten([suffixes])))
 
@@ -138,7 +139,7 @@ def dirname(path: str) -> str:
     return re.sub(r"\A/+", "/", parent) or ("/" if path.startswith("/") else ".")
 
 
-@function("stdlib::extname", "String", pure=True)
+@port("stdlib::extname", "String", pure=True)
 def extname(path: str) -> str:
     _, dot, extension = basename(path).lstrip(".").rpartition(".")
     return dot and dot + extension
@@ -158,7 +159,7 @@ def base64_(action: str, text: str, method: str = "default") -> str:
     try:
         data = base64.b64decode(text if strict else f"{text}==", alphabet, validate=strict)
     except ValueError:
-        raise PuppetError("base64(): The string is not valid base64") from None
+        raise Unported("base64(): The string is not valid base64") from None
     return ByteString(data.decode(errors="surrogateescape"))
 
 

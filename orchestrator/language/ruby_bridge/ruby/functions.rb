@@ -13,7 +13,7 @@ module Orch
       @target = target
       @mismatch = mismatch
       @injected = []
-      @signature = { parameters: [], least: 0, most: 0, block: 'none', returns: nil }
+      @signature = { parameters: [], least: 0, most: 0, block: 'none', block_sizes: nil, returns: nil }
     end
 
     def accept_any(least, most, block)
@@ -31,12 +31,14 @@ module Orch
       end
     end
 
-    def block_param(*)
-      @signature[:block] = 'required'
+    def block_param(type = nil, _name = nil)
+      sizes = type.to_s.match(/\ACallable\[\s*(\d+)\s*,\s*(\d+)\s*\]\z/)
+      @signature.update(block: 'required', block_sizes: sizes&.captures&.map(&:to_i))
     end
     alias required_block_param block_param
 
-    def optional_block_param(*)
+    def optional_block_param(*type_and_name)
+      block_param(*type_and_name)
       @signature[:block] = 'optional'
     end
 
@@ -57,8 +59,17 @@ module Orch
     end
   end
 
+  module Dispatcher
+    def self.dispatch(instance, scope, arguments, &block)
+      shown = arguments.map { |argument| argument.is_a?(Scope) ? argument.inspect : argument }
+      index = Channel.ask('dispatch', shown)
+      instance.dispatch_call(instance.class.dispatches[index], scope, arguments, block)
+    end
+  end
+
   module Functions
     @defined = {}
+    @by_path = {}
     @instances = {}
 
     class << self
@@ -66,13 +77,21 @@ module Orch
 
       def load(name, path)
         Kernel.load(path)
-        function = @defined[name] or raise Puppet::Error, "#{path} does not define it"
-        { dispatches: function.dispatches.map(&:to_h), local_types: function.type_texts }
+        function = @defined.delete(name) or raise Puppet::Error, "#{path} does not define it"
+        @by_path[path] = function
+        {
+          dispatches: function.dispatches.map(&:to_h), local_types: function.type_texts,
+          dispatches_itself: function.instance_method(:call).owner != Puppet::Functions::Function
+        }
       end
 
-      def call(name, index, scope, arguments, block)
-        function = @defined.fetch(name)
-        (@instances[name] ||= function.new).dispatch_call(function.dispatches[index], scope, arguments, block)
+      # Without an index, the function has a `call` of its own, which comes back to `Dispatcher`.
+      def call(path, index, scope, arguments, block)
+        function = @by_path.fetch(path)
+        instance = (@instances[path] ||= function.new)
+        return instance.call(scope, *arguments, &block) unless index
+
+        instance.dispatch_call(function.dispatches[index], scope, arguments, block)
       end
 
       # A lambda of the manifest. Functions ask a block's arity to decide what to yield.
@@ -95,6 +114,10 @@ module Puppet
 
         def dispatches
           @dispatches ||= []
+        end
+
+        def dispatcher
+          Orch::Dispatcher
         end
 
         def type_texts
@@ -124,6 +147,10 @@ module Puppet
           most = kinds.count(:req) + kinds.count(:opt) unless kinds.include?(:rest)
           dispatches << Orch::Dispatch.for_arity(target, kinds.count(:req), most, 'optional')
         end
+      end
+
+      def call(scope, *arguments, &block)
+        self.class.dispatcher.dispatch(self, scope, arguments, &block)
       end
 
       def closure_scope
@@ -176,7 +203,7 @@ module Puppet
           when Array then value.map { |item| simplify(item) }
           when Hash then value.to_h { |key, item| [simplify(key), simplify(item)] }
           when Regexp then value.inspect
-          when Orch::Wire::Types::PResourceType then value.class.new(value.number, value.ref, value.ref)
+          when Orch::Wire::Types::PResourceType then Orch::Resource.reference(value)
           when Orch::Wire::Types::PAnyType then value
           when Orch::Held, Orch::Wire::Binary then value.to_s
           else value
@@ -186,7 +213,8 @@ module Puppet
 
       class << self
         def newfunction(name, options = {}, &body)
-          target = "real_function_#{name}"
+          # Two modules may each have a function of this name.
+          target = "real_function_#{name}_#{body.object_id}"
           Orch::Scope.define_method(target, &(body.arity.zero? ? proc { |_| instance_exec(&body) } : body))
           arity = options[:arity] || -1
           function = Class.new(Legacy)

@@ -3,7 +3,7 @@
 require 'json'
 require 'erb'
 require 'set'
-%w[channel values watched wire libraries puppet scope repeatable templates functions resource_types isolation].each do |name|
+%w[channel values watched wire libraries puppet pops scope repeatable templates functions resource_types isolation].each do |name|
   require_relative name
 end
 
@@ -30,8 +30,8 @@ module Orch
       Functions.load(name, path)
     end
 
-    def call(name, dispatch, scope, arguments, block)
-      Functions.call(name, dispatch, Scope.new(scope), arguments, block && Functions.block(*block))
+    def call(path, dispatch, scope, arguments, block)
+      Functions.call(path, dispatch, Scope.new(scope), arguments, block && Functions.block(*block))
     end
 
     def describe_type(name, path)

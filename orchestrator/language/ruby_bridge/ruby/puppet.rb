@@ -20,6 +20,7 @@ module Orch
   # Answers `Puppet.features.NAME?`: whether that library can be loaded.
   class Features
     def method_missing(name)
+      ResourceTypes.doubt
       return name == :posix? if %i[posix? microsoft_windows? root?].include?(name)
 
       require name.to_s.chomp('?')
@@ -138,6 +139,7 @@ module Facter
 
   class << self
     def to_hash
+      Orch::ResourceTypes.doubt # A type is loaded once for all hosts, so it gets no facts.
       Orch::Scope.new(nil)['facts']
     end
 

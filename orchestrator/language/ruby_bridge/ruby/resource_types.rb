@@ -13,21 +13,28 @@ module Orch
     def const_missing(name)
       return super unless ResourceTypes.loading
 
-      const_set(name, is_a?(Class) ? Class.new(self) : Module.new.extend(Inventive))
+      const_set(name, is_a?(Class) || equal?(Puppet) ? Class.new(Puppet::Property) : Module.new.extend(Inventive))
     end
   end
 
   module ResourceTypes
     @defined = {}
+    @doubted = Set.new
 
     class << self
       attr_reader :defined, :loading
 
+      # The type that is being loaded has used something that orch only imitates.
+      def doubt
+        @doubted << @loading if @loading
+      end
+
       def describe(name, path)
         type = fetch(name, path)
         attributes = type.declared.keys + [:name]
-        attributes << :provider if Libraries.folder?("puppet/provider/#{name}")
+        attributes << :provider if type.has_providers || Libraries.folder?("puppet/provider/#{name}")
         attributes << :ensure if %i[exists? create destroy].all? { |method| type.method_defined?(method) }
+        attributes = [] if @doubted.include?(name)
         namevars = type.key_attributes
         [attributes.map(&:to_s), namevars.empty? ? ['name'] : namevars.map(&:to_s), type.isomorphic?, !type.title_patterns.nil?]
       end
@@ -40,15 +47,28 @@ module Orch
         raise Puppet::Error, "No set of title patterns matched the title \"#{title}\""
       end
 
+      # Another type, which may lend its attributes. Of Puppet's own there is only an empty shell.
+      def other(name)
+        doubt if @doubted.include?(name)
+        return @defined[name] if @defined.key?(name)
+
+        path = Libraries.in_module("puppet/type/#{name}")
+        return fetch(name, path).tap { doubt if @doubted.include?(name) } if path && name != @loading
+
+        doubt
+        Class.new(Puppet::Type)
+      end
+
       private
 
       def fetch(name, path)
         @defined.fetch(name) do
-          @loading = true
+          outer = @loading
+          @loading = name
           Kernel.load(path)
           @defined.fetch(name)
         ensure
-          @loading = false
+          @loading = outer
         end
       end
     end
@@ -57,6 +77,7 @@ end
 
 module Puppet
   Util.extend(Orch::Inventive)
+  singleton_class.prepend(Orch::Inventive)
 
   class Parameter
     extend Orch::Indifferent
@@ -74,21 +95,42 @@ module Puppet
   class Property < Parameter; end
 
   class Type
-    extend Orch::Indifferent
+    extend Orch::Inventive
+
+    WORDS_FOR_APPLYING = /\A(auto\w+|apply_to\w*|desc|doc=?|feature|validate|self_refresh=|def_delegators?)\z/.freeze
 
     class << self
-      def newtype(name, options = {}, &definition)
-        raise Error, 'a type with a parent cannot be described' if options[:parent]
+      attr_reader :has_providers
 
-        type = Class.new(self)
+      def method_missing(name, *)
+        return super if name.to_s.start_with?('to_')
+
+        Orch::ResourceTypes.doubt unless WORDS_FOR_APPLYING.match?(name)
+        nil
+      end
+
+      # Puppet ignores the option `parent`, and none of the others bears on attributes.
+      def newtype(name, _options = {}, &definition)
+        type = Class.new(Type)
         type.define_singleton_method(:name) { name.to_sym }
-        type.class_eval(&definition)
-        Orch::ResourceTypes.defined[name.to_s] = type
+        known = Orch::ResourceTypes.defined
+        known[name.to_s] = type
+        type.class_eval(&definition) if definition
+        type
+      rescue Exception
+        known.delete(name.to_s)
+        raise
       end
 
       def type(name)
-        Orch::ResourceTypes.defined.fetch(name.to_s)
+        Orch::ResourceTypes.other(name.to_s)
       end
+
+      def provide(*)
+        @has_providers = true
+        Class.new(Parameter)
+      end
+      alias providify provide
 
       def declared
         @declared ||= {}

@@ -1,11 +1,22 @@
 module Orch
   class Resource
     attr_reader :type, :title, :tags
+    attr_accessor :held
     alias name title
 
     def self.find(type, title = nil)
       found = Channel.ask('resource', title ? type.to_s : type, title&.to_s)
       found && new(*found)
+    end
+
+    # What a function of Puppet's older interface gets for `File['/a']`, or for a bare `File`.
+    def self.reference(held)
+      new(*type_and_title(held.ref || held.to_s, nil), {}, []).tap { |resource| resource.held = held }
+    end
+
+    def self.type_and_title(type, title)
+      type, title = type.to_s.match(/\A([^\[\]]+)(?:\[(.*)\])?\z/m).captures if title.nil?
+      [Puppet::Pops::Evaluator::Runtime3ResourceSupport.find_resource_type_or_class(nil, type), title.to_s]
     end
 
     def initialize(type, title, parameters, tags)
@@ -27,6 +38,16 @@ module Orch
       "#{type}[#{title}]"
     end
     alias to_s ref
+    alias inspect ref
+
+    def ==(other)
+      other.is_a?(Resource) ? other.ref == ref : other.is_a?(Wire::Types::PResourceType) && other.ref == ref
+    end
+    alias eql? ==
+
+    def hash
+      ref.hash
+    end
   end
 
   class Catalog
@@ -40,6 +61,35 @@ module Orch
 
     def resource(*reference)
       Resource.find(*reference)
+    end
+
+    def resources
+      Channel.ask('references').map { |type, title| LazyResource.new(type, title) }
+    end
+  end
+
+  # Most callers look only at the type, so the rest is fetched when it is wanted.
+  class LazyResource < Resource
+    def initialize(type, title)
+      super(type, title, nil, nil)
+    end
+
+    %i[[] to_hash tags].each do |method|
+      define_method(method) { |*arguments| (@found ||= Resource.find(type, title)).public_send(method, *arguments) }
+    end
+  end
+
+  # Answers `compiler.loaders.private_environment_loader.load(:function, name)`.
+  class Loaders
+    def private_environment_loader
+      self
+    end
+    alias public_environment_loader private_environment_loader
+
+    def load(kind, name)
+      raise Puppet::Error, "orch's loader finds only functions, not a #{kind}" unless kind == :function
+
+      name if Channel.ask('has_function', name.to_s)
     end
   end
 
@@ -63,6 +113,10 @@ module Orch
     Compiler = Struct.new(:environment, :catalog, :topscope, :node) do
       def findresource(*reference)
         Resource.find(*reference)
+      end
+
+      def loaders
+        Loaders.new
       end
     end
 
@@ -103,9 +157,7 @@ module Orch
 
     # Puppet spreads the arguments, so a lone value, nil or a hash will do for an array.
     def call_function(name, arguments, &block)
-      arguments = [*arguments]
-      held = block && [Scope.blocks.push(block).size - 1, block.arity.abs]
-      Channel.ask('call', @__number, name.to_s, arguments, held)
+      __call(name, [*arguments], block, false)
     end
 
     def method_missing(method, *arguments, &block)
@@ -113,7 +165,7 @@ module Orch
 
       raise ArgumentError, "the arguments of #{method} must be in one array" unless arguments.first.is_a?(Array)
 
-      call_function(method.to_s.delete_prefix('function_'), arguments.first, &block)
+      __call(method.to_s.delete_prefix('function_'), arguments.first, block, true)
     end
 
     def respond_to_missing?(method, _private = false)
@@ -163,6 +215,11 @@ module Orch
 
     private
 
+    def __call(name, arguments, block, legacy)
+      held = block && [Scope.blocks.push(block).size - 1, block.arity.abs]
+      Channel.ask('call', @__number, name.to_s, arguments, held, legacy)
+    end
+
     def fail(*texts)
       raise(*texts) unless texts.first.is_a?(String)
 
@@ -172,3 +229,4 @@ module Orch
 end
 
 Puppet::Parser::Scope = Orch::Scope
+Puppet::Resource = Orch::Resource

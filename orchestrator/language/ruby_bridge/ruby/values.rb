@@ -74,6 +74,10 @@ module Puppet
           @detail
         end
 
+        def ==(other)
+          other.is_a?(Orch::Resource) ? other == self : super
+        end
+
         def title
           ref[/\[(.*)\]\z/m, 1]
         end

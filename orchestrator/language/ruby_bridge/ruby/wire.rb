@@ -61,6 +61,7 @@ module Orch
         when Binary then ['binary', value.to_s]
         when Deferred then ['deferred', value.name, encode(value.arguments)]
         when Held then ['held', value.number]
+        when Resource then value.held ? tag(value.held) : ['reference', value.type, value.title]
         else raise Puppet::Error, "a Ruby #{value.class} is not a value of the Puppet language"
         end
       end
