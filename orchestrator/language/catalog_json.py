@@ -47,7 +47,8 @@ def catalog_to_data(catalog: Catalog, *, reveal_sensitive: bool = False) -> dict
 
 
 def _resource(resource: Resource, shown: Callable[[Any], Any], reveal: bool) -> dict[str, Any]:
-    data = {"type": resource.type, "title": shown(resource.title), "tags": shown(resource.tags)}
+    title = str(resource.title) if type(resource.title) is ByteString else resource.title
+    data = {"type": resource.type, "title": shown(title), "tags": shown(resource.tags)}
     if resource.position:
         data |= {"file": resource.position.file, "line": resource.position.line}
     data |= {"exported": resource.exported, "kind": resource.kind}

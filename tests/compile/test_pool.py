@@ -41,7 +41,8 @@ def test_waiting_for_a_compile_is_not_the_hosts_time(fleet):
 
 def once_in_a_worker(ruby):
     """Slow, so that a worker is started. The first host to get there runs `ruby`."""
-    in_worker = 'File.read("/proc/#{Process.ppid}/cmdline").include?("compile.worker")'
+    # The brackets keep it from matching orch's own command line, which holds this code.
+    in_worker = 'File.read("/proc/#{Process.ppid}/cmdline").match?(/compile[.]worker/)'
     is_first = '(Dir.mkdir(ENV["ONCE"]) rescue nil)'
     wait = 'sleep 0.1 until Dir.exist?(ENV["ONCE"])'
     return f"if {in_worker} && {is_first} then {ruby} end; {wait}"

@@ -225,7 +225,7 @@ def test_a_changed_source_is_seen(tmp_path, changed):
     assert before != outcome(shared, BASE) == outcome(Sharing(site), BASE)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("_MOST_CATALOGS", 2), ("_MOST_BYTES", 10_000)])
+@pytest.mark.parametrize(("limit", "value"), [("_MOST_RESULTS", 2), ("_MOST_BYTES", 10_000)])
 def test_the_least_recently_used_is_dropped(monkeypatch, limit, value):
     monkeypatch.setattr(sharing, limit, value)
     shared = Sharing(site_of("notify { $role: }"))

@@ -110,11 +110,11 @@ def test_ambiguous_hiera_data_is_warned_of_where_it_is_used(tmp_path):
 
 
 def test_ambiguous_external_facts_are_warned_of():
-    warnings = []
+    warnings, failures = [], []
     texts = [("a.yaml", "release: 8.10"), ("b.json", '{\n// note\n"b": 1}')]
-    assert parse_external(texts, warnings.append, pytest.fail) == {"release": 8.1}
+    assert parse_external(texts, warnings.append, failures.append) == {"release": 8.1}
     assert warnings[0].startswith("a.yaml:1:10: YAML reads")
-    assert "b.json:2:1: invalid JSON" in warnings[1]
+    assert "b.json:2:1: invalid JSON" in failures[0]
 
 
 def test_an_ambiguous_number_in_a_yaml_plan_is_warned_of(orch):

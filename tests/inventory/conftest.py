@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.inventory import project
 from orchestrator.inventory.loading import load_inventory
+from orchestrator.project import settings
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def here(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.delenv("BOLT_PROJECT", raising=False)
     monkeypatch.delenv("BOLT_INVENTORY", raising=False)
-    monkeypatch.setattr(project, "SYSTEM_DEFAULTS", tmp_path / "system-defaults.yaml")
+    monkeypatch.setattr(settings, "SYSTEM_DEFAULTS", tmp_path / "system-defaults.yaml")
     return directory
 
 
@@ -37,7 +37,7 @@ def select(write):
 
     def select(text, *selectors, flags=None, stray=()):
         write("inventory.yaml", text)
-        inventory = load_inventory(project.find_project(), None, flags)
+        inventory = load_inventory(settings.find_project(), None, flags)
         return inventory.select(selectors or ["all"], stray)
 
     return select

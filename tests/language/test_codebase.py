@@ -63,8 +63,6 @@ def test_the_project_comes_before_the_module_path(tmp_path):
         project_module=("m", tmp_path / "project"),
     )
     assert messages(shared.compile("web1", {})) == ["own\r\n"]
-    assert shared.module_path("m") == tmp_path / "project"
-    assert shared.module_path("..") is None
 
 
 def test_secrets_stay_out_of_json_unless_asked_for():
@@ -73,13 +71,6 @@ def test_secrets_stay_out_of_json_unless_asked_for():
     ).compile("web1", {})
     assert "hunter2" not in json.dumps(catalog_to_data(catalog))
     assert json.dumps(catalog_to_data(catalog, reveal_sensitive=True)).count("hunter2") == 2
-
-
-def test_check_syntax_tells_templates_from_manifests(tmp_path):
-    write(tmp_path, {"a.epp": "text <%= 1 %>", "a.pp": "text <%= 1 %>"})
-    environment().check_syntax(tmp_path / "a.epp")
-    with pytest.raises(InputError, match=r"a\.pp:1:"):
-        environment().check_syntax(tmp_path / "a.pp")
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ def test_commands_scripts_and_tasks(plan):
         return [
           [$c.error_set.names, $c.first['stdout'], $c.first['exit_code'], $c.first.error.kind],
           $s.first.value['stdout'], [$t['v'], $t['d'], $t['_noop'], $t.action],
-          $w.map |$r| { $r['v'] }, [$k.value, $k.sensitive.unwrap['k']],
-          run_task('site::echo', a, v => Sensitive('p')).first['v'],
+          $w.map |$r| { $r['v'] }, [$k.value, $k.sensitive.unwrap['k'] == 's3'],
+          run_task('site::echo', a, v => Sensitive('p')).first['v'] == 'p',
           run_command('exit 1', []).ok, wait_until_available(all, wait_time => 5).names,
         ]
     """) == [
@@ -34,8 +34,8 @@ def test_commands_scripts_and_tasks(plan):
         "x y|2|me\n",
         [["a", "b"], 3, True, "task"],
         ["a", "b"],
-        [{"_sensitive": REDACTED}, "s3"],
-        "p",
+        [{"_sensitive": REDACTED}, True],
+        True,
         True,
         ["a", "b", "c"],
     ]

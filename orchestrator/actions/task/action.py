@@ -33,11 +33,13 @@ class RunTask(Action):
         live: bool = False,
         added: Mapping[str, Any] | None = None,
         is_shown: bool = True,
+        hidden_later_by: Secrets | None = None,
     ) -> None:
         """Checks the parameters and reads the task's files, or raises InputError.
 
         `added` are unchecked parameters of orch's own, such as `_boltdir`.
         Unless it `is_shown`, a result keeps the secrets that it repeats, outside `_error`.
+        A plan needs the real texts too, so it passes its own secrets, which gain the task's.
         The result's `_sensitive` is a `results.SensitiveResult`.
         """
         if noop and not task.metadata.supports_noop:
@@ -60,6 +62,9 @@ class RunTask(Action):
         self._values |= added or {}
         self._secrets = Secrets(arguments.secrets)
         self._is_shown = is_shown
+        self._keeps_texts = hidden_later_by is not None
+        if hidden_later_by is not None:
+            hidden_later_by.update(self._secrets)
         self._limit = limit
         self._live = live
         self._files = {}
@@ -128,24 +133,24 @@ class RunTask(Action):
             raise results.task_error(message, code)
         value = results.parse_output(stdout)
         error = value.pop("_error", None)
-        visit.value.update(self._hidden(value) if self._is_shown else value)
+        visit.value.update(self._hidden(value, self._keeps_texts) if self._is_shown else value)
         if error is not None:
             raise results.reported_error(self._task.name, self._hidden(error))
         if code:
             raise results.exit_error(code, stdout, self._secrets.text(output["stderr"]))
 
-    def _hidden(self, value: Any) -> Any:
+    def _hidden(self, value: Any, keep_texts: bool = False) -> Any:
         """JSON data without the secrets in it, even as numbers or keys."""
         if not self._secrets or isinstance(value, results.SensitiveResult):
             return value
         if isinstance(value, list):
-            return [self._hidden(item) for item in value]
+            return [self._hidden(item, keep_texts) for item in value]
         if isinstance(value, dict):
             return {
-                key if key in _RESULT_KEYS else self._secrets.text(key): self._hidden(item)
+                key if key in _RESULT_KEYS else self._secrets.text(key): self._hidden(item, keep_texts)
                 for key, item in value.items()
             }
-        if value is None or isinstance(value, bool):
+        if value is None or isinstance(value, bool) or (keep_texts and isinstance(value, str)):
             return value
         text = self._secrets.text(str(value))
         return value if text == str(value) else text

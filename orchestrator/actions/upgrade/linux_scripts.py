@@ -4,14 +4,14 @@ import functools
 import re
 import shlex
 from collections.abc import AsyncIterator, Mapping, Sequence
-from pathlib import Path
 
 from orchestrator.errors import OrchError
+from orchestrator.shipped import TASKS
 from transports.base import Process, Stream
 
 Setting = str | bool | int | Sequence[str] | None
 
-FOLDER = Path(__file__).parents[3] / "tasks" / "upgrade"
+FOLDER = TASKS / "upgrade"
 FRAME = (
     *("messages", "lock", "repository", "plan", "services"),
     *("configuration", "agent", "enrolment", "owed", "worker", "caller"),

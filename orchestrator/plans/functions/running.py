@@ -70,6 +70,7 @@ class _Tasks:
                     self._task,
                     without_objects(parameters),
                     noop=self.noop,
+                    hidden_later_by=step.runtime.secrets,
                     limit=step.runtime.output_limit,
                     live=step.live,
                 )

@@ -89,13 +89,13 @@ def test_eyaml_is_decrypted_and_kept_out_of_messages(orch, lookup, tmp_path):
 
     value = lookup("password", "--format", "json").items["a.example.com"]["value"]["value"]
     assert value == "hunter2\n"  # Of the secret's newline and the block's, one is dropped.
-    assert lookup("url", "--explain").stdout.endswith("'[redacted]'\n")
+    assert lookup("url", "--explain").stdout.endswith("\ndb://[redacted]\n")
     for code in (
         "assert_type(Enum[a], lookup('password'))",
         "file { '/a': mode => lookup('password') }",
     ):
         error = orch("validate", "-e", code, code=2).stderr
-        assert "[redacted]" in error
+        assert "<code>:1:" in error
         assert "hunter2" not in error
 
     install_new_keys()

@@ -30,7 +30,7 @@ def test_parameters_are_typed_and_shown(orch, plan):
     """)
     orch.write("plans/hidden.yaml", "{private: true, steps: []}")
     outcome = orch("plan", "run", "site", "version=1.10", "count=3", "secret=7", "--format=json")
-    assert outcome.json == ["1.10", 3, "7", "Sensitive [value redacted]"]
+    assert outcome.json == ["1.10", 3, "[redacted]", "Sensitive [value redacted]"]
     refused = orch("plan", "run", "site", "--params", '{"count": "x"}', "--format=json", code=2)
     assert refused.json["kind"] == "bolt/validation-error"
     listed = dict(orch("plan", "show", "--format=json").json["plans"])
