@@ -21,6 +21,8 @@ def _reads_no_clock(*arguments: Any) -> bool:
 
 @function("new", "Type, Any*", context=True, block="optional", pure=_reads_no_clock)
 def new(site: CallSite, target: Type, *arguments: Any, block: Block | None = None) -> Any:
+    if len(arguments) == 1 and target.name != "Init" and target.is_instance(arguments[0]):
+        return arguments[0]  # Puppet does not even call the block.
     if target == TypeType() and len(arguments) == 1 and isinstance(arguments[0], str):
         value = types.parse(arguments[0], site.find_type)
     else:

@@ -134,7 +134,8 @@ class Questions:
             if site.token is None or error.position != site.token.position:
                 raise
             # Raised anew, it gains the line of Ruby that made the call.
-            raise PuppetError(f"{error.message}. {error.hint or ''}".rstrip(". ")) from None
+            hint = (error.hint or "").removeprefix(site.token.source.excerpt(site.token.offset))
+            raise PuppetError(f"{error.message}. {hint.strip()}".rstrip(". ")) from None
 
     def ask_yield(self, block: int, arguments: list[Any]) -> Any:
         return self.encode(self._wire.held(block)(*self._derivation.made(arguments)))

@@ -77,7 +77,7 @@ def test_needs_none_of_puppets_libraries(tmp_path, monkeypatch):
         ("a\n<%= @unset.size %>", r"inline_template:2: undefined method .size. for nil"),
         ("a\n\n<% 1 +* 2 ) %>", r"inline_template:3: syntax error"),
         ("\n<% scope.function_fail(['stop']) %>", r"inline_template:2: stop"),
-        ("<% scope.function_rubyish_old(['refuse']) %>", r"rubyish_old\.rb:3: no thanks"),
+        ("<% scope.function_rubyish_old(['refuse']) %>", r"rubyish_old\.rb:5: no thanks"),
         ("<% scope.function_rubyish_old([]) %>", r"expects at least 1 argument"),
         ("\n<% scope.function_nonesuch([]) %>", r"inline_template:2: Unknown function"),
         ("<% Puppet::Indirector %>", r"orch does not provide Puppet::Indirector"),

@@ -604,3 +604,5 @@ notify { 'v': message => inline_template('ß <%= "é".length %> <%= "é".upcase 
 notify { 'v': message => [String([1, [2, {a => undef}]]), String({a => [1]}, {Hash => {format => '%h', separator => '; ', separator2 => ': '}}), String([10, 11], {Integer => '%x'}), String([1, 2], {Array => {format => '%a', string_formats => {Integer => '%02d'}}}), String(1.0e10), String(123456789.123), String(1, '%s'), String(1, '%.2f'), String(undef, '%d'), String(/a/), String(false, '%#Y')] }
 
 notify { 'v': message => [Variant[String, String], Optional[Optional[String]], Array[Any], Hash[Any, Any], Integer[default, default], String[0], Enum[b, a, b], Tuple[String, 0, default], Float[1], Struct[{Optional[a] => String}], Callable[[String], Integer], Array[String, 0, 0], Sensitive[String[1]]].map |$t| { String($t) } }
+
+notify { 'v': message => [type([1]) =~ Type(Array), Integer(1) |$x| { $x + 1 }, Sensitive(Sensitive('a')).unwrap, Any(1), Regexp(/a/), Optional[String](undef)] }

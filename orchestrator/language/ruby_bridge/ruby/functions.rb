@@ -85,6 +85,12 @@ module Orch
         }
       end
 
+      # A file of the older interface may define further functions, which have no file to be found by.
+      def extra(name)
+        function = @defined[name.to_s]
+        function if function && function < Puppet::Parser::Functions::Legacy && !Channel.ask('has_function', name.to_s)
+      end
+
       # Without an index, the function has a `call` of its own, which comes back to `Dispatcher`.
       def call(path, index, scope, arguments, block)
         function = @by_path.fetch(path)
@@ -224,7 +230,7 @@ module Puppet
         end
 
         def function(name)
-          Orch::Channel.ask('has_function', name.to_s) && "function_#{name}"
+          (Orch::Functions.defined.key?(name.to_s) || Orch::Channel.ask('has_function', name.to_s)) && "function_#{name}"
         end
 
         # Functions are loaded when they are called, so there is only existence to report.

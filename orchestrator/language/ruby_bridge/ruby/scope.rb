@@ -216,6 +216,9 @@ module Orch
     private
 
     def __call(name, arguments, block, legacy)
+      extra = Functions.extra(name)
+      return extra.new.dispatch_call(extra.dispatches.first, self, arguments, block) if extra
+
       held = block && [Scope.blocks.push(block).size - 1, block.arity.abs]
       Channel.ask('call', @__number, name.to_s, arguments, held, legacy)
     end
