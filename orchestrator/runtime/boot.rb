@@ -47,4 +47,8 @@ if OrchRuntime::COMPILED
   RubyVM::InstructionSequence.define_singleton_method(:load_iseq) { |path| OrchRuntime.compiled(path) }
 end
 require "rubygems"
-Gem.paths = { "GEM_HOME" => Gem.default_dir, "GEM_PATH" => Gem.default_dir }
+# Redefined and not set, since Puppet has the paths read again whenever it looks for a library.
+Gem.singleton_class.prepend(Module.new do
+  own = Gem::PathSupport.new("GEM_HOME" => Gem.default_dir, "GEM_PATH" => Gem.default_dir)
+  define_method(:paths) { own }
+end)
