@@ -1,9 +1,9 @@
 """Gathering a target's facts."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.actions.runner.protocol import Facts, Notice, ProtocolError
 from orchestrator.actions.runner.session import RunnerSession, open_runner
@@ -14,6 +14,9 @@ from orchestrator.facts.merging import merged_facts
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import OutputKind
 
+if TYPE_CHECKING:
+    from orchestrator.actions.ruby_facts import RubyFacts
+
 _MOST_WARNINGS = 1000
 
 
@@ -21,14 +24,30 @@ class GatherFacts(Action):
     name = "facts"
     only_prepares = True
 
-    def __init__(self, modules: ModuleFacts, names: Sequence[str] = ()) -> None:
-        """With `names`, which may be dotted paths, the result holds only those."""
+    def __init__(
+        self,
+        modules: ModuleFacts,
+        names: Sequence[str] = (),
+        ruby: "RubyFacts | None" = None,
+        ruby_names: Collection[str] = (),
+    ) -> None:
+        """With `names`, which may be dotted paths, the result holds only those.
+
+        `ruby` resolves those of them that modules define, and `ruby_names`; `*` stands for all.
+        """
         self._modules = modules
         self._names = names
+        self._ruby = ruby
+        self._ruby_names = ruby_names
 
     async def perform(self, visit: Visit) -> None:
         async with open_runner(visit) as runner:
             facts = with_legacy_facts(await ask_for_facts(runner, visit, self._modules))
+            if self._ruby:
+                named = {name.partition(".")[0] for name in self._names} - facts.keys()
+                wanted = {*filter(self._ruby.defines, named), *self._ruby_names}
+                if wanted := wanted - runner.facts_of_others:
+                    facts = await self._ruby.add(runner, visit, facts, wanted)
         visit.value.update({name: _dig(facts, name) for name in self._names} or facts)
 
 
@@ -53,6 +72,9 @@ async def ask_for_facts(
                 external = parse_external([*modules.texts, *texts], warn, failures.append)
                 _check_failures(failures[:_MOST_WARNINGS], optional, warn)
                 target = visit.target
+                runner.facts_of_others = frozenset(
+                    {*external, *with_legacy_facts(target.stated_facts)}
+                )
                 return merged_facts(
                     target.certname,
                     remembered=target.facts,

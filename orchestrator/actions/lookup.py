@@ -1,5 +1,6 @@
 """Looking a Hiera key up with a target's facts."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -7,9 +8,11 @@ from typing import Any, Self
 
 from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.identity import profile_of
+from orchestrator.actions.ruby_facts import RubyFacts
 from orchestrator.actions.runner.session import open_runner
 from orchestrator.compile.request import HostProfile
-from orchestrator.errors import OrchError
+from orchestrator.compile.result import CompileResult
+from orchestrator.errors import InputError, OrchError
 from orchestrator.facts.external import ModuleFacts
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import OutputKind
@@ -19,6 +22,7 @@ from orchestrator.inventory.target import Target
 from orchestrator.language.catalog_json import value_to_data
 from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.language.evaluation.scope import UNSET
+from orchestrator.language.host.gaps import wanted_facts
 from orchestrator.language.secret_flow import masked
 from transports.options import LocalOptions
 
@@ -53,6 +57,15 @@ class HieraQuery:
             return replace(result, error=explain(error))
         return result
 
+    def wanted_facts(self, host: HostProfile, *, cloud: bool) -> CompileResult:
+        """A trial, whose result names the Ruby facts that the hierarchy or the data read."""
+        inputs = host.inputs()
+        with contextlib.suppress(InputError):
+            self._codebase.lookup(self.key, self._merge, inputs)
+        wanted = wanted_facts(inputs, self._codebase.modules, cloud=cloud)
+        names = wanted.names if wanted and host.can_be_asked else frozenset()
+        return CompileResult([], None, wanted_facts=names)
+
     def answer(
         self, host: HostProfile, result: dict[str, Any], warn: Callable[[str], None]
     ) -> None:
@@ -83,14 +96,21 @@ class HieraQuery:
 class LookUp(Action):
     name = "lookup"
 
-    def __init__(self, query: HieraQuery, modules: ModuleFacts, node: str | None) -> None:
+    def __init__(
+        self, query: HieraQuery, modules: ModuleFacts, ruby: RubyFacts, node: str | None
+    ) -> None:
         self.object = query.key
         self._query = query
         self._modules = modules
+        self._ruby = ruby
         self._node = node
 
     async def perform(self, visit: Visit) -> None:
+        async def attempt(host: HostProfile) -> CompileResult:
+            return self._query.wanted_facts(host, cloud=self._ruby.settings.cloud_facts)
+
         async with open_runner(visit) as runner:
             facts = await ask_for_facts(runner, visit, self._modules)
-        host = profile_of(visit.target, facts, runner.platform, self._node)
+            host = profile_of(visit.target, facts, runner.platform, self._node)
+            host, _ = await self._ruby.settle(runner, visit, host, attempt)
         self._query.answer(host, visit.value, partial(visit.emit, OutputKind.WARNING))

@@ -8,6 +8,7 @@ from orchestrator.language.modules import Modules
 from orchestrator.project.settings import Project
 
 if TYPE_CHECKING:
+    from orchestrator.actions.ruby_facts import RubyFacts
     from orchestrator.facts.external import ModuleFacts
     from orchestrator.language.codebase import CodePaths
 
@@ -38,6 +39,14 @@ def all_module_facts(project: Project) -> "ModuleFacts":
     facts = read_module_facts(project_modules(project).paths.values())
     facts.slow = True
     return facts
+
+
+def ruby_facts(project: Project) -> "RubyFacts":
+    """For commands that change nothing, and so leave nothing on a target."""
+    from orchestrator.actions.ruby_facts import RubyFacts, RubySettings
+
+    settings = RubySettings(cloud_facts=project.cloud_facts, timeout=project.ruby_timeout)
+    return RubyFacts(project_modules(project), settings)
 
 
 def _as_module(project: Project) -> tuple[str, Path] | None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from orchestrator.catalog.checks import flatten
+from orchestrator.catalog.ruby_type import RubyType
 from orchestrator.catalog.spec import CheckedResource
 
 
@@ -13,6 +14,8 @@ def audit_of(resource: CheckedResource) -> dict[str, Any] | None:
         return None
     if resource.platform == "windows":
         raise resource.error("orch does not support 'audit' on Windows targets", "audit")
+    if isinstance(kind, RubyType):
+        return {"attributes": names, "only_if_present": False}
     # A type without `ensure`, such as `exec`, has no state to read.
     if names == ["all"] and (kind.auditable or "ensure" not in kind.attributes):
         names = list(kind.auditable)

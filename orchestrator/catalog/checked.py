@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from orchestrator.catalog.graph import Graph, Node, is_container
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.registry import TypeRegistry
+from orchestrator.catalog.ruby_type import RubyType, declare_for_ruby
 from orchestrator.catalog.spec import CatalogError, CheckedResource
 from orchestrator.catalog.tags import TagFilter
-from orchestrator.catalog.validation import check_metaparameters, declare, unknown_type
-from orchestrator.language.compiled import Catalog, Resource
+from orchestrator.catalog.validation import check_metaparameters, declare
+from orchestrator.language.compiled import Catalog, FindType, Resource
 from orchestrator.platforms import Platform
 
 _ERRORS_SHOWN = 10
@@ -25,19 +26,29 @@ class CheckedCatalog:
 
 
 def check_catalog(
-    catalog: Catalog, types: TypeRegistry, platform: Platform, tags: TagFilter
+    catalog: Catalog,
+    types: TypeRegistry,
+    signature_of: FindType,
+    platform: Platform,
+    tags: TagFilter,
 ) -> CheckedCatalog:
     declared = {}
     errors: dict[object, CatalogError] = {}
+    in_ruby = types.ruby.reasons(
+        [each for each in catalog.resources if not is_container(each)], platform
+    )
     for resource in catalog.resources:
-        kind = None if is_container(resource) else types.find(resource.type.lower())
+        name = resource.type.lower()
+        kind = None if is_container(resource) else types.find(name)
         try:
-            if kind is not None and (platform in kind.platforms or tags.selects(resource)):
-                declared[resource] = declare(resource, kind, platform)
-            elif is_container(resource):
+            if is_container(resource):
                 check_metaparameters(resource)
-            elif tags.selects(resource):
-                errors.setdefault(resource.type, unknown_type(resource))
+            elif resource in in_ruby:
+                if platform == "posix" or tags.selects(resource):
+                    ruby_type = RubyType(name, in_ruby[resource], signature_of(name), kind)
+                    declared[resource] = declare_for_ruby(resource, ruby_type, platform)
+            elif kind is not None and (platform in kind.platforms or tags.selects(resource)):
+                declared[resource] = declare(resource, kind, platform)
         except CatalogError as error:
             # A loop or a defined type repeats one mistake many times.
             errors.setdefault(error.position or error.message, error)

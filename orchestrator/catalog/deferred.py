@@ -1,13 +1,15 @@
 """`Deferred` values: calls that the runner makes on the target, at their resource's turn."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from orchestrator.catalog.spec import CheckedResource
+from orchestrator.language.catalog_json import value_to_data
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import Deferred, Sensitive
 from orchestrator.language.values.marks import is_marked, unmarked
 
-# The runner's deferred.py has their code.
+# The runner's deferred.py has their code. Any other function is called in the Ruby helper.
 FUNCTIONS = (
     *("base64", "chomp", "downcase", "file", "find_file", "join", "md5", "sha1", "sha256"),
     *("sprintf", "strip", "to_json", "unwrap", "upcase", "$facts"),
@@ -33,6 +35,30 @@ def is_deferred(value: Any) -> bool:
     return isinstance(value.value if isinstance(value, Sensitive) else value, Deferred)
 
 
+def functions_called(value: Any) -> Iterator[str]:
+    match value:
+        case Deferred():
+            yield value.name
+            yield from functions_called(value.arguments)
+        case Sensitive():
+            yield from functions_called(value.value)
+        case list() | dict():
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from functions_called(item)
+
+
+def holds_call(value: Any) -> bool:
+    return not isinstance(value, str) and any(functions_called(value))
+
+
+def is_ported(function: str) -> bool:
+    return function.removeprefix("stdlib::") in FUNCTIONS
+
+
+def can_defer(type_name: str, attribute: str, value: Any) -> bool:
+    return is_deferred(value) and (type_name, attribute) in ATTRIBUTES
+
+
 def defer(declared: CheckedResource, attribute: str, value: Any) -> str:
     """Note the call that gives an attribute its value, and return what stands in for it."""
     one_line = ATTRIBUTES.get((declared.type.name, attribute))
@@ -48,9 +74,6 @@ def defer(declared: CheckedResource, attribute: str, value: Any) -> str:
             case Sensitive():
                 declared.sensitive.add(attribute)
                 return encode(value.value, secret=True)
-            case Deferred(name=name) if name.removeprefix("stdlib::") not in FUNCTIONS:
-                message = f"orch cannot call '{name}' on a target, as Deferred asks"
-                raise declared.error(message, attribute, f"It can call {', '.join(FUNCTIONS)}.")
             case Deferred(name=name):
                 arguments = [encode(each, secret) for each in value.arguments]
                 return {"call": name.removeprefix("stdlib::"), "arguments": arguments}
@@ -66,5 +89,8 @@ def defer(declared: CheckedResource, attribute: str, value: Any) -> str:
             declared.secrets.add(to_string(value))
         return {"value": to_string(value)}
 
-    declared.deferred[attribute] = {**encode(value, secret=False), "one_line": one_line}
+    call = encode(value, secret=False)
+    if not all(map(is_ported, functions_called(value))):
+        call = {"in_ruby": value_to_data(value, reveal=True)}
+    declared.deferred[attribute] = {**call, "one_line": one_line}
     return STAND_IN

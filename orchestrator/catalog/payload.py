@@ -95,3 +95,9 @@ class Payload:
         path = module.joinpath("files", *names[2:])
         self.watch(path)
         return path if path.exists() else None
+
+    def name_on_module_path(self, file: Path) -> str:
+        """`MODULE/files/PATH`, for what `module_file` gave."""
+        roots = ((name, root / "files") for name, root in self._modules.items())
+        name, root = next(each for each in roots if file.is_relative_to(each[1]))
+        return (Path(name, "files") / file.relative_to(root)).as_posix()

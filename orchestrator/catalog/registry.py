@@ -3,13 +3,16 @@
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from orchestrator.catalog import types
+from orchestrator.catalog.ruby_choice import RubyChoice
 from orchestrator.catalog.single_file import SingleFileType, read_type
 from orchestrator.catalog.spec import ResourceType
 from orchestrator.language.compiled import TypeSignature
+from orchestrator.language.modules import Modules
+from orchestrator.language.ports import why_not_ported
 from orchestrator.shipped import RUNNER
 
 
@@ -41,14 +44,18 @@ def _builtin_type(name: str) -> ResourceType | None:
 
 
 class TypeRegistry:
-    def __init__(self, module_folders: Callable[[], Iterable[Path]]) -> None:
-        self._module_folders = module_folders
+    def __init__(self, modules: Callable[[], Modules]) -> None:
+        self._modules = modules
         self._read: dict[str, SingleFileType] = {}
 
     @functools.cached_property
     def _module_files(self) -> dict[str, Path]:
-        folders = reversed(list(self._module_folders()))
+        folders = reversed(self._modules().paths.values())
         return {path.stem: path for folder in folders for path in folder.glob("orch/types/*.py")}
+
+    @functools.cached_property
+    def ruby(self) -> RubyChoice:
+        return RubyChoice(self._modules(), self.find)
 
     def find(self, name: str) -> ResourceType | None:
         # A module's type wins, so that a type which orch gains later displaces nobody's.
@@ -57,5 +64,8 @@ class TypeRegistry:
         return self._read.get(name) or _builtin_type(name)
 
     def signature(self, name: str) -> TypeSignature | None:
+        """None also where a module's own type runs in place of the port."""
         kind = self.find(name)
-        return kind.signature() if kind else None
+        if kind is None or isinstance(kind, SingleFileType):
+            return kind.signature() if kind else None
+        return None if why_not_ported(self._modules(), "type", name) else kind.signature()

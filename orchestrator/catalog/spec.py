@@ -94,6 +94,14 @@ class ResourceType:
         first, *others = (resource.params.get(name) for name in self.namevars)
         return (self.canonical_name(str(first), resource.platform), *others)
 
+    def needs_ruby(self, resource: Resource) -> str | None:
+        """Why Puppet's own type must run this resource in the port's place, if it must."""
+        return None
+
+    def is_late(self, resource: CheckedResource) -> bool:
+        """Whether it waits until no other step is ready, as a purge should."""
+        return False
+
     def is_refreshable(self, resource: CheckedResource) -> bool:
         return False
 

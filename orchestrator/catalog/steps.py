@@ -1,13 +1,15 @@
 """Flattening a checked catalog into the list of steps that a runner takes."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from orchestrator.catalog.auditing import audit_of
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.graph import Node, is_container
 from orchestrator.catalog.payload import Payload
+from orchestrator.catalog.ruby_type import RUBY_PROVIDER, RubyType
 from orchestrator.catalog.single_file import SingleFileType
 from orchestrator.catalog.types.schedule import schedule_of
 from orchestrator.catalog.validation import metaparameter
@@ -16,6 +18,9 @@ from orchestrator.language.compiled import Catalog, Resource
 from orchestrator.language.values.marks import is_marked, unmarked
 from orchestrator.secrecy import Secrets
 
+if TYPE_CHECKING:
+    from orchestrator.catalog.libraries import Libraries
+
 
 class StepLabel(NamedTuple):
     """What a report needs to know of a step's resource."""
@@ -23,6 +28,7 @@ class StepLabel(NamedTuple):
     ref: str  # as it may be shown
     position: Position | None
     loglevel: Any
+    why_ruby: str | None = None
 
 
 @dataclass
@@ -38,17 +44,25 @@ class Steps:
     # All that can be refreshed, whether or not they have a step.
     refreshable: set[str] = field(default_factory=set)
     left_out: int = 0  # how many resources the tags do not select
+    # What the Ruby helper is told, if any step needs it.
+    ruby: dict[str, Any] | None = None
 
     @property
     def providers(self) -> frozenset[str]:
-        return frozenset(step["provider"] for step in self.steps if "provider" in step)
+        named = frozenset(step["provider"] for step in self.steps if "provider" in step)
+        return named | {RUBY_PROVIDER} if self.ruby else named
 
 
-def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
+def flatten_catalog(
+    checked: CheckedCatalog, payload: Payload, libraries: Callable[[], "Libraries"]
+) -> Steps:
     result = Steps(payload, secrets=checked.catalog.secrets)
     noop = _previewed_only(checked.catalog)
     steps = {node: _step(node.resource, checked, payload) for node in checked.order}
-    nodes = _worth_sending(checked.order, steps)
+    reasons = {node: _why_ruby(checked, node.resource, step) for node, step in steps.items()}
+    uses_ruby = any(reasons.values())
+    # Ruby types add edges on the target, after which any step may matter.
+    nodes = checked.order if uses_ruby else _worth_sending(checked.order, steps)
     positions = {node: position for position, node in enumerate(nodes)}
     for node in nodes:
         step = steps[node]
@@ -75,10 +89,25 @@ def flatten_catalog(checked: CheckedCatalog, payload: Payload) -> Steps:
                     result.secrets.add_logins(text)
         if declared.sensitive or declared.params.get("show_diff") is False:
             result.private_paths += declared.type.claimed_paths(declared)
-    for resource in (node.resource for node in nodes):
+    for node in nodes:
+        resource = node.resource
         ref, loglevel = result.secrets.label(resource.ref), resource.parameters.get("loglevel")
-        result.labels.append(StepLabel(ref, resource.position, loglevel))
+        result.labels.append(StepLabel(ref, resource.position, loglevel, reasons[node]))
+    if uses_ruby:
+        from orchestrator.catalog.ruby_request import ruby_request
+
+        step_of = {node.resource: position for node, position in positions.items()}
+        result.ruby = ruby_request(checked, step_of, libraries(), payload)
     return result
+
+
+def _why_ruby(checked: CheckedCatalog, resource: Resource, step: dict[str, Any]) -> str | None:
+    if step["role"] != "apply":
+        return None
+    if isinstance(kind := checked.declared[resource].type, RubyType):
+        return kind.reason
+    called = (name for name, call in step.get("deferred", {}).items() if "in_ruby" in call)
+    return next((f"its '{name}' defers a Ruby function" for name in called), None)
 
 
 def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict[str, Any]:
@@ -99,12 +128,15 @@ def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict
         if is_marked(resource.title):
             step["secret_title"] = True
         package = "types" if isinstance(declared.type, SingleFileType) else "providers"
-        step["provider"] = f"{package}.{provider}"
+        is_ruby = isinstance(declared.type, RubyType)
+        step["provider"] = RUBY_PROVIDER if is_ruby else f"{package}.{provider}"
         step["params"] = declared.type.to_step(declared, checked.index, payload)
         if calls := {
             name: call for name, call in declared.deferred.items() if name in step["params"]
         }:
             step["deferred"] = calls
+        if declared.type.is_late(declared):
+            step["late"] = True
         if declared.sensitive:
             step["sensitive"] = sorted(declared.sensitive)
         if schedule := schedule_of(resource, checked.index):

@@ -5,7 +5,7 @@ from typing import Any
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
 from orchestrator.catalog.deferred import STAND_IN, defer, is_deferred
-from orchestrator.catalog.spec import CatalogError, CheckedResource, ResourceType, error_at
+from orchestrator.catalog.spec import CheckedResource, ResourceType, error_at
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import Resource
 from orchestrator.language.formats.text import to_string
@@ -34,16 +34,6 @@ def metaparameter(resource: Resource, name: str) -> Any:
 def check_metaparameters(resource: Resource) -> None:
     for name in _CHECKED_METAPARAMETERS:
         metaparameter(resource, name)
-
-
-def unknown_type(resource: Resource) -> CatalogError:
-    name = resource.type.lower()
-    return error_at(
-        resource,
-        f"the type '{name}' exists only as Ruby, which orch never runs on a target",
-        hint=f"Write it in Python as orch/types/{name}.py in a module (see docs/extending.md), "
-        f"use an exec, or leave these resources out with --skip-tags {name}.",
-    )
 
 
 def declare(resource: Resource, kind: ResourceType, platform: Platform) -> CheckedResource:

@@ -1,6 +1,7 @@
 """The one way from a request to its result."""
 
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from orchestrator.catalog.checked import check_catalog
 from orchestrator.catalog.drawing import Drawing
@@ -10,17 +11,29 @@ from orchestrator.catalog.registry import TypeRegistry
 from orchestrator.catalog.steps import flatten_catalog
 from orchestrator.compile.request import CompileRequest, Product
 from orchestrator.compile.result import CompileResult
+from orchestrator.errors import InputError
 from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.language.compiled import Catalog
 from orchestrator.language.compiler.builder import CatalogBuilder
+from orchestrator.language.host.gaps import wanted_facts
+from orchestrator.language.host.inputs import HostInputs
+
+if TYPE_CHECKING:
+    from orchestrator.catalog.libraries import Libraries
 
 
 class Compiler:
     """Serves the requests for one codebase, which it parses once. For one thread at a time."""
 
     def __init__(self, paths: CodePaths) -> None:
-        self.types = TypeRegistry(lambda: self.codebase.modules.paths.values())
+        self.types = TypeRegistry(lambda: self.codebase.modules)
         self.codebase: Codebase = Codebase(paths, self.types.signature)
+
+    @cached_property
+    def libraries(self) -> "Libraries":
+        from orchestrator.catalog.libraries import Libraries
+
+        return Libraries(self.codebase.modules)
 
     def __enter__(self) -> Self:
         return self
@@ -41,7 +54,15 @@ class Compiler:
                 host, recipe.settings, block.dialect, programs=[block.program]
             )
             evaluator.secrets.update(block.secrets)
-        catalog = CatalogBuilder(evaluator).build()
+        try:
+            catalog = CatalogBuilder(evaluator).build()
+        except InputError:
+            # With those facts the code may take another way, and not fail.
+            if asking := self._asking_for_facts(request, host):
+                return asking
+            raise
+        if asking := self._asking_for_facts(request, host):
+            return asking
         result = CompileResult(
             catalog.messages,
             host.reads if evaluator.is_pure else None,
@@ -51,6 +72,12 @@ class Compiler:
         with catalog.secrets.hidden_in_errors():
             self._add_product(result, catalog, request)
         return result
+
+    def _asking_for_facts(self, request: CompileRequest, host: HostInputs) -> CompileResult | None:
+        if not request.host.can_be_asked:
+            return None
+        wanted = wanted_facts(host, self.codebase.modules, cloud=request.recipe.cloud_facts)
+        return wanted and CompileResult([], wanted.reads, wanted_facts=wanted.names)
 
     def _add_product(
         self, result: CompileResult, catalog: Catalog, request: CompileRequest
@@ -65,8 +92,11 @@ class Compiler:
                 reveal_sensitive=product is Product.CATALOG_WITH_SECRETS,
             )
             return
-        checked = check_catalog(catalog, self.types, request.host.platform, request.recipe.tags)
+        checked = check_catalog(
+            catalog, self.types, self.codebase.signature, request.host.platform, request.recipe.tags
+        )
         # This finds the sources that are missing, which a graph should not hide either.
-        result.steps = flatten_catalog(checked, Payload(self.codebase.modules.paths))
+        payload = Payload(self.codebase.modules.paths)
+        result.steps = flatten_catalog(checked, payload, lambda: self.libraries)
         if product is Product.GRAPH:
             result.drawing = Drawing.of(checked)

@@ -44,6 +44,7 @@ class Recipe:
     settings: EvaluationSettings = field(default_factory=EvaluationSettings)
     tags: TagFilter = field(default_factory=TagFilter)
     block: ApplyBlock | None = None
+    cloud_facts: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,16 @@ class HostProfile:
     variables: Mapping[str, Any] = field(default_factory=dict)
     identity: Identity = field(default_factory=Identity)
     platform: Platform = "posix"
+    # Whether the host is at hand to resolve Ruby facts. A result may then name some, and no more.
+    can_be_asked: bool = False
+    unsettled_facts: frozenset[str] = frozenset()
 
     def inputs(self, block: ApplyBlock | None = None) -> HostInputs:
         facts = with_legacy_facts(self.facts)
         of_plan = block.variables if block else None
-        return HostInputs(self.certname, facts, self.variables, self.identity, of_plan)
+        return HostInputs(
+            self.certname, facts, self.variables, self.identity, of_plan, self.unsettled_facts
+        )
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,10 @@ class CompileResult:
     # What was read of the host. None if the result may differ even where all that is the same.
     reads: Reads | None
     # How many resources there are to manage, whatever the tags, and all their tags.
-    resource_count: int
-    tags: frozenset[str]
+    resource_count: int = 0
+    tags: frozenset[str] = frozenset()
+    # The Ruby facts that must be resolved before there can be a catalog. `*` stands for all.
+    wanted_facts: frozenset[str] = frozenset()
     # One of these is filled, as the recipe's product asks.
     steps: Steps = field(default_factory=Steps)
     drawing: Drawing = field(default_factory=Drawing)

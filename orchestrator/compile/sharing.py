@@ -24,6 +24,7 @@ class _Key(NamedTuple):
     reads: Reads
     answers: Hashable
     platform: Platform
+    can_be_asked: bool
 
 
 class SharedResults:
@@ -39,7 +40,13 @@ class SharedResults:
         host = request.host.inputs(request.recipe.block) if asked else None
         for reads in asked:
             assert host is not None
-            key = _Key(request.recipe, reads, host.answers(reads), request.host.platform)
+            key = _Key(
+                request.recipe,
+                reads,
+                host.answers(reads),
+                request.host.platform,
+                request.host.can_be_asked,
+            )
             if kept := self._kept.get(key):
                 if not kept.steps.payload.is_current():
                     self._drop(key)
@@ -53,7 +60,9 @@ class SharedResults:
         if result.reads is None or request.recipe.product is not Product.STEPS:
             return
         answers = request.host.inputs(request.recipe.block).answers(result.reads)
-        key = _Key(request.recipe, result.reads, answers, request.host.platform)
+        key = _Key(
+            request.recipe, result.reads, answers, request.host.platform, request.host.can_be_asked
+        )
         if answers is None or key in self._kept:
             return
         while self._kept and (

@@ -116,9 +116,9 @@ class Codebase:
         return names, [regex.source for definition in definitions for regex in definition.patterns]
 
     def _loader(self, programs: list[nodes.Program]) -> Loader:
-        return Loader(programs, self.modules, self._signature)
+        return Loader(programs, self.modules, self.signature)
 
-    def _signature(self, name: str) -> TypeSignature | None:
+    def signature(self, name: str) -> TypeSignature | None:
         if name not in self._signatures:
             found = self._defined_signature(name)
             if found and found.attributes:

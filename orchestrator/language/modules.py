@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position
-from orchestrator.language.ruby_facts import defined_facts
+from orchestrator.language.ruby_facts import defined_facts, literal_facts
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest, parse_template
 from orchestrator.language.values import PuppetError
@@ -60,6 +60,9 @@ class Modules:
             exists = os.path.isfile(path)
             self._programs[path] = parse_manifest(read_text(path), str(path)) if exists else None
         return self._programs[path]
+
+    def programs_read(self) -> list[nodes.Program]:
+        return [program for program in list(self._programs.values()) if program]
 
     def template(self, path: Path) -> nodes.Template:
         if path not in self._templates:
@@ -136,6 +139,10 @@ class Modules:
         entries = listed if isinstance(listed, list) else []
         names = (str(each.get("name")) for each in entries if isinstance(each, dict))
         return [re.split("[-/]", name, maxsplit=1)[-1] for name in names]
+
+    @cached_property
+    def literal_ruby_facts(self) -> frozenset[str]:
+        return frozenset().union(*map(literal_facts, self.paths.values()))
 
     def ruby_type(self, name: str) -> Path | None:
         return next(iter(self.library_files("puppet/type", f"{name}.rb")), None)

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 ANY_NAME = "*"
@@ -15,14 +16,22 @@ _READS_FACTS_D = "facter_dot_d.rb"
 
 def defined_facts(module: Path) -> frozenset[str]:
     """Their names in lower case, with `*` for each part that Ruby computes."""
-    names: set[str] = set()
+    names = {name for argument, source in _definitions(module) for name in _names(argument, source)}
+    # `a.b` is a part of the structured fact `a`.
+    return frozenset(part.lower() for name in names for part in (name, name.partition(".")[0]))
+
+
+def literal_facts(module: Path) -> frozenset[str]:
+    """Only those whose names are written out where they are defined."""
+    found = (argument for argument, _ in _definitions(module) if _LITERAL.match(argument))
+    return frozenset(name.lower() for argument in found for name in _names(argument, ""))
+
+
+def _definitions(module: Path) -> Iterator[tuple[str, str]]:
     for path in module.glob("lib/facter/**/*.rb"):
         if path.is_file() and path.name != _READS_FACTS_D:
             source = re.sub(r"(?m)^\s*#.*", "", path.read_text("utf-8", errors="replace"))
-            for argument in _DEFINITION.findall(source):
-                names |= _names(argument, source)
-    # `a.b` is a part of the structured fact `a`.
-    return frozenset(part.lower() for name in names for part in (name, name.partition(".")[0]))
+            yield from ((argument, source) for argument in _DEFINITION.findall(source))
 
 
 def is_among(fact: str, defined: frozenset[str], *, even_by_any_name: bool) -> bool:

@@ -98,7 +98,7 @@ class PlanRuntime:
         self, project: Project, inventory: Inventory, dialect: Dialect, load_plan: LoadPlan
     ) -> None:
         self.project = project
-        types = TypeRegistry(lambda: self.modules.paths.values())
+        types = TypeRegistry(lambda: self.modules)
         self._codebase = Codebase(code_paths(project), types.signature)
         self.targets = PlanTargets(inventory, lambda text: self.executor.say("warn", text))
         self.evaluator = self._codebase.evaluator(

@@ -31,7 +31,7 @@ _SHARED_KEYS = {
 }
 _PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config", "apply-settings"}
 _PROJECT_KEYS |= {"tasks", "plans", "orch"}
-_ORCH_KEYS = {"assume-no-exports", "optional-facts"}
+_ORCH_KEYS = {"assume-no-exports", "optional-facts", "cloud-facts", "ruby-timeout"}
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
     *("analytics", "future", "log", "module-install", "policies"),
@@ -67,6 +67,8 @@ class Project:
     not_exported: frozenset[str] = frozenset()
     # Shell patterns for the external facts whose failure does not stop a run.
     optional_facts: tuple[str, ...] = ()
+    cloud_facts: bool = False
+    ruby_timeout: float | None = None
     # From bolt-defaults.yaml: the user's, then the system's.
     inventory_config: tuple[YamlMap, ...] = field(default=(), repr=False)
     # Each file's `plugins`, strongest first. Like the above, they may hold references.
@@ -179,6 +181,8 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
         listed_plans=_listed(own, "plans"),
         not_exported=_not_exported(orch_settings),
         optional_facts=tuple(texts_at(orch_settings, "optional-facts")),
+        cloud_facts=_switch(orch_settings, "cloud-facts", False),
+        ruby_timeout=_count(orch_settings, "ruby-timeout"),
         inventory_config=inventory_config,
         plugins=tuple(map_at(file, "plugins") for file in (own, *defaults)),
         warnings=tuple(warnings),

@@ -153,14 +153,23 @@ class AsyncSession(SessionCore):
         """As `run`, but each `value` is Bolt's report."""
         return await self._apply(manifest, code, flags, as_bolt=True)
 
-    async def facts(self, *names: str, **flags: Unpack[Flags]) -> Results[Result]:
-        """The facts that manifests see, or only those named, such as `os.release.major`."""
-        from orchestrator.actions.facts import GatherFacts
-        from orchestrator.actions.project_code import all_module_facts
+    async def facts(
+        self, *names: str, ruby: bool = False, cloud_facts: bool = False, **flags: Unpack[Flags]
+    ) -> Results[Result]:
+        """A host's facts, or only those named, such as `os.release.major`.
 
-        return await self._perform(
-            flags, lambda *_: GatherFacts(all_module_facts(self.project), names)
-        )
+        Those that modules define in Ruby are resolved if they are named, and all with `ruby`.
+        """
+        from orchestrator.actions.facts import GatherFacts
+        from orchestrator.actions.project_code import all_module_facts, ruby_facts
+
+        project = replace(self.project, cloud_facts=self.project.cloud_facts or cloud_facts)
+
+        def make(*_: object) -> Action:
+            resolver = ruby_facts(project) if names or ruby else None
+            return GatherFacts(all_module_facts(project), names, resolver, "*" if ruby else ())
+
+        return await self._perform(flags, make)
 
     async def lookup(
         self,
@@ -175,7 +184,7 @@ class AsyncSession(SessionCore):
     ) -> Results[Result]:
         """A key's value in Hiera, for each target or for saved facts."""
         from orchestrator.actions.lookup import HieraQuery, LookUp
-        from orchestrator.actions.project_code import all_module_facts, code_paths
+        from orchestrator.actions.project_code import all_module_facts, code_paths, ruby_facts
         from orchestrator.session.catalogs import saved_profile
 
         given = self._with_defaults(flags)
@@ -186,7 +195,10 @@ class AsyncSession(SessionCore):
         with HieraQuery(code_paths(self.project), key, merge, explain, show_sensitive) as query:
             if facts is None:
                 return await self._perform(
-                    flags, lambda *_: LookUp(query, all_module_facts(self.project), node)
+                    flags,
+                    lambda *_: LookUp(
+                        query, all_module_facts(self.project), ruby_facts(self.project), node
+                    ),
                 )
             host = saved_profile(facts, node, self.warn)
             return Results([await in_thread(lambda: query.result_for(host, self.warn))])
@@ -244,7 +256,10 @@ class AsyncSession(SessionCore):
     ) -> dict[str, Any]:
         """Raise InputError for what `run` would refuse, or else count each node's resources."""
         results = await self._compile("STEPS", manifest, code, facts, node, flags)
-        nodes = [{"node": name, "resources": each.resource_count} for name, each in results.items()]
+        nodes = [
+            {"node": name, "resources": each.resource_count} | _ruby_needs(each)
+            for name, each in results.items()
+        ]
         return {"valid": True, "nodes": nodes}
 
     async def graph(
@@ -308,3 +323,9 @@ class AsyncSession(SessionCore):
         if len(targets) != 1:
             raise InputError(f"this takes one target, and --targets selects {len(targets)}")
         return targets[0]
+
+
+def _ruby_needs(result: "CompileResult") -> dict[str, Any]:
+    labels = (label for label in result.steps.labels if label.why_ruby)
+    needs = [{"resource": label.ref, "reason": label.why_ruby} for label in labels]
+    return {"ruby": needs} if needs else {}

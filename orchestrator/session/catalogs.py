@@ -6,9 +6,8 @@ from typing import Any
 
 import trio
 
-from orchestrator.actions.facts import GatherFacts
-from orchestrator.actions.identity import profile_of
-from orchestrator.actions.project_code import all_module_facts, evaluation_settings
+from orchestrator.actions.compiling import CompileForTarget
+from orchestrator.actions.project_code import all_module_facts, evaluation_settings, ruby_facts
 from orchestrator.compile.request import CompileRequest, HostProfile, Product, Recipe
 from orchestrator.compile.result import CompileResult
 from orchestrator.errors import InputError, OrchError
@@ -35,21 +34,34 @@ async def compile_offline(
     """By node. Without a subject an invented host is used, under each name that the code knows."""
     pool = operation.open_compile_pool()
     compiler = await trio.to_thread.run_sync(pool.load, paths, abandon_on_cancel=True)
-    if isinstance(subject, Target):
-        hosts = [await _gathered(operation, project, subject, node)]
-    elif subject is not None:
-        hosts = [saved_profile(subject, node, operation.warn)]
-    else:
-        names = [node] if node else _node_names(compiler.codebase, operation.warn)
-        hosts = [HostProfile(name, STAND_IN_FACTS) for name in names]
-    recipe = Recipe(paths, product, evaluation_settings(project, to_apply=False))
+    settings = evaluation_settings(project, to_apply=False)
+    recipe = Recipe(paths, product, settings, cloud_facts=project.cloud_facts)
     results = {}
-    for host in hosts[:1] if product is Product.GRAPH else hosts:
-        results[host.certname] = result = await pool.compile(CompileRequest(recipe, host))
+
+    def keep(name: str, result: CompileResult) -> None:
+        results[name] = result
         for level, text, position, _ in result.messages:
             said = f"{position}: {text}" if position else text
             if level not in ("debug", "info"):
                 operation.emit(Message("notice" if level == "notice" else "warn", said))
+
+    if isinstance(subject, Target):
+        ruby = ruby_facts(project)
+        action = CompileForTarget(pool, recipe, all_module_facts(project), ruby, node)
+        (visited,) = await operation.step(action, [subject])
+        if visited.error:
+            raise OrchError(f"{subject.name}: {visited.error.message}", kind=visited.error.kind)
+        if isinstance(action.outcome, InputError):
+            raise action.outcome
+        keep(*action.outcome)
+        return results
+    if subject is not None:
+        hosts = [saved_profile(subject, node, operation.warn)]
+    else:
+        names = [node] if node else _node_names(compiler.codebase, operation.warn)
+        hosts = [HostProfile(name, STAND_IN_FACTS) for name in names]
+    for host in hosts[:1] if product is Product.GRAPH else hosts:
+        keep(host.certname, await pool.compile(CompileRequest(recipe, host)))
     return results
 
 
@@ -59,15 +71,6 @@ def saved_profile(saved: SavedFacts, node: str | None, warn: Callable[[str], Non
     else:
         facts, name = read_facts(Path(saved), warn)
     return HostProfile(node or name, facts, platform=platform_of(facts))
-
-
-async def _gathered(
-    operation: Operation, project: Project, target: Target, node: str | None
-) -> HostProfile:
-    (result,) = await operation.step(GatherFacts(all_module_facts(project)), [target])
-    if result.error:
-        raise OrchError(f"{target.name}: {result.error.message}", kind=result.error.kind)
-    return profile_of(target, result.data, platform_of(result.data), node)
 
 
 def _node_names(codebase: Codebase, warn: Callable[[str], None]) -> list[str]:

@@ -64,6 +64,8 @@ class RunFlags(Flags, total=False):
     allow_lockout: bool | None
     show_sensitive: bool | None
     assume_no_exports: bool | None
+    cloud_facts: bool | None
+    ruby_timeout: Annotated[float, msgspec.Meta(gt=0)] | None
 
 
 class UpgradeFlags(Flags, total=False):

@@ -33,12 +33,18 @@ def prepare_run(
         allow_lockout=own.get("allow_lockout", False),
         show_sensitive=own.get("show_sensitive", False),
         optional_facts=project.optional_facts,
+        ruby_timeout=own.get("ruby_timeout", project.ruby_timeout),
         as_bolt=as_bolt,
     )
 
     def make(operation: Operation, _: object) -> Action:
         paths = code_paths(project, find_manifest(project, manifest, code), code)
-        recipe = Recipe(paths, settings=evaluation_settings(project, to_apply=True), tags=tags)
+        recipe = Recipe(
+            paths,
+            settings=evaluation_settings(project, to_apply=True),
+            tags=tags,
+            cloud_facts=own.get("cloud_facts") or project.cloud_facts,
+        )
         return Apply(operation.open_compile_pool(), recipe, settings)
 
     return flags, make

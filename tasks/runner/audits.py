@@ -56,7 +56,10 @@ class Audits:
         for command in provider.commands:
             self._host.commands.require(command)
         attributes = step["audit"]["attributes"]
-        found = {**dict.fromkeys(attributes), **provider.audited_values(attributes)}
+        found = provider.audited_values(attributes)
+        if attributes == ["all"]:  # Of a Ruby type, whose properties only the target knows.
+            attributes = list(found)
+        found = {**dict.fromkeys(attributes), **found}
         values = {}
         for name, value in found.items():
             text = _text(value)

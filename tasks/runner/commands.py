@@ -177,7 +177,7 @@ def _converse(
                 writing.pop().close()
         if exited:
             for descriptor in reading:
-                _leave_open(descriptor)
+                leave_open(descriptor)
             return True
         if time.monotonic() > deadline:
             return False
@@ -188,7 +188,7 @@ def _converse(
     return True
 
 
-def _leave_open(descriptor: int) -> None:
+def leave_open(descriptor: int) -> None:
     """A daemon still holds the pipe. It would die at its next write if nothing read on."""
     import subprocess
 

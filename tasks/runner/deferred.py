@@ -94,7 +94,12 @@ def resolve(resource: Resource, calls: Dict[str, Dict[str, Any]], host: Host) ->
             raise Failure(f"the Deferred '{node['call']}' cannot take these arguments") from None
 
     for attribute, call in calls.items():
-        value = evaluate(call)
+        if "in_ruby" in call:
+            value, is_sensitive = host.notes["ruby"].call(resource, call["in_ruby"])
+            if is_sensitive:
+                resource.sensitive = [*resource.sensitive, attribute]
+        else:
+            value = evaluate(call)
         if value is None or isinstance(value, (list, dict)):
             raise Failure(f"the Deferred value of '{attribute}' is not a string")
         text = _text(value)

@@ -51,6 +51,8 @@ class Describer:
                 description[field] = REDACTED if is_secret else value
         if "before" in description and self._hides_before(resource, change):
             description["before"] = REDACTED
+        if change.resource is not None:
+            description["resource"] = change.resource
         if change.path is not None:
             description["path"] = change.path
         if self._show_diff and change.diff is not None:

@@ -3,6 +3,7 @@
 A step has a `role`. `apply` is a resource. `relay` is an edge of a class, or an anchor: it passes
 on order, failure and refresh. `filtered` is a resource that tags left out: it passes on order and
 failure, and can be owed a refresh. `after` and `notifies` hold positions in the list of steps.
+A `late` step, such as a purge, waits until no other is ready.
 """
 
 import heapq
@@ -46,7 +47,9 @@ class Engine:
         for index, step in enumerate(steps):
             for earlier in step.get("after", ()):
                 self._dependents[earlier].append(index)
-        self._ready = [index for index, unmet in enumerate(self._unmet) if not unmet]
+        self._ready = sorted(
+            self._rank(index) for index, unmet in enumerate(self._unmet) if not unmet
+        )
         self._blocked_by: Dict[int, str] = {}
         # Steps that a change has reached through refresh edges, for real and in preview.
         self._notified: Set[int] = set()
@@ -58,7 +61,7 @@ class Engine:
         put_aside: List[Tuple[int, str, int]] = []
         while self._ready or put_aside:
             if self._ready:
-                index = heapq.heappop(self._ready)
+                index = heapq.heappop(self._ready)[1]
             else:
                 worth_a_try = [entry for entry in put_aside if entry[2] != self._change_count]
                 entry = min(worth_a_try or put_aside)
@@ -71,6 +74,9 @@ class Engine:
                 self._take(index)
             except Unusable as missing:
                 put_aside.append((index, str(missing), self._change_count))
+
+    def _rank(self, index: int) -> Tuple[bool, int]:
+        return self._steps[index].get("late", False), index
 
     def _take(self, index: int) -> None:
         step = self._steps[index]
@@ -154,4 +160,4 @@ class Engine:
                 self._blocked_by.setdefault(dependent, failed)
             self._unmet[dependent] -= 1
             if not self._unmet[dependent]:
-                heapq.heappush(self._ready, dependent)
+                heapq.heappush(self._ready, self._rank(dependent))

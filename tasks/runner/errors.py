@@ -5,6 +5,12 @@ class Failure(Exception):
     """This resource cannot be brought to its state. The message is for the user."""
 
 
+class InvalidCatalog(Failure):
+    """A mistake that only the target could find. Nothing has been changed."""
+
+    kind = "invalid-catalog"
+
+
 class Unusable(Exception):
     """Something that the provider needs is not there yet; the message names it.
 

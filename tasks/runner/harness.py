@@ -1,5 +1,6 @@
 """One resource's turn: bind, read, compare, change, refresh. Only here is a change ever made."""
 
+import contextlib
 import importlib
 from typing import Any, Callable, Dict, List
 
@@ -53,19 +54,10 @@ class Harness:
         provider: Provider = module.provider(resource, self._host)
         for command in provider.commands:
             self._host.commands.require(command)
-        changes = self._host.way_in.guard(resource, list(provider.changes()))
-        descriptions = [self._describer.describe(resource, change) for change in changes]
-        failures = []
-        for change, description in zip(changes, descriptions):
-            try:
-                self._make(turn, resource, change, resource.noop, description)
-                shown.append(description)
-            except (Failure, OSError) as error:
-                if not provider.changes_are_independent:
-                    raise
-                failures.append(describe(error))
-        if failures:
-            raise Failure("\n".join(dict.fromkeys(failures)))
+        changes: List[Change] = []
+        with contextlib.closing(provider.rounds()) as rounds:
+            for named in rounds:
+                changes += self._make_all(turn, provider, named, shown)
         if turn.refresh is None:
             return
         preview = resource.noop or turn.refresh == "preview"
@@ -80,6 +72,25 @@ class Harness:
         else:
             turn.announce()
             turn.refreshed = True
+
+    def _make_all(
+        self, turn: Turn, provider: Provider, named: List[Change], shown: List[Dict[str, Any]]
+    ) -> List[Change]:
+        resource = provider.resource
+        changes = self._host.way_in.guard(resource, named)
+        descriptions = [self._describer.describe(resource, change) for change in changes]
+        failures = []
+        for change, description in zip(changes, descriptions):
+            try:
+                self._make(turn, resource, change, resource.noop, description)
+                shown.append(description)
+            except (Failure, OSError) as error:
+                if not provider.changes_are_independent:
+                    raise
+                failures.append(describe(error))
+        if failures:
+            raise Failure("\n".join(dict.fromkeys(failures)))
+        return changes
 
     def _make(
         self,

@@ -1,6 +1,7 @@
 """The runner's life: greet, answer the controller's requests, and leave when it hangs up."""
 
 import gc
+import importlib
 import os
 import signal
 from typing import Any, Callable, Dict, List
@@ -25,7 +26,16 @@ class Server:
         self._channel = channel
         self._add_modules = add_modules
         self._facts: Dict[str, Any] = {}
-        self.requests = {"facts": self._gather_facts, "apply": self._apply}
+        self._ruby_helper: Any = None
+        self.requests = {
+            "facts": self._gather_facts,
+            "ruby_facts": self._resolve_ruby_facts,
+            "apply": self._apply,
+        }
+
+    def close(self) -> None:
+        if self._ruby_helper:
+            self._ruby_helper.close()
 
     def _gather_facts(self, request: Dict[str, Any]) -> None:
         self._facts = collect(request)
@@ -38,7 +48,21 @@ class Server:
         self._add_modules(b"".join(self._channel.receive_chunks()))
         from .run import apply_steps
 
-        apply_steps(request, self._facts, self._channel)
+        apply_steps(request, self._facts, self._channel, lambda: self._helper(request))
+
+    def _resolve_ruby_facts(self, request: Dict[str, Any]) -> None:
+        self._add_modules(b"".join(self._channel.receive_chunks()))
+        _ruby_module("facts").resolve(request, self._helper(request), self._channel)
+
+    def _helper(self, request: Dict[str, Any]) -> Any:
+        if self._ruby_helper is None:
+            self._ruby_helper = _ruby_module("helper").Helper(self._channel, request["ruby"])
+        return self._ruby_helper
+
+
+def _ruby_module(name: str) -> Any:
+    """By name, so that the controller sends this code only to hosts that need it."""
+    return importlib.import_module(f".ruby.{name}", __package__)
 
 
 def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
@@ -48,7 +72,8 @@ def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
     # Collecting as often as Python would costs a short run a tenth of its time.
     gc.set_threshold(50_000)
     channel = Channel()
-    requests = Server(channel, add_modules).requests
+    server = Server(channel, add_modules)
+    requests = server.requests
     try:
         hello = {"protocol": PROTOCOL_VERSION, "binary": True, "bytecode": bytecode}
         channel.send({"event": "hello", "requests": list(requests), **hello}, urgent=False)
@@ -61,3 +86,5 @@ def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
                 channel.send({"event": "error", "kind": kind, "message": describe(error)})
     except Stopped:
         pass
+    finally:
+        server.close()

@@ -1,6 +1,6 @@
 """What a provider is: it reads, compares and names changes. The engine decides if they are made."""
 
-from typing import TYPE_CHECKING, Any, Callable, Dict, Iterable, List, Optional, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Dict, Generator, Iterable, List, Optional, Sequence
 
 if TYPE_CHECKING:
     from .host import Host
@@ -49,6 +49,7 @@ class Change:
         diff: Optional[Callable[[], str]] = None,
         path: Optional[str] = None,
         outcomes: Sequence[Outcome] = (),
+        resource: Optional[str] = None,
     ) -> None:
         self.attribute = attribute
         self.apply = apply
@@ -58,6 +59,7 @@ class Change:
         self.diff = diff
         self.path = path
         self.outcomes = outcomes
+        self.resource = resource  # one that was generated, if the change is not the step's own
 
 
 class Resource:
@@ -100,6 +102,10 @@ class Provider:
         All changes are collected first and then made in order, until one fails.
         """
         return ()
+
+    def rounds(self) -> Generator[List[Change], None, None]:
+        """For a provider that learns of further changes only as it makes the first ones."""
+        yield list(self.changes())
 
     def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
         """For `audit`: these attributes' values on the host. What is left out is `absent`."""

@@ -1,6 +1,7 @@
 """One `apply` request, from taking the lock to the last report."""
 
-from typing import Any, Dict, List, Set
+import importlib
+from typing import Any, Callable, Dict, List, Set
 
 from . import state
 from .audits import Audits
@@ -20,7 +21,12 @@ from .unfinished import UnfinishedWork
 from .way_in import WayIn
 
 
-def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel) -> None:
+def apply_steps(
+    request: Dict[str, Any],
+    facts: Dict[str, Any],
+    channel: Channel,
+    ruby_helper: Callable[[], object],
+) -> None:
     steps, noop = request["steps"], request["noop"]
     if noop:
         for step in steps:
@@ -49,6 +55,10 @@ def apply_steps(request: Dict[str, Any], facts: Dict[str, Any], channel: Channel
         files.recover(preview=noop)
         contents = Contents(channel, request["contents"])
         host = Host(facts, files, contents, UnfinishedWork(folder), way_in)
+        if request.get("ruby"):
+            # By name, so that the controller sends this code only to hosts that need it.
+            ruby = importlib.import_module(".ruby.provider", __package__)
+            ruby.begin(request, ruby_helper(), host, channel)
         way_in.follow(host, steps)
         describer = Describer(host, request, SecretPlaces(folder))
         harness = Harness(host, describer, before_change=channel.flush)

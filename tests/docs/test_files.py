@@ -43,9 +43,6 @@ def test_yaml_loads_as_what_it_is(project, block):
         project.write("plans/init.yaml", block.text)
         shown = project("plan", "show", "app", code=0).stdout
         assert [name for name in document["parameters"] if name not in shown] == []
-    elif "orch" in document:
-        project.write("bolt-project.yaml", block.text)
-        assert "warning" not in project("inventory", "show", code=0).stderr.lower()
     elif "format" in document:
         project.write("telegraf.asc", "")
         assert read_profile(project.write("profile.yaml", block.text)).name == document["name"]

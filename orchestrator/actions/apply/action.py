@@ -10,11 +10,21 @@ from orchestrator.actions.apply.way_in import describe_login
 from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.identity import profile_of
 from orchestrator.actions.results import RESOURCE_FAILURE, RunResult
-from orchestrator.actions.runner.protocol import Done, Need, Notice, Owed, ProtocolError, StepDone
+from orchestrator.actions.ruby_facts import RubyFacts, RubySettings
+from orchestrator.actions.runner.protocol import (
+    Done,
+    Need,
+    Notice,
+    Owed,
+    ProtocolError,
+    RubyStarted,
+    StepDone,
+)
 from orchestrator.actions.runner.session import RunnerSession, open_runner
 from orchestrator.catalog.steps import Steps
 from orchestrator.compile.pool import CompilePool
-from orchestrator.compile.request import CompileRequest, Recipe
+from orchestrator.compile.request import CompileRequest, HostProfile, Recipe
+from orchestrator.compile.result import CompileResult
 from orchestrator.errors import OrchError
 from orchestrator.facts.external import read_module_facts
 from orchestrator.fleet.action import Action, Visit
@@ -22,7 +32,6 @@ from orchestrator.fleet.events import OutputKind
 from orchestrator.folding import fold_names
 from orchestrator.language.compiled import CompileMessage
 from orchestrator.mappings import deep_merge
-from orchestrator.platforms import Platform
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +43,7 @@ class ApplySettings:
     allow_lockout: bool = False
     show_sensitive: bool = False
     optional_facts: tuple[str, ...] = ()
+    ruby_timeout: float | None = None
     as_bolt: bool = False
     """Whether the code sees `$facts['bolt']`, and the result is Bolt's report."""
 
@@ -58,6 +68,10 @@ class Apply(Action):
         self._settings = settings
         self._added_facts = added_facts or {}
         self._module_facts = read_module_facts(modules.paths.values())
+        self._ruby = RubySettings(
+            keep=not settings.noop, cloud_facts=recipe.cloud_facts, timeout=settings.ruby_timeout
+        )
+        self._ruby_facts = RubyFacts(modules, self._ruby)
         self._said: set[str] = set()
         self._unmatched_tags = recipe.tags.wanted | recipe.tags.skipped
         self._has_compiled = False
@@ -80,7 +94,7 @@ class Apply(Action):
         visit.value["noop"] = settings.noop
         async with open_runner(visit) as runner:
             facts = await ask_for_facts(runner, visit, self._module_facts, settings.optional_facts)
-            steps = await self._compile(visit, facts, runner.platform)
+            facts, steps = await self._compile(visit, runner, facts)
             report = RunReport(
                 visit.value,
                 steps,
@@ -88,9 +102,9 @@ class Apply(Action):
                 show_sensitive=settings.show_sensitive,
             )
             try:
-                await self._apply(visit, runner, steps, report)
+                await self._apply(visit, runner, facts, steps, report)
             except OrchError as error:
-                if error.kind == "orch/locked":
+                if error.kind in ("orch/locked", "orch/invalid-catalog"):
                     visit.changed_nothing()
                 raise OrchError(steps.secrets.text(error.message), kind=error.kind) from None
             finally:
@@ -104,18 +118,24 @@ class Apply(Action):
             lines = [f"{each['resource']}: {each.get('message')}" for each in failed]
             raise OrchError("\n".join(lines), kind=RESOURCE_FAILURE)
 
-    async def _compile(self, visit: Visit, facts: dict[str, Any], platform: Platform) -> Steps:
+    async def _compile(
+        self, visit: Visit, runner: RunnerSession, facts: dict[str, Any]
+    ) -> tuple[dict[str, Any], Steps]:
+        async def attempt(host: HostProfile) -> CompileResult:
+            request = CompileRequest(self._recipe, host)
+            return await self._compiles.compile(request, visit.clock_stopped)
+
         facts = deep_merge(facts, self._added_facts.get(visit.target.name, {}))
         if self._settings.as_bolt:
             facts["bolt"] = True
-        request = CompileRequest(self._recipe, profile_of(visit.target, facts, platform))
-        result = await self._compiles.compile(request, visit.clock_stopped)
+        host = profile_of(visit.target, facts, runner.platform)
+        host, result = await self._ruby_facts.settle(runner, visit, host, attempt)
         self._has_compiled = True
         self._unmatched_tags -= result.tags
         if not result.resource_count:
             self._without_resources.append(visit.target.name)
         self._log_compiler_messages(visit, result.messages)
-        return result.steps
+        return host.facts, result.steps
 
     def _log_compiler_messages(self, visit: Visit, messages: list[CompileMessage]) -> None:
         logs = visit.value["logs"] = []
@@ -132,7 +152,12 @@ class Apply(Action):
                 visit.emit(OutputKind.WARNING, said)
 
     async def _apply(
-        self, visit: Visit, runner: RunnerSession, steps: Steps, report: RunReport
+        self,
+        visit: Visit,
+        runner: RunnerSession,
+        facts: dict[str, Any],
+        steps: Steps,
+        report: RunReport,
     ) -> None:
         settings = self._settings
         if not settings.noop:
@@ -149,8 +174,10 @@ class Apply(Action):
                 "lock_timeout": settings.lock_timeout,
                 "backup_limit": settings.backup_limit,
                 "login": describe_login(visit, settings.allow_lockout, steps.steps),
+                "ruby": steps.ruby and steps.ruby | self._ruby.for_runner(facts),
             },
-            steps,
+            steps.providers,
+            steps.single_files,
         )
         # A sound runner asks and warns a few times at most for each thing that it was given.
         allowance = 100 + 8 * (len(steps.steps) + len(steps.payload.expected))
@@ -160,9 +187,9 @@ class Apply(Action):
                     for event in report.add(done):
                         visit.emit(*event)
                 case Need(contents=digests):
-                    if not all(digest in steps.payload for digest in digests):
-                        raise ProtocolError("the target asked for a file outside its catalog")
-                    await runner.send_contents(map(steps.payload.chunks, dict.fromkeys(digests)))
+                    await runner.send_from(steps.payload, digests)
+                case RubyStarted(runtime=runtime):
+                    report.note_runtime(runtime)
                 case Notice(message=message):
                     visit.emit(OutputKind.WARNING, steps.secrets.text(message))
                 case Owed() as debts:

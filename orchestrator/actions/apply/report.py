@@ -29,6 +29,10 @@ class RunReport:
         value["resources"] = []
         value["reboot_required"] = False
 
+    def note_runtime(self, runtime: str) -> None:
+        refs = [label.ref for label in self._steps.labels if label.why_ruby]
+        self._value["ruby"] = {"runtime": runtime[:200], "resources": refs}
+
     def add(self, done: StepDone) -> Iterator[Output]:
         if done.step not in self.unreported:
             raise ProtocolError("the target reported on a step that it was not given, or twice")
@@ -44,6 +48,8 @@ class RunReport:
         }
         if resource.position:
             entry |= {"file": resource.position.file, "line": resource.position.line}
+        if resource.why_ruby:
+            entry["ruby"] = True
         if done.message is not None:
             entry["message"] = self._secrets.text(done.message)
         entry["changes"] = [self._change(change) for change in done.changes]
@@ -109,6 +115,8 @@ def _indented(text: str) -> str:
 def describe_change(change: dict[str, Any], ref: str) -> str:
     path = change.get("path")
     where = f"{path}: " if path and f"[{path}]" not in ref else ""
+    if generated := change.get("resource"):
+        where = f"{generated}: "
     if "note" in change:
         what = change["note"]
     else:

@@ -44,6 +44,15 @@ class Facts(_Message, tag="facts"):
     failures: list[str] = []  # those that could not be read or run, each with the cause
 
 
+class ResolvedFacts(_Message, tag="ruby_facts"):
+    facts: dict[str, Any]
+    unavailable: dict[str, str] = {}  # why, for each that Puppet might have found
+
+
+class RubyStarted(_Message, tag="ruby"):
+    runtime: str
+
+
 class Need(_Message, tag="need"):
     contents: list[str]
 
@@ -69,6 +78,7 @@ class Change(msgspec.Struct, omit_defaults=True):
     after: Any = None
     note: str | None = None
     path: str | None = None
+    resource: str | None = None  # one that the step's own has generated
     diff: str | None = None
     noop: bool = False
 
@@ -98,12 +108,23 @@ class Done(_Message, tag="done"):
 
 
 class Aborted(_Message, tag="error"):
-    kind: Literal["locked", "runner-error"]
+    kind: Literal["locked", "invalid-catalog", "runner-error"]
     message: str
 
 
 RunnerMessage = (
-    Hello | Facts | Need | Ping | RuntimeWanted | Notice | StepDone | Owed | Done | Aborted
+    Hello
+    | Facts
+    | ResolvedFacts
+    | RubyStarted
+    | Need
+    | Ping
+    | RuntimeWanted
+    | Notice
+    | StepDone
+    | Owed
+    | Done
+    | Aborted
 )
 
 

@@ -4,7 +4,7 @@ import base64
 import contextlib
 import json
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.actions.runner import powershell_sources, python_bundles, python_sources
@@ -19,7 +19,7 @@ from orchestrator.actions.runner.protocol import (
     RunnerMessage,
     RuntimeWanted,
 )
-from orchestrator.catalog.steps import Steps
+from orchestrator.catalog.payload import Payload
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Visit
 from orchestrator.platforms import Platform
@@ -46,6 +46,9 @@ class RunnerSession:
         self._reader = MessageReader()
         self._received: deque[RunnerMessage] = deque()
         self._stderr = b""
+        self._sent: set[str] = set()
+        # The facts that the inventory or facts.d has set, which no module's Ruby may replace.
+        self.facts_of_others: frozenset[str] = frozenset()
         self._hello: Hello | None = None
         self._outgoing = bytearray(python_bundles.first_bundle() if platform == "posix" else b"")
 
@@ -53,14 +56,19 @@ class RunnerSession:
         """Known once the runner has answered anything."""
         return self._hello is not None and request in self._hello.requests
 
-    async def send_with_code(self, request: dict[str, Any], steps: Steps) -> None:
+    async def send_with_code(
+        self,
+        request: dict[str, Any],
+        providers: frozenset[str],
+        single_files: Mapping[str, str] | None = None,
+    ) -> None:
         """Send a request with the code that its steps need and the runner does not have yet."""
         if self.platform == "windows":
-            await self.send(
-                request | {"modules": powershell_sources.apply_sources(steps.providers)}
-            )
+            await self.send(request | {"modules": powershell_sources.apply_sources(providers)})
             return
-        sources = python_sources.apply_sources(steps.providers, tuple(steps.single_files.items()))
+        sources = python_sources.apply_sources(providers, tuple((single_files or {}).items()))
+        sources = {path: text for path, text in sources.items() if path not in self._sent}
+        self._sent.update(sources)
         bytecode = self._hello is not None and self._hello.bytecode
         bundle = python_bundles.later_bundle(tuple(sources.items()), bytecode)
         self._outgoing += _line(request)
@@ -69,6 +77,11 @@ class RunnerSession:
     async def send(self, request: dict[str, Any]) -> None:
         self._outgoing += _line(request)
         await self._flush()
+
+    async def send_from(self, payload: Payload, digests: list[str]) -> None:
+        if not all(digest in payload for digest in digests):
+            raise ProtocolError("the target asked for a file outside its catalog")
+        await self.send_contents(map(payload.chunks, dict.fromkeys(digests)))
 
     async def send_contents(self, contents: Iterable[Iterable[bytes]]) -> None:
         binary = self._hello is not None and self._hello.binary

@@ -147,7 +147,9 @@ class RunTask(Action):
             return [self._hidden(item, keep_texts) for item in value]
         if isinstance(value, dict):
             return {
-                key if key in _RESULT_KEYS else self._secrets.text(key): self._hidden(item, keep_texts)
+                key if key in _RESULT_KEYS else self._secrets.text(key): self._hidden(
+                    item, keep_texts
+                )
                 for key, item in value.items()
             }
         if value is None or isinstance(value, bool) or (keep_texts and isinstance(value, str)):

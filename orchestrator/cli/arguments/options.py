@@ -251,6 +251,11 @@ class SubjectOptions(FleetOptions):
     ] = None
 
 
+CloudFactsOption = Annotated[
+    bool, typer.Option("--cloud-facts", help="Let facts ask a cloud's metadata service.")
+]
+
+
 def with_options(command: Callable[..., int | None]) -> Callable[..., int | None]:
     """Show typer each field of the command's options class as a parameter of its own."""
     parameters = inspect.signature(command, eval_str=True).parameters.values()

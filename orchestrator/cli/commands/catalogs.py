@@ -61,8 +61,18 @@ def validate(
     else:
         for each in verdict["nodes"]:
             text = f"{each['node']}: valid, {counted(each['resources'], 'resource')}"
-            console.screen.out.print(Line(text, "green"))
+            console.screen.out.print(Line(text, "green"), *_ruby_lines(each.get("ruby", [])))
     return 0
+
+
+def _ruby_lines(needs: list[dict[str, str]]) -> list[Line]:
+    by_reason: dict[str, list[str]] = {}
+    for each in needs:
+        by_reason.setdefault(each["reason"], []).append(each["resource"])
+    return [
+        Line(f"  Needs Ruby, since {reason}: {', '.join(refs)}")
+        for reason, refs in by_reason.items()
+    ]
 
 
 @with_options

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from orchestrator.cli.arguments.options import FleetOptions, with_options
+from orchestrator.cli.arguments.options import CloudFactsOption, FleetOptions, with_options
 from orchestrator.cli.output.screen import Line
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ def facts(
             metavar="[NAME]...", help="Only these, such as os.release.major.", show_default=False
         ),
     ] = None,
+    ruby: Annotated[
+        bool, typer.Option("--ruby", help="Add all the facts that modules define in Ruby.")
+    ] = False,
+    cloud_facts: CloudFactsOption = False,
 ) -> int:
     """Show the facts that manifests see on targets.
 
@@ -30,7 +34,11 @@ def facts(
     console = open_session(options)
     targets = console.select()
     return show_results(
-        console, lambda: console.session.facts(*names or (), targets=targets), _describe
+        console,
+        lambda: console.session.facts(
+            *names or (), targets=targets, ruby=ruby, cloud_facts=cloud_facts
+        ),
+        _describe,
     )
 
 

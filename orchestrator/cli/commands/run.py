@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from orchestrator.cli.arguments.manifests import CodeOption, ManifestArgument, split_arguments
-from orchestrator.cli.arguments.options import ApplyingOptions, with_options
-from orchestrator.cli.output.screen import Line, to_json
+from orchestrator.cli.arguments.options import ApplyingOptions, CloudFactsOption, with_options
+from orchestrator.cli.output.screen import Line, counted, to_json
 
 if TYPE_CHECKING:
     from orchestrator import Results, RunResult
@@ -64,6 +64,11 @@ def run(
         bool,
         typer.Option("--assume-no-exports", help="Take it that no other host exports resources."),
     ] = False,
+    cloud_facts: CloudFactsOption = False,
+    ruby_timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="End a Ruby provider or fact that takes longer."),
+    ] = None,
 ) -> int:
     """Apply Puppet code to targets.
 
@@ -91,6 +96,8 @@ def run(
             allow_lockout=options.allow_lockout,
             show_sensitive=options.show_sensitive,
             assume_no_exports=assume_no_exports,
+            cloud_facts=cloud_facts,
+            ruby_timeout=ruby_timeout,
         ),
         _describe,
         status=_detailed_status if detailed_exitcodes else plain_status,
@@ -107,6 +114,10 @@ def _bolts_document(results: "Results[RunResult]") -> Iterator[str]:
 
 def _describe(result: "RunResult") -> list[Line]:
     lines = [Line(_counts(result.summary))] if result.summary else []
+    if ruby := result.data.get("ruby"):
+        types = ", ".join(sorted({ref.partition("[")[0].lower() for ref in ruby["resources"]}))
+        count = counted(len(ruby["resources"]), "resource")
+        lines.append(Line(f"{count} in Ruby ({ruby['runtime']}): {types}"))
     if owed := result.data.get("owed_refreshes"):
         receivers = ", ".join(debt["resource"] for debt in owed)
         lines.append(Line(f"Still owed a refresh: {receivers}", "yellow"))

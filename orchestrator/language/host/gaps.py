@@ -1,10 +1,12 @@
 """The gaps that a compilation has run into in what is known of its host."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from orchestrator.language import ruby_facts
 from orchestrator.language.diagnostics import Code, Diagnostic
 from orchestrator.language.host import missing_facts
-from orchestrator.language.host.inputs import HostInputs
+from orchestrator.language.host.inputs import HostInputs, Reads
 from orchestrator.language.modules import Modules
 
 
@@ -41,6 +43,30 @@ def find_gaps(host: HostInputs, modules: Modules) -> Iterator[Diagnostic]:
                 f"target '{other}'",
                 "Correct the host's name, or set that fact under 'facts' in the inventory.",
             )
+    yield from (gap for _, gap in _fact_gaps(host, modules))
+
+
+class WantedFacts(NamedTuple):
+    names: frozenset[str]  # `*` stands for all
+    # What had been read when the first was missed. Hosts that agree on that will miss it too.
+    reads: Reads
+
+
+def wanted_facts(host: HostInputs, modules: Modules, *, cloud: bool) -> WantedFacts | None:
+    """The facts that the code has read, and that Ruby on the host could supply."""
+    missed = [name for name, _ in _fact_gaps(host, modules)]
+    missed = [name for name in missed if cloud or name not in missing_facts.CLOUD_FACTS]
+    doubted = [name for name in host.unsettled if host.has_read_fact(name)]
+    if not missed and not doubted:
+        return None
+    names = frozenset(
+        [*doubted, *(ruby_facts.ANY_NAME if name is None else name for name in missed)]
+    )
+    count = None if doubted else min(host.misses[name].paths_read for name in missed)
+    return WantedFacts(names, host.reads._replace(paths=host.reads.paths[:count]))
+
+
+def _fact_gaps(host: HostInputs, modules: Modules) -> Iterator[tuple[str | None, Diagnostic]]:
     for name, miss in host.misses.items():
         if name is None:
             gap = missing_facts.gap_for_listing(miss.position, host.known_facts, modules)
@@ -51,4 +77,4 @@ def find_gaps(host: HostInputs, modules: Modules) -> Iterator[Diagnostic]:
         else:
             continue
         if gap:
-            yield gap
+            yield name, gap

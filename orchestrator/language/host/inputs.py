@@ -37,6 +37,7 @@ class _NotPlain(Exception):
 class Miss(NamedTuple):
     position: Position | None
     surely_a_fact: bool
+    paths_read: int  # how many had been read by then
 
 
 class HostInputs:
@@ -47,11 +48,14 @@ class HostInputs:
         variables: Mapping[str, Any] | None = None,
         identity: Identity | None = None,
         weak_variables: Mapping[str, Any] | None = None,
+        unsettled: frozenset[str] = frozenset(),
     ) -> None:
         """Without facts, as in a plan, there are no built-in variables either.
 
         A fact of None is known to be absent. `variables` win over facts, and facts over the weak.
+        The facts in `unsettled` have a value, which a module's Ruby may yet replace.
         """
+        self.unsettled = unsettled
         self.name = name
         self.identity = identity or Identity()
         self.known_facts = facts or {}
@@ -104,7 +108,7 @@ class HostInputs:
     def note_miss(self, name: str | None, *, surely_a_fact: bool) -> None:
         known = self.misses.get(name)
         if known is None or surely_a_fact > known.surely_a_fact:
-            self.misses[name] = Miss(self.reading_at, surely_a_fact)
+            self.misses[name] = Miss(self.reading_at, surely_a_fact, len(self._paths))
 
     def _note_guess(self, key: str | None) -> None:
         for guessed in self._guessed:
@@ -202,7 +206,7 @@ class HostInputs:
             # What decides whether the same reads run into a gap.
             self.identity.likely_certname if reads.likely_certname else None,
             self.missed_node(reads.node_definitions) is not None,
-            (self._absent, self._guessed, tuple(self.identity.borrowed_names)),
+            (self._absent, self.unsettled, self._guessed, tuple(self.identity.borrowed_names)),
             tuple(only_from_facter(self.known_facts)),
         )
 

@@ -1,7 +1,10 @@
-"""Telling a fact that a host does not have from one that only Puppet would have found."""
+"""Telling a fact that a host does not have from one that only Ruby on the host can find.
+
+A host's facts hold `*` once every fact of every module has been asked for.
+"""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from orchestrator.errors import Position
@@ -21,7 +24,11 @@ _CLOUD_FACTS = {
     "google": ("cloud", "gce"),
     "7783-7084-3265-9085-8269-3286-77": ("cloud", "az_metadata"),
 }
+CLOUD_FACTS = frozenset(name for names in _CLOUD_FACTS.values() for name in names)
 _SUPPLY = "Set it under 'facts' in the inventory, or in facts.d; null says that the host has none."
+CLOUD_SWITCH = (
+    "With --cloud-facts, or 'cloud-facts' under 'orch' in bolt-project.yaml, it is asked."
+)
 
 
 def gap_for(
@@ -36,45 +43,56 @@ def gap_for(
     if name in only_from_facter(facts):
         return Diagnostic(
             Code.MISSING_FACT,
-            f"The code reads the fact '{name}', which orch does not gather",
-            _SUPPLY,
+            f"The code reads the fact '{name}', which "
+            + ("takes a cloud's metadata service" if name in CLOUD_FACTS else "takes Facter"),
+            f"{CLOUD_SWITCH} {_SUPPLY}" if name in CLOUD_FACTS else _SUPPLY,
             position,
         )
     if _GATHERED.fullmatch(name):
         return None
-    for vaguely in (False, True) if surely_a_fact else (False,):
+    for vaguely in (
+        (False, True) if surely_a_fact and ruby_facts.ANY_NAME not in facts else (False,)
+    ):
         for module, defined in modules.ruby_facts.items():
             if ruby_facts.is_among(name, defined, even_by_any_name=vaguely):
                 cause = (
                     f"The code reads the fact '{name}', which the module '{module}' "
-                    f"{'may define' if vaguely else 'defines'} in Ruby that orch does not run"
+                    f"{'may define' if vaguely else 'defines'} in Ruby, "
+                    "and orch runs that only on a Linux target"
                 )
                 return Diagnostic(Code.MISSING_FACT, cause, _SUPPLY, position)
     return None
 
 
 def gap_for_listing(
-    position: Position | None, known: Iterable[str], modules: Modules
+    position: Position | None, known: Collection[str], modules: Modules
 ) -> Diagnostic | None:
     """For code that goes through all the facts."""
     defined = {name for names in modules.ruby_facts.values() for name in names}
-    missing = sorted(
-        name
-        for name in defined.difference(known)
-        if ruby_facts.ANY_NAME not in name and not _GATHERED.fullmatch(name)
-    )
-    if not missing:
+    missing = sorted(name for name in defined.difference(known) if not _GATHERED.fullmatch(name))
+    if not missing or ruby_facts.ANY_NAME in known:
         return None
     return Diagnostic(
         Code.MISSING_FACT,
-        "The code goes through all facts, and modules define these in Ruby that orch does not run: "
-        + ", ".join(missing),
+        "The code goes through all facts, and modules define these in Ruby, which orch runs only "
+        f"on a Linux target: {', '.join(missing)}",
         _SUPPLY.replace("Set it", "Set each"),
         position,
     )
 
 
+def replaceable_facts(gathered: Iterable[str], modules: Modules) -> frozenset[str]:
+    """Those of orch's own facts that a module defines too, and may give another value."""
+    named = modules.literal_ruby_facts.intersection(gathered)
+    return frozenset(name for name in named if not _GATHERED.fullmatch(name))
+
+
+def is_gathered(name: str) -> bool:
+    return bool(_GATHERED.fullmatch(name))
+
+
 def only_from_facter(facts: Mapping[str, Any]) -> Iterator[str]:
+    yield from ("augeas", "augeasversion")
     if facts.get("is_virtual") is True:
         yield "hypervisors"
     firmware = str(facts.get("dmi")).lower()

@@ -1,16 +1,19 @@
 """`apply` blocks and `apply_prep`."""
 
+import re
 from typing import Any
 
 from orchestrator.actions.apply import defaults
 from orchestrator.actions.apply.action import Apply, ApplySettings
 from orchestrator.actions.facts import GatherFacts
-from orchestrator.actions.project_code import code_paths, evaluation_settings
+from orchestrator.actions.project_code import code_paths, evaluation_settings, ruby_facts
 from orchestrator.compile.request import ApplyBlock, Recipe
 from orchestrator.facts.external import read_module_facts
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import Block, Function, FunctionTable
 from orchestrator.language.evaluation.scope import PENDING, Scope
+from orchestrator.language.modules import Modules
+from orchestrator.language.ruby_facts import is_among
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError
 from orchestrator.mappings import deep_merge
@@ -43,13 +46,25 @@ def apply_prep(site: CallSite, targets: Any, given: dict[str, Any] | None = None
     step.accept("_required_modules")
     modules = read_module_facts(step.runtime.modules.paths.values())
     modules.slow = True
-    action = GatherFacts(modules)
+    # An apply block resolves what it reads by itself. These are for the plans' own code.
+    ruby = ruby_facts(step.runtime.project)
+    named = set(filter(ruby.defines, _quoted_words(site, step.runtime.modules)))
+    action = GatherFacts(modules, ruby=ruby, ruby_names=named)
     action.is_preview = True  # Or a health check would fail the hosts that the plan is to mend.
     results = step.perform(action)
     for value, result in results:
         if result.ok:
             value.change(facts=deep_merge(value.target.facts, result.data)).added_facts = {}
     return step.conclude([ResultValue.of(*pair) for pair in results])
+
+
+def _quoted_words(site: CallSite, modules: Modules) -> set[str]:
+    """The names of Ruby facts that stand in quotes in the plans that have been loaded."""
+    texts = {site.token.source.text} if site.token else set()
+    texts |= {program.token.source.text for program in modules.programs_read()}
+    words = {word for text in texts for word in re.findall(r"""['"](\w+)['".]""", text)}
+    patterns = frozenset().union(*modules.ruby_facts.values())
+    return {word for word in words if is_among(word, patterns, even_by_any_name=False)}
 
 
 class _BlockDialect(ProjectDialect):
@@ -90,7 +105,10 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         secrets,
     )
     recipe = Recipe(
-        code_paths(project), settings=evaluation_settings(project, to_apply=True), block=block
+        code_paths(project),
+        settings=evaluation_settings(project, to_apply=True),
+        block=block,
+        cloud_facts=project.cloud_facts,
     )
     settings = ApplySettings(
         noop=options.get("_noop", False),
@@ -100,6 +118,7 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         allow_lockout=runtime.allow_lockout,
         show_sensitive=runtime.show_sensitive,
         optional_facts=project.optional_facts,
+        ruby_timeout=project.ruby_timeout,
         as_bolt=True,
     )
     added_facts = {str(each): each.added_facts for each in step.targets}

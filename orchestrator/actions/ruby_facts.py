@@ -1,0 +1,177 @@
+"""Resolving, on the target, the facts that modules define in Ruby and that the code reads.
+
+Which those are shows only when the code is evaluated, and a value may lead to further reads. So
+evaluating and asking take turns. Each turn asks for more widely, which keeps the turns few.
+"""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from orchestrator.actions.apply import defaults
+from orchestrator.actions.runner.protocol import Need, Notice, ProtocolError, ResolvedFacts
+from orchestrator.actions.runner.session import RunnerSession
+from orchestrator.catalog.payload import Payload
+from orchestrator.errors import OrchError
+from orchestrator.facts.legacy import with_legacy_facts
+from orchestrator.fleet.action import Visit
+from orchestrator.fleet.events import OutputKind
+from orchestrator.language.host import missing_facts
+from orchestrator.language.modules import Modules
+from orchestrator.language.ruby_facts import ANY_NAME
+
+if TYPE_CHECKING:
+    from orchestrator.catalog.libraries import Libraries
+    from orchestrator.compile.request import HostProfile
+
+_TURN_FOR_WHOLE_MODULES = 2
+_TURN_FOR_ALL = 3
+_MOST_MESSAGES = 1000
+
+
+class _Attempt(Protocol):
+    @property
+    def wanted_facts(self) -> frozenset[str]: ...
+
+
+_Result = TypeVar("_Result", bound=_Attempt)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RubySettings:
+    """How Ruby runs on a target."""
+
+    keep: bool = False  # whether what is sent may stay there
+    cloud_facts: bool = False
+    timeout: float | None = None
+
+    def for_runner(self, facts: dict[str, Any]) -> dict[str, Any]:
+        known = with_legacy_facts({name: each for name, each in facts.items() if name != ANY_NAME})
+        in_cloud = missing_facts.CLOUD_FACTS.intersection(missing_facts.only_from_facter(facts))
+        # Elsewhere there is no metadata service, so these are absent without any asking.
+        absent = () if self.cloud_facts else missing_facts.CLOUD_FACTS - in_cloud
+        return {
+            "keep": self.keep,
+            "cloud_facts": self.cloud_facts,
+            "read_timeout": self.timeout or defaults.RUBY_READ_TIMEOUT,
+            "change_timeout": self.timeout or defaults.RUBY_CHANGE_TIMEOUT,
+            "facts": dict.fromkeys(absent) | known,
+        }
+
+
+class RubyFacts:
+    """One serves all the targets of an action, so that each learns from those before it."""
+
+    def __init__(self, modules: Modules, settings: RubySettings) -> None:
+        self._modules = modules
+        self.settings = settings
+        # By what a host wanted first: all that such hosts have gone on to want.
+        self._learned: dict[frozenset[str], set[str]] = defaultdict(set)
+
+    @cached_property
+    def _libraries(self) -> "Libraries":
+        from orchestrator.catalog.libraries import Libraries
+
+        return Libraries(self._modules)
+
+    def defines(self, name: str) -> bool:
+        if name in missing_facts.CLOUD_FACTS:
+            return self.settings.cloud_facts
+        return not missing_facts.is_gathered(name) and bool(self._libraries.of_fact(name))
+
+    async def settle(
+        self,
+        runner: RunnerSession,
+        visit: Visit,
+        host: "HostProfile",
+        attempt: Callable[["HostProfile"], Awaitable[_Result]],
+    ) -> tuple["HostProfile", _Result]:
+        """Repeat `attempt` with more facts until it wants none."""
+        if runner.serves("ruby_facts"):
+            own = with_legacy_facts(host.facts).keys() - runner.facts_of_others
+            unsettled = missing_facts.replaceable_facts(own, self._modules)
+            host = replace(host, can_be_asked=True, unsettled_facts=unsettled)
+        learned: set[str] | None = None
+        unavailable: dict[str, str] = {}
+        turn = 0
+        while wanted := (result := await attempt(host)).wanted_facts:
+            _refuse(unavailable, wanted)
+            learned = self._learned[wanted] if learned is None else learned
+            learned |= wanted | self._wider(learned | wanted, turn)
+            names = {name for name in learned if name not in host.facts} | wanted
+            answer = await self._ask(runner, visit, host.facts, names)
+            unavailable |= answer.unavailable
+            _refuse(unavailable, wanted)
+            facts = _with_answer(
+                host.facts, names - unavailable.keys(), answer, host.unsettled_facts
+            )
+            host = replace(host, facts=facts, unsettled_facts=host.unsettled_facts - names)
+            turn += 1
+        return host, result
+
+    async def add(
+        self, runner: RunnerSession, visit: Visit, facts: dict[str, Any], names: Collection[str]
+    ) -> dict[str, Any]:
+        """The facts with those of `names` that the host has. `*` stands for all."""
+        if not runner.serves("ruby_facts"):
+            listed = ", ".join(sorted(set(names) - {ANY_NAME})) or "modules' facts"
+            visit.emit(OutputKind.WARNING, f"orch runs no Ruby on Windows, so it lacks {listed}")
+            return facts
+        answer = await self._ask(runner, visit, facts, names)
+        for name, cause in answer.unavailable.items():
+            visit.emit(OutputKind.WARNING, f"the fact '{name}' cannot be had: {cause}")
+        return _with_answer(facts, (), answer, ())
+
+    def _wider(self, names: set[str], turn: int) -> set[str]:
+        if turn < _TURN_FOR_WHOLE_MODULES:
+            return set()
+        if turn >= _TURN_FOR_ALL:
+            return {ANY_NAME}
+        owners = {module for name in names for module in self._libraries.of_fact(name)}
+        theirs = (name for module in owners for name in self._modules.ruby_facts[module])
+        return {name for name in theirs if ANY_NAME not in name and self.defines(name)}
+
+    async def _ask(
+        self, runner: RunnerSession, visit: Visit, facts: dict[str, Any], names: Collection[str]
+    ) -> ResolvedFacts:
+        payload = Payload()
+        modules = {module for name in names for module in self._libraries.of_fact(name)}
+        ruby = self._libraries.offer(modules, payload) | self.settings.for_runner(facts)
+        request = {"op": "ruby_facts", "names": sorted(names), "ruby": ruby}
+        await runner.send_with_code(request, frozenset({"ruby.facts"}))
+        for _ in range(_MOST_MESSAGES):
+            match await runner.receive():
+                case Need(contents=digests):
+                    await runner.send_from(payload, digests)
+                case Notice(message=message):
+                    visit.emit(OutputKind.WARNING, message)
+                case ResolvedFacts() as answer:
+                    if ANY_NAME not in names:
+                        answer.facts = {name: answer.facts.get(name) for name in names}
+                    return answer
+                case _:
+                    break
+        raise ProtocolError("the target did not answer with its modules' facts")
+
+
+def _with_answer(
+    facts: dict[str, Any], asked: Collection[str], answer: ResolvedFacts, unsettled: Collection[str]
+) -> dict[str, Any]:
+    """A module's fact replaces nothing but a core fact. What was asked for in vain is None."""
+    found = {name: value for name, value in answer.facts.items() if value is not None}
+    # Hierarchies pick a node's own data by it, so it is not the target's to choose.
+    found.pop("clientcert", None)
+    settled = with_legacy_facts(facts).keys() - set(unsettled)
+    absent = dict.fromkeys(name for name in asked if name not in settled and name not in unsettled)
+    return facts | absent | {name: value for name, value in found.items() if name not in settled}
+
+
+def _refuse(unavailable: dict[str, str], wanted: frozenset[str]) -> None:
+    for name in sorted(wanted & unavailable.keys()):
+        raise OrchError(
+            f"The code reads the fact '{name}', which cannot be had: {unavailable[name]}\n"
+            "You can also set it under 'facts' in the inventory, or in facts.d.",
+            kind="orch/missing-input",
+        )

@@ -1,0 +1,91 @@
+"""Which resources need Ruby. A port serves wherever it is known to do what the original does."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from orchestrator.catalog import deferred
+from orchestrator.catalog.single_file import SingleFileType
+from orchestrator.catalog.spec import ResourceType
+from orchestrator.language.compiled import Resource
+from orchestrator.language.modules import Modules
+from orchestrator.language.ports import why_not_ported
+from orchestrator.language.resource_types import CORE_TYPES
+from orchestrator.platforms import Platform
+
+# Puppet's own providers for Linux. Those that orch has not ported are run by Puppet.
+_PUPPETS_PROVIDERS = {
+    "package": (
+        *("apk", "aptitude", "aptrpm", "opkg", "pacman", "portage", "puppetserver_gem", "rug"),
+        *("tdnf", "up2date", "urpmi", "xbps"),
+    ),
+    "service": ("daemontools", "gentoo", "openrc", "openwrt", "runit", "upstart"),
+    "user": ("ldap",),
+    "group": ("ldap",),
+}
+# A file and its fragments find each other in one catalog, so they go to Ruby together.
+_CONCAT = ("concat_file", "concat_fragment")
+
+
+class RubyChoice:
+    def __init__(self, modules: Modules, find_port: Callable[[str], ResourceType | None]) -> None:
+        self._modules = modules
+        self._find_port = find_port
+        self._owner = cache(self._module_of_type)
+        self._provider_owner = cache(self._module_of_provider)
+
+    def reasons(self, resources: Sequence[Resource], platform: Platform) -> dict[Resource, str]:
+        """For each resource that needs Ruby, why."""
+        found = {each: why for each in resources if (why := self._reason(each, platform))}
+        if first := next((each for each in found if each.type.lower() in _CONCAT), None):
+            family = (each for each in resources if each.type.lower() in _CONCAT)
+            found = dict.fromkeys(family, f"concat is run as a whole, and {found[first]}") | found
+        return found
+
+    def _reason(self, resource: Resource, platform: Platform) -> str | None:
+        name = resource.type.lower()
+        port = self._find_port(name)
+        if port is None:
+            owner = self._owner(name)
+            return f"'{name}' is a Ruby type of " + (f"the module {owner}" if owner else "Puppet's")
+        if isinstance(port, SingleFileType):
+            return None
+        reason = why_not_ported(self._modules, "type", name) or port.needs_ruby(resource)
+        # On Windows the port's own refusal says more than that there is no Ruby.
+        if reason or platform == "windows":
+            return reason
+        return self._for_provider(resource, port) or self._for_attribute(resource, port)
+
+    def _for_provider(self, resource: Resource, port: ResourceType) -> str | None:
+        provider = resource.parameters.get("provider")
+        if not isinstance(provider, str):
+            return None
+        attribute = port.attributes.get("provider")
+        is_ported = attribute is not None and attribute.check.normalise(provider) is not None
+        owner = self._provider_owner(port.name, provider)
+        if owner and not (is_ported and owner == self._owner(port.name)):
+            return f"the provider '{provider}' is Ruby of the module {owner}"
+        if not is_ported and provider in _PUPPETS_PROVIDERS.get(port.name, ()):
+            return f"the provider '{provider}' is Ruby of Puppet's"
+        return None
+
+    def _for_attribute(self, resource: Resource, port: ResourceType) -> str | None:
+        for name, value in resource.parameters.items():
+            if name in port.unsupported and self._owner(port.name):
+                return f"orch's {port.name} lacks '{name}'"
+            is_beyond = deferred.holds_call(value) and not deferred.can_defer(
+                port.name, name, value
+            )
+            if is_beyond and (port.name in CORE_TYPES or self._owner(port.name)):
+                return f"orch's {port.name} cannot take a Deferred '{name}'"
+        return None
+
+    def _module_of_type(self, name: str) -> str | None:
+        return self._module_with(f"type/{name}.rb")
+
+    def _module_of_provider(self, type_name: str, provider: str) -> str | None:
+        is_name = provider.isidentifier()
+        return self._module_with(f"provider/{type_name}/{provider}.rb") if is_name else None
+
+    def _module_with(self, file: str) -> str | None:
+        paths = self._modules.paths.items()
+        return next((name for name, root in paths if (root / "lib/puppet" / file).is_file()), None)

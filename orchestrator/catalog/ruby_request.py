@@ -1,0 +1,100 @@
+"""What the Ruby helper on a target is told of a catalog.
+
+It hears of every resource, since types look at their neighbours and a purge must spare them.
+"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from orchestrator.catalog import deferred
+from orchestrator.catalog.checked import CheckedCatalog
+from orchestrator.catalog.checks import BadValueError, flatten
+from orchestrator.catalog.libraries import Libraries, files_below, pack
+from orchestrator.catalog.payload import Payload
+from orchestrator.catalog.ruby_type import PURGING_TYPES, RubyType
+from orchestrator.catalog.spec import CheckedResource, error_at
+from orchestrator.catalog.validation import METAPARAMETERS
+from orchestrator.language.catalog_json import value_to_data
+from orchestrator.language.compiled import Resource
+from orchestrator.language.secret_flow import leaves
+from orchestrator.language.values import Sensitive
+from orchestrator.language.values.marks import unmarked
+
+_MODULE_URL = "puppet:///modules/"
+
+
+def ruby_request(
+    checked: CheckedCatalog, step_of: Mapping[Resource, int], libraries: Libraries, payload: Payload
+) -> dict[str, Any]:
+    modules: set[str] = set()
+    files: dict[str, Path] = {}
+    entries = []
+    for resource, declared in checked.declared.items():
+        is_selected = checked.tags.selects(resource)
+        is_applied = is_selected and isinstance(declared.type, RubyType)
+        entries.append({"step": step_of[resource], **_entry(declared, is_applied)})
+        if is_selected:
+            for name in deferred.functions_called(list(resource.parameters.values())):
+                if is_applied or not deferred.is_ported(name):
+                    modules |= libraries.of_function(name)
+        if is_applied:
+            modules |= _modules_of(declared, libraries)
+            files.update(_module_files(resource, payload))
+    request = {"resources": entries, **libraries.offer(modules, payload)}
+    return request | ({"files": payload.add(pack(files))} if files else {})
+
+
+def _entry(declared: CheckedResource, is_applied: bool) -> dict[str, Any]:
+    resource, kind = declared.source, declared.type
+    given = {
+        name: value
+        for name, value in resource.parameters.items()
+        if name == "alias" or name not in METAPARAMETERS
+    }
+    if not is_applied:
+        # It is only looked at, so what may be large or secret stays behind.
+        left_out = {"content", *declared.sensitive} - {*kind.namevars}
+        given = {
+            name: value
+            for name, value in given.items()
+            if name not in left_out and not deferred.holds_call(value)
+        }
+    names = [resource.title, *flatten(given.get("alias")), *(kind.identity(declared) or ())[:1]]
+    entry = {
+        "type": kind.name,
+        "title": unmarked(resource.title),
+        "names": list(dict.fromkeys(unmarked(str(name)) for name in names)),
+        "tags": value_to_data(resource.tags, reveal=True),
+        "parameters": {
+            name: value_to_data(value.value if isinstance(value, Sensitive) else value, reveal=True)
+            for name, value in given.items()
+        },
+        "sensitive": [name for name, value in given.items() if isinstance(value, Sensitive)],
+        "applied": is_applied,
+    }
+    if is_applied and resource.position:
+        entry["place"] = f"{resource.position.file}:{resource.position.line}"
+    return entry
+
+
+def _modules_of(declared: CheckedResource, libraries: Libraries) -> set[str]:
+    name, parameters = declared.type.name, declared.source.parameters
+    modules = libraries.of_type(name, parameters.get("provider"))
+    if name in PURGING_TYPES:
+        purged = parameters.get("resource_type", parameters.get("name", declared.source.title))
+        modules |= libraries.of_type(str(purged).lower())
+    return modules
+
+
+def _module_files(resource: Resource, payload: Payload) -> Iterator[tuple[str, Path]]:
+    """What its `puppet:///` URLs name. One that is missing is for the type to judge."""
+    for url in leaves(list(resource.parameters.values())):
+        if isinstance(url, str) and url.startswith(_MODULE_URL):
+            try:
+                path = payload.module_file(url)
+            except BadValueError as bad:
+                raise error_at(resource, f"a puppet:/// URL {bad}") from None
+            if path:
+                name = payload.name_on_module_path(path)
+                yield from files_below(path, name) if path.is_dir() else [(name, path)]

@@ -1,0 +1,70 @@
+# The Ruby helper: Puppet and Facter as libraries, serving the runner's requests one at a time.
+#
+# Arguments: the descriptor of a socket, and the names of the variables that were set for Ruby alone.
+
+GC.disable # Loading Puppet makes little garbage, and looking for it takes a fifth of the time.
+descriptor, *own_variables = ARGV.slice!(0..)
+own_variables.each { |name| ENV.delete(name) }
+$LOAD_PATH << File.join(__dir__, 'shims')
+
+require 'json'
+require 'puppet'
+%w[channel plain logs setup cloud facts deferred catalog freshness suitability harness transaction].each do |name|
+  require_relative name
+end
+
+module Orch
+  # Each public method is a request.
+  class Server
+    def initialize(channel)
+      @channel = channel
+    end
+
+    def configure(request)
+      Setup.configure(request)
+      Facts.given = request['facts']
+      Cloud.allowed = request['cloud_facts']
+      {}
+    end
+
+    def facts(request)
+      Facts.resolve(request['names'])
+    end
+
+    def prepare(request)
+      Puppet[:noop] = request['noop']
+      @transaction = Transaction.new(request['resources'], @channel)
+      @transaction.prepare
+    end
+
+    def call(request)
+      Logs.guarded { Deferred.call(request['value']) }
+    end
+
+    %w[evaluate refresh audit].each do |name|
+      define_method(name) do |request|
+        @transaction.disturb if request['disturbed']
+        Logs.guarded { @transaction.public_send(name, request) }
+      end
+    end
+
+    def serve
+      while (request = @channel.receive)
+        @channel.send(answer(request))
+        GC.enable unless request['op'] == 'configure'
+      end
+      @transaction&.finish
+    end
+
+    private
+
+    def answer(request)
+      @transaction&.disturb if request['op'] == 'call' && request['disturbed']
+      public_send(request['op'], request)
+    rescue StandardError, ScriptError => e
+      { fault: Logs.describe(e) }
+    end
+  end
+end
+
+Orch::Server.new(Orch::Channel.new(Integer(descriptor))).serve

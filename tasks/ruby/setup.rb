@@ -1,0 +1,53 @@
+require 'fileutils'
+require 'tmpdir'
+
+module Orch
+  # Puppet's settings and environment. All its folders are orch's own, and it reads no puppet.conf.
+  module Setup
+    class << self
+      # May be called again with more modules.
+      def configure(request)
+        scratch = Dir.mktmpdir(nil, request['scratch'])
+        start(scratch, request) unless @started
+        @started = true
+        link_modules(scratch, request)
+        modulepath = [File.join(scratch, 'modules'), *request['vendored']]
+        environment = Puppet::Node::Environment.create(:production, modulepath)
+        environment.modules.each do |each|
+          library = each.plugin_directory
+          $LOAD_PATH << library if File.directory?(library) && !$LOAD_PATH.include?(library)
+        end
+        Puppet.push_context(environments: Puppet::Environments::Static.new(environment), current_environment: environment,
+                            rich_data: true, loaders: proc { Puppet::Pops::Loaders.new(environment, true) })
+        Facts.reload
+      end
+
+      private
+
+      def start(scratch, request)
+        folders = %w[confdir codedir logdir rundir publicdir statedir ssldir libdir]
+        arguments = folders.flat_map { |name| ["--#{name}", File.join(scratch, name)] }
+        name = request['facts'].values_at('clientcert', 'fqdn').find { |each| each.is_a?(String) && each.match?(/\A[ -.0-~]+\z/) }
+        Facts.install
+        Puppet.initialize_settings([*arguments, '--vardir', request['vardir'], '--certname', (name || 'localhost').downcase], false)
+        # A puppet:/// URL names a file that the controller has sent. No server is ever asked.
+        Puppet[:default_file_terminus] = :file_server
+        Puppet[:manage_internal_file_permissions] = false
+        Puppet[:disable_warnings] = ['deprecations']
+        FileUtils.mkdir_p([Puppet[:vardir], Puppet[:statedir], File.join(Puppet[:libdir], 'augeas/lenses')])
+        Puppet::Util::Log.close_all
+        Puppet::Util::Log.newdestination(:orch)
+      end
+
+      def link_modules(scratch, request)
+        parts = request['modules'].map { |name, folder| [name, File.join(folder, 'lib')] }
+        parts += Dir.children(request['files']).map { |name| [name, File.join(request['files'], name, 'files')] } if request['files']
+        parts.each do |name, part|
+          FileUtils.ln_s(part, FileUtils.mkdir_p(File.join(scratch, 'modules', name)).first)
+          # Where an agent would have them, and where modules look for them.
+          FileUtils.ln_sf(Dir.glob('augeas/lenses/*', base: part).map { |lens| File.join(part, lens) }, File.join(Puppet[:libdir], 'augeas/lenses'))
+        end
+      end
+    end
+  end
+end

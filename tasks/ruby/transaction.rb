@@ -1,0 +1,157 @@
+module Orch
+  # The Ruby resources of one run. Order, tags and refreshes are the runner's business.
+  class Transaction
+    MOST_ERRORS = 10
+    # For each kind of automatic relationship: whether the other goes first, and whether it refreshes.
+    RELATIONSHIPS = { require: [true, false], subscribe: [true, true], before: [false, false], notify: [false, true] }.freeze
+
+    def initialize(entries, channel)
+      @channel = channel
+      @catalog = Catalog.new(entries)
+      @freshness = Freshness.new(@catalog)
+      @entries = entries.select { |entry| entry['applied'] }.to_h { |entry| [entry['step'], entry] }
+      @resources = {}
+    end
+
+    def prepare
+      errors = []
+      edges = []
+      each_entry(errors) { |step, entry| @resources[step] = make_before_its_turn(entry) }
+      each_entry(errors) { |step, entry| edges.concat(check(step, entry)) if @resources[step] } if errors.empty?
+      passive = @entries.reject { |_, entry| Puppet::Type.type(entry['type'])&.method_defined?(:refresh) } if errors.empty?
+      logs = Logs.take.select { |level, _| level == :warning }.uniq
+      { errors: errors.first(MOST_ERRORS), edges: edges, not_refreshable: passive&.keys, logs: logs }
+    end
+
+    def disturb
+      @freshness.forget
+    end
+
+    alias finish disturb
+
+    def evaluate(request)
+      resource = at_its_turn(request['step'])
+      harness = Harness.new(@channel, resource) { |changed| @freshness.forget(except: changed.class) }
+      events = converge(resource, harness, request['noop'])
+      failed = events.select { |event| event.status == 'failure' }.map(&:message).grep_v(/not tried\z/)
+      return Logs.failure(failed).merge(change_failed: harness.change_failed?) if failed.any?
+
+      { previewed: harness.previewed, is_fresh: events.any?(&:invalidate_refreshes) }
+    end
+
+    def refresh(request)
+      resource = @resources.fetch(request['step'])
+      @freshness.forget(except: resource.class)
+      resource.refresh
+      {}
+    end
+
+    def audit(request)
+      resource = at_its_turn(request['step'])
+      names = request['attributes'] == ['all'] ? resource.class.validproperties : request['attributes'].map(&:to_sym)
+      unknown = names.reject { |name| resource.class.validproperty?(name) }
+      raise Puppet::Error, "#{resource.class.name} has no property '#{unknown.first}' to audit" if unknown.any?
+
+      @freshness.prefetch(resource)
+      names.each { |name| resource.newattr(name) }
+      current = resource.retrieve_resource.to_hash
+      values = names.to_h do |name|
+        text = JSON.generate(Plain.of(current[name]))
+        is_secret = resource.parameter(name).sensitive || Harness::SECRET_NAME.match?(name.to_s)
+        [name, is_secret ? "{sha256}#{Digest::SHA256.hexdigest(text)}" : current[name]]
+      end
+      { values: values }
+    end
+
+    private
+
+    def each_entry(errors)
+      @entries.each do |step, entry|
+        yield step, entry
+      rescue StandardError, ScriptError => e
+        ref = "#{entry['type'].capitalize}[#{entry['title']}]"
+        errors << [entry['place'], ref, Logs.describe(e).sub(" failed on #{ref}", '').sub(" of #{ref} failed", '')].compact.join(': ')
+      end
+    end
+
+    def deferred?(entry)
+      Deferred.within?(entry['parameters'])
+    end
+
+    def make_before_its_turn(entry)
+      @catalog.make(entry)
+    rescue StandardError
+      raise unless deferred?(entry) && Puppet::Type.type(entry['type'])
+
+      @catalog.make_by_name(entry)
+    end
+
+    # Its automatic relationships, as edges between steps.
+    def check(step, entry)
+      resource = @resources[step]
+      resource.finish
+      resource.pre_run_check unless deferred?(entry)
+      RELATIONSHIPS.flat_map do |kind, (other_first, refreshes)|
+        related(resource, kind).map { |other| other_first ? [other['step'], step, refreshes] : [step, other['step'], refreshes] }
+      end
+    rescue StandardError
+      deferred?(entry) ? [] : raise
+    end
+
+    def related(resource, kind)
+      found = []
+      resource.class.public_send("eachauto#{kind}") do |type, block|
+        names = resource.instance_eval(&block)
+        found.concat((names.is_a?(Array) ? names.flatten : [names]).filter_map { |name| name && @catalog.entry_named(type, name) })
+      end
+      found
+    end
+
+    def at_its_turn(step)
+      entry = @entries.fetch(step)
+      if deferred?(entry)
+        @catalog.discard(@resources.delete(step)) if @resources[step]
+        @resources[step] = @catalog.make(entry, deferred: true).tap(&:finish)
+        @freshness.forget
+      end
+      @resources.fetch(step).tap { |resource| Suitability.require_provider(resource) }
+    end
+
+    # A resource and those that it generates, up to the first that fails.
+    def converge(resource, harness, noop)
+      resource.noop = noop
+      Suitability.require_provider(resource)
+      @freshness.prefetch(resource)
+      children = generate(resource)
+      order = resource.depthfirst? ? [*children, resource] : [resource, *children]
+      order.each_with_object([]) do |each, events|
+        events.concat(each.equal?(resource) ? apply(each, harness) : converge(each, harness, noop || each.noop?))
+        break events if events.any? { |event| event.status == 'failure' }
+      end
+    end
+
+    def apply(resource, harness)
+      @freshness.prefetch(resource)
+      events = harness.evaluate(resource).events
+      if resource.self_refresh? && !resource.deleting? && events.any? && events.all? { |event| event.status == 'success' } && events.none?(&:invalidate_refreshes)
+        resource.refresh
+      end
+      events
+    end
+
+    def generate(resource)
+      return [] unless resource.respond_to?(:generate) || resource.respond_to?(:eval_generate)
+
+      if resource.class.name == :resources && resource.purge?
+        Suitability.require_any(resource.resource_type)
+        @freshness.watch(resource.resource_type)
+      end
+      made = %i[generate eval_generate].flat_map { |name| resource.respond_to?(name) ? [resource.public_send(name)].flatten.compact : [] }
+      # One that is declared has a turn of its own, or was left out by tags.
+      children = made.reject { |child| child.type == :whit || @catalog.manages?(child) }.uniq(&:ref)
+      children.each { |child| child.catalog = @catalog }.each(&:finish)
+      @freshness.generated(children)
+      children
+    end
+  end
+end

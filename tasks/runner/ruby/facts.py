@@ -1,0 +1,22 @@
+"""The `ruby_facts` request."""
+
+from typing import Any, Dict
+
+from ..channel import Channel
+from ..errors import Failure
+from .helper import Helper
+
+
+def resolve(request: Dict[str, Any], helper: Helper, channel: Channel) -> None:
+    names = request["names"]
+    listed = ", ".join(name for name in names if name != "*") or "all facts"
+    try:
+        helper.use(request["ruby"])
+        helper.start()
+        reply = helper.ask({"op": "facts", "names": names})
+    except Failure as error:
+        raise Failure(f"Cannot resolve {listed}, which modules define in Ruby: {error}") from None
+    for message in reply["warnings"]:
+        channel.send({"event": "warning", "message": message}, urgent=False)
+    answer = {"facts": reply["facts"], "unavailable": reply["unavailable"]}
+    channel.send({"event": "ruby_facts", **answer})

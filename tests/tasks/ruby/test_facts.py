@@ -1,0 +1,102 @@
+"""Facts that modules define in Ruby."""
+
+import json
+
+import yaml
+
+from tests.runs import Runs, snapshot
+
+CHAIN = """
+$last = Array(8).reduce(1) |$number, $_| { $facts["kit_link_${assert_type(Integer, $number)}"] }
+notify { "reached ${last}": }
+"""
+# Counts the compiles, since a template's code runs in each.
+COUNTED = """$x = inline_template('<%% File.write("%s", ".", mode: "a") %%>')"""
+
+
+def test_only_the_facts_that_the_code_reads_are_resolved(runs):
+    runs.orch.write(
+        "hiera.yaml", "{version: 5, hierarchy: [{name: a, path: '%{kit_family}.yaml'}]}"
+    )
+    runs.orch.write("data/Debian family.yaml", "word: found")
+    report = runs("""
+        notify { [lookup('word'), "none: ${'kit_none' in $facts}", $facts['timezone']]: }
+        notify { "broken: ${facts['kit_broken']}; ${facts['kit_cloud']}": }
+    """)
+    assert report.having("changed") == [
+        "Notify[found]",
+        "Notify[none: false]",
+        "Notify[Kit Time]",
+        "Notify[broken: ; no cloud]",
+    ]
+    assert "out of order" in report.outcome.stderr
+    assert runs.host.read("/srv/t/resolved") == "kit_family\n"
+    looked_up = runs.orch("lookup", "word", "-t", "all", "--format=json", code=0)
+    assert looked_up.items["web1"]["value"]["value"] == "found"
+
+
+def test_a_long_chain_takes_few_turns_and_later_hosts_take_one(runs):
+    inventory = runs.orch.project / "inventory.yaml"
+    count = runs.orch.project / "count"
+    manifest = COUNTED % count + CHAIN
+    assert runs(manifest).having("changed") == ["Notify[reached 9]"]
+    alone = len(count.read_text())
+    assert alone <= 5
+
+    count.unlink()
+    listed = yaml.safe_load(inventory.read_text())
+    listed["targets"] = [listed["targets"][0] | {"name": f"t{number}"} for number in range(3)]
+    inventory.write_text(json.dumps(listed))
+    runs.orch("run", "-t", "all", "--concurrency=1", code=0)
+    assert len(count.read_text()) == alone + 2
+
+
+def test_orch_facts_and_compile_show_them_and_leave_nothing(orch, kit, lab):
+    host = lab.systemd_host()
+    host.run("mkdir /srv/t")
+    Runs(orch, host)
+    before = snapshot(host, "/var/lib", "/tmp", "/var/tmp", "/root")
+
+    def facts(*arguments):
+        return orch("facts", *arguments, "-t", "all", "--format=json", code=0).items["web1"][
+            "value"
+        ]
+
+    assert "kit_family" not in facts()
+    assert facts("kit_family") == {"kit_family": "Debian family"}
+    assert facts("--ruby")["kit_link_9"] == 10
+    compiled = orch("compile", "-e", "notify { $facts['kit_family']: }", "-t", "all", code=0)
+    assert "Debian family" in compiled.stdout
+    assert snapshot(host, "/var/lib", "/tmp", "/var/tmp", "/root") == before
+
+
+def test_the_metadata_service_is_asked_only_when_that_is_allowed(runs):
+    # The host's network is private, and the service is the test's own.
+    runs.host.run(
+        "mkdir /srv/t/www; printf i-1 >/srv/t/www/id; python3 -c '"
+        "import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8916, struct.pack("
+        '"16sH2x4s8x", b"lo:1", socket.AF_INET, socket.inet_aton("169.254.169.254")))\'; '
+        "systemd-run -u metadata -p StandardError=file:/srv/t/asked"
+        " python3 -m http.server -b 169.254.169.254 -d /srv/t/www 80"
+    )
+    manifest = """notify { "id ${facts['kit_instance']}": }"""
+    assert "--cloud-facts" in runs(manifest, code=1).error
+    assert runs.host.read("/srv/t/asked") == ""
+    assert runs(manifest, "--cloud-facts").having("changed") == ["Notify[id i-1]"]
+
+
+def test_the_inventorys_word_needs_no_ruby(runs):
+    runs.orch.write("bolt-project.yaml", "name: site")
+    runs.orch.write("facts.d/kit.yaml", "{kit_family: mine, timezone: here}")
+    report = runs("notify { [$kit_family, $facts['timezone']]: }")
+    assert report.having("changed") == ["Notify[mine]", "Notify[here]"]
+    assert not runs.host.exists("/srv/t/resolved")
+
+
+def test_a_plan_reads_them_after_apply_prep(runs):
+    runs.orch.write("bolt-project.yaml", "name: site")
+    runs.orch.write(
+        "plans/init.pp",
+        "plan site($targets) { apply_prep($targets) return get_target(web1).facts['kit_family'] }",
+    )
+    assert runs.orch("plan", "run", "site", "-t", "all", "--format=json").json == "Debian family"
