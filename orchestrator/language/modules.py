@@ -27,7 +27,7 @@ class Modules:
         self.project = project
         self._programs: dict[Path, nodes.Program | None] = {}
         self._templates: dict[Path, nodes.Template] = {}
-        self._ruby_functions: dict[str, list[Path]] = {}
+        self._ruby_functions: dict[tuple[str, str | None, bool], Path | None] = {}
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._metadata: dict[str, dict[str, Any]] = {}
         self._texts: dict[Path, str] = {}
@@ -117,8 +117,14 @@ class Modules:
 
     def owner(self, path: Path) -> str | None:
         """The module that a file is in. Others may lie within the project, which is one too."""
-        parents = set(path.absolute().parents)
-        return next((name for name in reversed(self.paths) if self.paths[name] in parents), None)
+        folder = os.path.join(os.getcwd(), path)
+        while folder not in self._by_folder and folder != os.path.dirname(folder):
+            folder = os.path.dirname(folder)
+        return self._by_folder.get(folder)
+
+    @cached_property
+    def _by_folder(self) -> dict[str, str]:
+        return {str(root): name for name, root in self.paths.items()}
 
     def release(self, module: str) -> tuple[str, str]:
         """Its full name and version, such as `puppetlabs-stdlib` and `9.7.0`; empty if unknown."""
@@ -161,9 +167,12 @@ class Modules:
 
         With `legacy`, a module's function for Puppet's older interface wins over its newer one.
         """
-        if name not in self._ruby_functions:
-            self._ruby_functions[name] = self._function_files(name)
-        files = self._ruby_functions[name]
+        key = name, caller, legacy
+        if key not in self._ruby_functions:
+            self._ruby_functions[key] = self._first_function(self._function_files(name), *key[1:])
+        return self._ruby_functions[key]
+
+    def _first_function(self, files: list[Path], caller: str | None, legacy: bool) -> Path | None:
         if len(files) < 2:
             return files[0] if files else None
         module = self.owner(Path(caller)) if caller else None

@@ -27,7 +27,8 @@ _COMPANIONS = {
 _PORTED_PROVIDERS = {"vcsrepo": "git"}
 _CALL = re.compile(r"""call_function\(\s*['"]([\w:]+)|\bfunction_(\w+)|\b(stdlib::\w+)\(""")
 _HELPER = re.compile(r"""require(?:_relative)?\b[^\n]*?(puppet_x/[\w/]+)""")
-_COMMENT = re.compile(r"#(?![{@$])")
+# In a string of several lines, what begins with these is code.
+_INTERPOLATIONS = ("#{", "#@", "#$")
 
 
 def digest_of(modules: Modules, kind: str, name: str, module: str) -> str:
@@ -39,8 +40,8 @@ def digest_of(modules: Modules, kind: str, name: str, module: str) -> str:
 
 
 def _code(source: str) -> str:
-    lines = (line.strip() for line in source.split("\n"))
-    return "\n".join(line for line in lines if line and not _COMMENT.match(line))
+    lines = filter(None, map(str.strip, source.split("\n")))
+    return "\n".join([line for line in lines if line[0] != "#" or line[:2] in _INTERPOLATIONS])
 
 
 def _type_files(modules: Modules, name: str, root: Path) -> Iterator[Path]:

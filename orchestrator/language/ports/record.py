@@ -1,7 +1,7 @@
 """Writes compared.json: `python -m orchestrator.language.ports.record FOLDER`.
 
 Each folder in FOLDER is a checkout of one release of a module. Put there only releases whose code
-you have read against the port, and list below what you found to differ.
+you have read against the port, and list what differs: functions below, and types in differences.py.
 """
 
 import json
@@ -13,6 +13,7 @@ from typing import Any
 
 from orchestrator.language.modules import Modules
 from orchestrator.language.ports import COMPARED
+from orchestrator.language.ports.differences import release_numbers
 from orchestrator.language.ports.digests import digest_of
 
 # Functions that behave otherwise than their ports, from the first release to before the second.
@@ -25,13 +26,9 @@ _DIFFERENT = {
 }
 
 
-def _numbers(release: str) -> list[int]:
-    return [int(part) for part in release.partition("-")[0].split(".")]
-
-
 def _differs(name: str, release: str) -> bool:
     first, end = _DIFFERENT.get(name, ("0", "0"))
-    return _numbers(first) <= _numbers(release) < _numbers(end)
+    return release_numbers(first) <= release_numbers(release) < release_numbers(end)
 
 
 def _definitions(root: Path) -> Iterator[tuple[str, str]]:
@@ -53,7 +50,7 @@ def record(checkouts: list[Path]) -> dict[str, Any]:
             if not _differs(name, release):
                 digests[identity, kind, name].add(digest_of(modules, kind, name, "checkout"))
     found: dict[str, Any] = {
-        identity: {"releases": " ".join(sorted(known, key=_numbers)), "type": {}, "function": {}}
+        identity: {"releases": " ".join(sorted(known, key=release_numbers)), "type": {}, "function": {}}
         for identity, known in sorted(releases.items())
     }
     for (identity, kind, name), known in sorted(digests.items()):
