@@ -9,6 +9,7 @@ from orchestrator.catalog.spec import ResourceType
 from orchestrator.language.compiled import Resource
 from orchestrator.language.modules import Modules
 from orchestrator.language.ports import why_not_ported
+from orchestrator.language.ports.differences import why_release_differs
 from orchestrator.language.resource_types import CORE_TYPES
 from orchestrator.platforms import Platform
 
@@ -31,6 +32,7 @@ class RubyChoice:
         self._modules = modules
         self._find_port = find_port
         self._owner = cache(self._module_of_type)
+        self._added_attributes = cache(modules.attributes_from_providers)
         self._provider_owner = cache(self._module_of_provider)
 
     def reasons(self, resources: Sequence[Resource], platform: Platform) -> dict[Resource, str]:
@@ -53,7 +55,11 @@ class RubyChoice:
         # On Windows the port's own refusal says more than that there is no Ruby.
         if reason or platform == "windows":
             return reason
-        return self._for_provider(resource, port) or self._for_attribute(resource, port)
+        return (
+            why_release_differs(self._modules, name, resource.parameters)
+            or self._for_provider(resource, port)
+            or self._for_attribute(resource, port)
+        )
 
     def _for_provider(self, resource: Resource, port: ResourceType) -> str | None:
         provider = resource.parameters.get("provider")
@@ -72,6 +78,8 @@ class RubyChoice:
         for name, value in resource.parameters.items():
             if name in port.unsupported and self._owner(port.name):
                 return f"orch's {port.name} lacks '{name}'"
+            if name not in port.attributes and name in self._added_attributes(port.name):
+                return f"a module's provider adds '{name}' to {port.name}"
             is_beyond = deferred.holds_call(value) and not deferred.can_defer(
                 port.name, name, value
             )

@@ -12,6 +12,25 @@ from orchestrator.textfiles import read_text
 # Modules ask these to learn which language and which facts they can count on.
 VERSION_FACTS: dict[str, Any] = {"puppetversion": LANGUAGE_VERSION, "facterversion": "4.3.0"}
 _RELEASE = {"full": "9.4", "major": "9", "minor": "4"}
+_ADDRESSES = {
+    "ip": "192.0.2.1",
+    "netmask": "255.255.255.0",
+    "network": "192.0.2.0",
+    "mac": "00:00:5e:00:53:01",
+    "mtu": 1500,
+}
+_BINDING = {"address": "192.0.2.1", "netmask": "255.255.255.0", "network": "192.0.2.0"}
+_MEMORY = {
+    "total": "4.00 GiB",
+    "available": "3.00 GiB",
+    "used": "1.00 GiB",
+    "capacity": "25.00%",
+    "total_bytes": 4 << 30,
+    "available_bytes": 3 << 30,
+    "used_bytes": 1 << 30,
+}
+_DISK = {"size": "20.00 GiB", "size_bytes": 20 << 30}
+# Whatever every real host has, since modules reach into such facts without looking first.
 STAND_IN_FACTS: dict[str, Any] = {
     **VERSION_FACTS,
     "service_provider": "systemd",
@@ -35,12 +54,31 @@ STAND_IN_FACTS: dict[str, Any] = {
         "hostname": "host",
         "domain": "example.com",
         "fqdn": "host.example.com",
-        "ip": "192.0.2.1",
-        "interfaces": {},
+        **_ADDRESSES,
+        "primary": "eth0",
+        "interfaces": {"eth0": {**_ADDRESSES, "bindings": [_BINDING]}},
     },
     "identity": {"user": "root", "uid": 0, "group": "root", "gid": 0, "privileged": True},
-    "memory": {"system": {"total": "4.00 GiB", "total_bytes": 4 << 30}},
-    "processors": {"count": 2, "physicalcount": 1},
+    "memory": {"system": _MEMORY},
+    "processors": {
+        "count": 2,
+        "physicalcount": 1,
+        "cores": 2,
+        "threads": 1,
+        "isa": "x86_64",
+        "models": ["Example CPU"] * 2,
+    },
+    "dmi": {"manufacturer": "Example", "product": {"name": "Example"}},
+    "disks": {"sda": _DISK},
+    "partitions": {"/dev/sda1": {**_DISK, "filesystem": "xfs", "mount": "/"}},
+    "mountpoints": {"/": {**_DISK, "device": "/dev/sda1", "filesystem": "xfs", "options": ["rw"]}},
+    "filesystems": "xfs",
+    "system_uptime": {"seconds": 86400, "hours": 24, "days": 1, "uptime": "1 day"},
+    "load_averages": {"1m": 0.0, "5m": 0.0, "15m": 0.0},
+    "fips_enabled": False,
+    "is_pe": False,
+    "puppet_vardir": "/var/lib/orch",
+    "systemd_version": "252",
     "path": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
     "virtual": "physical",
     "is_virtual": False,

@@ -19,7 +19,7 @@ from orchestrator.language.functions.registry import ManifestDialect
 from orchestrator.language.host.inputs import HostInputs
 from orchestrator.language.modules import Modules
 from orchestrator.language.ports import why_not_ported
-from orchestrator.language.resource_types import CORE_TYPES, VENDORED_TYPES, declared_attributes
+from orchestrator.language.resource_types import CORE_TYPES, VENDORED_TYPES
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest
 from orchestrator.language.values import PuppetError
@@ -122,10 +122,8 @@ class Codebase:
         if name not in self._signatures:
             found = self._defined_signature(name)
             if found and found.attributes:
-                # A provider in any module may add attributes to its type.
-                sources = map(self.modules.ruby_source, self.modules.ruby_providers(name))
-                added = map(declared_attributes, sources)
-                found = found._replace(attributes=found.attributes.union(*added))
+                added = self.modules.attributes_from_providers(name)
+                found = found._replace(attributes=found.attributes | added)
             self._signatures[name] = found
         return self._signatures[name]
 

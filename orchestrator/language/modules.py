@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, Position
+from orchestrator.language.resource_types import declared_attributes
 from orchestrator.language.ruby_facts import defined_facts, literal_facts
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.parser import parse_manifest, parse_template
@@ -153,12 +154,13 @@ class Modules:
     def ruby_type(self, name: str) -> Path | None:
         return next(iter(self.library_files("puppet/type", f"{name}.rb")), None)
 
-    def ruby_providers(self, type_name: str) -> list[Path]:
+    def attributes_from_providers(self, type_name: str) -> set[str]:
+        """A provider, in any module, may add attributes to its type."""
         having = self._listing("puppet/provider").get(type_name, ())
         pattern = f"lib/puppet/provider/{type_name}/*.rb"
-        return [
-            path for each in having for path in self.paths[each].glob(pattern) if path.is_file()
-        ]
+        files = (path for each in having for path in self.paths[each].glob(pattern))
+        sources = map(self.ruby_source, filter(os.path.isfile, files))
+        return {name for source in sources for name in declared_attributes(source)}
 
     def ruby_function(
         self, name: str, caller: str | None = None, *, legacy: bool = False

@@ -17,6 +17,8 @@ _READS_FACTS_D = "facter_dot_d.rb"
 def defined_facts(module: Path) -> frozenset[str]:
     """Their names in lower case, with `*` for each part that Ruby computes."""
     names = {name for argument, source in _definitions(module) for name in _names(argument, source)}
+    # `*_*` says next to nothing, and would claim every unset variable with an underscore.
+    names = {name if re.search(r"[^\W_]", name) else ANY_NAME for name in names}
     # `a.b` is a part of the structured fact `a`.
     return frozenset(part.lower() for name in names for part in (name, name.partition(".")[0]))
 

@@ -115,6 +115,7 @@ def test_a_hiera_path_on_a_ruby_fact_stops_the_host(modules, tmp_path, variable)
         ("%w[a b].each do |name|\n  Facter.add(name) do", {"a", "b"}),
         ("ALL = { a: 1 }.freeze\nALL.each { |name, _| Facter.add(name.to_sym) {} }", {"a"}),
         ("name = 'a'\nFacter.add(name) do", {"a"}),
+        ('Facter.add("#{prefix}_#{key}") {}', {"*"}),
         ("YAML.load_file(path).each { |name, _| Facter.add(name) {} }", {"*"}),
     ],
 )

@@ -26,6 +26,10 @@ _CLOUD_FACTS = {
 }
 CLOUD_FACTS = frozenset(name for names in _CLOUD_FACTS.values() for name in names)
 _SUPPLY = "Set it under 'facts' in the inventory, or in facts.d; null says that the host has none."
+_ASK_OR_SUPPLY = (
+    "Name such a target with -t, or give --facts the output of 'orch facts --ruby'. Or "
+    + _SUPPLY.replace("Set", "set")
+)
 CLOUD_SWITCH = (
     "With --cloud-facts, or 'cloud-facts' under 'orch' in bolt-project.yaml, it is asked."
 )
@@ -60,7 +64,7 @@ def gap_for(
                     f"{'may define' if vaguely else 'defines'} in Ruby, "
                     "and orch runs that only on a Linux target"
                 )
-                return Diagnostic(Code.MISSING_FACT, cause, _SUPPLY, position)
+                return Diagnostic(Code.MISSING_FACT, cause, _ASK_OR_SUPPLY, position)
     return None
 
 

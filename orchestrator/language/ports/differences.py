@@ -20,10 +20,17 @@ def _is_several(value: Any) -> bool:
 _DIFFERENCES = {
     "concat_file": [_Difference((9, 1, 0), "tag", _is_several, "matches several tags as one")],
     "ini_setting": [
-        _Difference((6, 2, 0), "ensure", lambda value: value == "absent", "removes a section with its last setting"),
+        _Difference(
+            (6, 2, 0),
+            "ensure",
+            lambda value: value == "absent",
+            "removes a section with its last setting",
+        ),
         _Difference((6, 3, 1), "value", _is_several, "writes only one value of an array"),
     ],
-    "yumrepo": [_Difference((1, 2, 0), "target", lambda value: value != "absent", "ignores 'target'")],
+    "yumrepo": [
+        _Difference((1, 2, 0), "target", lambda value: value != "absent", "ignores 'target'")
+    ],
 }
 
 

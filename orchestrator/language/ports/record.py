@@ -50,7 +50,11 @@ def record(checkouts: list[Path]) -> dict[str, Any]:
             if not _differs(name, release):
                 digests[identity, kind, name].add(digest_of(modules, kind, name, "checkout"))
     found: dict[str, Any] = {
-        identity: {"releases": " ".join(sorted(known, key=release_numbers)), "type": {}, "function": {}}
+        identity: {
+            "releases": " ".join(sorted(known, key=release_numbers)),
+            "type": {},
+            "function": {},
+        }
         for identity, known in sorted(releases.items())
     }
     for (identity, kind, name), known in sorted(digests.items()):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator.catalog.registry import builtin_types
+from orchestrator.catalog.ruby_choice import RubyChoice
 from orchestrator.errors import InputError
 from orchestrator.language.catalog_json import catalog_to_data
 from orchestrator.language.codebase import Codebase, CodePaths
@@ -257,3 +258,31 @@ def test_a_type_that_is_not_ported_takes_the_modules_attributes(modules):
     edit(path, "  newparam(:path) do", "  newparam(:colour)\n  newparam(:path) do")
     catalog = Site(code=code, modulepath=[modules]).compile("host", {})
     assert catalog.resources[-1].parameters["colour"] == "red"
+
+
+def needs_ruby(code, *modulepath):
+    site = Site(code=code, modulepath=modulepath)
+    resource = site.compile("host", {}).resources[-1]
+    choice = RubyChoice(site.compiler.codebase.modules, builtin_types().get)
+    return choice.reasons([resource], "posix").get(resource)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "why"),
+    [
+        ("value => 1", None),
+        ("ensure => absent", "inifile 5.4.0 removes a section with its last setting"),
+        ("value => [1, 2]", "inifile 5.4.0 writes only one value of an array"),
+    ],
+)
+def test_a_use_in_which_the_release_differs_runs_as_ruby(puppet_modules, attributes, why):
+    code = f"ini_setting {{ 'a': path => '/a', setting => 'b', {attributes} }}"
+    assert needs_ruby(code, puppet_modules) == why
+    assert needs_ruby(code) is None
+
+
+def test_an_attribute_that_a_provider_adds_to_a_port_runs_as_ruby(tmp_path):
+    source = "Puppet::Type.type(:host).newparam(:size)"
+    write(tmp_path, {"acme/lib/puppet/provider/host/more.rb": source})
+    assert needs_ruby("host { 'a': ip => '192.0.2.1' }", tmp_path) is None
+    assert "adds 'size'" in needs_ruby("host { 'a': size => 1 }", tmp_path)
