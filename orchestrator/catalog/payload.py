@@ -80,6 +80,16 @@ class Payload:
         else:
             yield from (content[at : at + CHUNK_SIZE] for at in range(0, len(content), CHUNK_SIZE))
 
+    def in_every_module(self, folder: str, pattern: str) -> list[Path]:
+        """The files that match in this folder of each module, in the order of the module path."""
+        found = []
+        for module in self._modules.values():
+            self.watch(module / folder)
+            found += sorted(filter(Path.is_file, (module / folder).glob(pattern)))
+        for path in found:
+            self.watch(path)
+        return found
+
     def module_file(self, url: str) -> Path | None:
         """What `puppet:///modules/NAME/PATH` names on the controller; None if it is missing."""
         parts = urlsplit(url.replace("#", "%23").replace("?", "%3F"))

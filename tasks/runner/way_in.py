@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .host import Host
 
 # The types that can put back what a login needs.
-_RESTORING = ("ssh_authorized_key", "file", "concat_file", "file_line", "user", "group")
+_RESTORING = ("ssh_authorized_key", "file", "concat_file", "file_line", "augeas", "user", "group")
 _WAY_FORWARD = "Pass --allow-lockout if you have another way in."
 
 

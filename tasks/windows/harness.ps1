@@ -42,7 +42,11 @@ function Sync-Resource($Turn, $Resource) {
     $changes = @(& $provider { param($resource) Get-Changes $resource } $Resource | Where-Object { $_ })
     # Also if the secret is there already: the report that would show it comes when it is replaced.
     if ($Resource.Sensitive -and -not $Resource.Noop -and $Resource.Place) { Register-SecretPlace $Resource.Place }
-    foreach ($change in $changes) { Invoke-Change $Turn $Resource $change $Resource.Noop }
+    $failures = @(foreach ($change in $changes) {
+        try { $null = Invoke-Change $Turn $Resource $change $Resource.Noop }
+        catch { if ($change.IsIndependent) { Format-Problem $_ } else { throw } }
+    })
+    if ($failures) { throw ($failures -join "`n") }
     if (-not $Turn.Refresh) { return }
     $preview = $Resource.Noop -or $Turn.Refresh -eq 'preview'
     $refresh = & $provider { param($resource, $made) Get-Refresh $resource $made } $Resource $changes

@@ -12,7 +12,8 @@ function New-Change {
     # The harness calls `& $Apply $Data` unless this is a preview, and `& $Diff $Data` for --diff.
     # Script blocks do not keep their function's variables, so pass what they need in $Data.
     # Set QuotesContent on the result if $Before comes from the content, and without a $Path also
-    # IsPrivate if ordinary users may not read that.
+    # IsPrivate if ordinary users may not read that. With IsIndependent, the later changes are made
+    # even if this one fails.
     param([string]$Attribute, [scriptblock]$Apply, $Data, $Before, $After, $Note, [scriptblock]$Diff, $Path)
     @{
         Attribute = $Attribute; Apply = $Apply; Data = $Data

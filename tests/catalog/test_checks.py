@@ -20,7 +20,12 @@ from tests.compiling import steps_of
         ("schedule { 'a': repeat => 2, periodmatch => number }", "'repeat' must be 1"),
         ("file { '/x': audit => [mode, colour] }", "cannot audit 'colour'"),
         ("notify { 'a': noop => maybe }", "'noop' must be"),
-        ("tidy { '/tmp': }", "orch/types/tidy.py"),
+        ("tidy { '/tmp': matches => '*.tmp' }", "'matches' needs 'recurse'"),
+        ("tidy { '/tmp': age => '1y' }", "'age' must be"),
+        ("resources { 'exec': purge => true }", "exec cannot be purged"),
+        ("augeas { 'a': changes => ['rm x', 'set y'] }", "line 2 of 'changes' lacks an argument"),
+        ("augeas { 'a': changes => 'rm x', onlyif => 'match x == [a]' }", "quoted strings"),
+        ("augeas { 'a': changes => 'rm x', lens => 'Hosts.lns' }", "both 'lens' and 'incl'"),
     ],
 )
 def test_a_mistake_is_refused_with_its_line(second_line, expected):
@@ -93,8 +98,11 @@ def test_noop_on_a_class_covers_its_contents():
     assert [step["title"] for step in steps_of(code).steps if step.get("noop")] == ["deep"]
 
 
-def test_a_ruby_type_can_be_skipped_by_tag():
-    assert order("tidy { '/tmp': } -> notify { 'a': }", skip_tags=["tidy"]) == ["a"]
+def test_a_ruby_type_can_be_skipped_by_tag(tmp_path):
+    path = tmp_path / "mine/lib/puppet/type/mine.rb"
+    path.parent.mkdir(parents=True)
+    path.write_text("Puppet::Type.newtype(:mine) { newparam(:name) }")
+    assert order("mine { 'x': } -> notify { 'a': }", skip_tags=["mine"], modules=tmp_path) == ["a"]
 
 
 def test_an_edge_between_large_classes_does_not_multiply():

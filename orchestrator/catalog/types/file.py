@@ -158,7 +158,9 @@ class File(ResourceType):
         if step["recurse"] is True and step["purge"]:
             above = f"{step['path']}/"
             step["spared"] = [
-                path for path in index.derived(_claimed_paths) if not above.startswith(f"{path}/")
+                path
+                for path in index.derived(all_claimed_paths)
+                if not above.startswith(f"{path}/")
             ]
         return step
 
@@ -177,7 +179,7 @@ def _file_paths(index: ResourceIndex) -> list[str]:
     return sorted(one.type.canonical_name(one.params["path"], one.platform) for one in files)
 
 
-def _claimed_paths(index: ResourceIndex) -> list[str]:
+def all_claimed_paths(index: ResourceIndex) -> list[str]:
     paths = {
         normal_path(path, resource.platform)
         for resource in index.resources

@@ -54,6 +54,9 @@ class IniFile:
     def text(self) -> str:
         return "".join(self._lines)
 
+    def sections(self) -> List[str]:
+        return list(self._sections)
+
     def has_section(self, section: str) -> bool:
         return section in self._sections
 

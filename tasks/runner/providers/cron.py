@@ -10,10 +10,11 @@ from ..files.paths import locate
 from ..files.store import bytes_of
 from ..formats import records
 from ..formats.records import Fields, Span
+from ..host import Host
 from ..provider import Change, Provider
 
 TIMES = ("minute", "hour", "monthday", "month", "weekday")
-_SPOOLS = ("/var/spool/cron/crontabs", "/var/spool/cron/tabs", "/var/spool/cron")
+SPOOLS = ("/var/spool/cron/crontabs", "/var/spool/cron/tabs", "/var/spool/cron")
 _MARKER = re.compile(r"[ \t]*#.*?Puppet Name: (.*)")
 _SETTING = re.compile(r"[ \t]*\w+[ \t]*=")
 _JOB = re.compile(r"(?:@(\w+)|(-?[\d*~]\S*(?:[ \t]+[\d*~]\S*){2}(?:[ \t]+\S+){2}))[ \t]+(.+)")
@@ -65,7 +66,7 @@ class CronEditor(records.Editor):
     required = ("command",)
 
     def read(self, text: str) -> Optional[Fields]:
-        jobs = self._jobs(text)
+        jobs = self.jobs(text)
         return jobs[0].fields if jobs else None
 
     def differing(self, current: Fields) -> Fields:
@@ -80,20 +81,20 @@ class CronEditor(records.Editor):
         return _terminated(text) + "".join(line + "\n" for line in lines)
 
     def update(self, text: str, differing: Fields) -> str:
-        job = self._jobs(text)[0]
+        job = self.jobs(text)[0]
         lines = [] if job.marker else [self._marker()]
         lines += [*differing.get("environment", ()), _line({**job.fields, **differing})]
         text = records.replaced(text, job.span, "\n".join(lines))
         return records.without(text, job.settings) if "environment" in differing else text
 
     def remove(self, text: str) -> str:
-        spans = [one for job in self._jobs(text) for one in (job.marker, *job.settings, job.span)]
+        spans = [one for job in self.jobs(text) for one in (job.marker, *job.settings, job.span)]
         return records.without(text, [span for span in spans if span])
 
     def _marker(self) -> str:
         return f"# Puppet Name: {self.name}"
 
-    def _jobs(self, text: str) -> List[Job]:
+    def jobs(self, text: str) -> List[Job]:
         jobs = []
         for span in records.lines_with(text, f"Puppet Name: {self.name}"):
             found = _MARKER.match(text, *span)
@@ -111,6 +112,25 @@ class CronEditor(records.Editor):
             if fields and same and not _has_marker(text, start):
                 jobs.append(Job(None, [], (start, end), fields))
         return jobs
+
+
+def editor_for(params: Fields) -> CronEditor:
+    names = (*TIMES, "special", "command", "environment")
+    return CronEditor(params["name"], {name: params[name] for name in names if name in params})
+
+
+def names_in(text: str) -> List[str]:
+    markers = filter(None, map(_MARKER.match, text.split("\n")))
+    return [found.group(1).strip(records.BLANKS) for found in markers]
+
+
+def unnamed_jobs(text: str) -> List[Job]:
+    lines = ((line.span(), _fields(line.group())) for line in re.finditer(r".+\n?", text))
+    return [
+        Job(None, [], span, fields)
+        for span, fields in lines
+        if fields and not _has_marker(text, span[0])
+    ]
 
 
 def _line(fields: Fields) -> str:
@@ -134,15 +154,14 @@ class Cron(Provider):
             if ensure == "present":
                 raise
             return []
-        wanted = records.editor_fields(resource, (*TIMES, "special", "command", "environment"))
-        editor = CronEditor(resource["name"], wanted)
+        editor = editor_for(resource.params)
 
         def write() -> None:
-            text = _terminated(editor.edited(self._list(user), ensure))
+            text = _terminated(editor.edited(read_crontab(self.host, user), ensure))
             self._back_up(user)
             self.host.commands.run([*_crontab(user), "-"], stdin=bytes_of(text))
 
-        text = self.host.cached(f"crontab of {user}", lambda: self._list(user))
+        text = self.host.cached(f"crontab of {user}", lambda: read_crontab(self.host, user))
         return records.record_changes(editor, text, ensure, f"the crontab of {user}", write)
 
     def audited_values(self, attributes: Sequence[str]) -> Dict[str, Any]:
@@ -150,20 +169,23 @@ class Cron(Provider):
             user = accounts.user(self.resource.get("user", os.geteuid())).pw_name
         except Unusable:
             return {}
-        return records.audited_values(CronEditor(self.resource["name"], {}), self._list(user))
-
-    def _list(self, user: str) -> str:
-        listed = self.host.commands.run([*_crontab(user), "-l"], check=False)
-        # Any other failure must not pass for an empty crontab, which would then replace it.
-        if listed.code and not re.search(r"no crontab for|can't open.*No such file", listed.stderr):
-            raise listed.failure()
-        return _BANNER.sub("", listed.stdout)
+        return records.audited_values(
+            CronEditor(self.resource["name"], {}), read_crontab(self.host, user)
+        )
 
     def _back_up(self, user: str) -> None:
-        for path in (os.path.join(spool, user) for spool in _SPOOLS):
+        for path in (os.path.join(spool, user) for spool in SPOOLS):
             if os.path.isfile(path) and os.access(path, os.R_OK):
                 with locate(path) as place:
                     self.host.files.back_up(place)
+
+
+def read_crontab(host: Host, user: str) -> str:
+    listed = host.commands.run([*_crontab(user), "-l"], check=False)
+    # Any other failure must not pass for an empty crontab, which would then replace it.
+    if listed.code and not re.search(r"no crontab for|can't open.*No such file", listed.stderr):
+        raise listed.failure()
+    return _BANNER.sub("", listed.stdout)
 
 
 def _crontab(user: str) -> List[str]:

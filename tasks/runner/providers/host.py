@@ -46,6 +46,11 @@ class HostEditor(records.Editor):
         return "\t".join(filter(None, columns))
 
 
+def names_in(text: str) -> List[str]:
+    rows = (records.words(line.partition("#")[0]) for line in text.split("\n"))
+    return [row[1] for row in rows if len(row) > 1]
+
+
 class HostEntry(Provider):
     def changes(self) -> Iterable[Change]:
         resource = self.resource

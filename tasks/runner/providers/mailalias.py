@@ -76,6 +76,11 @@ def _continuation(text: str, end: int) -> Iterable[Span]:
             yield start, end
 
 
+def names_in(text: str) -> List[str]:
+    starts = filter(None, map(_NAME.match, text.split("\n")))
+    return [name for found in starts for name in found.groups() if name]
+
+
 class Mailalias(Provider):
     def changes(self) -> Iterable[Change]:
         resource = self.resource

@@ -18,6 +18,8 @@ _CLOSE = re.compile(r"[ \t]*\}")
 _LINE = re.compile(r"(?:[^\n]*(?<!\\)\\\r?\n)*[^\n]*\n?")
 _CONTINUATION = re.compile(r"\\\r?\n[ \t]*")
 _DIRECTIVE = re.compile(r"([ \t]*)(\w+)([ \t]*)(.*?)([ \t]*(?<!\\);.*)?", re.DOTALL)
+# How Puppet writes the name of an object that has no directive for one.
+_PUPPETS_NAME = "## --PUPPET_NAME-- (called '_naginator_name' in the manifest)"
 
 
 class Directive(NamedTuple):
@@ -35,11 +37,18 @@ class Block(NamedTuple):
 
 
 def _directive(text: str, span: Span) -> Optional[Directive]:
-    found = _DIRECTIVE.fullmatch(_CONTINUATION.sub("", text[slice(*span)]).rstrip(records.BLANKS))
+    line = _CONTINUATION.sub("", text[slice(*span)]).replace(_PUPPETS_NAME, "_naginator_name")
+    found = _DIRECTIVE.fullmatch(line.rstrip(records.BLANKS))
     if found is None:
         return None
     indent, key, gap, value, comment = found.groups("")
     return Directive(span, indent + key + (gap or " "), key, value.replace("\\;", ";"), comment)
+
+
+def values_in(text: str, key: str) -> List[str]:
+    """The values of a directive, in objects of any kind."""
+    directives = (_directive(text, line.span()) for line in _LINE.finditer(text))
+    return [one.value for one in directives if one and one.key == key and one.value]
 
 
 def _escaped(value: str) -> str:

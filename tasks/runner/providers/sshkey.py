@@ -1,9 +1,15 @@
 import os
-from typing import Iterable, Optional
+from typing import Iterable, List, Optional, Tuple
 
 from ..errors import Failure, Unusable
 from ..formats import key_files
 from ..provider import Change, Provider
+
+
+def keys_in(text: str) -> List[Tuple[str, str]]:
+    """The first name and the type of each host key."""
+    rows = (line.split() for line in text.split("\n"))
+    return [(row[0].split(",")[0], row[1]) for row in rows if row[2:] and row[0][0] not in "#@"]
 
 
 class HostKey(Provider):

@@ -24,6 +24,11 @@ def _line(fields: Fields) -> str:
     return columns + str(fields.get("comment", ""))
 
 
+def names_in(text: str) -> List[str]:
+    rows = (records.words(_COMMENT.sub("", line)) for line in text.split("\n"))
+    return [unescaped(row[1]).rstrip("/") or "/" for row in rows if len(row) > 1]
+
+
 class FstabEditor(records.Editor):
     required = ("device", "fstype")
 

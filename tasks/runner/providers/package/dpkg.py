@@ -146,6 +146,9 @@ class Dpkg(Manager):
     def own_names(self) -> List[str]:
         return [self.short_label(entry.label) for entry in self.entries()]
 
+    def all_names(self) -> List[str]:
+        return sorted({self.short_label(one.label) for one in self.all_entries() if one.is_usable})
+
     def short_label(self, label: str) -> str:
         """As apt prints it: with an architecture only if that is a foreign one."""
         name, _, arch = label.partition(":")

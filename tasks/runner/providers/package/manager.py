@@ -67,6 +67,10 @@ class Manager(ABC):
         """The installed packages that the resource stands for, as a `Plan` names them."""
         return []
 
+    def all_names(self) -> List[str]:
+        """Every installed package, as a `Plan` names it."""
+        return []
+
     def files_of(self, names: Sequence[str]) -> List[str]:
         return []
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import List, Set
+from typing import List, Sequence, Set
 
 from ...provider import Change
 from .manager import Manager
@@ -21,12 +21,22 @@ def as_changes(others: List[str]) -> List[Change]:
 def keep_way_in(manager: Manager, plan: Plan) -> None:
     """Fail if a package that would go has a file that the next login needs."""
     needed = _needed_files(manager) if plan.outgoing else set()
-    if not needed or not _has_any(manager.files_of(plan.outgoing), needed):
+    vital = owners_of(manager, plan.outgoing, needed) if needed else None
+    if not vital:
         return
-    vital = [name for name in plan.outgoing if _has_any(manager.files_of([name]), needed)]
     others = taken_along(manager, plan)
     along = f" (the change takes along {', '.join(others)})" if others else ""
-    manager.host.way_in.refuse(f"removing {', '.join(sorted(set(vital)))}{along}")
+    manager.host.way_in.refuse(f"removing {', '.join(sorted(vital))}{along}")
+
+
+def owners_of(manager: Manager, names: Sequence[str], paths: Set[str]) -> Set[str]:
+    """Which of some packages have one of these paths. Halving keeps the queries few."""
+    if not names or not _has_any(manager.files_of(names), paths):
+        return set()
+    if len(names) == 1:
+        return set(names)
+    half = len(names) // 2
+    return owners_of(manager, names[:half], paths) | owners_of(manager, names[half:], paths)
 
 
 def _needed_files(manager: Manager) -> Set[str]:

@@ -89,6 +89,11 @@ class Rpm(Manager):
     def own_names(self) -> List[str]:
         return sorted({build.name for build in self.builds()})
 
+    def all_names(self) -> List[str]:
+        builds = self.host.cached("rpm.names", self._by_name).values()
+        # rpm lists the keys that it trusts as if they were packages.
+        return sorted({build.name for same in builds for build in same} - {"gpg-pubkey"})
+
     def files_of(self, names: Sequence[str]) -> List[str]:
         return self._ask("--list", *names).stdout.splitlines()
 
