@@ -26,14 +26,14 @@ def test_commands(twins):
         r'''"set 01/ipaddr 192.0.2.1 ignored\n\n  set 01/canonical one"''',
         r"""'set *[canonical = "db"]/alias[last() + 1] x'""",
         r"""'set "*[ipaddr = \'127.0.0.1\']/canonical/" quoted'""",
-        "['setm * canonical same', 'remove 1/alias[1]']",
+        "['setm *[ipaddr] canonical same', 'remove 1/alias[1]']",
         "['rm 1', 'rm nothing', 'touch 2/canonical']",
         "['ins alias before 1/alias[2]', 'set 1/alias[2] mid', 'insert 3 after 2', 'rm 3']",
         "['mv 1/alias[2] 2/alias', 'move 1/alias 1/#comment']",
         "'rename 1/alias[2] #comment'",
         "['defvar db *[canonical=\"db\"]', 'set $db/ipaddr 192.0.2.2']",
         "['defnode new 2/alias first', 'defnode old 2/canonical unused', 'set $new second']",
-        "['clear 1', 'clearm 1 none', 'touch 2/alias', 'set 2/alias touched']",
+        "['clear 1', 'clearm *[ipaddr] .', 'touch 2/alias', 'set 2/alias touched']",
         "'set 2/canonical db'",
         "[]",
     ]
@@ -62,17 +62,17 @@ def test_failures(twins):
 def test_lenses_that_load_by_themselves(twins):
     setup = f"""
         mkdir -p etc/default etc/ssh; printf '{HOSTS}' >etc/hosts; chmod 640 etc/hosts
-        (cd etc/default; printf N=10 | tee same 'with space' gone >n)
+        (cd etc/default; printf N=10 | tee same 'with space' >n)
         printf 'Port 22\\nMatch User a\\n  Banner none\\n' >etc/ssh/sshd_config
     """
     manifest = r"""
         Augeas { root => '/srv/t' }
         augeas {
           'two': changes => ['rm /files/etc/hosts/1', 'set etc/default/new/A "\'a b\'"'];
-          'gone': context => '/files/etc/default', changes => ['rm gone', 'set same/N 10'];
+          'same': context => '/files/etc/default', changes => 'set same/N 10';
           'space': context => '/files/etc', changes => 'set default/with\ space/N 11';
           'number': context => '/files/etc/default/n', changes => 'set M 1', onlyif => 'get N > 9';
-          'excluded': changes => 'set /files/etc/default/x.dpkg-old/A 1';
+          'excluded': changes => 'set /files/etc/default/whoopsie/A 1';
           'outside': context => '/files/etc/ssh/sshd_config/Match',
             changes => ['set Settings/Banner /etc/issue', 'set /files/etc/hosts/1/canonical no'];
           'forced': changes => 'rm /files/none', force => true, notify => Exec['mark'];
@@ -81,3 +81,14 @@ def test_lenses_that_load_by_themselves(twins):
     """
     twins(manifest, setup=setup, state=STATE, noop=True, code=2)
     twins(manifest, state=STATE, code=2)
+
+
+def test_removing_a_file(twins):
+    both = twins(
+        "augeas { 'a': lens => 'Hosts.lns', incl => '/srv/t/gone', changes => 'rm .' }",
+        setup=f"printf '{HOSTS}' >gone",
+        state="ls",
+        code=2,
+        differs="Puppet removes it while it only looks, and then fails",
+    )
+    assert both.orch.state == both.puppet.state == ""

@@ -40,7 +40,7 @@ def test_audit(twins):
     manifest = f"""{MARK}
         file {{ '/srv/t/watched': audit => content }} ~> mark {{ 'refreshed': only => true }}
         file {{ '/srv/t/alone': audit => [mode, owner] }}
-        file {{ '/srv/t/managed': audit => mode, mode => '0600' }}
+        file {{ '/srv/t/managed': audit => content, content => 'new' }}
         ~> mark {{ 'twice': only => true }}
         package {{ 'lab-absent': audit => ensure }}
     """

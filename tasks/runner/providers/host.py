@@ -48,7 +48,7 @@ class HostEditor(records.Editor):
 
 def names_in(text: str) -> List[str]:
     rows = (records.words(line.partition("#")[0]) for line in text.split("\n"))
-    return [row[1] for row in rows if len(row) > 1]
+    return [row[1] for row in rows if len(row) > 1 and row[0][0] in "0123456789abcdef:"]
 
 
 class HostEntry(Provider):

@@ -93,8 +93,11 @@ class Tree:
         if get(f"/augeas{node}/error"):
             line = get(f"/augeas{node}/error/line")
             return f"the lens {lens} cannot read {path}" + (f", at line {line}" if line else "")
-        where, why = (get(f"/augeas/text{node}/error/{part}") for part in ("path", "message"))
-        details = f" at {where or node}: {why}" if detailed and why else ""
+        said = get(f"/augeas/text{node}/error/message") or ""
+        # Augeas quotes the nodes with their values, and then the lens's whole pattern.
+        why, _, nodes = said.partition("with pattern")[0].partition("\n")
+        labels = ", ".join(re.findall(r'(?m)^\s*\{ "([^"]*)"', nodes))
+        details = (f": {why}" + (labels and f", which has {labels}")) if detailed and why else ""
         return f"the lens {lens} cannot write the changes to {path}{details}"
 
     def _files(self, folder: str, also_new: bool) -> Iterator[str]:

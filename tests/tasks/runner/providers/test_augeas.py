@@ -51,6 +51,7 @@ def test_failures_say_why_and_keep_secrets(runs):
     report = runs(manifest, "--diff", code=1)
     assert "cannot read /srv/broken, at line 2" in report.message("Augeas[unreadable]")
     assert "cannot write the changes to /etc/hosts" in report.message("Augeas[incomplete]")
+    assert report.message("Augeas[incomplete]").endswith("/etc/hosts/01, which has ipaddr")
     assert "line 2 of 'changes' failed: No match" in report.message("Augeas[no node]")
     assert "Nowhere.lns" in report.message("Augeas[no lens]")
     assert report.having("changed") == ["Augeas[private]"]
