@@ -75,9 +75,7 @@ def test_lenses_that_load_by_themselves(twins):
           'excluded': changes => 'set /files/etc/default/whoopsie/A 1';
           'outside': context => '/files/etc/ssh/sshd_config/Match',
             changes => ['set Settings/Banner /etc/issue', 'set /files/etc/hosts/1/canonical no'];
-          'forced': changes => 'rm /files/none', force => true, notify => Exec['mark'];
         }
-        exec { 'mark': command => '/bin/touch /srv/t/refreshed', refreshonly => true }
     """
     twins(manifest, setup=setup, state=STATE, noop=True, code=2)
     twins(manifest, state=STATE, code=2)

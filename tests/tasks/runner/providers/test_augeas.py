@@ -32,6 +32,14 @@ def test_a_file_is_edited_through_the_store_with_a_modules_lens(runs):
     assert host.succeeds("grep -rx port:80 /var/lib/orch/backups")
 
 
+def test_force_counts_as_a_change_where_onlyif_holds(runs):
+    report = runs("""
+        Augeas { lens => 'Hosts.lns', incl => '/etc/hosts', changes => 'rm none', force => true }
+        augeas { 'forced': ; 'held': onlyif => 'match none size > 0' }
+    """)
+    assert report.statuses == {"Augeas[forced]": "changed"}
+
+
 def test_failures_say_why_and_keep_secrets(runs):
     host = runs.host
     host.write("/srv/broken", "127.0.0.1 localhost\nbroken\n")
