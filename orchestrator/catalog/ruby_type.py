@@ -40,8 +40,7 @@ class RubyType(ResourceType):
         return self.canonical_name(str(name), resource.platform), resource.source.title
 
     def claimed_paths(self, resource: CheckedResource) -> Iterable[str]:
-        # As in Puppet, a purge of a folder spares nothing for a type that it does not know.
-        return self.port.claimed_paths(resource) if self.port else ()
+        return self.port.claimed_paths(resource) if self.port else super().claimed_paths(resource)
 
     def is_refreshable(self, resource: CheckedResource) -> bool:
         return True  # The runner corrects this once it has loaded the type.

@@ -19,6 +19,10 @@ module Orch
       @prefetched.delete_if { |provider, _| types.include?(provider.resource_type) }
     end
 
+    def done_with(resources)
+      resources.each { |resource| @generated.delete(resource) }
+    end
+
     # Call before a type's providers first look at the host.
     def watch(type)
       @types |= [type]

@@ -19,7 +19,8 @@ module Orch
       def add(level, message)
         return if @entries.size >= MOST_ENTRIES && !ERROR_LEVELS.include?(level)
 
-        @entries << [level == :notice && NARRATION.match?(Plain.text(message)) ? :info : level, hidden(message)[0, LONGEST]]
+        entry = [level == :notice && NARRATION.match?(Plain.text(message)) ? :info : level, hidden(message)[0, LONGEST]]
+        @entries << entry unless entry == @entries.last
       end
 
       def take

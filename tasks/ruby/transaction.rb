@@ -119,15 +119,20 @@ module Orch
 
     # A resource and those that it generates, up to the first that fails.
     def converge(resource, harness, noop)
+      children = []
       resource.noop = noop
       Suitability.require_provider(resource)
       @freshness.prefetch(resource)
-      children = generate(resource)
+      generate(resource, children)
       order = resource.depthfirst? ? [*children, resource] : [resource, *children]
       order.each_with_object([]) do |each, events|
         events.concat(each.equal?(resource) ? apply(each, harness) : converge(each, harness, noop || each.noop?))
         break events if events.any? { |event| event.status == 'failure' }
       end
+    ensure
+      # If the resource must wait, it generates them again at its next turn.
+      children.each { |child| @catalog.discard(child) }
+      @freshness.done_with(children)
     end
 
     def apply(resource, harness)
@@ -139,19 +144,22 @@ module Orch
       events
     end
 
-    def generate(resource)
-      return [] unless resource.respond_to?(:generate) || resource.respond_to?(:eval_generate)
-
+    def generate(resource, children)
       if resource.class.name == :resources && resource.purge?
         Suitability.require_any(resource.resource_type)
         @freshness.watch(resource.resource_type)
       end
-      made = %i[generate eval_generate].flat_map { |name| resource.respond_to?(name) ? [resource.public_send(name)].flatten.compact : [] }
-      # One that is declared has a turn of its own, or was left out by tags.
-      children = made.reject { |child| child.type == :whit || @catalog.manages?(child) }.uniq(&:ref)
-      children.each { |child| child.catalog = @catalog }.each(&:finish)
+      %i[generate eval_generate].select { |name| resource.respond_to?(name) }.each do |name|
+        [resource.public_send(name)].flatten.compact.each do |child|
+          # One that is declared has a turn of its own, or was left out by tags.
+          next if child.type == :whit || @catalog.manages?(child)
+
+          @catalog.add_resource(child)
+          children << child
+          child.finish
+        end
+      end
       @freshness.generated(children)
-      children
     end
   end
 end

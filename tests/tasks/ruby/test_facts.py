@@ -4,14 +4,21 @@ import json
 
 import yaml
 
+from tests.lab import wait_until
 from tests.runs import Runs, snapshot
 
-CHAIN = """
-$last = Array(8).reduce(1) |$number, $_| { $facts["kit_link_${assert_type(Integer, $number)}"] }
-notify { "reached ${last}": }
+# Each fact shows that it is needed only once the one before it has a value.
+CHAIN = "".join(f"assert_type(Integer, $facts['kit_link_{number}'])\n" for number in range(1, 9))
+CHAIN += 'notify { "reached ${kit_link_8}": }'
+METADATA_SERVICE = """
+import fcntl, http.server, os, socket, socketserver, struct
+os.chdir("/srv/t")
+address = struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, socket.inet_aton("169.254.169.254"))
+fcntl.ioctl(socket.socket(), 0x8916, address)  # SIOCSIFADDR
+server = socketserver.TCPServer(("169.254.169.254", 80), http.server.SimpleHTTPRequestHandler)
+open("listening", "w").close()
+server.serve_forever()
 """
-# Counts the compiles, since a template's code runs in each.
-COUNTED = """$x = inline_template('<%% File.write("%s", ".", mode: "a") %%>')"""
 
 
 def test_only_the_facts_that_the_code_reads_are_resolved(runs):
@@ -38,7 +45,7 @@ def test_only_the_facts_that_the_code_reads_are_resolved(runs):
 def test_a_long_chain_takes_few_turns_and_later_hosts_take_one(runs):
     inventory = runs.orch.project / "inventory.yaml"
     count = runs.orch.project / "count"
-    manifest = COUNTED % count + CHAIN
+    manifest = f"kit::tally('{count}') {CHAIN}"  # A dot for each compile.
     assert runs(manifest).having("changed") == ["Notify[reached 9]"]
     alone = len(count.read_text())
     assert alone <= 5
@@ -72,13 +79,10 @@ def test_orch_facts_and_compile_show_them_and_leave_nothing(orch, kit, lab):
 
 def test_the_metadata_service_is_asked_only_when_that_is_allowed(runs):
     # The host's network is private, and the service is the test's own.
-    runs.host.run(
-        "mkdir /srv/t/www; printf i-1 >/srv/t/www/id; python3 -c '"
-        "import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8916, struct.pack("
-        '"16sH2x4s8x", b"lo:1", socket.AF_INET, socket.inet_aton("169.254.169.254")))\'; '
-        "systemd-run -u metadata -p StandardError=file:/srv/t/asked"
-        " python3 -m http.server -b 169.254.169.254 -d /srv/t/www 80"
-    )
+    runs.host.write("/srv/t/id", "i-1")
+    runs.host.write("/srv/t/metadata.py", METADATA_SERVICE)
+    runs.host.run("systemd-run -p StandardError=file:/srv/t/asked python3 /srv/t/metadata.py")
+    wait_until(lambda: runs.host.exists("/srv/t/listening"), "the metadata service")
     manifest = """notify { "id ${facts['kit_instance']}": }"""
     assert "--cloud-facts" in runs(manifest, code=1).error
     assert runs.host.read("/srv/t/asked") == ""
@@ -97,6 +101,9 @@ def test_a_plan_reads_them_after_apply_prep(runs):
     runs.orch.write("bolt-project.yaml", "name: site")
     runs.orch.write(
         "plans/init.pp",
-        "plan site($targets) { apply_prep($targets) return get_target(web1).facts['kit_family'] }",
+        """plan site(TargetSpec $targets) {
+          apply_prep($targets)
+          return get_target(web1).facts['kit_family']
+        }""",
     )
     assert runs.orch("plan", "run", "site", "-t", "all", "--format=json").json == "Debian family"
