@@ -6,13 +6,14 @@ $ServicesKey = 'SYSTEM\CurrentControlSet\Services'
 $StartTypes = @{ true = 2; delayed = 2; manual = 3; false = 4 }
 
 # Set-Service in 5.1 knows no delayed start, and a write to the registry counts only after a boot.
+# Nor does ServiceController know a service's process.
 $ServiceConfigSource = @'
 using System;
 using System.ComponentModel;
 using System.Runtime.InteropServices;
 
 public static class OrchServiceConfig {
-    const uint Connect = 1, ChangeConfig = 2, NoChange = 0xFFFFFFFF, DelayedAutoStartInfo = 3;
+    const uint Connect = 1, ChangeConfig = 2, QueryStatus = 4, NoChange = 0xFFFFFFFF, DelayedAutoStartInfo = 3;
 
     [DllImport("advapi32", CharSet = CharSet.Unicode, SetLastError = true)]
     static extern IntPtr OpenSCManagerW(string machine, string database, uint access);
@@ -23,6 +24,8 @@ public static class OrchServiceConfig {
         string path, string group, IntPtr tag, string needs, string user, string password, string title);
     [DllImport("advapi32", SetLastError = true)]
     static extern bool ChangeServiceConfig2W(IntPtr service, uint level, ref int value);
+    [DllImport("advapi32", SetLastError = true)]
+    static extern bool QueryServiceStatusEx(IntPtr service, uint level, [Out] int[] status, int size, out int needed);
     [DllImport("advapi32")]
     static extern bool CloseServiceHandle(IntPtr handle);
 
@@ -40,8 +43,25 @@ public static class OrchServiceConfig {
             CloseServiceHandle(manager);
         }
     }
+
+    // 0 if it has none, or if that cannot be learnt.
+    public static int ProcessId(string name) {
+        IntPtr manager = OpenSCManagerW(null, null, Connect);
+        if (manager == IntPtr.Zero) return 0;
+        IntPtr service = OpenServiceW(manager, name, QueryStatus);
+        int[] status = new int[9];  // SERVICE_STATUS_PROCESS, whose eighth field is the process
+        int needed;
+        bool done = service != IntPtr.Zero && QueryServiceStatusEx(service, 0, status, 4 * status.Length, out needed);
+        if (service != IntPtr.Zero) CloseServiceHandle(service);
+        CloseServiceHandle(manager);
+        return done ? status[7] : 0;
+    }
 }
 '@
+
+function Import-ServiceConfig {
+    if (-not ('OrchServiceConfig' -as [type])) { Add-Type -TypeDefinition $ServiceConfigSource }
+}
 
 function Get-ServiceState([string]$Name) {
     # Outputs Name, Status (as ServiceController says it) and StartMode, or nothing if there is none.
@@ -67,7 +87,7 @@ function Get-ServiceState([string]$Name) {
 
 function Set-ServiceStartMode([string]$Name, [string]$Mode) {
     # $Mode is 'true' (automatic), 'delayed', 'manual' or 'false' (disabled).
-    if (-not ('OrchServiceConfig' -as [type])) { Add-Type -TypeDefinition $ServiceConfigSource }
+    Import-ServiceConfig
     $delayed = $Mode -eq 'delayed'
     $setDelay = $StartTypes[$Mode] -eq 2 -and (Get-ServiceState $Name).DelayFlag -ne $delayed
     try { [OrchServiceConfig]::SetStart($Name, $StartTypes[$Mode], $setDelay, [int]$delayed) }

@@ -4,9 +4,9 @@
 
 function Get-ServiceStartTime([string]$Name) {
     # That of its process, which may be shared and then older. Nothing if it cannot be learnt.
-    $said = (Invoke-Program "$env:SystemRoot\System32\sc.exe" "queryex $(Format-Argument $Name)" -Timeout 30).Output
-    if ($said -notmatch '(?m)^\s*PID\s*:\s*([1-9]\d*)') { return }
-    try { [Diagnostics.Process]::GetProcessById($Matches[1]).get_StartTime().ToUniversalTime() } catch { Write-Debug "$Name has ended." }
+    Import-ServiceConfig
+    if (-not ($id = [OrchServiceConfig]::ProcessId($Name))) { return }
+    try { [Diagnostics.Process]::GetProcessById($id).get_StartTime().ToUniversalTime() } catch { Write-Debug "$Name has ended." }
 }
 
 function Assert-RestartedSince($Resource, [string]$Name) {
