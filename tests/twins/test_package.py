@@ -27,7 +27,7 @@ def _no_packages(twins):
 OLD = f"{INSTALL} tw-tool=1.0-1"
 CASES = {
     "range": (OLD, "'tw-tool': ensure => '>1.0-1 <3'", 2),
-    "any of several versions": (OLD, "'tw-tool': ensure => ['2.0-1', '1.0-1']", None),
+    "several versions": (OLD, "'tw-tool': ensure => ['2.0-1', '1.0-1']", 2),
     "no such version": (OLD, "'tw-tool': ensure => '7'", 4),
     "edited settings": (f"{OLD}; echo mine >/etc/tw-tool", "'tw-tool': ensure => latest", 2),
     "replaced settings": (
@@ -43,11 +43,6 @@ CASES = {
     "virtual": (f"{INSTALL} tw-postman", "'tw-mailer': allow_virtual => true", 0),
     "script that fails": ("", "'tw-faulty':", 4),
     "half configured": (f"{INSTALL} tw-faulty || touch mended", "'tw-faulty':", 2),
-    "only unpacked": (
-        "apt-get download tw-addon; dpkg --unpack *.deb; rm *.deb",
-        "'tw-addon':",
-        2,
-    ),
     "attributes without effect": (
         "",
         "'tw-tool': vendor => 'x', adminfile => '/x', allowcdrom => true, flavor => 'x',"
@@ -60,6 +55,18 @@ CASES = {
 @pytest.mark.parametrize(("setup", "body", "code"), CASES.values(), ids=CASES)
 def test_as_puppet(twins, setup, body, code):
     twins(f"package {{ {body} }}", setup=setup, state=f"{STATE}; cat /etc/tw-tool", code=code)
+
+
+def test_what_is_only_unpacked_is_repaired(twins):
+    both = twins(
+        setup="apt-get download tw-addon; dpkg --unpack *.deb; rm *.deb",
+        manifest="package { 'tw-addon': }",
+        state=STATE,
+        code=2,
+        differs="orch fetches the dependency for whose lack Puppet fails",
+    )
+    assert both.puppet.code == 4
+    assert both.orch.state.count("install ok installed") == 2
 
 
 def test_latest_with_an_unrelated_dead_source(twins):

@@ -118,7 +118,7 @@ class Package(ResourceType):
         "ensure": Attribute(
             "A version may leave out its epoch and release, and may be a pattern (`1.2.*`) or "
             "bounds (`>=1.2 <2`); pip also takes `~=`, `!=` and commas, and gem `~>`. Of several "
-            "versions any will do, and the first is installed. With dnf and yum `absent` fails if "
+            "versions only the first counts, as in Puppet. With dnf and yum `absent` fails if "
             "other packages need this one, and `purged` removes them too. apt and zypper remove "
             "them in both cases, and apt's `purged` also removes configuration files. apt's "
             "`latest` follows the host's pins. With `dnfmodule` it is a stream, or `disabled`.",
@@ -227,9 +227,10 @@ class Package(ResourceType):
         params = resource.params
         if params.get("source", "").startswith("file://"):
             params["source"] = unquote(urlsplit(params["source"]).path)
-        if isinstance(params["ensure"], list):
-            params["ensure"], *params["other_versions"] = params["ensure"]
         provider = params.get("provider")
+        if isinstance(params["ensure"], list):
+            # Puppet's providers give their verdict at the first version.
+            params["ensure"] = params["ensure"][0]
         if params.get("mark") == "hold" and params["ensure"] in ("absent", "purged"):
             raise resource.error(f"a package that is {params['ensure']} cannot be held", "mark")
         if params["ensure"] == "disabled" and provider != "dnfmodule":

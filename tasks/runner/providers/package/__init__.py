@@ -58,8 +58,6 @@ class Package(Provider):
             return None if manager.is_absent() else Goal(ensure, manager.remove, manager.is_absent)
         if ensure == "purged":
             return None if manager.is_purged() else Goal(ensure, manager.purge, manager.is_purged)
-        if any(map(has, self.resource.get("other_versions", ()))):
-            return None
         if ensure not in ("present", "latest"):
             exact = Goal(ensure, lambda: manager.install(ensure), lambda: has(ensure))
             return None if has(ensure) else exact
