@@ -20,7 +20,9 @@ class WayIn:
     def __init__(self, login: Dict[str, Any]) -> None:
         self.is_remote: bool = login["remote"]
         self.user: Optional[str] = login.get("user")
-        self._is_guarded = self.is_remote and not login["allow_lockout"]
+        self.is_guarded = self.is_remote and not login["allow_lockout"]
+        # What was changed, and then put back because it would have ended orch's access.
+        self.undone: List[str] = []
         self._login = login
         self._guard: Optional[Guard] = None
         self._host: Optional[Host] = None
@@ -29,7 +31,7 @@ class WayIn:
 
     def refuse(self, change: str) -> None:
         """Call while reading, so that a preview fails too. `change` reads as "removing sshd"."""
-        if self._is_guarded:
+        if self.is_guarded:
             raise Failure(f"{change} would lock orch out of this host. {_WAY_FORWARD}")
 
     def programs(self) -> List[str]:
@@ -47,7 +49,7 @@ class WayIn:
 
     def guard(self, resource: Resource, changes: List[Change]) -> List[Change]:
         """The changes to make, or a Failure if their outcomes would end orch's access."""
-        if self._is_guarded and any(change.outcomes for change in changes):
+        if self.is_guarded and any(change.outcomes for change in changes):
             if self._guard is None:
                 from .access.guard import Guard
 
@@ -58,8 +60,8 @@ class WayIn:
         return changes
 
     def left_undone(self) -> List[str]:
-        """A message for each change that waited for a resource in vain."""
-        return [
+        """A message for each change that waited for a resource in vain, or was put back."""
+        return self.undone + [
             f"{each.resource.type.capitalize()}[{each.resource.title}] was left unfinished, "
             f"because {each.obstacle}: the resource that was to prevent that did not"
             for each in (self._guard.waiting if self._guard else ())

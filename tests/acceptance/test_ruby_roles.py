@@ -43,9 +43,9 @@ def test_two_databases_and_a_firewall_with_either_runtime(
         done = orch("command", command, "-t", "all", "--format=json", code=0, timeout=300)
         return done.items["web1"]["value"]["stdout"]
 
-    def apply():
-        orch.write("site.pp", SITE)
-        done = orch("run", "-t", "all", "--format=json", code=0, timeout=600)
+    def apply(manifest=SITE, *flags, code=0):
+        orch.write("site.pp", manifest)
+        done = orch("run", "-t", "all", "--format=json", *flags, code=code, timeout=600)
         return Report(done, "web1")
 
     assert apply().value["ruby"]["runtime"].endswith("portable")
@@ -66,3 +66,13 @@ def test_two_databases_and_a_firewall_with_either_runtime(
     assert repaired.value["ruby"]["runtime"].endswith("installed")
     assert {"Resources[firewall]", "Mysql_user[blog@localhost]"} <= {*repaired.having("changed")}
     assert on_host(ANSWERS) == "42\n49\ndport 5432\n"
+
+    closing = "firewall { '000 no new': proto => tcp, state => 'NEW', action => drop }"
+    saved = host.read("/etc/iptables/rules.v4")
+    assert "The old rules were put back" in apply(closing, code=1).error
+    assert (on_host(ANSWERS), host.read("/etc/iptables/rules.v4")) == (
+        "42\n49\ndport 5432\n",
+        saved,
+    )
+    apply(closing, "--allow-lockout")
+    orch("command", "true", "-t", "all", "--connect-timeout=2", code=1)

@@ -5,6 +5,7 @@ Puppet's harness stops before each change and names it, so that orch's engine st
 
 from typing import Any, Dict, Generator, List, Optional, Sequence, Tuple
 
+from ..access.firewall import FirewallGuard
 from ..channel import Channel
 from ..errors import Failure, InvalidCatalog, Unusable
 from ..host import Host
@@ -26,6 +27,7 @@ class RubyCatalog:
         self._by_title = {(each["type"], each["title"]): each for each in self._entries}
         self._prepared_start = 0
         self._changes_seen = 0
+        self.firewall = FirewallGuard(host)
 
     def prepare(self) -> Message:
         self._helper.start()
@@ -134,6 +136,8 @@ class RubyProvider(Provider):
 
     def _change(self, named: Message) -> Change:
         def go() -> None:
+            if (named.get("resource") or self.resource.type).lower().startswith("firewall"):
+                self._catalog.firewall.before_change()
             self._reply = {}
             self._reply = self._catalog.answer(self.resource, "go")
             if self._reply.get("change_failed"):
