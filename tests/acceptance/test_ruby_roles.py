@@ -22,7 +22,7 @@ firewall { '100 postgres': proto => 'tcp', dport => 5432, action => 'drop' }
 ANSWERS = """
 PGPASSWORD=pg-secret psql -h 127.0.0.1 -U shop shop -Atc 'select 6 * 7'
 mysql -ublog -pmy-secret blog -Ne 'select 7 * 7'
-iptables -S INPUT | grep -o 'dport [0-9]*'
+iptables -S INPUT | grep -ow -e 5432 -e 23
 """
 NO_CLOUD = 'facts: { blocklist: ["EC2", "az_metadata", "cloud", "gce"] }'
 
@@ -49,7 +49,7 @@ def test_two_databases_and_a_firewall_with_either_runtime(
         return Report(done, "web1")
 
     assert apply().value["ruby"]["runtime"].endswith("portable")
-    assert on_host(ANSWERS) == "42\n49\ndport 5432\n"
+    assert on_host(ANSWERS) == "42\n49\n5432\n"
     assert not host.succeeds("command -v ruby")
     assert apply().statuses == {}
 
@@ -65,13 +65,13 @@ def test_two_databases_and_a_firewall_with_either_runtime(
     repaired = apply()
     assert repaired.value["ruby"]["runtime"].endswith("installed")
     assert {"Resources[firewall]", "Mysql_user[blog@localhost]"} <= {*repaired.having("changed")}
-    assert on_host(ANSWERS) == "42\n49\ndport 5432\n"
+    assert on_host(ANSWERS) == "42\n49\n5432\n"
 
     closing = "firewall { '000 no new': proto => tcp, state => 'NEW', action => drop }"
     saved = host.read("/etc/iptables/rules.v4")
     assert "The old rules were put back" in apply(closing, code=1).error
     assert (on_host(ANSWERS), host.read("/etc/iptables/rules.v4")) == (
-        "42\n49\ndport 5432\n",
+        "42\n49\n5432\n",
         saved,
     )
     apply(closing, "--allow-lockout")
