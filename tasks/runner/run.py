@@ -1,6 +1,7 @@
 """One `apply` request, from taking the lock to the last report."""
 
 import importlib
+import time
 from typing import Any, Callable, Dict, List, Set
 
 from . import state
@@ -16,6 +17,7 @@ from .harness import Harness
 from .host import Host
 from .owed import OwedRefreshes
 from .privacy import SecretPlaces
+from .ruby import agent_lock
 from .schedules import Schedules
 from .unfinished import UnfinishedWork
 from .way_in import WayIn
@@ -49,7 +51,11 @@ def apply_steps(
     def tell_debts(added: Dict[str, str], settled: List[str]) -> None:
         channel.send({"event": "owed", "added": added, "settled": settled}, urgent=False)
 
-    with state.locked(folder, noop, request["lock_timeout"], wait_for_lock):
+    timeout = request["lock_timeout"]
+    # Puppet's own code is at work in such a run, so an agent must not start either.
+    bars_agent = bool(request.get("ruby")) and not noop and not agent_lock.runs_the_agent(steps)
+    agent_idle = agent_lock.agent_idle(time.monotonic() + timeout, bars_agent, warn)
+    with state.locked(folder, noop, timeout, wait_for_lock), agent_idle:
         owed = OwedRefreshes(folder, tell_debts)
         files = FileStore(Backups(folder, request["backup_limit"], warn))
         files.recover(preview=noop)

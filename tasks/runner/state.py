@@ -10,7 +10,7 @@ from typing import Callable, Iterator, List
 
 from .errors import Failure, describe
 
-_QUIET_WAIT = 2.0
+QUIET_WAIT = 2.0
 # For a user without a home, best first: the first outlasts a reboot.
 _SHARED_FOLDERS = ("/var/tmp", "/tmp")
 
@@ -113,7 +113,7 @@ def locked(folder: str, noop: bool, timeout: float, on_wait: Callable[[], None])
             waited = time.monotonic() - began
             if waited >= timeout:
                 raise Locked(f"another orch run held the lock on {folder} for {timeout:g} s")
-            if waited >= _QUIET_WAIT and not announced:
+            if waited >= QUIET_WAIT and not announced:
                 on_wait()
                 announced = True
             time.sleep(0.02)

@@ -1,6 +1,5 @@
 """Finding a Puppet or OpenVox on this host, by its files alone: starting Ruby to ask is slow."""
 
-import glob
 import os
 import re
 from typing import Iterator, List, Optional
@@ -27,8 +26,9 @@ OLDEST = 7
 
 
 class Installed:
-    def __init__(self, ruby: str, product: str, version: str) -> None:
+    def __init__(self, ruby: str, library: str, product: str, version: str) -> None:
         self.ruby = ruby
+        self.library = library  # the folder of puppet.rb
         self.product = product
         self.version = version
         self._prefix = _prefix_of(ruby)
@@ -55,11 +55,11 @@ def find_installed() -> Optional[Installed]:
         if ruby is None:
             continue
         for library in _libraries_with(_prefix_of(ruby), "puppet/version.rb"):
-            text = _text_of(f"{library}/puppet/version.rb")
+            text = text_of(f"{library}/puppet/version.rb")
             version = _VERSION.search(text)
             if version:
                 product = "OpenVox" if "openvox" in text.lower() else "Puppet"
-                found = Installed(ruby, product, version.group(1))
+                found = Installed(ruby, library, product, version.group(1))
                 if not found.is_too_old:
                     return found
     return found
@@ -70,7 +70,7 @@ def _ruby_of(prefix: str) -> Optional[str]:
     command = os.path.join(prefix, "bin/puppet")
     if not os.path.isfile(command):
         return None
-    named = re.match(r"#!\s*(/\S*/ruby[^\s/]*)", _text_of(command))
+    named = re.match(r"#!\s*(/\S*/ruby[^\s/]*)", text_of(command))
     candidates = [named.group(1)] if named else [f"{prefix}/bin/ruby", "/usr/bin/ruby"]
     return next((path for path in candidates if os.access(path, os.X_OK)), None)
 
@@ -81,6 +81,8 @@ def _prefix_of(ruby: str) -> str:
 
 def _libraries_with(prefix: str, file: str) -> Iterator[str]:
     """In the order in which Ruby looks: its own folders, then the newest gem."""
+    import glob
+
     prefix = glob.escape(prefix)
     gem_folders = [f"{prefix}/{pattern}" for pattern in _GEMS]
     gem_folders += _SYSTEM_GEMS if prefix == "/usr" else ()
@@ -95,7 +97,8 @@ def _gem_version(library: str) -> List[int]:
     return [int(part) for part in re.findall(r"\d+", library.split("/")[-2])]
 
 
-def _text_of(path: str) -> str:
+def text_of(path: str) -> str:
+    """The start of a file, or nothing if it cannot be read."""
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
             return file.read(1 << 16)
