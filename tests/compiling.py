@@ -7,6 +7,7 @@ from orchestrator.facts.legacy import with_legacy_facts
 from orchestrator.facts.saved import STAND_IN_FACTS
 from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.language.host.inputs import HostInputs
+from orchestrator.runtime.own_ruby import find_ruby
 
 _open = []
 
@@ -23,7 +24,7 @@ class Code:
     """The language alone, with the resource types of `find_type` and the facts as given."""
 
     def __init__(self, *, find_type=lambda _: None, settings=None, **paths):
-        self.codebase = Codebase(CodePaths(**paths), find_type)
+        self.codebase = Codebase(CodePaths(**paths), find_type, find_ruby)
         self._settings = settings
 
     def compile(self, node, facts, variables=None, identity=None):

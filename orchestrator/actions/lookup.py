@@ -24,6 +24,7 @@ from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.host.gaps import wanted_facts
 from orchestrator.language.secret_flow import masked
+from orchestrator.runtime.own_ruby import find_ruby
 from transports.options import LocalOptions
 
 
@@ -36,7 +37,7 @@ class HieraQuery:
         self, paths: CodePaths, key: str, merge: Any, explain: bool, show_sensitive: bool
     ) -> None:
         self.key = key
-        self._codebase = Codebase(paths)
+        self._codebase = Codebase(paths, find_ruby=find_ruby)
         self._merge = merge
         self._explain = explain
         self._show_sensitive = show_sensitive

@@ -17,6 +17,7 @@ from orchestrator.language.compiled import Catalog
 from orchestrator.language.compiler.builder import CatalogBuilder
 from orchestrator.language.host.gaps import wanted_facts
 from orchestrator.language.host.inputs import HostInputs
+from orchestrator.runtime.own_ruby import find_ruby
 
 if TYPE_CHECKING:
     from orchestrator.catalog.libraries import Libraries
@@ -27,7 +28,7 @@ class Compiler:
 
     def __init__(self, paths: CodePaths) -> None:
         self.types = TypeRegistry(lambda: self.codebase.modules)
-        self.codebase: Codebase = Codebase(paths, self.types.signature)
+        self.codebase: Codebase = Codebase(paths, self.types.signature, find_ruby)
 
     @cached_property
     def libraries(self) -> "Libraries":

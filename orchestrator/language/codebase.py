@@ -1,6 +1,6 @@
 """The language's entry: manifests, modules and Hiera data, parsed once and evaluated many times."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -48,12 +48,17 @@ class CodePaths:
 class Codebase:
     """For one thread at a time. Closing it ends its Ruby."""
 
-    def __init__(self, paths: CodePaths, find_type: FindType = lambda _: None) -> None:
-        """`find_type` knows the resource types that orch can apply."""
+    def __init__(
+        self,
+        paths: CodePaths,
+        find_type: FindType = lambda _: None,
+        find_ruby: Callable[[], str] = lambda: "ruby",
+    ) -> None:
+        """`find_type` knows the resource types that orch can apply, and `find_ruby` a program."""
         self.modules = Modules(paths.modulepath, paths.project_module)
         self._hiera_config = paths.hiera_config
         self._find_own_type = find_type
-        self._ruby = _LazyRuby(self.modules)
+        self._ruby = _LazyRuby(self.modules, find_ruby)
         self._signatures: dict[str, TypeSignature | None] = {}
         files = _manifest_files(paths.manifest) if paths.manifest else []
         self._programs = [parse_manifest(read_text(path), str(path)) for path in files]
@@ -153,15 +158,16 @@ class Codebase:
 class _LazyRuby:
     """Spares code without Ruby the import of the bridge."""
 
-    def __init__(self, modules: Modules) -> None:
+    def __init__(self, modules: Modules, find_ruby: Callable[[], str]) -> None:
         self._modules = modules
+        self._find_ruby = find_ruby
         self._bridge: RubyBridge | None = None
 
     @property
     def bridge(self) -> "RubyBridge":
         from orchestrator.language.ruby_bridge.bridge import RubyBridge
 
-        self._bridge = self._bridge or RubyBridge(self._modules)
+        self._bridge = self._bridge or RubyBridge(self._modules, self._find_ruby)
         return self._bridge
 
     def call(

@@ -34,6 +34,7 @@ from orchestrator.plans.hiding import hidden_value
 from orchestrator.plans.plan import Plan
 from orchestrator.plans.targets import PlanTargets
 from orchestrator.project.settings import Project
+from orchestrator.runtime.own_ruby import find_ruby
 
 _BUILT_IN = Path(__file__).with_name("built_in")
 
@@ -99,7 +100,7 @@ class PlanRuntime:
     ) -> None:
         self.project = project
         types = TypeRegistry(lambda: self.modules)
-        self._codebase = Codebase(code_paths(project), types.signature)
+        self._codebase = Codebase(code_paths(project), types.signature, find_ruby)
         self.targets = PlanTargets(inventory, lambda text: self.executor.say("warn", text))
         self.evaluator = self._codebase.evaluator(
             HostInputs("localhost", None), _SETTINGS, dialect, in_plan=True

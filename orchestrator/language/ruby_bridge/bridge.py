@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from orchestrator.errors import OrchError
 from orchestrator.language.compiled import TypeSignature
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import Block
@@ -22,8 +23,10 @@ _ONGOING: ContextVar[Conversation | None] = ContextVar("ongoing", default=None)
 
 
 class RubyBridge:
-    def __init__(self, modules: Modules) -> None:
+    def __init__(self, modules: Modules, find_ruby: Callable[[], str]) -> None:
         self._modules = modules
+        self._find_ruby = find_ruby
+        self._why_no_ruby: str | None = None
         self._lock = threading.Lock()
         self._process: RubyProcess | None = None
         self._last: Conversation | None = None
@@ -60,10 +63,19 @@ class RubyBridge:
         except RubyUnavailable as error:
             raise PuppetError(f"{subject} {error}") from None
 
+    def _program(self) -> str:
+        """Finding one may take a download, which is not tried again for each host."""
+        if self._why_no_ruby is None:
+            try:
+                return self._find_ruby()
+            except OrchError as error:
+                self._why_no_ruby = error.message
+        raise RubyUnavailable(f"needs Ruby. {self._why_no_ruby}")
+
     def _conversation_about(self, host: object) -> Conversation:
         if self._process is None or not self._process.usable:
             self.close()
-            self._process = RubyProcess()
+            self._process = RubyProcess(self._program())
         elif self._last and self._last.process is self._process and host in (None, self._last.host):
             return self._last
         return Conversation(self._process, host, self._modules)

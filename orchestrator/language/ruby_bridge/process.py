@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import select
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -24,13 +23,7 @@ class RubyUnavailable(PuppetError):
 
 
 class RubyProcess:
-    def __init__(self) -> None:
-        ruby = shutil.which("ruby")
-        if ruby is None:
-            raise RubyUnavailable(
-                "needs Ruby, and there is no 'ruby' on the PATH. "
-                "Install it on this machine: only the controller needs it, targets do not"
-            )
+    def __init__(self, ruby: str) -> None:
         self.owner = os.getpid()
         # The templates that it has been sent, by path and text: a number, and whether they repeat.
         self.templates: dict[tuple[str | None, str], tuple[int, bool]] = {}

@@ -108,18 +108,22 @@ def test_stdlib_falls_back_to_its_ruby(puppet_modules):
     assert catalog.resources[-1].parameters["message"] == [True, 1]
 
 
+@pytest.fixture
+def no_ruby(tmp_path, monkeypatch):
+    for name in "PATH", "ORCH_RUNTIME_DIR", "ORCH_CONDA_CHANNEL":
+        monkeypatch.setenv(name, str(tmp_path))
+
+
 @pytest.mark.parametrize(
     ("code", "name"),
     [("template('rubyish/inner.erb')", "inner.erb"), ("rubyish::same(1)", "rubyish::same")],
 )
-def test_without_ruby_the_error_says_who_needs_it(tmp_path, monkeypatch, code, name):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(InputError, match=f"{name}.* needs Ruby.* only the controller needs it"):
+def test_without_ruby_the_error_says_who_needs_it(no_ruby, code, name):
+    with pytest.raises(InputError, match=f"{name}.* needs Ruby.* on the controller's PATH"):
         site(code).compile("host", {})
 
 
-def test_without_ruby_a_type_still_compiles(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
+def test_without_ruby_a_type_still_compiles(no_ruby):
     catalog = site("rubyish_port { 'a': in_limit => 1 }").compile("host", {})
     assert catalog.resources[-1].parameters == {"in_limit": 1}
 
