@@ -3,7 +3,7 @@ JOBS ?= 3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: test test-all bench demo lint lab-setup docs constraints
+.PHONY: test test-all bench demo lint lab-setup docs constraints runtime-pins
 
 test: lint lab-setup
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra -m 'not slow'
@@ -31,6 +31,9 @@ lab-setup: .venv/installed-dev
 
 docs: .venv/installed
 	$(BIN)/python -m orchestrator.catalog.reference >docs/types.md
+
+runtime-pins: .venv/installed
+	$(BIN)/python -m orchestrator.runtime.pinning
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from orchestrator.session.async_session import AsyncSession
     from orchestrator.session.blocking import Session
     from orchestrator.session.events import (
+        BuildProgress,
         Event,
         Message,
         PlanStarted,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AsyncSession",
+    "BuildProgress",
     "CommandResult",
     "Event",
     "Failure",

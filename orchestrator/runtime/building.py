@@ -48,11 +48,7 @@ class Builder:
         with self._locked():
             if carried:
                 return [self._take(path) for path in carried]
-            if paths:
-                named = ", ".join(str(path.absolute()) for path in paths)
-                libraries = pick_libraries(sources.given_tree(paths), named)
-            else:
-                libraries = self._find_libraries()
+            libraries = _libraries_in(paths) if paths else self._find_libraries()
             kept = sorted(each.record.contents.platform for each in self._store.all())
             wanted = platforms or kept or [_own_platform() or pins.PLATFORMS["x86_64"]]
             return [self._build(platform, libraries) for platform in dict.fromkeys(wanted)]
@@ -154,6 +150,13 @@ class Builder:
             message = "this is not a whole runtime that orch has built"
             raise InputError(message, Position(str(path))) from None
         return self._store.save(contents, data, str(path.absolute()), is_carried=True)
+
+
+def _libraries_in(paths: Sequence[Path]) -> Libraries:
+    try:
+        return pick_libraries(sources.given_tree(paths), ", ".join(map(str, paths)))
+    except NoRuntimeError as error:
+        raise InputError(error.message, hint="Give --from every package that it takes.") from None
 
 
 def _libraries_of(runtime: Runtime) -> Libraries:

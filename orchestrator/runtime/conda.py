@@ -120,7 +120,10 @@ async def _download(
 
 
 def _read(url: str) -> bytes:
-    return Path(unquote(urlsplit(url).path)).read_bytes()
+    try:
+        return Path(unquote(urlsplit(url).path)).read_bytes()
+    except OSError as error:
+        raise LookupError(f"{error.filename}: {error.strerror}") from None
 
 
 def _is_kept(path: Path, file: CondaFile) -> bool:

@@ -1,5 +1,6 @@
 """Picking Puppet's libraries and modules out of a tree of files, however that is laid out."""
 
+import contextlib
 import json
 import re
 from collections.abc import Mapping
@@ -15,7 +16,7 @@ Tree = Mapping[str, bytes | Path]
 _FOLDER = "lib/ruby/vendor_ruby/"
 _MODULES = "modules/"
 _OLDEST = 7
-_VENDORED = re.compile(r"(?:puppetlabs|puppet)[-/](\w+_core)")
+_CORE_MODULE = re.compile(r"(?:puppetlabs|puppet)[-/](\w+_core)")
 # Compiled for some other Ruby.
 _LEFT_OUT = re.compile(r".*\.(jar|so|bundle|dll)")
 
@@ -93,22 +94,28 @@ def _rank(folder: str) -> tuple[int, list[int], str]:
 
 
 def _vendored_modules(tree: Tree) -> Files:
-    found: dict[str, list[str]] = {}
-    for path in tree:
-        if re.search(r"[-_]core[^/]*/metadata\.json$", path):
-            try:
-                match = _VENDORED.fullmatch(json.loads(_read(tree[path]))["name"])
-            except (ValueError, LookupError, TypeError):
-                continue
-            if match:
-                found.setdefault(match[1], []).append(path.removesuffix("metadata.json"))
     files = {}
-    for name, folders in found.items():
-        folder = max(folders, key=_rank)
+    for name, folder in (_core_modules(tree) | _in_vendor_folder(tree)).items():
         for path in tree:
             if path.startswith((f"{folder}lib/", f"{folder}metadata.json")):
                 files[f"{_MODULES}{name}/{path[len(folder) :]}"] = _read(tree[path])
     return files
+
+
+def _in_vendor_folder(tree: Tree) -> dict[str, str]:
+    matches = (re.match(r"((?:.*/)?vendor_modules/(\w+)/)lib/", path) for path in sorted(tree))
+    return {match[2]: match[1] for match in matches if match}
+
+
+def _core_modules(tree: Tree) -> dict[str, str]:
+    """Bolt has the same modules among its others, and Debian has them as packages."""
+    found = {}
+    described = [path for path in tree if re.search(r"[-_]core/metadata\.json$", path)]
+    for path in sorted(described, key=_rank):
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            if match := _CORE_MODULE.fullmatch(json.loads(_read(tree[path]))["name"]):
+                found[match[1]] = path.removesuffix("metadata.json")
+    return found
 
 
 def _name_of(files: Files, source: str) -> str:

@@ -230,6 +230,12 @@ class AsyncSession(SessionCore):
 
         return await self._perform(*prepare_upgrade(self.project, flags, self.warn))
 
+    async def runtime_clean(self, **flags: Unpack[Flags]) -> Results[Result]:
+        """Remove portable runtimes and modules' Ruby code from the targets."""
+        from orchestrator.actions.runtime_cleaning import CleanRuntime
+
+        return await self._perform(flags, lambda *_: CleanRuntime())
+
     async def compile(
         self,
         manifest: PathLike | None = None,

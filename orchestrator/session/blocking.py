@@ -79,6 +79,7 @@ class Session:
     upload = _waiting(AsyncSession.upload)
     download = _waiting(AsyncSession.download)
     upgrade_agent = _waiting(AsyncSession.upgrade_agent)
+    runtime_clean = _waiting(AsyncSession.runtime_clean)
     compile = _waiting(AsyncSession.compile)
     validate = _waiting(AsyncSession.validate)
     graph = _waiting(AsyncSession.graph)
@@ -88,6 +89,9 @@ class Session:
     tasks = _passing_on(AsyncSession.tasks)
     plans = _passing_on(AsyncSession.plans)
     history = _passing_on(AsyncSession.history)
+    runtime_build = _passing_on(AsyncSession.runtime_build)
+    runtime_show = _passing_on(AsyncSession.runtime_show)
+    runtime_clean_controller = _passing_on(AsyncSession.runtime_clean_controller)
     interrupt = _passing_on(AsyncSession.interrupt)
 
     def __enter__(self) -> Self:

@@ -68,6 +68,15 @@ class TargetFinished:
     result: Result
 
 
+@dataclass(frozen=True, slots=True)
+class BuildProgress:
+    """How far `runtime_build` has come. `total` is in bytes, and 0 where it is not known."""
+
+    stage: str
+    done: int
+    total: int
+
+
 Event = (
     Message
     | PlanStarted
@@ -77,6 +86,7 @@ Event = (
     | TargetOutput
     | TargetProgress
     | TargetFinished
+    | BuildProgress
 )
 OnEvent = Callable[[Event], object]
 

@@ -153,6 +153,26 @@ class Workspace:
 
         return read_history(None if all_projects else self.project.directory, run, limit)
 
+    def runtime_build(
+        self, *, source: PathLike | Sequence[PathLike] = (), platform: str | Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """What `orch runtime build --format json` prints. `source` is `--from`. It blocks."""
+        from orchestrator.session import runtimes
+
+        return runtimes.build(source, platform, self._on_event)
+
+    def runtime_show(self) -> dict[str, Any]:
+        """What `orch runtime show --format json` prints."""
+        from orchestrator.session import runtimes
+
+        return runtimes.show()
+
+    def runtime_clean_controller(self) -> dict[str, Any]:
+        """`orch runtime clean` without targets."""
+        from orchestrator.session import runtimes
+
+        return runtimes.clean()
+
     def _with_defaults(self, flags: Flags) -> Flags:
         own = checked_flags(flags)
         is_selecting = "targets" in own or "rerun" in own

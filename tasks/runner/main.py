@@ -27,10 +27,12 @@ class Server:
         self._add_modules = add_modules
         self._facts: Dict[str, Any] = {}
         self._ruby_helper: Any = None
-        self.requests = {
+        self.requests: Dict[str, Callable[[Dict[str, Any]], None]] = {
+            "greet": lambda _: channel.send({"event": "done"}),
             "facts": self._gather_facts,
             "ruby_facts": self._resolve_ruby_facts,
             "apply": self._apply,
+            "clean": self._clean,
         }
 
     def close(self) -> None:
@@ -53,6 +55,10 @@ class Server:
     def _resolve_ruby_facts(self, request: Dict[str, Any]) -> None:
         self._add_modules(b"".join(self._channel.receive_chunks()))
         _ruby_module("facts").resolve(request, self._helper(request), self._channel)
+
+    def _clean(self, request: Dict[str, Any]) -> None:
+        self._add_modules(b"".join(self._channel.receive_chunks()))
+        _ruby_module("cleaning").clean(self._channel)
 
     def _helper(self, request: Dict[str, Any]) -> Any:
         if self._ruby_helper is None:

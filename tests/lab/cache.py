@@ -2,6 +2,7 @@
 
 import fcntl
 import shutil
+from pathlib import Path
 
 import platformdirs
 
@@ -135,8 +136,10 @@ def puppet_modules():
 
 
 def runtime_folder():
-    """What all tests have as ORCH_RUNTIME_DIR. Checkouts that build otherwise get their own."""
-    return CACHE / f"runtime-{store.recipe()}"
+    """What all tests have as ORCH_RUNTIME_DIR. Another recipe or Puppet gets another folder."""
+    puppet = Path("/usr/lib/ruby/vendor_ruby/puppet")
+    installed = int(puppet.stat().st_mtime) if puppet.exists() else 0
+    return CACHE / f"runtime-{store.recipe()}-{installed}"
 
 
 def portable_runtime():

@@ -13,6 +13,8 @@ ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 RUNTIME = PROJECT["dependencies"]
 DEVELOPMENT = [*RUNTIME, *PROJECT["optional-dependencies"]["dev"]]
+# From Python 3.14, `compression` takes the place of backports.zstd.
+STANDARD = sys.stdlib_module_names | {"compression"}
 
 
 def names(requirements):
@@ -28,11 +30,11 @@ def imported_modules(*folders):
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 modules.add(node.module)
     tops = {module.partition(".")[0] for module in modules}
-    return {top for top in tops - sys.stdlib_module_names if not (ROOT / top).is_dir()}
+    return {top for top in tops - STANDARD if not (ROOT / top).is_dir()}
 
 
 def distributions(modules):
-    known = packages_distributions()
+    known = packages_distributions() | {"backports": ["backports.zstd"]}
     return {canonicalize_name(known.get(module, [module])[0]) for module in modules}
 
 

@@ -6,7 +6,7 @@ docs/architecture.md describes the protocol. Nothing here trusts the target.
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -103,6 +103,11 @@ class Owed(_Message, tag="owed"):
     settled: list[str]
 
 
+class Cleaned(_Message, tag="cleaned"):
+    removed_bytes: Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]
+    in_use: int
+
+
 class Done(_Message, tag="done"):
     pass
 
@@ -123,6 +128,7 @@ RunnerMessage = (
     | Notice
     | StepDone
     | Owed
+    | Cleaned
     | Done
     | Aborted
 )

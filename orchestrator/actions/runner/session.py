@@ -56,6 +56,11 @@ class RunnerSession:
         """Known once the runner has answered anything."""
         return self._hello is not None and request in self._hello.requests
 
+    async def greet(self) -> None:
+        """Code can be sent only once the runner has answered something."""
+        await self.send({"op": "greet"})
+        await self.receive()
+
     async def send_with_code(
         self,
         request: dict[str, Any],

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from typing import Dict, List, Optional, Sequence
 
 from ..channel import Channel
@@ -55,7 +56,7 @@ def _why_unfit(installed: Installed, requires: Sequence[str]) -> Optional[str]:
 
 
 def _portable(channel: Channel, cache: Cache) -> Runtime:
-    channel.send({"event": "runtime", "machine": os.uname().machine, "glibc": _glibc()})
+    channel.send({"event": "runtime", "machine": _machine(), "glibc": _glibc()})
     offer = channel.receive()
     if "error" in offer:
         raise Failure(offer["error"])
@@ -74,6 +75,12 @@ def _compiled_code(folder: str, cache: Cache) -> Dict[str, str]:
     with contextlib.suppress(OSError):
         os.mkdir(compiled, 0o700)
     return {"ORCH_COMPILED": compiled, "ORCH_COMPILED_WRITE": "1"}
+
+
+def _machine() -> str:
+    """A 64-bit kernel may carry a 32-bit system, whose glibc is of no use to a 64-bit Ruby."""
+    machine = os.uname().machine
+    return f"{machine}_32bit" if "64" in machine and sys.maxsize < 1 << 32 else machine
 
 
 def _glibc() -> Optional[str]:

@@ -56,3 +56,48 @@ def test_the_portable_ruby_needs_only_glibc_and_trusts_what_the_host_does(
         assert [name for name in hosts_own if not name.startswith(GLIBC)] == []
         assert host.output("ls /srv/it*/ruby-1/*/compiled | wc -l") != "0"
     assert portable_runtime.record.size <= 15_000_000
+
+
+def test_an_installed_puppet_is_used_where_it_will_do(orch, host):
+    orch.env["ORCH_RUNTIME_DIR"] = str(orch.home / "runtimes")
+    orch.env["ORCH_CONDA_CHANNEL"] = str(orch.home / "no-mirror")
+    host.write("/usr/bin/puppet", "#!/usr/bin/ruby\n", 0o755)
+    probe, api = Probe(orch, host), ["puppet/resource_api"]
+
+    seen = probe("require 'puppet/version'; puts Puppet.version", requires=api)
+
+    assert seen["description"] == f"Puppet {seen['stdout']}, installed"
+    assert host.output("ls /var/lib/orch") == ""
+
+    host.remove("/usr/lib/ruby/vendor_ruby/puppet/resource_api.rb")
+    message = probe.failure(requires=api)
+    assert "could not be built" in message
+    assert "would do, if it had the package ruby-puppet-resource-api" in message
+
+    # The vendors' layout wins over the distribution's.
+    top = "/opt/puppetlabs/puppet"
+    version = f"{top}/lib/ruby/vendor_ruby/puppet/version.rb"
+    host.run(f"mkdir -p {top}/bin {top}/vendor_modules; cp /usr/bin/ruby {top}/bin/ruby")
+    host.write(f"{top}/bin/puppet", f"#!{top}/bin/ruby\n", 0o755)
+    host.write(version, "  PUPPETVERSION = '8.23.1'\n  IMPLEMENTATION = 'openvox'\n")
+    gem = f"{top}/lib/ruby/vendor_gems/gems/puppet-resource_api-1.9.0"
+    host.write(f"{gem}/lib/puppet/resource_api.rb", "")
+    seen = probe(requires=api)
+    assert (seen["description"], seen["argv"][0]) == (
+        "OpenVox 8.23.1, installed",
+        f"{top}/bin/ruby",
+    )
+    assert seen["module_folders"] == [f"{top}/vendor_modules"]
+
+    host.remove("/usr/bin/puppet")
+    host.write(version, "  PUPPETVERSION = '6.28.0'\n")
+    assert "Puppet 6.28.0 is too old" in probe.failure()
+
+
+def test_a_processor_without_a_runtime_is_told_what_to_install(orch, host):
+    host.write("/usr/local/bin/python3", '#!/bin/sh\nexec linux32 /usr/bin/python3 "$@"\n', 0o755)
+
+    message = Probe(orch, host).failure()
+
+    assert f"no portable Ruby for {host.output('linux32 uname -m')} processors" in message
+    assert "Install Puppet or OpenVox 7 or later on the target" in message
