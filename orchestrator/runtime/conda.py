@@ -38,7 +38,10 @@ def unpack_packages(platform: str, downloads: Path, work: Path, progress: Progre
         ) from None
     for name in files:
         unpack = extract if name.endswith(".conda") else extract_tar_bz2
-        unpack(downloads / platform / name, work / name)
+        try:
+            unpack(downloads / platform / name, work / name)
+        except Exception as error:
+            raise NoRuntimeError(f"{name} cannot be unpacked in {work.parent}: {error}") from None
     return [work / name for name in sorted(files)]
 
 

@@ -22,6 +22,7 @@ _GEMS = (
 # Where `gem install` puts them for the system's Ruby.
 _SYSTEM_GEMS = ("/var/lib/gems/*/gems", "/usr/local/share/gems/gems")
 _VERSION = re.compile(r"""^\s*PUPPETVERSION\s*=\s*['"](\d+(?:\.\d+)+)""", re.MULTILINE)
+_FOR_OTHER_RUBIES = ("GEM_HOME", "GEM_PATH", "RUBYLIB", "LD_LIBRARY_PATH")
 OLDEST = 7
 
 
@@ -36,6 +37,13 @@ class Installed:
     @property
     def is_too_old(self) -> bool:
         return int(self.version.split(".")[0]) < OLDEST
+
+    @property
+    def argv(self) -> List[str]:
+        """The vendors' Ruby must not get what a login has set up for another, as with rvm."""
+        is_own = self._prefix == os.path.realpath(_ALL_IN_ONE)
+        unset = [f"-u{name}" for name in _FOR_OTHER_RUBIES if is_own and name in os.environ]
+        return [*(["/usr/bin/env", *unset] if unset else []), self.ruby, "--disable=rubyopt"]
 
     @property
     def module_folders(self) -> List[str]:

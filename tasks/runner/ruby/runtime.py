@@ -37,8 +37,7 @@ def find_runtime(channel: Channel, cache: Cache, requires: Sequence[str]) -> Run
     unfit = _why_unfit(installed, requires) if installed else None
     if installed and not unfit:
         description = f"{installed.product} {installed.version}, installed"
-        argv = [installed.ruby, "--disable=rubyopt"]
-        return Runtime(argv, {}, installed.module_folders, description, is_installed=True)
+        return Runtime(installed.argv, {}, installed.module_folders, description, is_installed=True)
     try:
         return _portable(channel, cache)
     except Failure as error:

@@ -1,6 +1,8 @@
 """What a host keeps of the Ruby that it is sent."""
 
 import hashlib
+import subprocess
+import sys
 import time
 
 import pytest
@@ -13,6 +15,16 @@ pytestmark = pytest.mark.usefixtures("portable_runtime")
 
 CACHE = "/var/lib/orch/ruby-1"
 LEFTOVERS = "find /tmp /var/tmp /root /var/lib /opt /dev/shm -maxdepth 3 -name 'orch-ruby-*'"
+DIES_MIDWAY = """
+import os
+from orchestrator import Session, TargetProgress
+
+def die(event):
+    if isinstance(event, TargetProgress) and event.done > event.total / 2:
+        os._exit(7)
+
+Session(on_event=die).run(targets="web1", run_as="ann")
+"""
 
 
 def offered(orch, *contents):
@@ -105,6 +117,22 @@ def test_a_runtime_survives_a_kill_and_a_race_and_replaces_old_ones(orch, host):
 
     assert cleaned.items["web1"]["value"]["removed_bytes"] > 20_000_000
     assert not host.exists(CACHE)
+
+
+def test_an_upload_that_is_cut_leaves_nothing_and_the_next_works_without_root(orch, host):
+    probe = Probe(orch, host)
+    host.add_user("ann")
+    host.write("/etc/sudoers.d/all", "root ALL=(ALL) NOPASSWD: ALL\n", 0o440)
+    orch.write("site.pp", probe.manifest())
+
+    ended = subprocess.run([sys.executable, "-c", DIES_MIDWAY], cwd=orch.project, env=orch.env)
+
+    assert ended.returncode == 7
+    wait_until(lambda: not host.succeeds("pgrep -u ann python"), "the runner to end")
+    assert host.output("find ~ann /tmp -name '*ruby*'") == ""
+    seen = probe("puts Process.uid", "--run-as", "ann")
+    assert seen["stdout"] == host.output("id -u ann")
+    assert seen["argv"][0].startswith("/home/ann/.local/state/orch/ruby-1/")
 
 
 def test_cleaning_spares_what_a_run_is_using(orch, host):

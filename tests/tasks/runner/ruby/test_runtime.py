@@ -89,6 +89,9 @@ def test_an_installed_puppet_is_used_where_it_will_do(orch, host):
     )
     assert seen["module_folders"] == [f"{top}/vendor_modules"]
 
+    host.restart_sshd(config="SetEnv GEM_PATH=/srv/rvm")
+    assert probe("p ENV['GEM_PATH']")["stdout"] == "nil"
+
     host.remove("/usr/bin/puppet")
     host.write(version, "  PUPPETVERSION = '6.28.0'\n")
     assert "Puppet 6.28.0 is too old" in probe.failure()
