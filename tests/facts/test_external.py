@@ -37,6 +37,11 @@ def test_the_systemd_modules_facts(orch, systemd_host):
     assert services["systemd-networkd.service"] in ("enabled", "disabled")
 
 
+def test_the_version_of_an_installed_agent(orch, host):
+    host.write("/opt/puppetlabs/puppet/VERSION", "8.10.0.12.gabc\n")
+    assert facts(orch, host, "aio_agent_version")[0] == ["8.10.0.12"]
+
+
 def test_one_error_on_many_hosts_is_shown_once(orch):
     orch.write("inventory.yaml", "targets: [a, b, c]\nconfig: {transport: local}\n")
     done = orch("run", "-e", "include nowhere", "-t", "all", code=1)

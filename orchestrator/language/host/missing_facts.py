@@ -15,7 +15,7 @@ from orchestrator.language.modules import Modules
 # orch gathers these modules' facts itself, so where one is missing it would be with Puppet too.
 _GATHERED = re.compile(
     r"systemd(_version|_internal_services)?|is_pe|pe_(\w+_)?version|root_home|puppet_vardir"
-    r"|(package|service)_provider"
+    r"|(package|service)_provider|aio_agent_version"
 )
 # Facter asks a cloud's metadata service for these. What the firmware says shows which cloud it is.
 _CLOUD_FACTS = {

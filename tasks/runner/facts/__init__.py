@@ -31,6 +31,7 @@ def collect(request: Dict[str, Any]) -> Facts:
         system.load_averages,
         system.fips,
         system.ssh_keys,
+        system.agent,
         modules.stdlib,
         modules.systemd_version,
         modules.systemd_services if request.get("slow") else dict,

@@ -4,6 +4,7 @@ import binascii
 import hashlib
 import os
 import pwd
+import re
 import time
 
 from .. import accounts
@@ -79,3 +80,9 @@ def ssh_keys() -> Facts:
         }
         keys[algorithm] = {"type": kind, "key": key, "fingerprints": fingerprints}
     return {"ssh": keys}
+
+
+def agent() -> Facts:
+    """Modules take this fact to mean that Puppet's or OpenVox's own package is installed."""
+    version = re.match(r"\d+(\.\d+){2,4}", read("/opt/puppetlabs/puppet/VERSION"))
+    return {"aio_agent_version": version.group()} if version else {}
