@@ -39,6 +39,8 @@ class IniSetting(ResourceType):
     section stays when its last setting goes. The resource runs after the `file` at its path and
     that of its directory, and waits for a directory that the run has yet to make.
 
+    With inifile on the module path, a removal or an array does [what that release does](ports.md).
+
     ```puppet
     ini_setting { 'port':
       path    => '/etc/app.ini',
