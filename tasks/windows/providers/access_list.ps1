@@ -124,13 +124,20 @@ function Get-EffectiveMode($Descriptor, [string]$Administrator) {
 # By the access that results, since Windows adds up all that an account is given.
 function Test-HasMode($Found, $Wanted, [bool]$IsDirectory, [string]$Administrator) {
     $mode = Get-EffectiveMode $Found $Administrator
-    # A list that Puppet made has no entry for Administrators, and is as good.
-    foreach ($keepAdministrators in [bool]$Administrator, $false) {
-        $pattern = Get-EffectiveMode (Get-WantedDescriptor $Found $Wanted $IsDirectory $keepAdministrators) $Administrator
-        # A file system that makes its lists up from Unix modes grants reading and running as one right.
-        # Such a list is never protected from inheritance, as one that was stored here would be.
-        if (-not $Found.IsProtected) { $pattern = $pattern.Replace('4', '[45]').Replace('6', '[67]') }
-        if ($mode -match "^$pattern$") { return $true }
+    $readings = @($Wanted)
+    # A group that gets nothing has no entry, so the list no longer shows whether it was chosen.
+    if (-not $Wanted.Group -and $Found.Group -ne $LocalSystem -and $Wanted.Mode.Substring(2, 1) -eq '0') {
+        $readings += @{ Owner = $Wanted.Owner; Group = $Found.Group; Mode = $Wanted.Mode }
+    }
+    foreach ($reading in $readings) {
+        # A list that Puppet made has no entry for Administrators, and is as good.
+        foreach ($keepAdministrators in [bool]$Administrator, $false) {
+            $pattern = Get-EffectiveMode (Get-WantedDescriptor $Found $reading $IsDirectory $keepAdministrators) $Administrator
+            # A file system that makes its lists up from Unix modes grants reading and running as one right.
+            # Such a list is never protected from inheritance, as one that was stored here would be.
+            if (-not $Found.IsProtected) { $pattern = $pattern.Replace('4', '[45]').Replace('6', '[67]') }
+            if ($mode -match "^$pattern$") { return $true }
+        }
     }
     return $false
 }

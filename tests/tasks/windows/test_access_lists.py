@@ -144,9 +144,13 @@ def test_the_lists_are_puppets(tmp_path):
         if ADMINS in given and given[ADMINS] != expected.get(ADMINS):
             expected[ADMINS] = FULL
         assert given == expected, one
+        # Where SYSTEM is owner and group, Puppet hands its full control on to whoever makes a file.
+        may_be_less = ours["Owner"] == ours["Group"] == SYSTEM
         for reach in (TO_FILES, TO_FOLDERS):
             for who, mask in access(ours, reach).items():
-                assert who in (ADMINS, SYSTEM) or mask == access(theirs, reach)[who], one
+                if who not in (ADMINS, SYSTEM):
+                    most = access(theirs, reach)[who]
+                    assert mask == (most & mask if may_be_less else most), one
         if one["wanted"]["Mode"]:
             assert ours["IsRight"], one
             assert results[len(cases) + number]["WasRight"], f"it would undo Puppet's list: {one}"
