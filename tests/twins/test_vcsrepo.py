@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import pytest
 
 pytestmark = pytest.mark.slow
@@ -63,7 +66,25 @@ def source(twins):
     twins.run(SOURCE)
 
 
+# Debian's vcsrepo is many releases behind: it lacks these attributes, or behaves otherwise.
+NEED_A_CURRENT_MODULE = {
+    *("branch with a submodule", "latest follows", "a moved tag", "present on a moved tag"),
+    *("kept edits", "absent, no repository", "mirror", "to bare", "to mirror"),
+    *("skip_hooks", "safe_directory"),
+}
+
+
+@pytest.fixture(autouse=True)
+def _module(twins, request):
+    if folder := os.environ.get("ORCH_TEST_VCSREPO"):
+        twins.add_module(Path(folder), "vcsrepo")
+    elif request.node.callspec.id in NEED_A_CURRENT_MODULE:
+        pytest.skip("set ORCH_TEST_VCSREPO to a checkout of a current puppetlabs-vcsrepo")
+
+
 @pytest.mark.parametrize(("setup", "attributes"), CASES.values(), ids=CASES)
 def test_as_in_puppet(twins, setup, attributes):
     manifest = f"vcsrepo {{ '/srv/t/r': provider => git, source => '/srv/t/src', {attributes} }}"
-    twins(manifest, setup=setup, state=STATE)
+    stays = "tag -f" in setup and "ensure => present" in attributes
+    differs = "Puppet follows a tag that has moved, and orch does so only for latest"
+    twins(manifest, setup=setup, state=STATE, differs=differs if stays else None)

@@ -54,7 +54,8 @@ class Vcsrepo(ResourceType):
     attributes = {
         "path": Attribute("Where the repository is.", checks.absolute_path),
         "ensure": Attribute(
-            "`latest` follows the source; `present` stays once it is on `revision`.",
+            "`latest` follows the source; `present` stays once it is on `revision`, even if that "
+            "tag moves, and leaves a bare repository as it is.",
             checks.one_of("present", "latest", "bare", "mirror", "absent"),
             "present",
         ),

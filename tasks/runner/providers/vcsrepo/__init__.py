@@ -43,6 +43,9 @@ class Vcsrepo(Provider):
             return
         if found is None:
             yield Change("ensure", create, "absent", ensure)
+        elif found == BARE and ensure == "present":
+            # As in Puppet, a bare repository is present. Others may be pushing to it.
+            yield from folder.leftover_changes()
         elif resource["force"] and (found == folders.OTHER or settings.has_other_source(git)):
             folder.check_replacement()
             before = "another source" if found == wanted else found

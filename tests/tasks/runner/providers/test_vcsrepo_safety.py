@@ -219,8 +219,9 @@ def test_a_repository_changes_its_kind_and_keeps_its_commits(runs, rest):
     runs.host.run("git config --system safe.directory '*'")
     runs(repo(rest))
     runs.host.run("cd /srv/app; git commit -q --allow-empty -m mine; echo mine >a")
-    for ensure, bare in (("bare", "true"), ("mirror", "true"), ("present", "false")):
-        runs.converge(repo(rest, ensure), "cat /srv/app/config")
+    for ensure, bare in (("bare", "true"), ("mirror", "true"), ("latest", "false")):
+        assert runs(repo(rest, "present")).statuses == {}
+        runs.converge(repo(f"keep_local_changes => true, {rest}", ensure), "cat /srv/app/config")
         assert git(runs, "rev-parse --is-bare-repository") == bare
         assert git(runs, "log -1 --format=%s") == "mine"
     assert runs.host.output("cd /srv/app; cat a lib/l") == "1\n1"
