@@ -6,10 +6,13 @@ from orchestrator.compile.request import CompileRequest, HostProfile, Product, R
 from orchestrator.facts.legacy import with_legacy_facts
 from orchestrator.facts.saved import STAND_IN_FACTS
 from orchestrator.language.codebase import Codebase, CodePaths
+from orchestrator.language.host.built_ins import Server
 from orchestrator.language.host.inputs import HostInputs
 from orchestrator.runtime.own_ruby import find_ruby
 
 _open = []
+# Most tests compare with the Puppet that is installed here.
+PUPPET_7 = Server(major_version=7)
 
 
 def _alone(new):
@@ -23,25 +26,30 @@ def _alone(new):
 class Code:
     """The language alone, with the resource types of `find_type` and the facts as given."""
 
-    def __init__(self, *, find_type=lambda _: None, settings=None, **paths):
-        self.codebase = Codebase(CodePaths(**paths), find_type, find_ruby)
+    def __init__(self, *, find_type=lambda _: None, settings=None, server=PUPPET_7, **paths):
+        self.codebase = Codebase(CodePaths(server=server, **paths), find_type, find_ruby)
         self._settings = settings
 
     def compile(self, node, facts, variables=None, identity=None):
         if self.codebase not in _open:
             _alone(self.codebase)
-        return self.codebase.compile(HostInputs(node, facts, variables, identity), self._settings)
+        return self.codebase.compile(
+            HostInputs(node, facts, variables, identity, server=self.codebase.server),
+            self._settings,
+        )
 
 
 class Site:
     """With orch's own types and checks, and legacy facts."""
 
-    def __init__(self, *, modulepath=(), **paths):
-        self.paths = CodePaths(modulepath=tuple(modulepath), **paths)
+    def __init__(self, *, modulepath=(), server=PUPPET_7, **paths):
+        self.paths = CodePaths(modulepath=tuple(modulepath), server=server, **paths)
         self.compiler = _alone(Compiler(self.paths))
 
     def compile(self, node, facts):
-        return self.compiler.codebase.compile(HostInputs(node, with_legacy_facts(facts)))
+        return self.compiler.codebase.compile(
+            HostInputs(node, with_legacy_facts(facts), server=self.paths.server)
+        )
 
     def request(self, node, facts, variables=None, platform="posix", **recipe):
         host = HostProfile(node, facts, variables or {}, platform=platform)

@@ -16,7 +16,7 @@ class CompileForTarget(Action):
     """For one target. It leaves the node's name with its result, or the error in the code."""
 
     name = "facts"
-    outcome: tuple[str, CompileResult] | InputError
+    outcome: tuple[str, CompileResult] | InputError | None = None
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ from orchestrator.facts.legacy import with_legacy_facts
 from orchestrator.facts.merging import merged_facts
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import OutputKind
+from orchestrator.language.version import version_facts
 
 if TYPE_CHECKING:
     from orchestrator.actions.ruby_facts import RubyFacts
@@ -77,7 +78,7 @@ async def ask_for_facts(
                 )
                 return merged_facts(
                     target.certname,
-                    remembered=target.facts,
+                    remembered=version_facts(modules.puppet_version) | target.facts,
                     gathered=gathered,
                     external=external,
                     stated=target.stated_facts,

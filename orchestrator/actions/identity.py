@@ -32,7 +32,13 @@ def _identify(target: Target, facts: dict[str, Any], certname: str | None) -> Id
     fqdn = (reported["networking.fqdn"] or "").lower()
     is_settled = certname or "node_certname" in target.vars or fqdn == target.name.lower()
     likely = None if is_settled or "networking.fqdn" in borrowed else fqdn or None
-    return Identity(target.vars.get("node_extensions"), likely, borrowed)
+    return Identity(
+        target.vars.get("node_extensions"),
+        likely,
+        borrowed,
+        target.trusted_external,
+        target.classes,
+    )
 
 
 def _text_at(facts: dict[str, Any], dotted: str) -> str | None:

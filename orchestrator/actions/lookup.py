@@ -60,7 +60,7 @@ class HieraQuery:
 
     def wanted_facts(self, host: HostProfile, *, cloud: bool) -> CompileResult:
         """A trial, whose result names the Ruby facts that the hierarchy or the data read."""
-        inputs = host.inputs()
+        inputs = host.inputs(self._codebase.server)
         with contextlib.suppress(InputError):
             self._codebase.lookup(self.key, self._merge, inputs)
         wanted = wanted_facts(inputs, self._codebase.modules, cloud=cloud)
@@ -71,7 +71,7 @@ class HieraQuery:
         self, host: HostProfile, result: dict[str, Any], warn: Callable[[str], None]
     ) -> None:
         """Fills in `result`, which has its explanation even when KeyNotFoundError is raised."""
-        answer = self._codebase.lookup(self.key, self._merge, host.inputs())
+        answer = self._codebase.lookup(self.key, self._merge, host.inputs(self._codebase.server))
         for message in answer.messages:
             warn(message.text)
         if self._explain:

@@ -21,9 +21,17 @@ def code_paths(
     project: Project, manifest: Path | None = None, code: str | None = None
 ) -> "CodePaths":
     from orchestrator.language.codebase import CodePaths  # Tasks and scripts need no compiler.
+    from orchestrator.language.host.built_ins import Server
+    from orchestrator.project.server import server_facts, server_settings
 
     hiera_config = project.hiera_config if project.hiera_config.exists() else None
-    return CodePaths(manifest, code, project.modulepath, _as_module(project), hiera_config)
+    server = Server(
+        project.environment.name,
+        project.puppet_version,
+        tuple(server_facts(project).items()),
+        tuple(server_settings(project).items()),
+    )
+    return CodePaths(manifest, code, project.modulepath, _as_module(project), hiera_config, server)
 
 
 def evaluation_settings(project: Project, *, to_apply: bool) -> EvaluationSettings:
@@ -36,7 +44,7 @@ def all_module_facts(project: Project) -> "ModuleFacts":
     """For showing or saving facts, when it is not known which of them a manifest will read."""
     from orchestrator.facts.external import read_module_facts
 
-    facts = read_module_facts(project_modules(project).paths.values())
+    facts = read_module_facts(project_modules(project).paths.values(), project.puppet_version)
     facts.slow = True
     return facts
 
@@ -50,4 +58,7 @@ def ruby_facts(project: Project) -> "RubyFacts":
 
 
 def _as_module(project: Project) -> tuple[str, Path] | None:
-    return (project.name, project.directory) if project.name else None
+    # A branch has the whole project; a folder under `environments` is only a part of it.
+    folder = project.environment.folder
+    is_whole = (folder / "bolt-project.yaml").exists()
+    return (project.name, folder if is_whole else project.directory) if project.name else None

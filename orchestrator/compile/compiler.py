@@ -47,7 +47,7 @@ class Compiler:
 
     def compile(self, request: CompileRequest) -> CompileResult:
         recipe, block = request.recipe, request.recipe.block
-        host = request.host.inputs(block)
+        host = request.inputs()
         if block is None:
             evaluator = self.codebase.evaluator(host, recipe.settings)
         else:

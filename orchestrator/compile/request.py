@@ -10,6 +10,7 @@ from orchestrator.facts.legacy import with_legacy_facts
 from orchestrator.language.codebase import CodePaths
 from orchestrator.language.diagnostics import EvaluationSettings
 from orchestrator.language.evaluation.interfaces import Dialect
+from orchestrator.language.host.built_ins import Server
 from orchestrator.language.host.identity import Identity
 from orchestrator.language.host.inputs import HostInputs
 from orchestrator.language.syntax import nodes
@@ -60,11 +61,17 @@ class HostProfile:
     can_be_asked: bool = False
     unsettled_facts: frozenset[str] = frozenset()
 
-    def inputs(self, block: ApplyBlock | None = None) -> HostInputs:
+    def inputs(self, server: Server, block: ApplyBlock | None = None) -> HostInputs:
         facts = with_legacy_facts(self.facts)
         of_plan = block.variables if block else None
         return HostInputs(
-            self.certname, facts, self.variables, self.identity, of_plan, self.unsettled_facts
+            self.certname,
+            facts,
+            self.variables,
+            self.identity,
+            of_plan,
+            self.unsettled_facts,
+            server,
         )
 
 
@@ -72,3 +79,6 @@ class HostProfile:
 class CompileRequest:
     recipe: Recipe
     host: HostProfile
+
+    def inputs(self) -> HostInputs:
+        return self.host.inputs(self.recipe.paths.server, self.recipe.block)

@@ -37,7 +37,7 @@ class SharedResults:
 
     def find(self, request: CompileRequest) -> CompileResult | None:
         asked = [reads for recipe, reads in self._questions if recipe == request.recipe]
-        host = request.host.inputs(request.recipe.block) if asked else None
+        host = request.inputs() if asked else None
         for reads in asked:
             assert host is not None
             key = _Key(
@@ -59,7 +59,7 @@ class SharedResults:
         # A catalog's JSON has the host's name in it.
         if result.reads is None or request.recipe.product is not Product.STEPS:
             return
-        answers = request.host.inputs(request.recipe.block).answers(result.reads)
+        answers = request.inputs().answers(result.reads)
         key = _Key(
             request.recipe, result.reads, answers, request.host.platform, request.host.can_be_asked
         )

@@ -10,6 +10,7 @@ from typing import Any
 
 from orchestrator.errors import InputError
 from orchestrator.facts.documents import parse_facts
+from orchestrator.language.version import DEFAULT_PUPPET
 from orchestrator.platforms import Platform
 from orchestrator.textfiles import read_text
 
@@ -27,10 +28,13 @@ class ModuleFacts:
     )
     # Whether to gather the facts that take long and that only the systemd module reads.
     slow: bool = False
+    puppet_version: int = DEFAULT_PUPPET
 
 
-def read_module_facts(module_folders: Iterable[Path]) -> ModuleFacts:
-    found = ModuleFacts()
+def read_module_facts(
+    module_folders: Iterable[Path], puppet_version: int = DEFAULT_PUPPET
+) -> ModuleFacts:
+    found = ModuleFacts(puppet_version=puppet_version)
     for folder in reversed(list(module_folders)):
         found.slow |= folder.name == "systemd"
         for path in sorted(filter(Path.is_file, folder.glob("facts.d/[!.]*"))):

@@ -3,7 +3,6 @@
 from typing import Any
 
 from orchestrator.facts.legacy import with_legacy_facts
-from orchestrator.facts.saved import VERSION_FACTS
 from orchestrator.mappings import deep_merge
 
 Facts = dict[str, Any]
@@ -15,7 +14,7 @@ def merged_facts(
     """Weakest first: what a plan remembers, what the runner gathered, facts.d, the inventory."""
     # A stated `os.family` must not be contradicted by an external `osfamily` either.
     implied = with_legacy_facts(stated).keys() - stated.keys()
-    facts = VERSION_FACTS | deep_merge(remembered, gathered)
+    facts = deep_merge(remembered, gathered)
     facts |= {name: value for name, value in external.items() if name not in implied}
     # Hierarchies pick a node's own data by it, so it is not the target's to choose.
     if "clientcert" in facts:

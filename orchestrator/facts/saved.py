@@ -6,11 +6,9 @@ from typing import Any
 
 from orchestrator.errors import InputError, Position
 from orchestrator.facts.documents import parse_facts
-from orchestrator.language.version import LANGUAGE_VERSION
+from orchestrator.language.version import DEFAULT_PUPPET, version_facts
 from orchestrator.textfiles import read_text
 
-# Modules ask these to learn which language and which facts they can count on.
-VERSION_FACTS: dict[str, Any] = {"puppetversion": LANGUAGE_VERSION, "facterversion": "4.3.0"}
 _RELEASE = {"full": "9.4", "major": "9", "minor": "4"}
 _ADDRESSES = {
     "ip": "192.0.2.1",
@@ -32,7 +30,7 @@ _MEMORY = {
 _DISK = {"size": "20.00 GiB", "size_bytes": 20 << 30}
 # Whatever every real host has, since modules reach into such facts without looking first.
 STAND_IN_FACTS: dict[str, Any] = {
-    **VERSION_FACTS,
+    **version_facts(DEFAULT_PUPPET),
     "service_provider": "systemd",
     "package_provider": "dnf",
     "systemd": True,

@@ -82,6 +82,11 @@ class Inventory:
             )
         return held
 
+    def variable_names(self) -> set[str]:
+        """Of the variables and facts that any target has."""
+        every = (self.data(member) for member in self.tree.members.values())
+        return {name for data in every for name in (*data.vars, *data.facts)}
+
     def config(self, member: Member) -> TransportConfig:
         config = fold_config(
             member.name,

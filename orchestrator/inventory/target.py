@@ -37,6 +37,9 @@ class Target:
     stated_facts: dict[str, Any] = field(default_factory=dict, repr=False)
     # Given a name that this host reports, the other target that it belongs to.
     other_owner: Callable[[str], str | None] = field(default=no_other_owner, repr=False)
+    # What a node classifier and `trusted-external-command` have said, once they have been asked.
+    classes: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    trusted_external: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def certname(self) -> str:

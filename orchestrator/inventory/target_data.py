@@ -50,6 +50,12 @@ def _check_identity(variables: dict[str, Any], names: dict[str, YamlSource]) -> 
                 "'node_certname' must be a host's name, such as web1.example.com",
                 names["node_certname"].position,
             )
+    environment = variables.get("node_environment", "production")
+    if not isinstance(environment, str) or not environment.strip():
+        raise InputError(
+            "'node_environment' must be the name of an environment, such as production",
+            names["node_environment"].position,
+        )
     if not isinstance(variables.get("node_extensions", {}), dict):
         raise InputError(
             "'node_extensions' must be a map, such as {pp_role: web}, or {} for none",

@@ -36,7 +36,7 @@ def catalog_to_data(catalog: Catalog, *, reveal_sensitive: bool = False) -> dict
         "tags": shown(catalog.tags),
         "name": catalog.name,
         "catalog_format": 2,
-        "environment": "production",
+        "environment": catalog.environment,
         "resources": [_resource(each, shown, reveal_sensitive) for each in catalog.resources],
         "edges": [
             {"source": shown(source.ref), "target": shown(target.ref)}

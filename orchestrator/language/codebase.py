@@ -1,7 +1,7 @@
 """The language's entry: manifests, modules and Hiera data, parsed once and evaluated many times."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,6 +16,7 @@ from orchestrator.language.evaluation.function import Block
 from orchestrator.language.evaluation.interfaces import Dialect
 from orchestrator.language.evaluation.loader import Loader
 from orchestrator.language.functions.registry import ManifestDialect
+from orchestrator.language.host.built_ins import Server
 from orchestrator.language.host.inputs import HostInputs
 from orchestrator.language.modules import Modules
 from orchestrator.language.ports import why_not_ported
@@ -43,6 +44,7 @@ class CodePaths:
     # The project's name and folder, if it is a module itself.
     project_module: tuple[str, Path] | None = None
     hiera_config: Path | None = None
+    server: Server = field(default_factory=Server)
 
 
 class Codebase:
@@ -56,9 +58,10 @@ class Codebase:
     ) -> None:
         """`find_type` knows the resource types that orch can apply, and `find_ruby` a program."""
         self.modules = Modules(paths.modulepath, paths.project_module)
+        self.server = paths.server
         self._hiera_config = paths.hiera_config
         self._find_own_type = find_type
-        self._ruby = _LazyRuby(self.modules, find_ruby)
+        self._ruby = _LazyRuby(self.modules, find_ruby, paths.server.release)
         self._signatures: dict[str, TypeSignature | None] = {}
         files = _manifest_files(paths.manifest) if paths.manifest else []
         self._programs = [parse_manifest(read_text(path), str(path)) for path in files]
@@ -114,6 +117,10 @@ class Codebase:
         evaluator.conclude()
         return Answer(value, search.consulted, evaluator.messages)
 
+    def check_erb(self, path: Path) -> None:
+        """Raises InputError if the template's Ruby does not parse. None of it is run."""
+        self._ruby.bridge.check_syntax(self.modules.erb_source(path), path)
+
     def node_names(self) -> tuple[list[str], list[str]]:
         """The names, and the sources of the patterns, that node definitions match."""
         definitions = self._node_definitions
@@ -158,8 +165,9 @@ class Codebase:
 class _LazyRuby:
     """Spares code without Ruby the import of the bridge."""
 
-    def __init__(self, modules: Modules, find_ruby: Callable[[], str]) -> None:
+    def __init__(self, modules: Modules, find_ruby: Callable[[], str], release: str) -> None:
         self._modules = modules
+        self._release = release
         self._find_ruby = find_ruby
         self._bridge: RubyBridge | None = None
 
@@ -167,7 +175,7 @@ class _LazyRuby:
     def bridge(self) -> "RubyBridge":
         from orchestrator.language.ruby_bridge.bridge import RubyBridge
 
-        self._bridge = self._bridge or RubyBridge(self._modules, self._find_ruby)
+        self._bridge = self._bridge or RubyBridge(self._modules, self._find_ruby, self._release)
         return self._bridge
 
     def call(

@@ -68,3 +68,4 @@ class Catalog:
     messages: list[CompileMessage] = field(default_factory=list)
     # Whatever shows a part of the catalog, or of a run of it, passes through these.
     secrets: Secrets = field(default_factory=Secrets)
+    environment: str = "production"

@@ -29,6 +29,10 @@ class Code(enum.StrEnum):
 
 
 GAPS = frozenset(code for code in Code if code.startswith("missing-"))
+# Puppet 8 is strict by default.
+ERRORS_IN_PUPPET_8 = frozenset(
+    {Code.UNKNOWN_VARIABLE, Code.DUPLICATE_KEY, Code.NUMERIC_COERCION, Code.LATE_OVERRIDE}
+)
 
 
 class Severity(enum.Enum):

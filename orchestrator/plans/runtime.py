@@ -103,7 +103,10 @@ class PlanRuntime:
         self._codebase = Codebase(code_paths(project), types.signature, find_ruby)
         self.targets = PlanTargets(inventory, lambda text: self.executor.say("warn", text))
         self.evaluator = self._codebase.evaluator(
-            HostInputs("localhost", None), _SETTINGS, dialect, in_plan=True
+            HostInputs("localhost", None, server=self._codebase.server),
+            _SETTINGS,
+            dialect,
+            in_plan=True,
         )
         self.evaluator.on_message = self._tell
         self.secrets = self.evaluator.secrets

@@ -1,4 +1,4 @@
-"""A Bolt project: where it is, and what bolt-project.yaml and bolt-defaults.yaml say."""
+"""A project: where it is, and what bolt-project.yaml and bolt-defaults.yaml say."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from typing import Any
 
 from orchestrator.errors import InputError, Position
 from orchestrator.globs import Globs, expand
+from orchestrator.project.environment_conf import Environment, own_environment
 from orchestrator.project.references import is_reference
 from orchestrator.project.shapes import as_map, items_at, map_at, text_at, texts_at, unknown_keys
 from orchestrator.yamlfiles import YamlMap, describe, read_yaml
@@ -30,13 +31,13 @@ _SHARED_KEYS = {
     "save-rerun",
 }
 _PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config", "apply-settings"}
-_PROJECT_KEYS |= {"tasks", "plans", "orch"}
+_PROJECT_KEYS |= {"tasks", "plans", "orch", "trusted-external-command"}
 _ORCH_KEYS = {"assume-no-exports", "optional-facts", "cloud-facts", "ruby-timeout"}
+_ORCH_KEYS |= {"puppet-version", "environment", "enc", "settings", "server-facts"}
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
     *("analytics", "future", "log", "module-install", "policies"),
     *("plugin-cache", "plugin-hooks", "puppetdb", "puppetdb-instances", "rerunfile"),
-    "trusted-external-command",
 }
 _EVERYTHING = Globs(["*"])
 _UNSUPPORTED_APPLY_KEYS = {"evaltrace", "log_level", "trace"}
@@ -69,6 +70,19 @@ class Project:
     optional_facts: tuple[str, ...] = ()
     cloud_facts: bool = False
     ruby_timeout: float | None = None
+    # The Puppet environment that `modulepath` and `hiera_config` belong to.
+    environment: Environment = field(default_factory=Environment)
+    # Where the user has named them, these hold for every environment.
+    fixed_modulepath: bool = False
+    fixed_hiera_config: bool = False
+    default_environment: str | None = None
+    puppet_version: int = 8
+    # Programs, as a command line and as a path, that say more of a host than the inventory does.
+    enc: str | None = None
+    trusted_external_command: Path | None = None
+    # In place of orch's own values for `$settings::` and `$server_facts`.
+    puppet_settings: tuple[tuple[str, Any], ...] = ()
+    server_facts: tuple[tuple[str, Any], ...] = ()
     # From bolt-defaults.yaml: the user's, then the system's.
     inventory_config: tuple[YamlMap, ...] = field(default=(), repr=False)
     # Each file's `plugins`, strongest first. Like the above, they may hold references.
@@ -83,7 +97,7 @@ def find_project(directory: Path | None = None) -> Project:
         found = _existing(from_environment, "$BOLT_PROJECT")
         if directory is not None and os.path.abspath(directory) != str(found):
             warnings.append(f"--project has no effect, since $BOLT_PROJECT names {found}.")
-        return _read_project(found, warnings)
+        return read_project(found, warnings)
     if directory is None:
         found = _discover(warnings)
     else:
@@ -95,7 +109,7 @@ def find_project(directory: Path | None = None) -> Project:
             f"anyone can write to the project directory {found}, and so choose what orch runs",
             hint="Remove that right with chmod o-w, or name the directory in $BOLT_PROJECT.",
         )
-    return _read_project(found, warnings)
+    return read_project(found, warnings)
 
 
 def _resolve(base: Path, path: str) -> Path:
@@ -123,6 +137,15 @@ def _discover(warnings: list[str]) -> Path:
             return directory / "Boltdir"
         if os.path.isfile(directory / "bolt-project.yaml"):
             return directory
+    for directory in (here, *here.parents):
+        # A module may have a Puppetfile for its own tests.
+        has_modules = (directory / "Puppetfile").is_file() and not (
+            directory / "metadata.json"
+        ).exists()
+        if (has_modules or (directory / "environment.conf").is_file()) and not _world_writable(
+            directory
+        ):
+            return directory
     users = _resolve(here, _USER_PROJECT)
     if not os.path.isdir(users) and not _world_writable(here):
         return here
@@ -134,7 +157,7 @@ def _discover(warnings: list[str]) -> Path:
     return users
 
 
-def _read_project(directory: Path, warnings: list[str]) -> Project:
+def read_project(directory: Path, warnings: list[str]) -> Project:
     own = _read_settings(directory / "bolt-project.yaml")
     defaults = [
         _read_settings(_resolve(directory, _USER_DEFAULTS)),
@@ -148,7 +171,14 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
     apply_settings = map_at(own, "apply-settings")
     orch_settings = map_at(own, "orch")
     inventory_config = tuple(_inventory_config(file) for file in defaults)
-    modulepath = _modulepath(own, directory)
+    environment = own_environment(directory, warnings)
+    listed = _modulepath(own, directory)
+    if environment.has_settings:  # Those of bolt-project.yaml go first, if it names any.
+        first = listed[:-1] if own.get("modulepath") is not None else ()
+        modulepath = tuple(dict.fromkeys([*first, *environment.modulepath, listed[-1]]))
+    else:
+        modulepath = listed
+    external = text_at(own, "trusted-external-command")
 
     checks = [
         (own, _PROJECT_KEYS, _UNSUPPORTED_KEYS),
@@ -183,6 +213,13 @@ def _read_project(directory: Path, warnings: list[str]) -> Project:
         optional_facts=tuple(texts_at(orch_settings, "optional-facts")),
         cloud_facts=_switch(orch_settings, "cloud-facts", False),
         ruby_timeout=_count(orch_settings, "ruby-timeout"),
+        environment=environment,
+        default_environment=text_at(orch_settings, "environment"),
+        puppet_version=_puppet_version(orch_settings),
+        enc=text_at(orch_settings, "enc"),
+        trusted_external_command=_resolve(directory, external) if external else None,
+        puppet_settings=_scalars(orch_settings, "settings"),
+        server_facts=_scalars(orch_settings, "server-facts"),
         inventory_config=inventory_config,
         plugins=tuple(map_at(file, "plugins") for file in (own, *defaults)),
         warnings=tuple(warnings),
@@ -247,6 +284,21 @@ def _count(settings: YamlMap, key: str) -> int | None:
     if value is None or (type(value) is int and value > 0):
         return value
     raise _wrong(settings, key, "a whole number above 0")
+
+
+def _puppet_version(settings: YamlMap) -> int:
+    version = settings.get("puppet-version")
+    if version not in (None, 7, 8, "7", "8"):
+        raise _wrong(settings, "puppet-version", "7 or 8")
+    return int(version or 8)
+
+
+def _scalars(settings: YamlMap, key: str) -> tuple[tuple[str, Any], ...]:
+    given = map_at(settings, key)
+    for name, value in given.items():
+        if not isinstance(value, str | int | float):
+            raise _wrong(given, name, "a string, a number, true or false")
+    return tuple((str(name), value) for name, value in given.items())
 
 
 def _format(settings: YamlMap, warnings: list[str]) -> str:

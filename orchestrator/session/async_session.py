@@ -1,5 +1,6 @@
 """`AsyncSession`: a method for each command. Each imports what it needs, to start quickly."""
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,13 +20,14 @@ from orchestrator.fleet.result import Result
 from orchestrator.inventory.target import Target
 from orchestrator.session import programs
 from orchestrator.session.core import SessionCore, in_thread
-from orchestrator.session.flags import Flags, PathLike, RunFlags, UpgradeFlags, checked
+from orchestrator.session.flags import Flags, PathLike, RunFlags, UpgradeFlags, checked, split_flags
 from orchestrator.session.operation import Operation
 from orchestrator.session.results import PlanResult, Results
-from orchestrator.session.sources import find_manifest, find_upload
+from orchestrator.session.sources import find_upload
 
 if TYPE_CHECKING:
     from orchestrator.compile.result import CompileResult
+    from orchestrator.project.settings import Project
 
 Words = str | Sequence[str]
 SavedFacts = PathLike | Mapping[str, Any]
@@ -69,7 +71,7 @@ class AsyncSession(SessionCore):
         words, env = checked("arguments", arguments, list[str]), programs.variables(env_var)
 
         def make(operation: Operation, targets: list[Target]) -> Action:
-            modules = project_modules(self.project)
+            modules = project_modules(self.project_for(operation.flags))
             path = find_script(modules, os.fspath(script), relative_to=Path.cwd())
             limit, live = programs.capturing(max_output, operation, targets)
             return RunScript(path, words, env, limit=limit, live=live)
@@ -92,7 +94,7 @@ class AsyncSession(SessionCore):
         checked("params", dict(params or {}), dict[str, Any])
 
         def make(operation: Operation, targets: list[Target]) -> Action:
-            task = tasks.find(self.project, name, self.warn)
+            task = tasks.find(self.project_for(operation.flags), name, self.warn)
             limit, live = programs.capturing(max_output, operation, targets)
             return tasks.task_action(task, params or {}, noop=noop, limit=limit, live=live)
 
@@ -123,7 +125,7 @@ class AsyncSession(SessionCore):
                 )
             targets = self.select(**flags) if is_selecting else None
             inventory = self.open_inventory(flags, to_change=True)
-            project = replace(self.project, stream=bool(flags.get("stream")))
+            project = replace(self.project_for(flags), stream=bool(flags.get("stream")))
             return PlanRun(
                 project, inventory, name, params or {}, targets, sharded=sharded, warn=self.warn
             )
@@ -163,11 +165,13 @@ class AsyncSession(SessionCore):
         from orchestrator.actions.facts import GatherFacts
         from orchestrator.actions.project_code import all_module_facts, ruby_facts
 
-        project = replace(self.project, cloud_facts=self.project.cloud_facts or cloud_facts)
-
-        def make(*_: object) -> Action:
+        def gather(project: "Project") -> Action:
+            project = replace(project, cloud_facts=project.cloud_facts or cloud_facts)
             resolver = ruby_facts(project) if names or ruby else None
             return GatherFacts(all_module_facts(project), names, resolver, "*" if ruby else ())
+
+        def make(operation: Operation, targets: list[Target]) -> Action:
+            return self.view(operation.flags).classified(targets, gather)
 
         return await self._perform(flags, make)
 
@@ -185,23 +189,31 @@ class AsyncSession(SessionCore):
         """A key's value in Hiera, for each target or for saved facts."""
         from orchestrator.actions.lookup import HieraQuery, LookUp
         from orchestrator.actions.project_code import all_module_facts, code_paths, ruby_facts
-        from orchestrator.session.catalogs import saved_profile
+        from orchestrator.session.catalogs import classified_profile, saved_profile
 
         given = self._with_defaults(flags)
         if ("targets" in given or "rerun" in given) == (facts is not None):
             raise InputError("give either --targets or --facts")
         if facts is not None and "shard" in given:
             raise InputError("--shard splits --targets, and cannot go with --facts")
-        with HieraQuery(code_paths(self.project), key, merge, explain, show_sensitive) as query:
+        view = self.view(flags)
+        with contextlib.ExitStack() as queries:
+
+            def query(project: "Project") -> HieraQuery:
+                paths = code_paths(project)
+                return queries.enter_context(HieraQuery(paths, key, merge, explain, show_sensitive))
+
+            def look_up(project: "Project") -> Action:
+                return LookUp(query(project), all_module_facts(project), ruby_facts(project), node)
+
             if facts is None:
                 return await self._perform(
-                    flags,
-                    lambda *_: LookUp(
-                        query, all_module_facts(self.project), ruby_facts(self.project), node
-                    ),
+                    flags, lambda _, targets: view.classified(targets, look_up, node=node)
                 )
-            host = saved_profile(facts, node, self.warn)
-            return Results([await in_thread(lambda: query.result_for(host, self.warn))])
+            saved = saved_profile(facts, node, self.warn)
+            host, name = await classified_profile(view.classifier(), saved)
+            asked = await in_thread(lambda: query(view.in_environment(name)))
+            return Results([await in_thread(lambda: asked.result_for(host, self.warn))])
 
     async def upload(
         self, source: PathLike, destination: str, **flags: Unpack[Flags]
@@ -258,15 +270,31 @@ class AsyncSession(SessionCore):
         code: str | None = None,
         facts: SavedFacts | None = None,
         node: str | None = None,
+        for_puppet_8: bool = False,
         **flags: Unpack[Flags],
     ) -> dict[str, Any]:
-        """Raise InputError for what `run` would refuse, or else count each node's resources."""
-        results = await self._compile("STEPS", manifest, code, facts, node, flags)
-        nodes = [
-            {"node": name, "resources": each.resource_count} | _ruby_needs(each)
-            for name, each in results.items()
-        ]
-        return {"valid": True, "nodes": nodes}
+        """Raise InputError for what `run` would refuse, or else count each node's resources.
+
+        In a folder, every file is checked. `for_puppet_8` lists what only Puppet 7 lets pass.
+        """
+        from orchestrator.session.catalogs import saved_profile
+        from orchestrator.session.validating import validate
+
+        def known_variables() -> set[str]:
+            targets = self.open_inventory(flags).variable_names()
+            return targets | set(saved_profile(facts, node, self.warn).facts if facts else ())
+
+        if for_puppet_8:
+            flags["puppet_version"] = 7
+        project = await in_thread(lambda: self.project_for(self._with_defaults(flags)))
+        return await validate(
+            project,
+            manifest
+            if manifest is not None or code is not None or not for_puppet_8
+            else project.environment.folder,
+            lambda entry: self._compile("STEPS", entry, code, facts, node, flags),
+            known_variables if for_puppet_8 else None,
+        )
 
     async def graph(
         self,
@@ -289,7 +317,9 @@ class AsyncSession(SessionCore):
         from orchestrator.session.runs import prepare_run
 
         return await self._perform(
-            *prepare_run(self.project, manifest, code, flags, as_bolt=as_bolt)
+            *prepare_run(
+                self.view(split_flags(flags, RunFlags)[0]), manifest, code, flags, as_bolt=as_bolt
+            )
         )
 
     async def _compile(
@@ -301,18 +331,17 @@ class AsyncSession(SessionCore):
         node: str | None,
         flags: Flags,
     ) -> dict[str, "CompileResult"]:
-        from orchestrator.actions.project_code import code_paths
         from orchestrator.compile.request import Product
-        from orchestrator.session.catalogs import compile_offline
+        from orchestrator.session.catalogs import OfflineCompile
 
         async def work() -> dict[str, "CompileResult"]:
             subject = await in_thread(lambda: self._subject(operation.flags, facts))
-            paths = code_paths(self.project, find_manifest(self.project, manifest, code), code)
             if subject is None and product.startswith("CATALOG"):
                 hint = "Give --facts FILE or --targets TARGET."
                 raise InputError("a catalog needs facts", hint=hint)
-            return await compile_offline(
-                operation, self.project, paths, Product[product], subject, node
+            view = self.view(operation.flags)
+            return await OfflineCompile(operation, view, Product[product], manifest, code).run(
+                subject, node
             )
 
         with self._operation(flags) as operation:
@@ -329,9 +358,3 @@ class AsyncSession(SessionCore):
         if len(targets) != 1:
             raise InputError(f"this takes one target, and --targets selects {len(targets)}")
         return targets[0]
-
-
-def _ruby_needs(result: "CompileResult") -> dict[str, Any]:
-    labels = (label for label in result.steps.labels if label.why_ruby)
-    needs = [{"resource": label.ref, "reason": label.why_ruby} for label in labels]
-    return {"ruby": needs} if needs else {}

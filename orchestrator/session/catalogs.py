@@ -1,68 +1,131 @@
 """Compiling without applying: the hosts to compile for, and the compiles themselves."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import trio
-
+from orchestrator.actions.classification import Classifier
 from orchestrator.actions.compiling import CompileForTarget
-from orchestrator.actions.project_code import all_module_facts, evaluation_settings, ruby_facts
+from orchestrator.actions.project_code import (
+    all_module_facts,
+    code_paths,
+    evaluation_settings,
+    ruby_facts,
+)
 from orchestrator.compile.request import CompileRequest, HostProfile, Product, Recipe
 from orchestrator.compile.result import CompileResult
 from orchestrator.errors import InputError, OrchError
 from orchestrator.facts.saved import STAND_IN_FACTS, node_name, read_facts
+from orchestrator.fleet.action import Action
 from orchestrator.inventory.target import Target
-from orchestrator.language.codebase import Codebase, CodePaths
+from orchestrator.language.codebase import Codebase
+from orchestrator.language.version import version_facts
 from orchestrator.platforms import platform_of
 from orchestrator.project.settings import Project
+from orchestrator.session.core import in_thread
+from orchestrator.session.environments import ProjectView
 from orchestrator.session.events import Message
 from orchestrator.session.flags import PathLike
 from orchestrator.session.operation import Operation
+from orchestrator.session.sources import find_manifest
+from transports.options import LocalOptions
 
 SavedFacts = PathLike | Mapping[str, Any]
 
 
-async def compile_offline(
-    operation: Operation,
-    project: Project,
-    paths: CodePaths,
-    product: Product,
-    subject: Target | SavedFacts | None,
-    node: str | None,
-) -> dict[str, CompileResult]:
-    """By node. Without a subject an invented host is used, under each name that the code knows."""
-    pool = operation.open_compile_pool()
-    compiler = await trio.to_thread.run_sync(pool.load, paths, abandon_on_cancel=True)
-    settings = evaluation_settings(project, to_apply=False)
-    recipe = Recipe(paths, product, settings, cloud_facts=project.cloud_facts)
-    results = {}
+class OfflineCompile:
+    def __init__(
+        self,
+        operation: Operation,
+        view: ProjectView,
+        product: Product,
+        manifest: PathLike | None,
+        code: str | None,
+    ) -> None:
+        self._operation = operation
+        self._view = view
+        self._product = product
+        self._manifest = manifest
+        self._code = code
+        self._is_own = manifest is None and code is None
+        self._pool = operation.open_compile_pool()
+        self._results: dict[str, CompileResult] = {}
 
-    def keep(name: str, result: CompileResult) -> None:
-        results[name] = result
+    async def run(
+        self, subject: Target | SavedFacts | None, node: str | None
+    ) -> dict[str, CompileResult]:
+        """By node. Without a subject an invented host is used, under each name in the code."""
+        if isinstance(subject, Target):
+            await self._for_target(subject, node)
+            return self._results
+        warn = self._operation.warn
+        if subject is not None:
+            hosts = [saved_profile(subject, node, warn)]
+        else:
+            project = await in_thread(self._view.in_environment)
+            codebase = await in_thread(
+                lambda: self._pool.load(self._recipe(project).paths).codebase
+            )
+            facts = STAND_IN_FACTS | version_facts(project.puppet_version)
+            hosts = [
+                HostProfile(name, facts)
+                for name in ([node] if node else _node_names(codebase, warn))
+            ]
+        # A classifier knows nothing of an invented host, unless that has been given a name.
+        asks = subject is not None or node is not None
+        classifier = self._view.classifier(runs_own_manifest=self._is_own) if asks else None
+        for host in hosts[:1] if self._product is Product.GRAPH else hosts:
+            host, environment = await classified_profile(classifier, host)
+            project = await in_thread(partial(self._view.in_environment, environment))
+            request = CompileRequest(self._recipe(project), host)
+            self._keep(host.certname, await self._pool.compile(request))
+        return self._results
+
+    async def _for_target(self, target: Target, node: str | None) -> None:
+        made: list[CompileForTarget] = []
+
+        def make(project: Project) -> Action:
+            recipe = self._recipe(project)
+            self._pool.load(recipe.paths)
+            facts, ruby = all_module_facts(project), ruby_facts(project)
+            made.append(CompileForTarget(self._pool, recipe, facts, ruby, node))
+            return made[-1]
+
+        action = await in_thread(
+            lambda: self._view.classified([target], make, runs_own_manifest=self._is_own, node=node)
+        )
+        (visited,) = await self._operation.step(action, [target])
+        if visited.error:
+            raise OrchError(f"{target.name}: {visited.error.message}", kind=visited.error.kind)
+        (outcome,) = (each.outcome for each in made if each.outcome)
+        if isinstance(outcome, InputError):
+            raise outcome
+        self._keep(*outcome)
+
+    def _recipe(self, project: Project) -> Recipe:
+        paths = code_paths(project, find_manifest(project, self._manifest, self._code), self._code)
+        settings = evaluation_settings(project, to_apply=False)
+        return Recipe(paths, self._product, settings, cloud_facts=project.cloud_facts)
+
+    def _keep(self, name: str, result: CompileResult) -> None:
+        self._results[name] = result
         for level, text, position, _ in result.messages:
             said = f"{position}: {text}" if position else text
             if level not in ("debug", "info"):
-                operation.emit(Message("notice" if level == "notice" else "warn", said))
+                self._operation.emit(Message("notice" if level == "notice" else "warn", said))
 
-    if isinstance(subject, Target):
-        ruby = ruby_facts(project)
-        action = CompileForTarget(pool, recipe, all_module_facts(project), ruby, node)
-        (visited,) = await operation.step(action, [subject])
-        if visited.error:
-            raise OrchError(f"{subject.name}: {visited.error.message}", kind=visited.error.kind)
-        if isinstance(action.outcome, InputError):
-            raise action.outcome
-        keep(*action.outcome)
-        return results
-    if subject is not None:
-        hosts = [saved_profile(subject, node, operation.warn)]
-    else:
-        names = [node] if node else _node_names(compiler.codebase, operation.warn)
-        hosts = [HostProfile(name, STAND_IN_FACTS) for name in names]
-    for host in hosts[:1] if product is Product.GRAPH else hosts:
-        keep(host.certname, await pool.compile(CompileRequest(recipe, host)))
-    return results
+
+async def classified_profile(
+    classifier: Classifier | None, host: HostProfile
+) -> tuple[HostProfile, str | None]:
+    """A host that is known only by its facts, with what is said of it, and its environment."""
+    if classifier is None or not classifier.asks_anything:
+        return host, None
+    target, environment = await classifier.classify(Target(host.certname, "local", LocalOptions()))
+    identity = replace(host.identity, external=target.trusted_external, classes=target.classes)
+    return replace(host, variables=target.vars, identity=identity), environment
 
 
 def saved_profile(saved: SavedFacts, node: str | None, warn: Callable[[str], None]) -> HostProfile:

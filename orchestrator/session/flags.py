@@ -43,6 +43,9 @@ class Flags(ConnectionFlags, total=False):
     targets: Targets | None
     rerun: Literal["all", "failure", "success"] | None
     shard: str | None
+    environment: Annotated[str, msgspec.Meta(pattern=r"\S")] | None
+    puppet_version: Literal[7, 8] | None
+    enc: PathLike | None
     concurrency: _Positive | None
     compile_concurrency: _Positive | None
     timeout: Annotated[float, msgspec.Meta(gt=0)] | None
@@ -101,7 +104,7 @@ def checked_flags(given: Mapping[str, Any]) -> Flags:
     for name in given.keys() - _TYPES.keys():
         raise InputError(f"there is no option '{name}'", hint=suggest(name, _TYPES))
     flags = {name: value for name, value in given.items() if value is not None}
-    for name in flags.keys() - {"targets", "private_key"}:
+    for name in flags.keys() - {"targets", "private_key", "enc"}:
         checked(name, flags[name], _TYPES[name])
     if flags.get("timeout") == math.inf:
         del flags["timeout"]

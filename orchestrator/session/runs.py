@@ -4,23 +4,31 @@ from dataclasses import replace
 
 from orchestrator.actions.apply import defaults
 from orchestrator.actions.apply.action import Apply, ApplySettings
+from orchestrator.actions.apply.remarks import Remarks
 from orchestrator.actions.project_code import code_paths, evaluation_settings
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.compile.request import Recipe
 from orchestrator.fleet.action import Action
+from orchestrator.inventory.target import Target
+from orchestrator.project.server import config_version
 from orchestrator.project.settings import Project
 from orchestrator.session.core import MakeAction
+from orchestrator.session.environments import ProjectView
 from orchestrator.session.flags import Flags, PathLike, RunFlags, split_flags
 from orchestrator.session.operation import Operation
 from orchestrator.session.sources import find_manifest
 
 
 def prepare_run(
-    project: Project, manifest: PathLike | None, code: str | None, given: RunFlags, *, as_bolt: bool
+    view: ProjectView,
+    manifest: PathLike | None,
+    code: str | None,
+    given: RunFlags,
+    *,
+    as_bolt: bool,
 ) -> tuple[Flags, MakeAction]:
     flags, own = split_flags(given, RunFlags)
-    if own.get("assume_no_exports"):
-        project = replace(project, not_exported=frozenset("*"))
+    project = view.project
     wanted, skipped = (own.get(name, ()) for name in ("tags", "skip_tags"))
     tags = TagFilter.parse(
         *([each] if isinstance(each, str) else each for each in (wanted, skipped))
@@ -37,14 +45,21 @@ def prepare_run(
         as_bolt=as_bolt,
     )
 
-    def make(operation: Operation, _: object) -> Action:
-        paths = code_paths(project, find_manifest(project, manifest, code), code)
-        recipe = Recipe(
-            paths,
-            settings=evaluation_settings(project, to_apply=True),
-            tags=tags,
-            cloud_facts=own.get("cloud_facts") or project.cloud_facts,
-        )
-        return Apply(operation.open_compile_pool(), recipe, settings)
+    def make(operation: Operation, targets: list[Target]) -> Action:
+        pool, remarks = operation.open_compile_pool(), Remarks(tags)
+
+        def apply(project: Project) -> Action:
+            if own.get("assume_no_exports"):
+                project = replace(project, not_exported=frozenset("*"))
+            recipe = Recipe(
+                code_paths(project, find_manifest(project, manifest, code), code),
+                settings=evaluation_settings(project, to_apply=True),
+                tags=tags,
+                cloud_facts=own.get("cloud_facts") or project.cloud_facts,
+            )
+            version = config_version(project, operation.warn)
+            return Apply(pool, recipe, settings, remarks=remarks, config_version=version)
+
+        return view.classified(targets, apply, runs_own_manifest=manifest is None and code is None)
 
     return flags, make

@@ -20,11 +20,19 @@ def find_manifest(project: Project, given: PathLike | None, code: str | None) ->
                 "there is no such manifest", Position(str(given)), hint=None if is_path else hint
             )
         return path
-    for default in (project.directory / "manifests", project.directory / "site.pp"):
+    folder, named = project.environment.folder, project.environment.manifest
+    if named and not named.exists():
+        raise InputError(
+            f"'manifest' names {named}, which is missing",
+            Position(str(folder / "environment.conf")),
+        )
+    for default in [named] if named else (folder / "manifests", folder / "site.pp"):
         if default.exists():
             return default.relative_to(Path.cwd()) if Path.cwd() in default.parents else default
+    if project.enc:
+        return None
     raise InputError(
-        f"no manifest was given, and {project.directory} has neither manifests/ nor site.pp",
+        f"no manifest was given, and {folder} has neither manifests/ nor site.pp",
         hint="Name a file or folder, or give code with -e.",
     )
 

@@ -15,6 +15,7 @@ from orchestrator.inventory.shard import Shard
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.tree import Member
 from orchestrator.project.settings import Project, find_project
+from orchestrator.session.environments import ProjectView
 from orchestrator.session.events import Ask, Message, OnEvent
 from orchestrator.session.flags import (
     Flags,
@@ -25,6 +26,8 @@ from orchestrator.session.flags import (
 )
 from orchestrator.session.plugins import LocalController
 from orchestrator.session.rerun import rerun_selector
+
+_CODE_FLAGS = ("environment", "puppet_version", "enc")
 
 
 class Workspace:
@@ -45,7 +48,7 @@ class Workspace:
         self._can_ask = ask is not None
         self._defaults = checked_flags(defaults)
         self._inventory_file = None if inventory is None else Path(inventory)
-        self.project = _with_paths(
+        self._own_project = _with_paths(
             find_project(None if project is None else Path(project)), modulepath, hiera_config
         )
         # Plugins may prompt, so each set of connection flags loads the inventory only once.
@@ -53,8 +56,17 @@ class Workspace:
         # A result names its ad-hoc target without the password that its URI had.
         self._ad_hoc: dict[str, Member] = {}
         self._selecting = threading.RLock()
-        for warning in self.project.warnings:
+        for warning in self._own_project.warnings:
             self.warn(warning)
+        self.project = self.view({}).in_environment()
+
+    def view(self, flags: Flags) -> ProjectView:
+        return ProjectView(self._own_project, self._with_defaults(flags), self.warn)
+
+    def project_for(self, flags: Flags) -> Project:
+        """For a call that takes all its code from one environment."""
+        is_alike = all(flags.get(name) == self._defaults.get(name) for name in _CODE_FLAGS)
+        return self.project if is_alike else self.view(flags).in_environment()
 
     def warn(self, text: str) -> None:
         self._on_event(Message("warn", text))
@@ -226,9 +238,11 @@ def _with_paths(
             *(absolute_path(part) for part in modulepath if part),
             project.directory / ".modules",
         )
-        project = dataclasses.replace(project, modulepath=folders)
+        project = dataclasses.replace(project, modulepath=folders, fixed_modulepath=True)
     if hiera_config is not None:
         if not absolute_path(hiera_config).is_file():
             raise InputError("--hiera-config names no file", Position(os.fspath(hiera_config)))
-        project = dataclasses.replace(project, hiera_config=absolute_path(hiera_config))
+        project = dataclasses.replace(
+            project, hiera_config=absolute_path(hiera_config), fixed_hiera_config=True
+        )
     return project

@@ -258,7 +258,7 @@ def test_equal_answers_give_equal_catalogs(folder, puppet_modules):
             return result.reads, repr([result.catalog | {"name": None}, result.messages])
 
         def answers(facts, reads, site=site):
-            return site.request(facts["fqdn"], facts).host.inputs().answers(reads)
+            return site.request(facts["fqdn"], facts).inputs().answers(reads)
 
         try:
             reads, expected = compiled(fleet[0])

@@ -9,11 +9,24 @@ from tests.lab import require
 ORACLE = Path(__file__).parent / "oracle"
 
 
-def compile_with_puppet(manifests, facts, modulepath, results, hiera=None):
-    """Writes NAME.json, or NAME.error.json, into `results` for each NAME.pp."""
+def compile_with_puppet(manifests, facts, modulepath, results, hiera=None, library=None):
+    """Writes NAME.json, or NAME.error.json, into `results` for each NAME.pp.
+
+    `library` is a folder with another Puppet than the installed one.
+    """
     require("root", "puppet", "ruby", "unshare")
     # Puppet gets no network: left alone, its fact gathering probes cloud metadata addresses.
-    command = ["unshare", "-n", "ruby", ORACLE / "oracle.rb", "--facts", facts, "--out", results]
+    command = [
+        "unshare",
+        "-n",
+        "ruby",
+        *([f"-I{library}"] if library else []),
+        ORACLE / "oracle.rb",
+        "--facts",
+        facts,
+        "--out",
+        results,
+    ]
     command += ["--hiera", hiera] if hiera else []
     command += ["--modulepath", ":".join(map(str, modulepath)), *manifests]
     subprocess.run(command, check=True)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.catalog.tags import TagFilter
 from orchestrator.errors import InputError
 from orchestrator.language.catalog_json import catalog_to_data
 from tests.compiling import Site
@@ -62,6 +61,4 @@ def test_agrees_with_puppet_and_is_valid(named_site, system, puppet_results, pup
     catalog = site.compile(facts["fqdn"], facts)
 
     assert comparable(catalog_to_data(catalog, reveal_sensitive=True)) == comparable(expected)
-    built_in = {each.type.lower() for each in catalog.resources if each.kind == "compilable_type"}
-    ruby_only = {kind for kind in built_in - {"stage"} if site.compiler.types.find(kind) is None}
-    site.result(facts["fqdn"], facts, tags=TagFilter(skipped=frozenset(ruby_only)))
+    assert site.result(facts["fqdn"], facts).steps.steps

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchestrator.actions.apply.bolt_report import BoltApplyResult
+from orchestrator.actions.apply.remarks import Remarks
 from orchestrator.actions.apply.report import RunReport
 from orchestrator.actions.apply.way_in import describe_login
 from orchestrator.actions.facts import ask_for_facts
@@ -29,7 +30,6 @@ from orchestrator.errors import OrchError
 from orchestrator.facts.external import read_module_facts
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import OutputKind
-from orchestrator.folding import fold_names
 from orchestrator.language.compiled import CompileMessage
 from orchestrator.mappings import deep_merge
 
@@ -57,6 +57,8 @@ class Apply(Action):
         recipe: Recipe,
         settings: ApplySettings,
         added_facts: Mapping[str, dict[str, Any]] | None = None,
+        remarks: Remarks | None = None,
+        config_version: str | None = None,
     ) -> None:
         """This parses the manifest. `added_facts` are a plan's, by target, and win over all."""
         modules = compiles.load(recipe.paths).codebase.modules
@@ -67,31 +69,25 @@ class Apply(Action):
         self._recipe = recipe
         self._settings = settings
         self._added_facts = added_facts or {}
-        self._module_facts = read_module_facts(modules.paths.values())
+        self._module_facts = read_module_facts(
+            modules.paths.values(), recipe.paths.server.major_version
+        )
         self._ruby = RubySettings(
             keep=not settings.noop, cloud_facts=recipe.cloud_facts, timeout=settings.ruby_timeout
         )
         self._ruby_facts = RubyFacts(modules, self._ruby)
-        self._said: set[str] = set()
-        self._unmatched_tags = recipe.tags.wanted | recipe.tags.skipped
-        self._has_compiled = False
-        self._without_resources: list[str] = []
+        self._remarks = remarks or Remarks(recipe.tags)
+        self._config_version = config_version
 
     def closing_warnings(self) -> list[str]:
-        unmatched = sorted(self._unmatched_tags) if self._has_compiled else []
-        warnings = [f"the tag '{tag}' matches no resource on any target" for tag in unmatched]
-        if self._without_resources and self._recipe.block is None:
-            names = ", ".join(fold_names(sorted(self._without_resources)))
-            warnings.insert(
-                0,
-                f"the catalog has no resources for {names}. "
-                "A class takes effect only where it is declared, as with 'include NAME'.",
-            )
-        return warnings
+        return self._remarks.warnings()
 
     async def perform(self, visit: Visit) -> None:
         settings = self._settings
         visit.value["noop"] = settings.noop
+        visit.value["environment"] = self._recipe.paths.server.environment
+        if self._config_version is not None:
+            visit.value["config_version"] = self._config_version
         async with open_runner(visit) as runner:
             facts = await ask_for_facts(runner, visit, self._module_facts, settings.optional_facts)
             facts, steps = await self._compile(visit, runner, facts)
@@ -130,10 +126,9 @@ class Apply(Action):
             facts["bolt"] = True
         host = profile_of(visit.target, facts, runner.platform)
         host, result = await self._ruby_facts.settle(runner, visit, host, attempt)
-        self._has_compiled = True
-        self._unmatched_tags -= result.tags
-        if not result.resource_count:
-            self._without_resources.append(visit.target.name)
+        self._remarks.note_tags(result.tags)
+        if not result.resource_count and self._recipe.block is None:
+            self._remarks.without_resources.append(visit.target.name)
         self._log_compiler_messages(visit, result.messages)
         return host.facts, result.steps
 
@@ -147,8 +142,8 @@ class Apply(Action):
             said = text if level == "notice" or not position else f"{position}: {text}"
             if level == "notice":
                 visit.emit(OutputKind.NOTICE, said)
-            elif level not in ("debug", "info") and said not in self._said:
-                self._said.add(said)
+            elif level not in ("debug", "info") and said not in self._remarks.said:
+                self._remarks.said.add(said)
                 visit.emit(OutputKind.WARNING, said)
 
     async def _apply(

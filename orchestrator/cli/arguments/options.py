@@ -42,6 +42,7 @@ _output = _in_panel("Output")
 _targets = _in_panel("Targets")
 _rolling = _in_panel("Rolling")
 _connection = _in_panel("Connection (the inventory's settings win)")
+_EncOption = Annotated[str | None, _project(metavar="PROGRAM", help="An external node classifier.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +58,13 @@ class ProjectOptions:
     ] = None
     hiera_config: Annotated[
         Path | None, _project(metavar="FILE", help="Instead of the project's hiera.yaml.")
+    ] = None
+    environment: Annotated[
+        str | None, _project(metavar="NAME", help="A folder under environments/, or a Git branch.")
+    ] = None
+    puppet_version: Annotated[
+        int | None,
+        _project(metavar="7|8", min=7, max=8, help="Whose language to follow; 8 by default."),
     ] = None
     format: Annotated[Format | None, _output(help="json prints one document on stdout.")] = None
     color: Annotated[
@@ -227,6 +235,7 @@ class FleetOptions(TargetOptions):
 class ApplyingOptions(FleetOptions):
     """For commands that apply Puppet code."""
 
+    enc: _EncOption = None
     compile_concurrency: Annotated[
         int | None,
         _targets(metavar="N", callback=_positive, help="Compiles at once; the cores by default."),
@@ -243,6 +252,7 @@ class ApplyingOptions(FleetOptions):
 class SubjectOptions(FleetOptions):
     """For commands that look at one host's catalog or data."""
 
+    enc: _EncOption = None
     facts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Facts as JSON or YAML, in place of -t.")
     ] = None

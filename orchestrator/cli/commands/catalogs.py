@@ -44,25 +44,39 @@ def compile_catalog(
 
 @with_options
 def validate(
-    options: SubjectOptions, arguments: ManifestArgument = None, code: CodeOption = None
+    options: SubjectOptions,
+    arguments: ManifestArgument = None,
+    code: CodeOption = None,
+    for_puppet_8: Annotated[
+        bool, typer.Option("--for-puppet-8", help="List what Puppet 7 lets pass and 8 refuses.")
+    ] = False,
 ) -> int:
     """Check syntax, attributes, values, references and cycles, changing nothing.
 
     Without --facts or --targets, each node is compiled for an invented Rocky 9 host.
+    In a folder, every manifest, template and data file is checked too.
 
     For example: orch validate site.pp --facts web1.json
     """
     from orchestrator.cli.running import value_of
 
     console, given = _open(options, arguments, code)
-    verdict = value_of(console, lambda: console.session.validate(**given))
+    verdict = value_of(
+        console, lambda: console.session.validate(**given, for_puppet_8=for_puppet_8)
+    )
     if console.json:
         console.screen.print_json(verdict)
     else:
+        if "files" in verdict:
+            console.screen.out.print(Line(f"{counted(verdict['files'], 'file')}: valid", "green"))
         for each in verdict["nodes"]:
             text = f"{each['node']}: valid, {counted(each['resources'], 'resource')}"
             console.screen.out.print(Line(text, "green"), *_ruby_lines(each.get("ruby", [])))
-    return 0
+        if (breaks := verdict.get("breaks_in_puppet_8")) is not None:
+            lines = [Line(f"{each['file']}:{each['line']}: {each['message']}") for each in breaks]
+            total = Line(f"{counted(len(breaks), 'place')} would break in Puppet 8")
+            console.screen.out.print(*lines, total)
+    return 0 if verdict["valid"] else 2
 
 
 def _ruby_lines(needs: list[dict[str, str]]) -> list[Line]:

@@ -87,13 +87,20 @@ class CatalogBuilder:
         for program in self._loader.programs:
             self._evaluate_top_level(program)
         bodies.evaluate_node(host.name, evaluator.top)
+        self._declare_classifiers_classes()
         self._generate()
         for arrow in self.arrows:
             arrow.apply(self.resources)
         self._settle_leftovers()
         resources, edges = finishing.finish(self.resources, container_of(evaluator.top).resource)
         return Catalog(
-            host.name, resources, edges, self.classes, list(self.tags), secrets=evaluator.secrets
+            host.name,
+            resources,
+            edges,
+            self.classes,
+            list(self.tags),
+            secrets=evaluator.secrets,
+            environment=host.server.environment,
         )
 
     def evaluate(self, node: nodes.Node, scope: Scope) -> Any:
@@ -197,6 +204,24 @@ class CatalogBuilder:
             raise error_at(jump.token, "There is nothing to leave at the top level") from None
         except BreakSignal:
             raise error_at(program.token, "break() is called outside an iteration") from None
+
+    def _declare_classifiers_classes(self) -> None:
+        """As in Puppet, those with parameters come first, and all wait for the defined types."""
+        evaluator = self._evaluator
+        scope, classes = evaluator.node_scope or evaluator.top, evaluator.host.identity.classes
+        for name in sorted(classes, key=lambda name: not classes[name]):
+            try:
+                origin = bodies.find_class(name, scope, None)
+                is_new = self.resources.find_class(origin.name) is None
+                if classes[name] and not is_new:
+                    raise error_at(None, f"Duplicate declaration: the code declares '{name}' too")
+                resource = bodies.ensure_class(origin, scope, None)
+                for parameter, value in classes[name].items():
+                    resource.put(AttributeValue(parameter, value, container_of(scope).origin, None))
+            except InputError as error:
+                error.message = f"The node classifier gives the class '{name}': {error.message}"
+                raise
+            self._unevaluated.append(resource)
 
     def _generate(self) -> None:
         for _ in range(_MAX_ROUNDS):

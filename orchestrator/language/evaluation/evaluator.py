@@ -8,6 +8,7 @@ from orchestrator.errors import InputError
 from orchestrator.language import types
 from orchestrator.language.compiled import CompileMessage
 from orchestrator.language.diagnostics import (
+    ERRORS_IN_PUPPET_8,
     GAPS,
     Code,
     Diagnostic,
@@ -20,7 +21,7 @@ from orchestrator.language.evaluation.interfaces import Data, Dialect, Resources
 from orchestrator.language.evaluation.loader import Loader
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.host.built_ins import settings_variables
-from orchestrator.language.host.gaps import find_gaps
+from orchestrator.language.host.gaps import find_gaps, is_unresolved_fact
 from orchestrator.language.host.inputs import HostInputs
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
@@ -60,7 +61,7 @@ class Evaluator:
         self.node_scope: Scope | None = None
         self.class_scopes = {"": self.top, "settings": self.top.local()}
         self.class_scopes["settings"].variables = settings_variables(
-            host.name, loader.modules.modulepath
+            host.name, loader.modules.modulepath, host.server
         )
         self._open_data = open_data
         self._calls = 0
@@ -77,9 +78,18 @@ class Evaluator:
     def report(
         self, code: Code, cause: str, token: Token | None, way_forward: str | None = None
     ) -> None:
-        if self.settings.severity(code) is Severity.ERROR:
+        is_error = self.settings.severity(code) is Severity.ERROR
+        if not is_error and code in ERRORS_IN_PUPPET_8 and self.host.server.major_version >= 8:
+            hint = "Puppet 8 makes this an error. With --puppet-version 7 it is only a warning."
+            raise error_at(token, f"{cause}. {way_forward}" if way_forward else cause, hint)
+        if is_error:
             raise error_at(token, f"{cause}. {way_forward}" if way_forward else cause)
         self.add(Diagnostic(code, cause, way_forward, token.position if token else None))
+
+    def report_unknown_variable(self, name: str, token: Token | None, hint: str | None) -> None:
+        # A Ruby fact that has not been resolved is a gap, and is reported as that.
+        if not is_unresolved_fact(name.removeprefix("::"), self.host, self.loader.modules):
+            self.report(Code.UNKNOWN_VARIABLE, f"Unknown variable: '{name}'", token, hint)
 
     def add(self, diagnostic: Diagnostic) -> None:
         """Once, however often its code runs."""

@@ -1,5 +1,6 @@
 """Literals, variables, assignment and conditionals."""
 
+import itertools
 from typing import Any
 
 from orchestrator.language import types, values
@@ -75,8 +76,7 @@ def read_variable(node: nodes.Variable, scope: Scope, keys: Keys = ()) -> Any:
     scope.evaluator.host.reader = node.token
     value = scope.lookup(node.name, keys)
     if value is UNSET:
-        text = f"Unknown variable: '{node.name}'"
-        scope.evaluator.report(Code.UNKNOWN_VARIABLE, text, node.token, scope.suggest(node.name))
+        scope.evaluator.report_unknown_variable(node.name, node.token, scope.suggest(node.name))
         return None
     return value
 
@@ -86,12 +86,23 @@ def _array(node: nodes.Array, scope: Scope) -> list[Any]:
     return evaluate_all(node.items, scope)
 
 
+def is_written_twice(key: nodes.Node, within: nodes.Hash) -> bool:
+    def literal(node: nodes.Node) -> tuple[type, object] | None:
+        if isinstance(node, nodes.Word):
+            return str, node.name
+        return (type(node.value), node.value) if isinstance(node, nodes.Literal) else None
+
+    earlier = itertools.takewhile(lambda pair: pair[0] is not key, within.pairs)
+    return literal(key) is not None and any(literal(each) == literal(key) for each, _ in earlier)
+
+
 @evaluates(nodes.Hash)
 def _hash(node: nodes.Hash, scope: Scope) -> dict[Any, Any]:
     result = {}
     for key_node, value in node.pairs:
         key = values.hash_key(evaluate(key_node, scope))
-        if key in result:
+        # Puppet minds only keys that are written out twice, and not those that turn out equal.
+        if key in result and is_written_twice(key_node, node):
             text = f"The key '{to_string(key)}' is declared more than once"
             scope.evaluator.report(Code.DUPLICATE_KEY, text, key_node.token)
         result[key] = evaluate(value, scope)

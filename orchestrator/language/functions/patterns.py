@@ -9,7 +9,7 @@ from orchestrator.language.evaluation.function import Block
 from orchestrator.language.functions.registry import function
 from orchestrator.language.types.scalars import PatternType, RegexpType
 from orchestrator.language.types.unions import alternatives
-from orchestrator.language.values import PuppetError, Regexp, Type, regexp, ruby
+from orchestrator.language.values import PuppetError, Regexp, Sensitive, Type, regexp, ruby
 
 _PATTERN = "Variant[String, Regexp, Type[Regexp]]"
 
@@ -42,6 +42,11 @@ def match(text: str | list[str], pattern: Any) -> Any:
 @function("split", f"String, {_PATTERN}", pure=True)
 def split(text: str, pattern: Any) -> list[str]:
     return regexp.split(regexp.compile_pattern(source_of(pattern)), text)
+
+
+@function("split", f"Sensitive[String], {_PATTERN}", pure=True)
+def split_sensitive(text: Sensitive, pattern: Any) -> Sensitive:
+    return Sensitive(split(text.value, pattern))
 
 
 _SUBSTITUTION = "Variant[String, Array[String]], {}, Variant[String, Hash[String, String]], {}"

@@ -66,6 +66,12 @@ def wanted_facts(host: HostInputs, modules: Modules, *, cloud: bool) -> WantedFa
     return WantedFacts(names, host.reads._replace(paths=host.reads.paths[:count]))
 
 
+def is_unresolved_fact(name: str, host: HostInputs, modules: Modules) -> bool:
+    if name in host.known_facts or name not in host.misses or not host.known_facts:
+        return False
+    return bool(missing_facts.gap_for(name, None, host.known_facts, modules, surely_a_fact=False))
+
+
 def _fact_gaps(host: HostInputs, modules: Modules) -> Iterator[tuple[str | None, Diagnostic]]:
     for name, miss in host.misses.items():
         if name is None:

@@ -12,3 +12,7 @@ class Identity:
     likely_certname: str | None = None
     # Facts, by their dotted names, in which the host reports another target's name as its own.
     borrowed_names: dict[str, str] = field(default_factory=dict)
+    # `$trusted['external']`, from the project's `trusted-external-command`.
+    external: dict[str, Any] = field(default_factory=dict)
+    # The classes that a node classifier gives the host, each with its parameters.
+    classes: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -7,13 +7,12 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from orchestrator.errors import Position
-from orchestrator.language.host.built_ins import built_in_variables, trusted_data
+from orchestrator.language.host.built_ins import Server, built_in_variables, trusted_data
 from orchestrator.language.host.identity import Identity
 from orchestrator.language.host.missing_facts import only_from_facter
 from orchestrator.language.host.node_matching import NodeMatch, NodeNames, match_node
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values.watched import WatchedHash
-from orchestrator.language.version import LANGUAGE_VERSION
 
 Keys = tuple[Any, ...]
 _ABSENT = object()
@@ -49,6 +48,7 @@ class HostInputs:
         identity: Identity | None = None,
         weak_variables: Mapping[str, Any] | None = None,
         unsettled: frozenset[str] = frozenset(),
+        server: Server | None = None,
     ) -> None:
         """Without facts, as in a plan, there are no built-in variables either.
 
@@ -57,6 +57,7 @@ class HostInputs:
         """
         self.unsettled = unsettled
         self.name = name
+        self.server = server or Server()
         self.identity = identity or Identity()
         self.known_facts = facts or {}
         self._absent = frozenset(key for key, value in self.known_facts.items() if value is None)
@@ -81,7 +82,8 @@ class HostInputs:
             *(each for each in strong if each in built_in),
             *(each for each in weak if each in built_in or each in present),
         )
-        defaults = {"clientcert": name, "clientversion": LANGUAGE_VERSION} if built_in else {}
+        of_server = {"clientversion": self.server.release, **dict(self.server.facts)}
+        defaults = {"clientcert": name, **of_server} if built_in else {}
         self._variables = {**weak, **defaults, **present, **strong, **built_in}
         self._likely_certname_was_read = False
         self._paths: dict[Keys, None] = {}
@@ -91,7 +93,7 @@ class HostInputs:
         self._captures: list[str | None] | None = None
 
     def _built_in_variables(self, facts: dict[str, Any]) -> dict[str, Any]:
-        trusted = trusted_data(self.name, self.identity.extensions or {})
+        trusted = trusted_data(self.name, self.identity)
         guessed = ["extensions"] if self.identity.extensions is None else []
         if trusted["domain"] is None and "." in (self.identity.likely_certname or ""):
             guessed.append("domain")
@@ -99,6 +101,7 @@ class HostInputs:
         return built_in_variables(
             WatchedHash(facts, lambda key: self.note_miss(key, surely_a_fact=True)),
             WatchedHash(trusted, self._note_guess, self._guessed),
+            self.server,
         )
 
     @property
@@ -128,7 +131,7 @@ class HostInputs:
             return None
         return {
             "clientcert": likely,
-            "trusted": trusted_data(likely, self.identity.extensions or {}),
+            "trusted": trusted_data(likely, self.identity),
         }
 
     def missed_node(self, definitions: Sequence[NodeNames] | None = None) -> NodeMatch | None:
@@ -195,10 +198,12 @@ class HostInputs:
         try:
             found = (self._follow(path) for path in reads.paths)
             values = tuple((depth, _exactly(value)) for depth, value in found)
+            classes = _exactly(self.identity.classes)
         except (_NotPlain, RecursionError):
             return None
         return (
             values,
+            classes,
             self.name if reads.name else None,
             tuple(self._variables) if reads.variable_names else None,
             (node.node, node.title) if node else None,

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from orchestrator.errors import OrchError
+from orchestrator.errors import InputError, OrchError, Position
 from orchestrator.language.compiled import TypeSignature
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import Block
@@ -23,7 +23,8 @@ _ONGOING: ContextVar[Conversation | None] = ContextVar("ongoing", default=None)
 
 
 class RubyBridge:
-    def __init__(self, modules: Modules, find_ruby: Callable[[], str]) -> None:
+    def __init__(self, modules: Modules, find_ruby: Callable[[], str], release: str) -> None:
+        self._release = release
         self._modules = modules
         self._find_ruby = find_ruby
         self._why_no_ruby: str | None = None
@@ -42,6 +43,18 @@ class RubyBridge:
     def signature(self, name: str, path: Path) -> TypeSignature:
         loaded = resource_types.loaded_signature(self._talk, name, path)
         return loaded or ruby_signature(name, read_text(path))
+
+    def check_syntax(self, source: str, path: Path) -> None:
+        def work(conversation: Conversation) -> Any:
+            said = conversation.request("The template", ["check", source], lambda *_: None)
+            return conversation.wire.decode(said)
+
+        try:
+            fault = self._talk("The template", None, work)
+        except PuppetError as error:
+            raise InputError(str(error), Position(str(path))) from None
+        if fault:
+            raise InputError(fault[1], Position(str(path), fault[0]))
 
     def close(self) -> None:
         """Safe from any thread. Code that is waiting for Ruby fails."""
@@ -75,7 +88,7 @@ class RubyBridge:
     def _conversation_about(self, host: object) -> Conversation:
         if self._process is None or not self._process.usable:
             self.close()
-            self._process = RubyProcess(self._program())
+            self._process = RubyProcess(self._program(), self._release)
         elif self._last and self._last.process is self._process and host in (None, self._last.host):
             return self._last
         return Conversation(self._process, host, self._modules)

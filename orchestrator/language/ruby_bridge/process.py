@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.language.values import PuppetError
-from orchestrator.language.version import LANGUAGE_VERSION
 
 _MAIN = Path(__file__).parent / "ruby/main.rb"
 _LAST_WORDS = 500
@@ -23,7 +22,7 @@ class RubyUnavailable(PuppetError):
 
 
 class RubyProcess:
-    def __init__(self, ruby: str) -> None:
+    def __init__(self, ruby: str, puppet_release: str) -> None:
         self.owner = os.getpid()
         # The templates that it has been sent, by path and text: a number, and whether they repeat.
         self.templates: dict[tuple[str | None, str], tuple[int, bool]] = {}
@@ -34,7 +33,7 @@ class RubyProcess:
         environment = {name: value for name, value in os.environ.items() if name != "RUBYOPT"}
         try:
             self._process = subprocess.Popen(
-                [ruby, "-W0", "-EUTF-8", "--disable=error_highlight", _MAIN, LANGUAGE_VERSION],
+                [ruby, "-W0", "-EUTF-8", "--disable=error_highlight", _MAIN, puppet_release],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,

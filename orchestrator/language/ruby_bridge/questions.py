@@ -95,9 +95,7 @@ class Questions:
     def ask_variable(self, scope: int | None, name: str) -> Any:
         value = self._at(scope).scope.lookup(name)
         if value is UNSET:
-            self._evaluator.report(
-                Code.UNKNOWN_VARIABLE, f"Unknown variable: '{name}'", self._site.token
-            )
+            self._evaluator.report_unknown_variable(name, self._site.token, None)
             return None
         return self.share(value)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from orchestrator.actions.apply import defaults
 from orchestrator.actions.apply.action import Apply, ApplySettings
+from orchestrator.actions.classification import Classified, Classifier
 from orchestrator.actions.facts import GatherFacts
 from orchestrator.actions.project_code import code_paths, evaluation_settings, ruby_facts
 from orchestrator.compile.request import ApplyBlock, Recipe
@@ -44,7 +45,9 @@ def apply_prep(site: CallSite, targets: Any, given: dict[str, Any] | None = None
     step = PlanStep(site, "apply_prep", targets, None, given)
     # A target gets only what its catalog uses, so there is nothing for this option to narrow.
     step.accept("_required_modules")
-    modules = read_module_facts(step.runtime.modules.paths.values())
+    modules = read_module_facts(
+        step.runtime.modules.paths.values(), step.runtime.project.puppet_version
+    )
     modules.slow = True
     # An apply block resolves what it reads by itself. These are for the plans' own code.
     ruby = ruby_facts(step.runtime.project)
@@ -124,7 +127,8 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
     added_facts = {str(each): each.added_facts for each in step.targets}
     action = Apply(runtime.executor.compile_pool, recipe, settings, added_facts)
     action.name = "apply"
-    return step.conclude([ApplyResultValue.of(*pair) for pair in step.perform(action)])
+    classified = Classified(Classifier(project, with_enc=False), lambda _: action, [None])
+    return step.conclude([ApplyResultValue.of(*pair) for pair in step.perform(classified)])
 
 
 @_CHECKS.declare("apply", "TargetSpec, Hash[String[1], Any]?", context=True)

@@ -3,7 +3,7 @@
 require 'json'
 require 'erb'
 require 'set'
-%w[channel values watched wire libraries puppet pops scope repeatable templates functions resource_types isolation].each do |name|
+%w[channel values watched wire libraries vardir puppet pops scope repeatable templates functions resource_types isolation].each do |name|
   require_relative name
 end
 
@@ -22,8 +22,12 @@ module Orch
       Templates.define(number, source, path)
     end
 
+    def check(source)
+      Templates.syntax_error(source)
+    end
+
     def render(number, scope, variables)
-      Templates.render(number, Scope.new(scope), variables)
+      Vardir.released_after { Templates.render(number, Scope.new(scope), variables) }
     end
 
     def load(name, path)
@@ -31,7 +35,7 @@ module Orch
     end
 
     def call(path, dispatch, scope, arguments, block)
-      Functions.call(path, dispatch, Scope.new(scope), arguments, block && Functions.block(*block))
+      Vardir.released_after { Functions.call(path, dispatch, Scope.new(scope), arguments, block && Functions.block(*block)) }
     end
 
     def describe_type(name, path)

@@ -42,7 +42,9 @@ module Puppet
     end
 
     def [](setting)
-      Orch::Scope.new(nil)['settings::all_local'][setting.to_s]
+      value = Orch::Scope.new(nil)['settings::all_local'][setting.to_s]
+      Orch::Vardir.enter(value) if setting.to_s == 'vardir'
+      value
     end
 
     def settings

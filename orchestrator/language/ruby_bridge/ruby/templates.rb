@@ -69,6 +69,16 @@ module Orch
         Repeatable.code?(@templates[number].code)
       end
 
+      # The line and the cause, or nil.
+      def syntax_error(source)
+        code = ERB.new(source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '').force_encoding('UTF-8')
+        RubyVM::InstructionSequence.compile("lambda do #{code}\nend", 'erb', 'erb', 1)
+        nil
+      rescue SyntaxError => e
+        line, cause = e.message.scrub.match(/erb:(\d+): (.*)/)&.captures
+        [[line.to_i, 1].max, cause || 'syntax error']
+      end
+
       # Gives the text, and the variables that the template changed in place.
       def render(number, scope, variables)
         template = @templates.fetch(number)

@@ -1,0 +1,1 @@
+profile::base::contact: ops@example.com

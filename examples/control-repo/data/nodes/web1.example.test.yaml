@@ -1,0 +1,1 @@
+profile::site::title: The first web server

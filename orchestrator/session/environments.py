@@ -1,0 +1,58 @@
+"""The project as one call sees it: in an environment, and under the flags that shape its code."""
+
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from orchestrator.fleet.action import Action
+from orchestrator.inventory.target import Target
+from orchestrator.project.environments import in_environment
+from orchestrator.project.settings import Project
+from orchestrator.session.flags import Flags
+
+if TYPE_CHECKING:
+    from orchestrator.actions.classification import Classifier
+
+
+class ProjectView:
+    def __init__(self, project: Project, flags: Flags, warn: Callable[[str], None]) -> None:
+        """`project` has the code of its own folder."""
+        enc = os.fspath(given) if (given := flags.get("enc")) else project.enc
+        if given and os.path.isfile(given):
+            enc = shlex.quote(os.path.abspath(given))
+        version = flags.get("puppet_version") or project.puppet_version
+        self.project = replace(project, enc=enc, puppet_version=version)
+        self.chosen = flags.get("environment")
+        self._is_enc_given = bool(given)
+        self._warn = warn
+
+    def in_environment(self, name: str | None = None) -> Project:
+        """The one that was chosen for all, else `name`, else the project's default."""
+        return in_environment(self.project, self.chosen or name, self._warn)
+
+    def classifier(self, *, runs_own_manifest: bool = True) -> "Classifier":
+        """The project's classifier adds no classes to a snippet or to another manifest."""
+        from orchestrator.actions.classification import Classifier
+
+        return Classifier(self.project, with_classes=runs_own_manifest or self._is_enc_given)
+
+    def classified(
+        self,
+        targets: Sequence[Target],
+        make: Callable[[Project], Action],
+        *,
+        runs_own_manifest: bool = True,
+        node: str | None = None,
+    ) -> Action:
+        """An action that gives each target to the one that `make` makes for its environment."""
+        from orchestrator.actions.classification import Classified
+
+        return Classified(
+            self.classifier(runs_own_manifest=runs_own_manifest),
+            lambda name: make(self.in_environment(name)),
+            [self.chosen or each.vars.get("node_environment") for each in targets] or [None],
+            chosen=self.chosen,
+            node=node,
+        )
