@@ -19,8 +19,16 @@ from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.target import Target
 from orchestrator.session import programs
+from orchestrator.session.arguments import with_checked_arguments
 from orchestrator.session.core import SessionCore, in_thread
-from orchestrator.session.flags import Flags, PathLike, RunFlags, UpgradeFlags, checked, split_flags
+from orchestrator.session.flags import (
+    Flags,
+    PathLike,
+    RunFlags,
+    UpgradeFlags,
+    checked_flags,
+    split_flags,
+)
 from orchestrator.session.operation import Operation
 from orchestrator.session.results import PlanResult, Results
 from orchestrator.session.sources import find_upload
@@ -33,6 +41,7 @@ Words = str | Sequence[str]
 SavedFacts = PathLike | Mapping[str, Any]
 
 
+@with_checked_arguments
 class AsyncSession(SessionCore):
     """A project and the connections to its targets, for `async with` under trio."""
 
@@ -68,7 +77,7 @@ class AsyncSession(SessionCore):
         from orchestrator.actions.project_code import project_modules
         from orchestrator.actions.script import RunScript, find_script
 
-        words, env = checked("arguments", arguments, list[str]), programs.variables(env_var)
+        words, env = list(arguments), programs.variables(env_var)
 
         def make(operation: Operation, targets: list[Target]) -> Action:
             modules = project_modules(self.project_for(operation.flags))
@@ -90,9 +99,6 @@ class AsyncSession(SessionCore):
         """Run a task."""
         from orchestrator.session import tasks
 
-        checked("noop", noop, bool)
-        checked("params", dict(params or {}), dict[str, Any])
-
         def make(operation: Operation, targets: list[Target]) -> Action:
             task = tasks.find(self.project_for(operation.flags), name, self.warn)
             limit, live = programs.capturing(max_output, operation, targets)
@@ -111,10 +117,6 @@ class AsyncSession(SessionCore):
     ) -> PlanResult:
         """Run a plan. `targets` fills its parameter `$targets`."""
         from orchestrator.session.plan_runs import PlanRun
-
-        checked("params", dict(params or {}), dict[str, Any])
-        checked("allow_lockout", allow_lockout, bool)
-        checked("show_sensitive", show_sensitive, bool)
 
         def load(flags: Flags) -> PlanRun:
             is_selecting, sharded = "targets" in flags or "rerun" in flags, "shard" in flags
@@ -191,7 +193,7 @@ class AsyncSession(SessionCore):
         from orchestrator.actions.project_code import all_module_facts, code_paths, ruby_facts
         from orchestrator.session.catalogs import classified_profile, saved_profile
 
-        given = self._with_defaults(flags)
+        given = self._with_defaults(flags) if facts is None else checked_flags(flags)
         if ("targets" in given or "rerun" in given) == (facts is not None):
             raise InputError("give either --targets or --facts")
         if facts is not None and "shard" in given:
@@ -307,7 +309,6 @@ class AsyncSession(SessionCore):
         **flags: Unpack[Flags],
     ) -> str:
         """A catalog's order and refresh edges."""
-        checked("syntax", syntax, Literal["dot", "mermaid"])
         (result,) = (await self._compile("GRAPH", manifest, code, facts, node, flags)).values()
         return result.drawing.dot if syntax == "dot" else result.drawing.mermaid
 
@@ -335,7 +336,9 @@ class AsyncSession(SessionCore):
         from orchestrator.session.catalogs import OfflineCompile
 
         async def work() -> dict[str, "CompileResult"]:
-            subject = await in_thread(lambda: self._subject(operation.flags, facts))
+            # Saved facts take the place of the session's default targets.
+            given = operation.flags if facts is None else checked_flags(flags)
+            subject = await in_thread(lambda: self._subject(given, facts))
             if subject is None and product.startswith("CATALOG"):
                 hint = "Give --facts FILE or --targets TARGET."
                 raise InputError("a catalog needs facts", hint=hint)

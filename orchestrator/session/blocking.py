@@ -132,7 +132,7 @@ class Session:
             return outcome.result()
         except BaseException:
             if not outcome.done():
-                # Ctrl-C: the targets' processes are ended before it goes on its way.
+                # On Ctrl-C, end the targets' processes before KeyboardInterrupt is raised on.
                 token.run_sync_soon(scope.cancel)
                 outcome.exception()
             raise

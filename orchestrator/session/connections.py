@@ -99,7 +99,7 @@ class Connections:
 
     async def _connect(self, target: Target) -> _Held:
         while self._open >= self._capacity and self._idle:
-            # The latest goes: steps take targets in the same order, so the oldest is due next.
+            # Close the one used last: steps repeat their order, so the oldest is needed soonest.
             spare, _ = self._idle.popitem()
             del self._held[spare.target.name]
             spare.scope.cancel()
@@ -139,7 +139,7 @@ async def _responds(held: _Held) -> bool:
         return True
     patience = getattr(held.target.options, "connect_timeout", None) or _ANSWER_SECONDS
     with trio.move_on_after(patience), contextlib.suppress(TransportError):
-        with contextlib.suppress(EscalationError):  # A refusal is an answer too.
+        with contextlib.suppress(EscalationError):  # If sudo refuses, the connection is alive.
             async with held.shell.start("exit 0") as process:
                 await process.close_stdin()
                 while await process.receive():

@@ -10,6 +10,7 @@ from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.target import Target
+from orchestrator.session.arguments import with_checked_arguments
 from orchestrator.session.connections import Connections, SingleUse
 from orchestrator.session.events import Ask, OnEvent, Question
 from orchestrator.session.flags import Flags, PathLike
@@ -24,6 +25,7 @@ _Value = TypeVar("_Value")
 MakeAction = Callable[[Operation, list[Target]], Action]
 
 
+@with_checked_arguments
 class SessionCore(Workspace):
     def __init__(
         self,

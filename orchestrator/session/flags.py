@@ -106,6 +106,8 @@ def checked_flags(given: Mapping[str, Any]) -> Flags:
     flags = {name: value for name, value in given.items() if value is not None}
     for name in flags.keys() - {"targets", "private_key", "enc"}:
         checked(name, flags[name], _TYPES[name])
+    if not isinstance(flags.get("private_key", ""), str | os.PathLike):
+        raise InputError("private_key is wrong: it must be a path")
     if flags.get("timeout") == math.inf:
         del flags["timeout"]
     share_of("max_failures", flags.get("max_failures"))
@@ -133,7 +135,7 @@ def checked(name: str, value: Any, wanted: Any) -> Any:
     try:
         return msgspec.convert(value, wanted)
     except msgspec.ValidationError as error:
-        # Of a wrong password this says only the type.
+        # msgspec names a value's type and never the value, so a password cannot show.
         raise InputError(f"{name} is wrong: {error}") from None
 
 

@@ -82,7 +82,8 @@ class PlanRun:
         if self._has_nothing_to_do:
             return None
         for target in self._targets:
-            if target.ad_hoc:  # Its name, which is all that the plan gets, lacks a URI's password.
+            # The plan gets only names, and the name of a target given as a URI lacks its password.
+            if target.ad_hoc:
                 self.runtime.targets.resolve(target.name)[0].target = target
         return self.runtime.run(self._plan, self._arguments)
 
@@ -118,7 +119,7 @@ def _typed(plan: Plan, given: Mapping[str, Any]) -> dict[str, Any]:
         kind = kinds.get(name)
         if kind is None or value is None or kind.is_instance(value):
             return value
-        # Also when it does not fit, so that the complaint cannot quote it.
+        # A secret of the wrong type is wrapped too, so that the error does not quote it.
         secret = kind.is_instance(Sensitive(value)) or "Sensitive" in str(kind)
         return Sensitive(value) if secret else value
 

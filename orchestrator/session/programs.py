@@ -14,7 +14,7 @@ from orchestrator.session.operation import Operation
 
 
 def command_text(command: str) -> str:
-    if not checked("the command", command, str).strip():
+    if not command.strip():
         raise InputError("the command is empty")
     if "\0" in command:
         raise InputError("the command holds a NUL byte, which no shell accepts")
@@ -22,7 +22,7 @@ def command_text(command: str) -> str:
 
 
 def variables(given: Mapping[str, str] | None) -> dict[str, str]:
-    env: dict[str, str] = checked("env_var", given or {}, dict[str, str])
+    env = dict(given or {})
     for name in env:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise InputError(f"'{name}' is not a valid name for an environment variable")

@@ -43,6 +43,10 @@ class Results(Sequence[_Result]):
             return {result.target.name: result for result in self._results}[index]
         return self._results[index]
 
+    def __contains__(self, item: object) -> bool:
+        """A result, or a target's name."""
+        return any(item in (result, result.target.name) for result in self._results)
+
     def __len__(self) -> int:
         return len(self._results)
 

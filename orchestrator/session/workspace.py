@@ -15,6 +15,7 @@ from orchestrator.inventory.shard import Shard
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.tree import Member
 from orchestrator.project.settings import Project, find_project
+from orchestrator.session.arguments import with_checked_arguments
 from orchestrator.session.environments import ProjectView
 from orchestrator.session.events import Ask, Message, OnEvent
 from orchestrator.session.flags import (
@@ -30,6 +31,7 @@ from orchestrator.session.rerun import rerun_selector
 _CODE_FLAGS = ("environment", "puppet_version", "enc")
 
 
+@with_checked_arguments
 class Workspace:
     def __init__(
         self,

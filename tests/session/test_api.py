@@ -200,6 +200,15 @@ def test_an_error_in_on_event_is_the_callers(project):
         (lambda s: s.task("service", targets="a", noop="no"), "noop is wrong"),
         (lambda s: s.task("nowhere", targets="a"), "nowhere"),
         (lambda s: s.plan("nowhere"), "nowhere"),
+        (lambda s: s.plan("any", {"ports": (80, 443)}), "params is wrong.*JSON data"),
+        (lambda s: s.task("service", "name=x", targets="a"), "params is wrong"),
+        (lambda s: s.script("x.sh", "a b", targets="a"), "arguments is wrong"),
+        (lambda s: s.facts(["os"], targets="a"), "names is wrong: it must be text"),
+        (lambda s: s.lookup("k", merge="all", targets="a"), "'first' or 'unique'"),
+        (lambda s: s.compile(code="", facts={}, show_sensitive="no"), "True or False"),
+        (lambda s: s.upload("x", Path("/x"), targets="a"), "destination is wrong"),
+        (lambda s: s.history(limit="3"), "whole number"),
+        (lambda _: Session(5), "project is wrong: it must be text or a path"),
         (lambda s: s.validate(code="file { a: }"), "absolute"),
         (lambda s: s.upgrade_agent(targets="a", version="newest"), "version"),
     ],
@@ -218,6 +227,16 @@ def test_a_failed_plan_is_a_result_and_leaves_the_inventory_alone(orch, project)
         assert (result.ok, result.error.kind, result.value["msg"]) == (False, "site/x", "no")
         assert session.inventory()["targets"] == ["a", "b", "c"]
         assert session.history("last")["action"] == "plan"
+
+
+def test_default_targets_serve_every_call_and_yield_to_saved_facts(project):
+    with Session(project, targets=(name for name in "ab")) as session:
+        for _ in range(2):
+            results = session.command("true")
+            assert [name for name in "abc" if name in results] == ["a", "b"]
+        assert session.validate(code="notify { $n: }", facts={"n": "x"})["valid"]
+        assert len(session.lookup("key", facts={})) == 1
+        assert len(session.run(code="", noop=True, targets=iter("c"))) == 1
 
 
 def test_a_later_call_sees_changed_code(orch, project):

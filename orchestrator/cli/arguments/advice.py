@@ -66,7 +66,7 @@ def _missing_verb(arguments: Sequence[str], error: typer.TyperException) -> str 
     group, *rest = arguments
     if group not in _VERBS or not rest or rest[0] in _VERBS[group]:
         return None
-    # What looks like a misspelt verb may be one, or a name all the same.
+    # A word that may be a misspelt verb is not offered back as the name.
     is_name = not rest[0].startswith("-") and "Did you mean" not in error.format_message()
     name = shlex.quote(rest[0]) if is_name else "NAME"
     lines = [f"  orch {group} {verb} {name} ..." for verb in _VERBS[group]]

@@ -29,7 +29,7 @@ def split_arguments(arguments: list[str] | None) -> tuple[str | None, list[str]]
         if word.endswith(".pp") or not Path(word).exists() or any(Path(word).glob("**/*.pp"))
     ]
     if not plausible:
-        # One odd file may be a manifest all the same; the selector will say if it is not.
+        # A lone file is taken for the manifest, even without `.pp` in its name.
         return (words[0], []) if len(words) == 1 else (None, words)
     words.remove(plausible[0])
     return plausible[0], words

@@ -185,7 +185,7 @@ class LiveDisplay:
             with self._changed:
                 self._unwritten -= len(pending)
                 self._changed.notify_all()
-            # Work goes on unseen, except for a stream, which may have no other end.
+            # If stdout closes, work goes on. A streamed command is stopped: it may never end.
             if pending and self._stream and self._out.error:
                 self._on_reader_gone()
 

@@ -9,7 +9,7 @@ from orchestrator import Outcome, Result, Results
 from orchestrator.cli.output.screen import Line, counted, to_json
 from orchestrator.folding import fold_names
 
-# How an action's `value` reads. It may be empty or partial. The failure is not its business.
+# The lines for an action's `value`, which may be empty or partial. The caller shows any failure.
 Describe = Callable[[Any], Iterable[Line]]
 
 _JSON_PIECE = 1 << 18
