@@ -30,6 +30,16 @@ OURS = Connection("10.1.2.3", "10.0.0.5", 22)
         ),
         ("ACCEPT", ["INPUT -j mine", "mine -p tcp -j ACCEPT", "INPUT -j DROP"], False),
         ("ACCEPT", ["INPUT -g mine", "INPUT -j DROP"], False),
+        ("DROP", ["INPUT -p tcp -m tcp --dport 22 -m state --state NEW -j ACCEPT"], True),
+        (
+            "ACCEPT",
+            ["OUTPUT -p tcp -m multiport --dports 22,443 -j ACCEPT", "OUTPUT -j DROP"],
+            True,
+        ),
+        ("ACCEPT", ["OUTPUT -o lo -j ACCEPT", "OUTPUT -d 10.0.0.0/8 -j REJECT"], True),
+        ("ACCEPT", ["OUTPUT -m state --state ESTABLISHED -j ACCEPT", "OUTPUT -j DROP"], False),
+        ("ACCEPT", ["OUTPUT -p tcp -m tcp --sport 22 -j ACCEPT", "OUTPUT -j DROP"], False),
+        ("ACCEPT", ["OUTPUT -p tcp -m tcp --dport 1024:65535 -j ACCEPT", "OUTPUT -j DROP"], False),
     ],
 )
 def test_only_a_sure_refusal_counts(policy, rules, closed):
