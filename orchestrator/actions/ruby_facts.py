@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _TURN_FOR_WHOLE_MODULES = 2
 _TURN_FOR_ALL = 3
 _MOST_MESSAGES = 1000
+_NAMES_OF_HOST = ("domain", "fqdn", "hostname", "networking")
 
 
 class _Attempt(Protocol):
@@ -67,8 +68,8 @@ class RubyFacts:
     def __init__(self, modules: Modules, settings: RubySettings) -> None:
         self._modules = modules
         self.settings = settings
-        # By what a host wanted first: all that such hosts have gone on to want.
-        self._learned: dict[frozenset[str], set[str]] = defaultdict(set)
+        # By each fact that a host wanted first: all that such hosts have gone on to want.
+        self._learned: dict[str, set[str]] = defaultdict(set)
 
     @cached_property
     def _libraries(self) -> "Libraries":
@@ -93,13 +94,18 @@ class RubyFacts:
             own = with_legacy_facts(host.facts).keys() - runner.facts_of_others
             unsettled = missing_facts.replaceable_facts(own, self._modules)
             host = replace(host, can_be_asked=True, unsettled_facts=unsettled)
-        learned: set[str] | None = None
+        first: frozenset[str] = frozenset()
         unavailable: dict[str, str] = {}
         turn = 0
-        while wanted := (result := await attempt(host)).wanted_facts:
+        result = await attempt(replace(host, may_stop_early=True))
+        while wanted := result.wanted_facts:
             _refuse(unavailable, wanted)
-            learned = self._learned[wanted] if learned is None else learned
-            learned |= wanted | self._wider(learned | wanted, turn)
+            is_news = bool(first) or not wanted <= self._learned.keys()
+            first = first or wanted
+            learned = set(wanted).union(*(self._learned[name] for name in first))
+            learned |= self._wider(learned, turn)
+            for name in first:
+                self._learned[name] |= learned
             names = {name for name in learned if name not in host.facts} | wanted
             answer = await self._ask(runner, visit, host.facts, names)
             unavailable |= answer.unavailable
@@ -108,7 +114,8 @@ class RubyFacts:
                 host.facts, names - unavailable.keys(), answer, host.unsettled_facts
             )
             host = replace(host, facts=facts, unsettled_facts=host.unsettled_facts - names)
-            turn += 1
+            turn += is_news  # An attempt that stopped early has shown nothing of this host's needs.
+            result = await attempt(host)
         return host, result
 
     async def add(
@@ -160,9 +167,13 @@ def _with_answer(
     facts: dict[str, Any], asked: Collection[str], answer: ResolvedFacts, unsettled: Collection[str]
 ) -> dict[str, Any]:
     """A module's fact replaces nothing but a core fact. What was asked for in vain is None."""
-    found = {name: value for name, value in answer.facts.items() if value is not None}
-    # Hierarchies pick a node's own data by it, so it is not the target's to choose.
-    found.pop("clientcert", None)
+    # Hierarchies pick a node's own data by its names, so the target cannot add one unchecked.
+    barred = {"clientcert", *(name for name in _NAMES_OF_HOST if name not in unsettled)}
+    found = {
+        name: value
+        for name, value in answer.facts.items()
+        if value is not None and name not in barred
+    }
     settled = with_legacy_facts(facts).keys() - set(unsettled)
     absent = dict.fromkeys(name for name in asked if name not in settled and name not in unsettled)
     return facts | absent | {name: value for name, value in found.items() if name not in settled}

@@ -48,6 +48,12 @@ class Compiler:
     def compile(self, request: CompileRequest) -> CompileResult:
         recipe, block = request.recipe, request.recipe.block
         host = request.inputs()
+
+        def stop_if_wanted(name: str | None) -> None:
+            if name in request.host.stop_at and self._asking_for_facts(request, host):
+                raise InputError(f"the fact '{name}' has yet to be resolved")
+
+        host.on_miss = stop_if_wanted
         if block is None:
             evaluator = self.codebase.evaluator(host, recipe.settings)
         else:
@@ -62,6 +68,8 @@ class Compiler:
             if asking := self._asking_for_facts(request, host):
                 return asking
             raise
+        finally:
+            host.on_miss = None
         if asking := self._asking_for_facts(request, host):
             return asking
         result = CompileResult(

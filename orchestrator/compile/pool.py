@@ -8,6 +8,7 @@ import contextlib
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 import trio
 
@@ -42,6 +43,7 @@ class CompilePool:
         self._begun = 0
         self._running_since: dict[Place, float] = {}
         self._last_seconds = 0.0
+        self._wanted_first: frozenset[str] = frozenset()
 
     def load(self, paths: CodePaths) -> Compiler:
         """Parse the manifest now, so that its errors come before any host is contacted."""
@@ -80,6 +82,8 @@ class CompilePool:
                 await place.aclose()
 
     async def _compile_in(self, place: Place, request: CompileRequest) -> CompileResult:
+        if request.host.may_stop_early:
+            request = replace(request, host=replace(request.host, stop_at=self._wanted_first))
         self._begun += 1
         is_first = self._begun == 1
         began = self._running_since[place] = trio.current_time()
@@ -89,6 +93,8 @@ class CompilePool:
             del self._running_since[place]
             if not is_first:  # The first also parses the modules, and starts Ruby.
                 self._last_seconds = trio.current_time() - began
+        if request.host.may_stop_early:
+            self._wanted_first |= result.wanted_facts
         self._shared.keep(request, result)
         return result
 

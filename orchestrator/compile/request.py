@@ -1,7 +1,7 @@
 """What a compile is asked for. It is plain data, so that any process can serve it."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,6 +48,17 @@ class Recipe:
     cloud_facts: bool = False
 
 
+class WatchedInputs(HostInputs):
+    """Tells `on_miss` of each fact or variable that the code reads in vain."""
+
+    on_miss: Callable[[str | None], None] | None = None
+
+    def note_miss(self, name: str | None, *, surely_a_fact: bool) -> None:
+        super().note_miss(name, surely_a_fact=surely_a_fact)
+        if self.on_miss:
+            self.on_miss(name)
+
+
 @dataclass(frozen=True)
 class HostProfile:
     """The part of a request that tells one host from another."""
@@ -60,11 +71,15 @@ class HostProfile:
     # Whether the host is at hand to resolve Ruby facts. A result may then name some, and no more.
     can_be_asked: bool = False
     unsettled_facts: frozenset[str] = frozenset()
+    # Whether the compile may end at a Ruby fact that an earlier host wanted too, since the caller
+    # knows from that host what else to ask for. The pool then puts those facts in `stop_at`.
+    may_stop_early: bool = False
+    stop_at: frozenset[str] = frozenset()
 
-    def inputs(self, server: Server, block: ApplyBlock | None = None) -> HostInputs:
+    def inputs(self, server: Server, block: ApplyBlock | None = None) -> WatchedInputs:
         facts = with_legacy_facts(self.facts)
         of_plan = block.variables if block else None
-        return HostInputs(
+        return WatchedInputs(
             self.certname,
             facts,
             self.variables,
@@ -80,5 +95,5 @@ class CompileRequest:
     recipe: Recipe
     host: HostProfile
 
-    def inputs(self) -> HostInputs:
+    def inputs(self) -> WatchedInputs:
         return self.host.inputs(self.recipe.paths.server, self.recipe.block)

@@ -50,7 +50,7 @@ module Orch
         # Facter knows only names in lower case, and one that has a value here is being asked anew.
         wanted.select { |name| name == name.downcase }.each do |name|
           gathered = @given.delete(name)
-          facts[name], refused = Cloud.watching { Facter.value(name) }
+          facts[name], refused = Cloud.watching { Setup.without_scratch(Facter.value(name)) }
           @given[name] = gathered if gathered && facts[name].nil?
           errors = Logs.take_errors
           warnings.concat(errors.map { |error| "the fact '#{name}': #{error}" })

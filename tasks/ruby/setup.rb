@@ -22,11 +22,27 @@ module Orch
         Facts.reload
       end
 
+      # A fact's value, with Puppet's usual folders for those that are gone when the run ends.
+      def without_scratch(value)
+        case value
+        when Hash then value.transform_values { |item| without_scratch(item) }
+        when Array then value.map { |item| without_scratch(item) }
+        when String then @usual.reduce(Plain.text(value)) { |text, (own, usual)| text.gsub(own) { usual } }
+        else value
+        end
+      end
+
       private
 
+      def usual_folders
+        mode = Puppet.run_mode
+        { confdir: mode.conf_dir, codedir: mode.code_dir, logdir: mode.log_dir, rundir: mode.run_dir, publicdir: mode.public_dir,
+          statedir: "#{mode.var_dir}/state", ssldir: "#{mode.conf_dir}/ssl", libdir: "#{mode.var_dir}/lib" }
+      end
+
       def start(scratch, request)
-        folders = %w[confdir codedir logdir rundir publicdir statedir ssldir libdir]
-        arguments = folders.flat_map { |name| ["--#{name}", File.join(scratch, name)] }
+        arguments = usual_folders.keys.flat_map { |name| ["--#{name}", "#{scratch}/#{name}"] }
+        @usual = usual_folders.transform_keys { |name| "#{scratch}/#{name}" }.merge(request['vardir'] => request['kept_vardir'])
         name = request['facts'].values_at('clientcert', 'fqdn').find { |each| each.is_a?(String) && each.match?(/\A[ -.0-~]+\z/) }
         Facts.install
         Puppet.initialize_settings([*arguments, '--vardir', request['vardir'], '--certname', (name || 'localhost').downcase], false)

@@ -21,6 +21,8 @@ class Helper:
         self.settings = settings
         self._channel = channel
         self._cache = Cache(channel, settings["keep"])
+        # What `puppet:///` URLs name may be a private key, so it does not outlast the run.
+        self._for_this_run = Cache(channel, keep=False)
         self._process: Optional[HelperProcess] = None
         self._script = ""
         self._modules: Dict[str, str] = {}
@@ -38,11 +40,11 @@ class Helper:
                 self._stop()
                 self.runtime = runtime
         self.settings = {**settings, "requires": requires}
-        files = [settings["files"]] if "files" in settings else []
-        own, *folders = self._cache.folders([settings["helper"], *settings["modules"], *files])
+        own, *folders = self._cache.folders([settings["helper"], *settings["modules"]])
         self._script = os.path.join(own, "main.rb")
         self._modules.update(zip((each["name"] for each in settings["modules"]), folders))
-        self._files = folders[-1] if files else None
+        files = settings.get("files")
+        self._files = self._for_this_run.folders([files])[0] if files else None
         self._is_told = False
 
     def start(self) -> None:
@@ -69,6 +71,7 @@ class Helper:
 
     def close(self) -> None:
         self._stop()
+        self._for_this_run.close()
         self._cache.close()
 
     def _stop(self) -> None:
@@ -85,6 +88,7 @@ class Helper:
             "op": "configure",
             "scratch": scratch,
             "vardir": kept if may_keep else os.path.join(scratch, "var"),
+            "kept_vardir": kept,
             "modules": self._modules,
             "files": self._files,
             "vendored": runtime.module_folders,

@@ -4,6 +4,8 @@ import json
 
 import yaml
 
+from orchestrator.actions.ruby_facts import _with_answer
+from orchestrator.actions.runner.protocol import ResolvedFacts
 from tests.lab import wait_until
 from tests.runs import Runs, snapshot
 
@@ -58,6 +60,28 @@ def test_a_long_chain_takes_few_turns_and_later_hosts_take_one(runs):
     assert len(count.read_text()) == alone + 2
 
 
+def test_hosts_that_differ_early_compile_only_up_to_the_first_ruby_fact(runs):
+    inventory = runs.orch.project / "inventory.yaml"
+    listed = yaml.safe_load(inventory.read_text())
+    listed["targets"] = [listed["targets"][0] | {"name": f"t{number}"} for number in range(3)]
+    inventory.write_text(json.dumps(listed))
+    count = runs.orch.project / "count"
+    manifest = f"""
+    $title_of = "${{trusted['certname']}} ${{inline_template('<%= @kit_family %>')}}"
+    kit::tally('{count}')
+    notify {{ "${{title_of}} ${{facts['kit_link_1']}}": }}
+    """
+    items = runs.orch("run", "-e", manifest, "-t", "all", "--format=json", "--concurrency=1").items
+    for name, item in items.items():
+        assert item["value"]["resources"][0]["resource"] == f"Notify[{name} Debian family 2]"
+    assert len(count.read_text()) == 1 + 3
+
+
+def test_a_target_cannot_slip_in_a_name_with_its_modules_facts():
+    answer = ResolvedFacts(facts={"fqdn": "db1", "clientcert": "db1", "mine": 1}, unavailable={})
+    assert _with_answer({}, ["*"], answer, ()) == {"*": None, "mine": 1}
+
+
 def test_orch_facts_and_compile_show_them_and_leave_nothing(orch, kit, lab):
     host = lab.systemd_host()
     host.run("mkdir /srv/t")
@@ -71,7 +95,10 @@ def test_orch_facts_and_compile_show_them_and_leave_nothing(orch, kit, lab):
 
     assert "kit_family" not in facts()
     assert facts("kit_family") == {"kit_family": "Debian family"}
-    assert facts("--ruby")["kit_link_9"] == 10
+    everything = facts("--ruby")
+    assert everything["kit_link_9"] == 10
+    vardir, environments = everything["kit_folders"]
+    assert (vardir, environments[:11]) == ("/var/lib/orch/puppet", "/etc/puppet")
     compiled = orch("compile", "-e", "notify { $facts['kit_family']: }", "-t", "all", code=0)
     assert "Debian family" in compiled.stdout
     assert snapshot(host, "/var/lib", "/tmp", "/var/tmp", "/root") == before
