@@ -48,6 +48,9 @@ class Libraries:
         }
         return with_providers | self._with(f"puppet/type/{name}.rb")
 
+    def owner_of_type(self, name: str) -> str | None:
+        return next(iter(self._with(f"puppet/type/{name}.rb")), None)
+
     def of_function(self, name: str) -> set[str]:
         modern = self._with(f"puppet/functions/{name.removeprefix('::').replace('::', '/')}.rb")
         return modern | self._with(f"puppet/parser/functions/{name}.rb")

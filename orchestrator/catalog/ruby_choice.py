@@ -1,11 +1,13 @@
 """Which resources need Ruby. A port serves wherever it is known to do what the original does."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 from orchestrator.catalog import deferred
 from orchestrator.catalog.single_file import SingleFileType
 from orchestrator.catalog.spec import ResourceType
+from orchestrator.catalog.validation import METAPARAMETERS
 from orchestrator.language.compiled import Resource
 from orchestrator.language.modules import Modules
 from orchestrator.language.ports import why_not_ported
@@ -25,6 +27,7 @@ _PUPPETS_PROVIDERS = {
 }
 # A file and its fragments find each other in one catalog, so they go to Ruby together.
 _CONCAT = ("concat_file", "concat_fragment")
+_REFERENCE = re.compile(r"[A-Z]\w*\[.+\]", re.DOTALL)
 
 
 class RubyChoice:
@@ -38,10 +41,27 @@ class RubyChoice:
     def reasons(self, resources: Sequence[Resource], platform: Platform) -> dict[Resource, str]:
         """For each resource that needs Ruby, why."""
         found = {each: why for each in resources if (why := self._reason(each, platform))}
+        found = dict(self._handed_to_ruby(resources, found)) | found
         if first := next((each for each in found if each.type.lower() in _CONCAT), None):
             family = (each for each in resources if each.type.lower() in _CONCAT)
             found = dict.fromkeys(family, f"concat is run as a whole, and {found[first]}") | found
         return found
+
+    def _handed_to_ruby(
+        self, resources: Sequence[Resource], in_ruby: Iterable[Resource]
+    ) -> Iterator[tuple[Resource, str]]:
+        """Those that a Ruby type gets a reference to, as datacat does to fill a file's content."""
+        holders = {
+            value: holder
+            for holder in in_ruby
+            if self._find_port(holder.type.lower()) is None
+            for name, value in holder.parameters.items()
+            if name not in METAPARAMETERS and isinstance(value, str) and _REFERENCE.fullmatch(value)
+        }
+        for resource in resources if holders else ():
+            name = resource.type.lower()
+            if resource.ref in holders and (name in CORE_TYPES or self._owner(name)):
+                yield resource, f"a {holders[resource.ref].type.lower()} may set its attributes"
 
     def _reason(self, resource: Resource, platform: Platform) -> str | None:
         name = resource.type.lower()

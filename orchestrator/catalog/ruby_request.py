@@ -3,6 +3,7 @@
 It hears of every resource, since types look at their neighbours and a purge must spare them.
 """
 
+import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from orchestrator.language.values import Sensitive
 from orchestrator.language.values.marks import unmarked
 
 _MODULE_URL = "puppet:///modules/"
+# The engine sees to the others. Types use `tag` for their own ends, as concat does.
+_SENT_METAPARAMETERS = ("alias", "tag")
 
 
 def ruby_request(
@@ -30,29 +33,49 @@ def ruby_request(
     modules: set[str] = set()
     files: dict[str, Path] = {}
     entries = []
+    in_ruby = _made_in_ruby(checked, libraries)
     for resource, declared in checked.declared.items():
-        is_selected = checked.tags.selects(resource)
-        is_applied = is_selected and isinstance(declared.type, RubyType)
-        entries.append({"step": step_of[resource], **_entry(declared, is_applied)})
-        if is_selected:
+        is_in_ruby = resource in in_ruby
+        entries.append({"step": step_of[resource], **_entry(declared, is_in_ruby)})
+        if is_in_ruby or checked.tags.selects(resource):
             for name in deferred.functions_called(list(resource.parameters.values())):
-                if is_applied or not deferred.is_ported(name):
+                if is_in_ruby or not deferred.is_ported(name):
                     modules |= libraries.of_function(name)
-        if is_applied:
+        if is_in_ruby:
+            entries[-1]["module"] = in_ruby[resource]
             modules |= _modules_of(declared, libraries)
             files.update(_module_files(resource, payload))
     request = {"resources": entries, **libraries.offer(modules, payload)}
     return request | ({"files": payload.add(pack(files))} if files else {})
 
 
-def _entry(declared: CheckedResource, is_applied: bool) -> dict[str, Any]:
+def _made_in_ruby(checked: CheckedCatalog, libraries: Libraries) -> dict[Resource, str | None]:
+    """Those that the helper needs whole, each with the module of its type.
+
+    A fragment that tags leave out is still part of its file, so a module's resources go together.
+    """
+    owner_of = functools.cache(libraries.owner_of_type)
+    owners = {
+        resource: owner_of(declared.type.name)
+        for resource, declared in checked.declared.items()
+        if isinstance(declared.type, RubyType)
+    }
+    at_work = {owner for each, owner in owners.items() if owner and checked.tags.selects(each)}
+    return {
+        each: owner
+        for each, owner in owners.items()
+        if owner in at_work or checked.tags.selects(each)
+    }
+
+
+def _entry(declared: CheckedResource, is_in_ruby: bool) -> dict[str, Any]:
     resource, kind = declared.source, declared.type
     given = {
         name: value
         for name, value in resource.parameters.items()
-        if name == "alias" or name not in METAPARAMETERS
+        if name in _SENT_METAPARAMETERS or name not in METAPARAMETERS
     }
-    if not is_applied:
+    if not is_in_ruby:
         # It is only looked at, so what may be large or secret stays behind.
         left_out = {"content", *declared.sensitive} - {*kind.namevars}
         given = {
@@ -71,9 +94,12 @@ def _entry(declared: CheckedResource, is_applied: bool) -> dict[str, Any]:
             for name, value in given.items()
         },
         "sensitive": [name for name, value in given.items() if isinstance(value, Sensitive)],
-        "applied": is_applied,
+        "in_ruby": is_in_ruby,
     }
-    if is_applied and resource.position:
+    if kind.name == "concat_file":
+        # Under Puppet it generates a File, which purges spare and automatic relationships find.
+        entry["writes"] = unmarked(declared.params["path"])
+    if is_in_ruby and resource.position:
         entry["place"] = f"{resource.position.file}:{resource.position.line}"
     return entry
 

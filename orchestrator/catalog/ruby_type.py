@@ -40,7 +40,11 @@ class RubyType(ResourceType):
         return self.canonical_name(str(name), resource.platform), resource.source.title
 
     def claimed_paths(self, resource: CheckedResource) -> Iterable[str]:
-        return self.port.claimed_paths(resource) if self.port else super().claimed_paths(resource)
+        if self.port:
+            return self.port.claimed_paths(resource)
+        # A type that is named by a path is taken to write it, whatever it calls that attribute.
+        name = resource.params.get(self.namevars[0], "")
+        return [*super().claimed_paths(resource), *([name] if name.startswith("/") else [])]
 
     def is_refreshable(self, resource: CheckedResource) -> bool:
         return True  # The runner corrects this once it has loaded the type.

@@ -4,10 +4,25 @@ module Orch
   # Making a package or a service into a Puppet object loads all its providers, which takes long. So
   # a resource that the helper does not apply becomes one only when some type looks for it.
   class Catalog < Puppet::Resource::Catalog
+    # For a copy that is only there to be looked at: what a type sets in it would never be applied.
+    module OnlyLookedAt
+      def []=(name, value)
+        return super if name.to_sym == :provider || Puppet::Type.metaparam?(name)
+
+        raise Puppet::Error, "it sets '#{name}' of #{ref}, which orch applies without Ruby"
+      end
+    end
+
+    # Called whenever a type is about to go through all the resources.
+    attr_writer :before_listing
+
     def initialize(entries)
       super(Puppet[:certname], Puppet.lookup(:current_environment))
       self.host_config = true # Without it, Puppet ignores noop.
-      @unmade = entries.reject { |entry| entry['applied'] }.group_by { |entry| entry['type'] }
+      files = entries.select { |entry| entry['writes'] }.map { |entry| file_of(entry) }
+      # One that runs in Ruby generates its file itself.
+      @unmade = (entries + files).reject { |entry| entry['in_ruby'] }.group_by { |entry| entry['type'] }
+      entries = files + entries
       @named = {}
       entries.each { |entry| @named[[entry['type'], entry['title']]] = entry }
       entries.each { |entry| entry['names'].each { |name| @named[[entry['type'], name]] ||= entry } }
@@ -40,9 +55,10 @@ module Orch
       @named[[type, name]] || (@entries[resource(type, name)] unless @unmade.key?(type))
     end
 
-    def manages?(other)
-      type = other.type.to_s
-      !(resource(other.ref) || @named[[type, other.title.to_s]]).nil?
+    # Whether anything but `parent` stands for a resource that `parent` has generated.
+    def manages?(other, parent)
+      entry = @named[[other.type.to_s, other.title.to_s]]
+      (entry && entry['step'] != @entries.dig(parent, 'step')) || !resource(other.ref).nil?
     end
 
     def resource(type, title = nil)
@@ -52,6 +68,7 @@ module Orch
 
     %i[resources vertices].each do |name|
       define_method(name) do
+        @before_listing&.call
         @unmade.keys.each { |type| make_all(type) }
         super()
       end
@@ -72,11 +89,15 @@ module Orch
 
     private
 
+    def file_of(entry)
+      entry.merge('type' => 'file', 'title' => entry['writes'], 'names' => [], 'parameters' => {})
+    end
+
     def make_all(type)
       (@unmade.delete(type) || []).each do |entry|
-        make(entry)
+        make(entry).extend(OnlyLookedAt)
       rescue StandardError, ScriptError
-        make_by_name(entry)
+        make_by_name(entry)&.extend(OnlyLookedAt)
       end
     end
 

@@ -27,9 +27,9 @@ module Orch
 
       # For an attribute of a built-in type.
       def call(data)
-        known = Logs.secrets.size
+        @saw_secret = false
         value = value_of(data)
-        is_sensitive = value.is_a?(Sensitive) || Logs.secrets.size > known
+        is_sensitive = value.is_a?(Sensitive) || @saw_secret
         value = value.unwrap while value.is_a?(Sensitive)
         value = value.binary_buffer if value.respond_to?(:binary_buffer)
         raise Puppet::Error, 'its Deferred value is not UTF-8 text' if value.is_a?(String) && Plain.text(value).b != value.b
@@ -54,8 +54,13 @@ module Orch
       end
 
       def remembered(value)
-        inner = value.unwrap if value.is_a?(Sensitive)
-        [inner.is_a?(Hash) ? inner.values : inner].flatten.each { |secret| Logs.secrets << Plain.text(secret) unless secret.to_s.empty? }
+        case value
+        when Hash then remembered(value.values)
+        when Array then value.each { |item| remembered(item) }
+        when Sensitive
+          @saw_secret = true
+          Logs.keep_secret(value)
+        end
         value
       end
     end

@@ -77,6 +77,8 @@ module Orch
       @prefetched.delete(provider)
       remembered = provider.instance_variables - @memories.fetch(provider, provider.instance_variables)
       provider.post_resource_eval if provider.respond_to?(:post_resource_eval) && @used.delete(provider)
+      # Its records and files are there from the start, and a new instance would look itself up in them.
+      provider.clear if defined?(Puppet::Provider::ParsedFile) && provider < Puppet::Provider::ParsedFile
       remembered.each { |name| provider.remove_instance_variable(name) }
     rescue StandardError => e
       Puppet.warning("post_resource_eval of #{provider} failed: #{e.message}")

@@ -27,6 +27,7 @@ module Orch
     end
 
     def evaluate(resource)
+      resource.properties.each { |property| keep_secret(property) if SECRET_NAME.match?(property.name.to_s) }
       super.tap { |status| @is_changing = false unless status.failed? }
     end
 
@@ -44,6 +45,13 @@ module Orch
 
     private
 
+    # Puppet's word of a failed change has both values, and a failed command has its arguments.
+    def keep_secret(property)
+      property.sensitive = true
+      # Short words and paths are settings such as `password_file`, and would blot out too much.
+      Logs.keep_secret([property.should].flatten.grep(String).grep(%r{\A[^/].{5}}m))
+    end
+
     def noop(event, property, current, audit_message)
       @previewed << describe(property, current)
       super
@@ -60,7 +68,7 @@ module Orch
     def describe(property, current)
       change = { attribute: property.name }
       change[:resource] = property.resource.ref unless property.resource.equal?(@owner)
-      if property.sensitive || SECRET_NAME.match?(property.name.to_s)
+      if property.sensitive
         change.merge(before: REDACTED, after: REDACTED)
       else
         change.merge(before: shown(property, :is_to_s, current), after: shown(property, :should_to_s, property.should))

@@ -14,7 +14,14 @@ module Orch
     @secrets = []
 
     class << self
-      attr_reader :secrets
+      def keep_secret(value)
+        value = value.unwrap while value.respond_to?(:unwrap)
+        return (value.is_a?(Hash) ? value.values : value).each { |item| keep_secret(item) } if value.is_a?(Hash) || value.is_a?(Array)
+
+        text = Plain.text(value)
+        # The longest first, or a part of one would be left beside a shorter one within it.
+        @secrets = (@secrets | [text]).sort_by { |each| -each.size } unless text.empty?
+      end
 
       def add(level, message)
         return if @entries.size >= MOST_ENTRIES && !ERROR_LEVELS.include?(level)
@@ -32,7 +39,7 @@ module Orch
         errors.map(&:last)
       end
 
-      # A text without the Sensitive values that came from Deferred calls, which the controller never sees.
+      # A text without the secrets that the controller does not know as such, like those from Deferred calls.
       def hidden(text)
         @secrets.reduce(Plain.text(text)) { |rest, secret| rest.gsub(secret, '[redacted]') }
       end

@@ -9,8 +9,9 @@ module Orch
       @channel = channel
       @catalog = Catalog.new(entries)
       @freshness = Freshness.new(@catalog)
-      @entries = entries.select { |entry| entry['applied'] }.to_h { |entry| [entry['step'], entry] }
+      @entries = entries.select { |entry| entry['in_ruby'] }.to_h { |entry| [entry['step'], entry] }
       @resources = {}
+      @awaiting_values = @entries.select { |_, entry| deferred?(entry) }
     end
 
     def prepare
@@ -31,12 +32,15 @@ module Orch
 
     def evaluate(request)
       resource = at_its_turn(request['step'])
+      @catalog.before_listing = -> { complete_relatives(request['step']) }
       harness = Harness.new(@channel, resource) { |changed| @freshness.forget(except: changed.class) }
       events = converge(resource, harness, request['noop'])
       failed = events.select { |event| event.status == 'failure' }.map(&:message).grep_v(/not tried\z/)
       return Logs.failure(failed).merge(change_failed: harness.change_failed?) if failed.any?
 
       { previewed: harness.previewed, is_fresh: events.any?(&:invalidate_refreshes) }
+    ensure
+      @catalog.before_listing = nil
     end
 
     def refresh(request)
@@ -108,31 +112,59 @@ module Orch
     end
 
     def at_its_turn(step)
-      entry = @entries.fetch(step)
-      if deferred?(entry)
-        @catalog.discard(@resources.delete(step)) if @resources[step]
-        @resources[step] = @catalog.make(entry, deferred: true).tap(&:finish)
+      if deferred?(@entries.fetch(step))
+        complete(step)
         @freshness.forget
       end
       @resources.fetch(step).tap { |resource| Suitability.require_provider(resource) }
     end
 
+    # Make a resource anew, with its Deferred values.
+    def complete(step)
+      entry = @entries.fetch(step)
+      @awaiting_values.delete(step)
+      @catalog.discard(@resources.delete(step)) if @resources[step]
+      @resources[step] = @catalog.make(entry, deferred: true).tap(&:finish)
+    rescue StandardError, ScriptError
+      # A purge must still find it, and a relative must not go on without it.
+      @awaiting_values[step] = entry
+      @resources[step] ||= @catalog.make_by_name(entry)
+      raise
+    end
+
+    # A type that gathers others of its module, as a file does its fragments, needs them whole.
+    def complete_relatives(own_step)
+      owner = @entries[own_step]['module']
+      steps = @awaiting_values.select { |_, entry| owner && entry['module'] == owner }.keys
+      steps.each { |step| complete(step) if @awaiting_values.key?(step) }
+    end
+
     # A resource and those that it generates, up to the first that fails.
     def converge(resource, harness, noop)
       children = []
-      resource.noop = noop
+      # Puppet lists before it prefetches, so the files that only declared resources name are not purged.
+      @freshness.forget if purges?(resource)
+      mark_noop(resource, noop)
       Suitability.require_provider(resource)
       @freshness.prefetch(resource)
       generate(resource, children)
       order = resource.depthfirst? ? [*children, resource] : [resource, *children]
       order.each_with_object([]) do |each, events|
         events.concat(each.equal?(resource) ? apply(each, harness) : converge(each, harness, noop || each.noop?))
+        mark_noop(resource, noop)
         break events if events.any? { |event| event.status == 'failure' }
       end
     ensure
       # If the resource must wait, it generates them again at its next turn.
       children.each { |child| @catalog.discard(child) }
       @freshness.done_with(children)
+    end
+
+    # Types that change the host outside Puppet's harness look at one or the other of these.
+    def mark_noop(resource, noop)
+      Puppet[:noop] = noop unless Puppet[:noop] == noop
+      resource[:noop] = true if noop
+      resource.noop = noop
     end
 
     def apply(resource, harness)
@@ -144,15 +176,21 @@ module Orch
       events
     end
 
+    def purges?(resource)
+      resource.class.name == :resources && resource.purge?
+    end
+
     def generate(resource, children)
-      if resource.class.name == :resources && resource.purge?
+      if purges?(resource)
         Suitability.require_any(resource.resource_type)
         @freshness.watch(resource.resource_type)
       end
-      %i[generate eval_generate].select { |name| resource.respond_to?(name) }.each do |name|
+      ways = %i[generate eval_generate].select { |name| resource.respond_to?(name) }
+      bind_providers if ways.any?
+      ways.each do |name|
         [resource.public_send(name)].flatten.compact.each do |child|
           # One that is declared has a turn of its own, or was left out by tags.
-          next if child.type == :whit || @catalog.manages?(child)
+          next if child.type == :whit || @catalog.manages?(child, resource)
 
           @catalog.add_resource(child)
           children << child
@@ -160,6 +198,15 @@ module Orch
         end
       end
       @freshness.generated(children)
+    end
+
+    # A type may ask the providers of resources whose turn is yet to come, and whose command has only now arrived.
+    def bind_providers
+      unbound = @catalog.made.select { |each| each.provider.nil? && each.class.paramclass(:provider) }
+      unbound.group_by(&:class).each do |type, members|
+        default = type.defaultprovider
+        members.each { |each| each.provider = default.name } if default
+      end
     end
   end
 end

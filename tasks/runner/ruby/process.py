@@ -19,6 +19,7 @@ from ..errors import Failure
 _KEPT_OUTPUT = 600
 _LONGEST_MESSAGE = 48 << 20
 _SECONDS_TO_END = 5
+_SECONDS_AFTER_TERM = 1
 
 
 class HelperLost(Failure):
@@ -112,9 +113,18 @@ class HelperProcess:
 
     def _kill(self) -> None:
         # Puppet gives each program a session of its own, so the group would not reach them.
-        for pid in _descendants(self._process.pid) if self._process.poll() is None else ():
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
+        programs: List[int] = []
+        if self._process.poll() is None:
+            self._process.send_signal(signal.SIGSTOP)  # Or it would go on to its next command.
+            programs = _descendants(self._process.pid)
+        # A package manager, say, must get the chance to remove its lock.
+        _signal_all(programs, signal.SIGTERM)
+        deadline = time.monotonic() + _SECONDS_AFTER_TERM
+        while any(map(_is_at_work, programs)) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        if programs:
+            programs = [*filter(_is_at_work, programs), *_descendants(self._process.pid)]
+        _signal_all(programs, signal.SIGKILL)
         self._end()
 
     def _end(self) -> None:
@@ -126,12 +136,30 @@ class HelperProcess:
         self._socket.close()
 
 
+def _signal_all(pids: List[int], number: int) -> None:
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            os.kill(pid, number)
+
+
+def _status(pid: int) -> List[bytes]:
+    """A process's state, parent and so on. Empty if it is gone."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as status:
+            return status.read().rpartition(b")")[2].split()
+    except OSError:
+        return []
+
+
+def _is_at_work(pid: int) -> bool:
+    return _status(pid)[:1] not in ([], [b"Z"])
+
+
 def _descendants(ancestor: int) -> List[int]:
     children: Dict[int, List[int]] = {}
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError), open(f"/proc/{name}/stat", "rb") as status:
-            parent = int(status.read().rpartition(b")")[2].split()[1])
-            children.setdefault(parent, []).append(int(name))
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        for parent in _status(pid)[1:2]:
+            children.setdefault(int(parent), []).append(pid)
     found = list(children.get(ancestor, ()))
     for pid in found:
         found += children.get(pid, ())

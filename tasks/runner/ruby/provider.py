@@ -116,7 +116,13 @@ class RubyProvider(Provider):
             if has_changed:
                 raise Failure(self._reply["error"])
             raise _read_failure(self._reply, self.resource, self.host)
-        yield [self._change(each) for each in self._reply["previewed"]]
+        previewed = self._reply["previewed"]
+        if self.resource.noop:
+            yield [self._change(each) for each in previewed]
+        else:
+            for each in previewed:
+                name = each.get("resource", self.resource.title)
+                self.resource.log(f"{name} is noop, so its {each['attribute']} stays", "notice")
 
     def refresh(self, made: Sequence[Change]) -> Optional[Change]:
         def refresh() -> None:

@@ -104,7 +104,7 @@ def test_a_provider_that_crashes_hangs_or_prints_costs_one_resource(runs):
           'raises':  changing => 'nil.size';
           'exits':   changing => 'STDERR.puts "giving up"; exit 3';
           'crashes': reading => 'Process.kill(:KILL, $$)';
-          'hangs':   changing => 'Puppet::Util::Execution.execute(%w[/bin/sleep 777])';
+          'hangs':   changing => 'system("trap \'touch /srv/t/tidied\' TERM; sleep 777 & wait")';
         }
         entry { 'a=1': }
         notify { 'dependent': require => Trouble['exits'] }
@@ -118,6 +118,7 @@ def test_a_provider_that_crashes_hangs_or_prints_costs_one_resource(runs):
     assert report.message("Trouble[exits]") == "Ruby ended with exit code 3: giving up"
     assert report.message("Trouble[crashes]") == "Ruby was killed by signal 9"
     assert "--ruby-timeout" in report.message("Trouble[hangs]")
+    assert runs.host.exists("/srv/t/tidied")
     assert not runs.host.succeeds("pgrep -f 'sleep 77[7]|main[.]rb'")
 
 
@@ -185,6 +186,19 @@ def test_a_release_that_no_port_was_compared_with_runs_as_itself(runs, puppet_mo
     report = runs.converge(manifest, STATE)
     assert "Concat_file[/srv/t/joined]" in report.value["ruby"]["resources"]
     assert runs.host.output("cd /srv/t; cat joined; stat -c %a joined") == "first\nfrom a file\n640"
+    assert runs.host.output("find /var/lib/orch /tmp /var/tmp -name part") == ""
+
+    # Each kind of fragment stays part of the file, though its own turn is later or never comes.
+    manifest = """
+    concat_file { '/srv/t/joined': tag => 'all' }
+    concat_fragment {
+      'a': target => '/srv/t/joined', content => Deferred('upcase', ['deferred ']);
+      'b': target => 'elsewhere', tag => 'all', content => 'tagged ';
+      'c': target => '/srv/t/joined', tag => 'later', content => 'skipped';
+    }
+    """
+    runs(manifest, "--skip-tags=later")
+    assert runs.host.read("/srv/t/joined") == "DEFERRED tagged skipped"
 
 
 def test_ruby_types_are_refused_by_name_on_windows(orch, kit):

@@ -1,8 +1,10 @@
 Puppet::Type.newtype(:trouble) do
-  @doc = 'Runs Ruby code while it is read, and while it is changed.'
+  @doc = 'Runs Ruby code while it generates, while it is read, and while it is changed.'
 
   newparam(:name, namevar: true)
+  newparam(:generating)
   newparam(:reading)
+  newparam(:about)
   newproperty(:changing) do
     defaultto 'nil'
 
@@ -14,5 +16,9 @@ Puppet::Type.newtype(:trouble) do
     def sync
       eval(should)
     end
+  end
+
+  def generate
+    eval(self[:generating].to_s) || []
   end
 end
