@@ -282,6 +282,7 @@ METHODS = {
     "plan show": "plans",
     "inventory show": "inventory",
     "group show": "groups",
+    **{f"runtime {verb}": f"runtime_{verb}" for verb in ("build", "show", "clean")},
 }
 
 
