@@ -299,5 +299,7 @@ def test_every_flag_of_every_command_is_a_keyword():
             (kind,) = parameters["flags"].annotation.__args__
             assert kind.__module__ == flags.__name__
             keywords |= kind.__annotations__.keys()
+        else:  # A method without flags takes these from the session's defaults.
+            keywords |= {"environment", "puppet_version"}
         options = {each.name for each in command.params if each.param_type_name == "option"}
         assert options - keywords - NOT_KEYWORDS == set(), name
