@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -10,13 +11,29 @@ from orchestrator.language.catalog_json import catalog_to_data
 from orchestrator.language.host.built_ins import Server
 from orchestrator.language.version import version_facts
 from tests.compiling import Code, Site
+from tests.lab.parts import call
 from tests.language.comparison import comparable, compile_with_puppet
 from tests.language.test_catalogs import CASES, FACTS, HERE
 from tests.language.test_sites import SITES
 from tests.language.test_snippets import COMPILED, REFUSED
 
 PUPPET_8 = Server(major_version=8)
-SNIPPETS = COMPILED | REFUSED
+NEW_IN_8 = [
+    "notify { 'v': message => String(max(SemVer('1.10.0'), SemVer('1.9.0'))) }",
+    "notify { 'v': message => Sensitive('a,b').split(',').unwrap }",
+    "$key = a notify { 'v': message => {a => 1, $key => 2} }",
+    "notify { 'v': message => {a => 1, 'a' => 2} }",
+    "notify { 'v': message => '1' + 1 }",
+    "notify { 'v': message => $nothing }",
+    "notify { 'v': message => inline_template('<%= scope[\"nothing\"] %>') }",
+    "notify { 'v': message => [inline_template('<%= @nothing %>'), getvar(nothing), $facts[no]] }",
+]
+SNIPPETS = COMPILED | REFUSED | {f"new_{number}": code for number, code in enumerate(NEW_IN_8)}
+# Where only Puppet 8 refuses; docs/puppet-differences.md lists these. The last two are Ruby facts.
+ORCH_IS_LAXER = (
+    *("Call, deprecation. ", "each_with_index", "IDTokenEncryptedResponseAlg"),
+    *("staging_http_get", "redis_server_version"),
+)
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +43,8 @@ def folder(tmp_path_factory, trixie_image, puppet_modules):
     library, modules = folder / "library", folder / "modules"
     for each in (library, modules):
         each.mkdir()
-    for name in ("puppet", "puppet.rb", "puppet_x.rb"):
-        (library / name).symlink_to(trixie_image / "usr/lib/ruby/vendor_ruby" / name)
+    # A copy, since Ruby would load a linked file twice, and alone, without that Debian's RubyGems.
+    call("cp", "-r", *(trixie_image / "usr/lib/ruby/vendor_ruby").glob("puppet*"), library)
     (modules / "stdlib").symlink_to(puppet_modules / "stdlib")
     facts = folder / "facts.json"
     facts.write_text(json.dumps(json.loads(FACTS.read_text()) | version_facts(8)))
@@ -47,15 +64,17 @@ def folder(tmp_path_factory, trixie_image, puppet_modules):
     return folder
 
 
-def agree(code, folder, result, modulepath=""):
+def agree(make_code, folder, result, modulepath=""):
     facts = json.loads((folder / "facts.json").read_text())
     refusal = result.with_suffix(".error.json")
     try:
-        catalog = code.compile(facts["networking"]["fqdn"], facts)
+        catalog = make_code().compile(facts["networking"]["fqdn"], facts)
     except InputError as error:
         assert refusal.exists(), error
         return
-    assert not refusal.exists(), refusal.read_text()
+    if refusal.exists():
+        assert any(each in refusal.read_text() for each in ORCH_IS_LAXER), refusal.read_text()
+        return
     expected = json.loads(result.read_text().replace("$MODULEPATH", str(modulepath)))
     assert comparable(catalog_to_data(catalog, reveal_sensitive=True)) == comparable(expected)
 
@@ -63,11 +82,11 @@ def agree(code, folder, result, modulepath=""):
 @pytest.mark.parametrize("name", [*SNIPPETS, *(case.stem for case in CASES)])
 def test_the_language(name, folder):
     manifest = folder / f"{name}.pp" if name in SNIPPETS else HERE / f"catalogs/{name}.pp"
-    code = Code(manifest=manifest, modulepath=[HERE / "modules"], server=PUPPET_8)
+    code = partial(Code, manifest=manifest, modulepath=[HERE / "modules"], server=PUPPET_8)
     agree(code, folder, folder / f"out/{name}.json")
 
 
 @pytest.mark.parametrize("site", SITES, ids=lambda path: path.stem)
 def test_module_sites(site, folder, puppet_modules):
-    code = Site(manifest=site, modulepath=[puppet_modules], server=PUPPET_8)
+    code = partial(Site, manifest=site, modulepath=[puppet_modules], server=PUPPET_8)
     agree(code, folder, folder / f"sites/{site.stem}.json", puppet_modules)

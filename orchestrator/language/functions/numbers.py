@@ -6,6 +6,7 @@ from functools import cmp_to_key, partial
 from typing import Any
 
 from orchestrator.language import values
+from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import Block
 from orchestrator.language.functions.collections import sort_key
 from orchestrator.language.functions.registry import function
@@ -63,14 +64,18 @@ def _loose_order(left: Any, right: Any) -> int:
     return ruby.order(*texts)
 
 
-def _extreme(name: str, *candidates: Any, block: Block | None = None) -> Any:
+def _extreme(name: str, site: CallSite, *candidates: Any, block: Block | None = None) -> Any:
     if len(candidates) == 1 and isinstance(candidates[0], list):
         candidates = tuple(candidates[0])
     if not candidates:
         raise PuppetError(f"'{name}' needs at least one value")
-    key = sort_key(name, block) if block else cmp_to_key(_loose_order)
+    # Puppet 7 compares versions and times as text.
+    is_ordered = all(isinstance(each, values.Ordered) for each in candidates)
+    is_ordered = is_ordered and len({*map(type, candidates)}) == 1
+    order = ruby.order if is_ordered and site.host.server.major_version >= 8 else _loose_order
+    key = sort_key(name, block) if block else cmp_to_key(order)
     return max(candidates, key=key) if name == "max" else min(candidates, key=key)
 
 
-function("max", block="optional", pure=True)(partial(_extreme, "max"))
-function("min", block="optional", pure=True)(partial(_extreme, "min"))
+function("max", block="optional", context=True, pure=True)(partial(_extreme, "max"))
+function("min", block="optional", context=True, pure=True)(partial(_extreme, "min"))
