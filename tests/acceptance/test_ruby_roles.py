@@ -7,12 +7,22 @@ import pytest
 from tests.runs import Report
 
 MODULES = ("stdlib", "concat", "postgresql", "mysql", "firewall", "apt", "systemd", "inifile")
+# These releases never settle with a plain PostgreSQL password, or with their default `utf8`.
 SITE = """
 class { 'postgresql::globals': version => '15' } -> class { 'postgresql::server': }
-postgresql::server::db { 'shop': user => 'shop', password => 'pg-secret' }
+postgresql::server::db { 'shop':
+  user     => 'shop',
+  password => postgresql::postgresql_password('shop', 'pg-secret'),
+}
 
 class { 'mysql::server': }
-mysql::db { 'blog': user => 'blog', password => 'my-secret', grant => ['SELECT'] }
+mysql::db { 'blog':
+  user     => 'blog',
+  password => 'my-secret',
+  grant    => ['SELECT'],
+  charset  => 'utf8mb4',
+  collate  => 'utf8mb4_general_ci',
+}
 
 package { 'iptables-persistent': }
 resources { 'firewall': purge => true }
