@@ -85,6 +85,7 @@ class HieraQuery:
                     "line": step.position.line,
                     "outcome": step.outcome,
                 }
+                | ({"notes": list(step.notes)} if step.notes else {})
                 for step in answer.consulted
             ]
         if answer.value is UNSET:

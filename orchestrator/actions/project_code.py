@@ -31,7 +31,15 @@ def code_paths(
         tuple(server_facts(project).items()),
         tuple(server_settings(project).items()),
     )
-    return CodePaths(manifest, code, project.modulepath, _as_module(project), hiera_config, server)
+    return CodePaths(
+        manifest,
+        code,
+        project.modulepath,
+        _as_module(project),
+        hiera_config,
+        server,
+        project.environment.folder,
+    )
 
 
 def evaluation_settings(project: Project, *, to_apply: bool) -> EvaluationSettings:

@@ -45,6 +45,8 @@ class CodePaths:
     project_module: tuple[str, Path] | None = None
     hiera_config: Path | None = None
     server: Server = field(default_factory=Server)
+    # An environment may have functions of its own, outside any module.
+    environment_folder: Path | None = None
 
 
 class Codebase:
@@ -57,7 +59,7 @@ class Codebase:
         find_ruby: Callable[[], str] = lambda: "ruby",
     ) -> None:
         """`find_type` knows the resource types that orch can apply, and `find_ruby` a program."""
-        self.modules = Modules(paths.modulepath, paths.project_module)
+        self.modules = Modules(paths.modulepath, paths.project_module, paths.environment_folder)
         self.server = paths.server
         self._hiera_config = paths.hiera_config
         self._find_own_type = find_type
@@ -115,7 +117,9 @@ class Codebase:
             except PuppetError as error:
                 raise InputError(str(error)) from None
         evaluator.conclude()
-        return Answer(value, search.consulted, evaluator.messages)
+        secrets = evaluator.secrets
+        messages = [each._replace(text=secrets.text(each.text)) for each in evaluator.messages]
+        return Answer(value, [step.without(secrets) for step in search.consulted], messages)
 
     def check_erb(self, path: Path) -> None:
         """Raises InputError if the template's Ruby does not parse. None of it is run."""

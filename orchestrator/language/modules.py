@@ -23,9 +23,15 @@ _SEGMENT = re.compile(r"\w+", re.ASCII)
 
 
 class Modules:
-    def __init__(self, modulepath: Sequence[Path], project: tuple[str, Path] | None) -> None:
+    def __init__(
+        self,
+        modulepath: Sequence[Path],
+        project: tuple[str, Path] | None,
+        environment: Path | None = None,
+    ) -> None:
         self.modulepath = [folder.absolute() for folder in modulepath]
         self.project = project
+        self._environment = environment
         self._programs: dict[Path, nodes.Program | None] = {}
         self._templates: dict[Path, nodes.Template] = {}
         self._ruby_functions: dict[tuple[str, str | None, bool], Path | None] = {}
@@ -55,6 +61,23 @@ class Modules:
         if module not in self.paths or not all(map(_SEGMENT.fullmatch, rest)):
             return None
         return self.paths[module] / folder / f"{'/'.join(rest) or 'init'}.pp"
+
+    @cached_property
+    def environment_functions(self) -> dict[str, Path]:
+        """The environment's own functions in the Puppet language, by name."""
+        return self._of_environment("functions", "pp")
+
+    @cached_property
+    def _environment_ruby(self) -> dict[str, Path]:
+        return self._of_environment("lib/puppet/functions", "rb")
+
+    def _of_environment(self, folder: str, suffix: str) -> dict[str, Path]:
+        """Their names have no prefix, or `environment::`."""
+        if self._environment is None:
+            return {}
+        root = self._environment.absolute() / folder
+        paths = [*root.glob(f"*.{suffix}"), *root.glob(f"environment/**/*.{suffix}")]
+        return {"::".join(path.relative_to(root).with_suffix("").parts): path for path in paths}
 
     def program(self, path: Path) -> nodes.Program | None:
         if path not in self._programs:
@@ -185,6 +208,8 @@ class Modules:
         )
 
     def _function_files(self, name: str) -> list[Path]:
+        if name in self._environment_ruby:
+            return [self._environment_ruby[name]]
         module, *rest = name.split("::")
         if not rest:
             folders = ("puppet/functions", "puppet/parser/functions")

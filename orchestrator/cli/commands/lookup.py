@@ -74,6 +74,7 @@ def _describe(value: dict[str, Any]) -> list[Line]:
             place = f"{step['file']}:{step['line']}" if step["line"] else step["file"]
             text = f"  {step['outcome']:<7}  {step['level']}: {place}"
             lines.append(Line(text, "green") if step["outcome"] == "found" else Line(text))
+            lines += [Line(f"{'':11}{note}") for note in step.get("notes", ())]
     if "value" in value:
         lines.append(Line(to_yaml(value["value"]).removesuffix("\n...\n").rstrip("\n")))
     return lines

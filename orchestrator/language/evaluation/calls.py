@@ -37,9 +37,6 @@ if TYPE_CHECKING:
 
 _UNSUPPORTED = {
     "generate": "orch runs no programs on the controller while it compiles.",
-    **dict.fromkeys(
-        ["yaml_data", "json_data", "eyaml_lookup_key"], "Name it in hiera.yaml, and call lookup()."
-    ),
     "hocon_data": "Keep the data in YAML or JSON.",
     "annotate": "It needs Object types, which orch does not have.",
     "import": "Put the code in a module, or give orch a folder of manifests.",
@@ -55,7 +52,7 @@ _COMPUTE_NO_TEXT = {
     *("dig", "get", "getvar", "getparam", "then", "lest", "with", "call", "return", "next"),
     *("unwrap", "assert_type", "pick", "merge", "deep_merge", "keys", "values", "flatten"),
     *("each", "map", "filter", "reduce", "any", "all", "group_by", "partition", "slice"),
-    *("lookup", "hiera", "hiera_array", "hiera_hash", "empty"),
+    *("lookup", "hiera", "hiera_array", "hiera_hash", "eyaml_lookup_key", "empty"),
     *("epp", "deferrable_epp", "template", "inline_template"),
     *("create_resources", "ensure_resource", "ensure_resources", "ensure_packages"),
 }

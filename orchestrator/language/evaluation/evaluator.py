@@ -23,6 +23,7 @@ from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.host.built_ins import settings_variables
 from orchestrator.language.host.gaps import find_gaps, is_unresolved_fact
 from orchestrator.language.host.inputs import HostInputs
+from orchestrator.language.secret_flow import remember
 from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.types.references import capitalise
@@ -53,6 +54,7 @@ class Evaluator:
         self.settings = settings
         self.ruby = ruby
         self.secrets = Secrets()
+        remember(host.given, self.secrets)
         self.messages: list[CompileMessage] = []
         self.on_message: Callable[[CompileMessage], None] = self.messages.append
         # False once something was used that may differ next time, such as the clock.

@@ -58,6 +58,12 @@ class Loader:
         return built_in or self._origin(name, "define")
 
     def function(self, name: str) -> nodes.Definition | None:
+        if name not in self._functions and (path := self.modules.environment_functions.get(name)):
+            # A project that is a module keeps that module's functions in the same folder.
+            program = self.modules.program(path)
+            if program and any(getattr(each, "name", None) == name for each in program.definitions):
+                _check_module_file(program, name, path)
+                self._register(program, "")
         if name not in self._functions and "::" in name:
             self._load("functions", name)
         return self._functions.get(name)

@@ -1,4 +1,4 @@
-"""`lookup`, and the older `hiera` functions."""
+"""`lookup`, the older `hiera` functions, and the backends that a module's own may build on."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,12 +7,14 @@ from typing import Any
 from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import Block
+from orchestrator.language.evaluation.lookup_context import LookupContext
 from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.functions.registry import function
 from orchestrator.language.values import PuppetError, Type
 
 _NAME = "Variant[String, Array[String]]"
 _MERGE = "Variant[Undef, String, Hash]"
+_BACKEND_ARGUMENTS = "Hash[String, Any], Puppet::LookupContext"
 _OPTIONS = {
     "value_type": "Optional[Type]",
     "default_value": "Any",
@@ -75,6 +77,21 @@ def _check(what: str, expected: Type | None, value: Any) -> Any:
     if expected is not None and not expected.is_instance(value):
         raise PuppetError(f"{what} {types.mismatch(expected, value)}")
     return value
+
+
+@function("yaml_data", _BACKEND_ARGUMENTS, pure=True)
+def yaml_data(options: dict[str, Any], context: LookupContext) -> Any:
+    return context.delegate("yaml", options, None)
+
+
+@function("json_data", _BACKEND_ARGUMENTS, pure=True)
+def json_data(options: dict[str, Any], context: LookupContext) -> Any:
+    return context.delegate("json", options, None)
+
+
+@function("eyaml_lookup_key", f"String[1], {_BACKEND_ARGUMENTS}", pure=True)
+def eyaml_lookup_key(key: str, options: dict[str, Any], context: LookupContext) -> Any:
+    return context.delegate("eyaml", options, key)
 
 
 def _hiera(merge: str, site: CallSite, key: Any, *rest: Any, block: Block | None = None) -> Any:

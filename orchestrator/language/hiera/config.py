@@ -24,6 +24,7 @@ _BACKENDS = {
 class Level:
     name: str
     position: Position
+    # yaml, json or eyaml for orch's own backends, and otherwise "function".
     backend: str
     root: Path
     datadir: str
@@ -32,6 +33,12 @@ class Level:
     is_glob: bool = False
     # For mapped_paths: the variable to go through, and the name of its element.
     mapping: tuple[str, str] | None = None
+    # The backend as hiera.yaml names it, such as `lookup_key: hiera_vault`.
+    kind: str = "data_hash"
+    function: str = "yaml_data"
+    # Whether the templates are URIs. A function's level may also have none at all.
+    is_uri: bool = False
+    has_location: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,8 +53,9 @@ def read_config(path: Path, *, of_module: bool) -> Config:
     top = parse_with(PsychReader, read_text(path), str(path))[0]
     if not isinstance(top, YamlMap) or top.get("version") not in (5, "5"):
         written = isinstance(top, YamlMap) and "version" in top
+        version = top["version"] if isinstance(top, YamlMap) and written else 3
         raise InputError(
-            "only version 5 of hiera.yaml is supported",
+            f"version {version} of hiera.yaml is not supported, only version 5",
             top.sources["version"].position if written else Position(str(path), 1),
             hint="Write 'version: 5', and a 'hierarchy' of levels with 'name' and 'path'.",
         )
@@ -90,18 +98,22 @@ def _level(entry: YamlMap, defaults: YamlMap, root: Path) -> Level:
     if "name" not in entry:
         raise InputError("this level needs a 'name'", entry.position)
     name = _expect(entry, "name", str, "text")
-    backend = _backend(entry if _one_of(entry, _BACKEND_KEYS) else defaults, entry.position)
+    kind, function = _backend(entry if _one_of(entry, _BACKEND_KEYS) else defaults, entry.position)
+    backend = _BACKENDS.get((kind, function), "function")
 
     def inherited(key: str, kind: type, what: str, fallback: Any) -> Any:
         holder = entry if key in entry else defaults
         return plain(_expect(holder, key, kind, what)) if key in holder else fallback
 
     key = _one_of(entry, _LOCATION_KEYS)
-    if key is None or key.startswith("uri"):
+    is_uri = key in ("uri", "uris")
+    if backend != "function" and (key is None or is_uri):
         raise InputError(
             f"the level '{name}' needs one of {', '.join(_LOCATION_KEYS[:5])}", entry.position
         )
-    if key.endswith("s"):
+    if key is None:
+        templates = []
+    elif key.endswith("s"):
         templates = _expect(entry, key, list, "a list")
         if not all(isinstance(template, str) for template in templates):
             raise InputError(f"'{key}' must be a list of text", entry.sources[key].position)
@@ -113,32 +125,47 @@ def _level(entry: YamlMap, defaults: YamlMap, root: Path) -> Level:
             message = "'mapped_paths' takes a variable, a name for its elements and a path"
             raise InputError(message, entry.sources[key].position)
         mapping, templates = (templates[0], templates[1]), templates[2:]
+    options = inherited("options", dict, "a map", {})
+    for reserved in ("path", "uri"):
+        if reserved in options:
+            position = (entry if "options" in entry else defaults).sources["options"].position
+            raise InputError(f"'{reserved}' cannot be an option: Hiera sets it itself", position)
     return Level(
         name,
         entry.position,
         backend,
         root,
         inherited("datadir", str, "text", "data"),
-        inherited("options", dict, "a map", {}),
+        options,
         tuple(templates),
-        key.startswith("glob"),
+        key in ("glob", "globs"),
         mapping,
+        kind,
+        function,
+        is_uri,
+        key is not None,
     )
 
 
-def _backend(holder: YamlMap, level: Position) -> str:
+def _backend(holder: YamlMap, level: Position) -> tuple[str, str]:
     kind = _one_of(holder, _BACKEND_KEYS)
     if kind is None:
         raise InputError("this level has no backend", level, hint="Add 'data_hash: yaml_data'.")
     name = _expect(holder, kind, str, "text")
-    if (kind, name) not in _BACKENDS:
-        known = ", ".join(f"'{key}: {function}'" for key, function in _BACKENDS)
-        raise InputError(
-            f"the Hiera backend '{kind}: {name}' is not supported",
-            holder.sources[kind].position,
-            hint=f"orch has {known}.",
+    position = holder.sources[kind].position if kind in holder.sources else level
+    if kind == "hiera3_backend" or name == "hocon_data":
+        hint = (
+            "Keep the data in YAML or JSON."
+            if name == "hocon_data"
+            else "Name the backend's Hiera 5 function, as in 'lookup_key: eyaml_lookup_key'."
         )
-    return _BACKENDS[kind, name]
+        raise InputError(
+            f"the Hiera backend '{kind}: {name}' is not supported", position, hint=hint
+        )
+    for own_kind, function in _BACKENDS:
+        if name == function and kind != own_kind:
+            raise InputError(f"'{name}' goes with '{own_kind}', not with '{kind}'", position)
+    return kind, name
 
 
 def _one_of(holder: YamlMap, keys: tuple[str, ...]) -> str | None:

@@ -1,4 +1,4 @@
-"""The files that a level of the hierarchy names for one host."""
+"""The files or URIs that a level of the hierarchy names for one host."""
 
 import glob
 import os
@@ -6,18 +6,22 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.interpolation import TOKEN, Interpolator
-from orchestrator.language.values import PuppetError
+from orchestrator.language.values import PuppetError, hash_key
 
 _ALTERNATIVES = re.compile(r"(?<!%)\{((?:%\{[^}]*\}|[^{}])*)\}")
+_NOT_IN_URI = re.compile(r"""[^!-~]|["<>\\^`{|}]""")
 # Hears why a path is not used.
 _LeaveOut = Callable[[str], None]
 
 
 def locate(level: Level, interpolator: Interpolator, leave_out: _LeaveOut) -> list[str]:
     """Paths in order of priority. They need not exist."""
+    if level.is_uri:
+        return [_uri(template, interpolator) for template in level.templates]
     datadir = _fill(level.datadir, interpolator, leave_out)
     if datadir is None:
         return []
@@ -31,6 +35,37 @@ def locate(level: Level, interpolator: Interpolator, leave_out: _LeaveOut) -> li
     scopes = _mapped(level.mapping, interpolator) if level.mapping else [interpolator]
     paths = [_fill(template, scope, leave_out) for scope in scopes for template in level.templates]
     return [os.path.join(folder, path) for path in paths if path is not None]
+
+
+def for_backend(value: Any, interpolator: Interpolator) -> Any:
+    """Options with their variables filled in. A backend makes paths of them, and may expand them
+    again, so no target's fact may bring in `..` or `%{...}`.
+    """
+    if isinstance(value, list):
+        return [for_backend(item, interpolator) for item in value]
+    if isinstance(value, dict):
+        pairs = (for_backend(list(pair), interpolator) for pair in value.items())
+        return {hash_key(key): item for key, item in pairs}
+    if not isinstance(value, str) or "%{" not in value:
+        return value
+    text = replace(interpolator, warn=lambda _: None).text(value)
+    named = " or ".join(found[0] for found in TOKEN.finditer(value))
+    if TOKEN.search(text):
+        raise PuppetError(f"The value of {named} holds %{{...}}, which a backend might expand")
+    if _steps_up(text) > _steps_up(value):
+        raise PuppetError(f"The value of {named} puts '..' into a backend's URI or option")
+    return text
+
+
+def _steps_up(text: str) -> int:
+    return re.split(r"[/,?#]", unquote(text)).count("..")
+
+
+def _uri(template: str, interpolator: Interpolator) -> str:
+    uri: str = for_backend(template, interpolator)
+    if wrong := _NOT_IN_URI.search(re.sub(r"\?[^#]*", "", uri, count=1)):
+        raise PuppetError(f"A URI cannot hold {wrong[0]!r}")
+    return uri
 
 
 def _fill(

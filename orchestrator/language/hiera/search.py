@@ -1,40 +1,35 @@
 """One host's lookups: through the project's layer, the module's, and the module's defaults."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
 from orchestrator.errors import InputError, Position
-from orchestrator.language import limits, types
+from orchestrator.language import limits
 from orchestrator.language.diagnostics import Code, Diagnostic
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.lookup_context import NotFound
 from orchestrator.language.evaluation.scope import UNSET
+from orchestrator.language.hiera.answer import Consulted
+from orchestrator.language.hiera.backends import Backends, Question
 from orchestrator.language.hiera.config import Level
+from orchestrator.language.hiera.eyaml import unused_options
 from orchestrator.language.hiera.interpolation import Interpolator
 from orchestrator.language.hiera.keys import Segments, dig, split_key
-from orchestrator.language.hiera.locations import locate
+from orchestrator.language.hiera.locations import for_backend, locate
+from orchestrator.language.hiera.lookup_options import checked_options, convert
 from orchestrator.language.hiera.merging import HASH, Merge, parse_merge
-from orchestrator.language.hiera.store import DataFile, Store
+from orchestrator.language.hiera.store import Store, exists
 from orchestrator.language.host.gaps import certname_gap
 from orchestrator.language.secret_flow import remember
 from orchestrator.language.stack import with_room
-from orchestrator.language.values import PuppetError, Regexp, Type
+from orchestrator.language.values import PuppetError, Regexp
 
 _OPTIONS = "lookup_options"
-
-
-class Consulted(NamedTuple):
-    """A file that was consulted. It holds no value, so that it can always be shown."""
-
-    key: str
-    merge: str
-    layer: str
-    level: str
-    position: Position
-    outcome: str  # "found", "no key" or "no file"
 
 
 @dataclass(frozen=True)
@@ -64,6 +59,8 @@ class _Layer(NamedTuple):
 class _Located(NamedTuple):
     variables: dict[tuple[str, Segments], Any]
     paths: list[str]
+    # Filled in only for a backend that is a function.
+    options: dict[str, Any]
 
 
 class Search:
@@ -75,6 +72,9 @@ class Search:
         self._located: dict[Level, _Located] = {}
         self._options: dict[tuple[str, ...], dict[str, Any]] = {}
         self._warned: set[str] = set()
+        self._backends = Backends()
+        # The lookup that a backend is working on. One that it starts itself is part of that.
+        self._outer: _Lookup | None = None
 
     def value(
         self,
@@ -85,7 +85,10 @@ class Search:
         defaults: Mapping[str, Any] | None = None,
     ) -> Any:
         """The value, or UNSET. `merge` takes the place of the one in lookup_options."""
-        return self._find(key, _Lookup(site, overrides or {}, defaults or {}), merge)
+        lookup = _Lookup(site, overrides or {}, defaults or {})
+        if self._outer:
+            lookup = replace(lookup, within=self._outer.within, lookups=self._outer.lookups)
+        return self._find(key, lookup, merge)
 
     def _find(self, key: str, lookup: _Lookup, merge: Any = None) -> Any:
         root, segments = split_key(key)
@@ -104,13 +107,13 @@ class Search:
         layers, fallback = self._layers(root, lookup.site)
         options = self._options_for(root, layers, lookup)
         strategy = parse_merge(options.get("merge") if merge is None else merge)
-        value = dig(self._in_layers(root, layers, strategy, lookup), segments, key)
+        value = dig(self._in_layers(root, segments, layers, strategy, lookup), segments, key)
         if value is UNSET and fallback:
             strategy = parse_merge(self._options_for(root, fallback, lookup).get("merge"))
-            value = dig(self._in_layers(root, fallback, strategy, lookup), segments, key)
+            value = dig(self._in_layers(root, segments, fallback, strategy, lookup), segments, key)
         if value is UNSET or options.get("convert_to") is None:
             return value
-        return _convert(key, value, options["convert_to"], lookup.site)
+        return convert(key, value, options["convert_to"], lookup.site)
 
     def _layers(self, key: str, site: CallSite) -> tuple[list[_Layer], list[_Layer]]:
         """Those that are merged, and the one that is read when they have nothing."""
@@ -130,7 +133,7 @@ class Search:
         names = tuple(layer.name for layer in layers)
         if names not in self._options:
             self._options[names] = {}  # For the lookups that the options themselves interpolate.
-            found = self._in_layers(_OPTIONS, layers, HASH, _Lookup(lookup.site))
+            found = self._in_layers(_OPTIONS, (), layers, HASH, _Lookup(lookup.site))
             self._options[names] = {} if found is UNSET else found
         table = self._options[names]
         if table.get(key) is not None:
@@ -138,8 +141,11 @@ class Search:
         patterns = (name for name in table if name.startswith("^"))
         return next((table[name] or {} for name in patterns if Regexp(name).search(key)), {})
 
-    def _in_layers(self, key: str, layers: list[_Layer], merge: Merge, lookup: _Lookup) -> Any:
-        sources: list[DataFile] = []
+    def _in_layers(
+        self, key: str, segments: Segments, layers: list[_Layer], merge: Merge, lookup: _Lookup
+    ) -> Any:
+        # Where the key was found. Finding a line takes time, and only an error needs it.
+        sources: list[Callable[[], Position]] = []
 
         def in_file(layer: _Layer, level: Level, path: str) -> Any:
             data = self.store.file(path, level.backend)
@@ -154,14 +160,47 @@ class Search:
                 )
             if data is None or key not in data.values:
                 return UNSET
-            sources.append(data)
+            sources.append(partial(data.position, key))
             for warning in data.misread(key):
                 self._warn(warning, lookup)
             value = self._expand(data.values[key], level, lookup)
-            return _checked_options(value, layer.module) if key == _OPTIONS else value
+            return checked_options(value, layer.module) if key == _OPTIONS else value
+
+        def in_backend(layer: _Layer, level: Level, options: dict[str, Any], place: str) -> Any:
+            notes: list[str] = []
+            is_explained = self.consulted is not None and key != _OPTIONS
+            position = len(self.consulted or ())  # Before the lookups that it leads to.
+            if level.has_location:
+                options = options | {"uri" if level.is_uri else "path": place}
+            value, outcome = UNSET, "no file"
+            if "path" not in options or exists(place):
+                question = Question(
+                    key,
+                    segments,
+                    lookup.site,
+                    layer.module,
+                    self._interpolator(lookup).value,
+                    notes.append if is_explained else None,
+                    partial(self._delegate, level, lookup, options.get("path")),
+                )
+                value = self._ask(level, options, question, lookup)
+                outcome = "no key" if value is UNSET else "found"
+            if self.consulted is not None and is_explained:
+                step = (key, merge.strategy, layer.name, level.name, Position(place), outcome)
+                self.consulted.insert(position, Consulted(*step, tuple(notes)))
+            if value is UNSET:
+                return UNSET
+            sources.append(lambda: level.position)
+            if level.kind == "data_hash":  # The other kinds interpolate for themselves.
+                value = self._expand(value, level, lookup)
+            return checked_options(value, layer.module) if key == _OPTIONS else value
 
         def in_level(layer: _Layer, level: Level) -> Any:
-            return merge.over(self._paths(level, lookup), lambda path: in_file(layer, level, path))
+            located = self._locate(level, lookup)
+            if level.backend != "function":
+                return merge.over(located.paths, partial(in_file, layer, level))
+            places = located.paths if level.has_location else [f"{level.function}()"]
+            return merge.over(places, partial(in_backend, layer, level, located.options))
 
         def in_layer(layer: _Layer) -> Any:
             return merge.over(layer.levels, lambda level: in_level(layer, level))
@@ -169,16 +208,51 @@ class Search:
         try:
             return merge.over(layers, in_layer)
         except PuppetError as error:
-            others = ", ".join(str(data.position(key)) for data in sources[:-1])
+            others = ", ".join(str(source()) for source in sources[:-1])
             hint = f"It is also set in {others}." if others else None
-            position = sources[-1].position(key)
+            position = sources[-1]()
             raise InputError(f"Lookup of '{key}' failed: {error}", position, hint=hint) from None
 
-    def _paths(self, level: Level, lookup: _Lookup) -> list[str]:
+    def _ask(
+        self, level: Level, options: dict[str, Any], question: Question, lookup: _Lookup
+    ) -> Any:
+        outer, self._outer = self._outer, lookup
+        try:
+            with _blamed_on(level):
+                return self._backends.value(level, options, question)
+        finally:
+            self._outer = outer
+
+    def _delegate(
+        self,
+        level: Level,
+        lookup: _Lookup,
+        own_path: str | None,
+        backend: str,
+        options: dict[str, Any],
+        key: str | None,
+    ) -> Any:
+        """One of orch's own backends, called by a module's: a file's data, or a key's value."""
+        options = dict(options)
+        if not isinstance(path := options.pop("path", None), str):
+            raise PuppetError(f"The {backend} backend needs the option 'path'")
+        if path != own_path:
+            lookup.site.check_path(path)
+        if (data := self.store.file(path, backend)) is None:
+            raise PuppetError(f"There is no file {path}")
+        for warning in data.warnings:
+            self._warn(warning, lookup)
+        if key is None:
+            return data.values
+        if key not in data.values:
+            raise NotFound
+        return self._decrypt(data.values[key], options, level, lookup)
+
+    def _locate(self, level: Level, lookup: _Lookup) -> _Located:
         # A path may hold a local variable, so it stands only while its variables do.
         known = self._located.get(level)
         if known and all(lookup.variable(*n) is value for n, value in known.variables.items()):
-            return known.paths
+            return known
         used: dict[tuple[str, Segments], Any] = {}
 
         def variable(name: str, at: Segments) -> Any:
@@ -195,10 +269,15 @@ class Search:
                 variable, lambda t: self._warn(f"{level.position}: {t}", lookup)
             )
             paths = locate(level, interpolator, leave_out)
-        self._located[level] = _Located(used, paths)
+            options = (
+                for_backend(level.options, interpolator) if level.backend == "function" else {}
+            )
+        located = self._located[level] = _Located(used, paths, options)
         if any(map(_is_certname, used)):
             self._check_certname(level, paths, interpolator, lookup)
-        return paths
+        for warning in unused_options(level.options) if level.backend == "eyaml" else ():
+            self._warn(f"{level.position}: {warning}", lookup)
+        return located
 
     def _check_certname(
         self, level: Level, paths: list[str], interpolator: Interpolator, lookup: _Lookup
@@ -221,23 +300,28 @@ class Search:
             gap = certname_gap(host, f"only that name leads to {missed[0]}")
             lookup.site.evaluator.add(gap._replace(position=level.position))
 
-    def _expand(self, value: Any, level: Level, lookup: _Lookup) -> Any:
+    def _interpolator(self, lookup: _Lookup) -> Interpolator:
         def look_up(key: str) -> Any:
             if key in lookup.overrides:
                 return lookup.overrides[key]
             found = with_room(self._find, key, lookup)
             return lookup.defaults.get(key, "") if found is UNSET else found
 
-        interpolator = Interpolator(lookup.variable, lambda t: self._warn(t, lookup), look_up)
+        return Interpolator(lookup.variable, lambda t: self._warn(t, lookup), look_up)
+
+    def _expand(self, value: Any, level: Level, lookup: _Lookup) -> Any:
+        interpolator = self._interpolator(lookup)
         if level.backend != "eyaml":
             return interpolator.value(value)
         with _blamed_on(level):
             options = replace(interpolator, lookup=None).value(level.options)
+        return self._decrypt(value, options, level, lookup)
 
+    def _decrypt(self, value: Any, options: dict[str, Any], level: Level, lookup: _Lookup) -> Any:
         def decrypt(text: str) -> str:
             return self.store.keyring.decrypt(text, options, level.root, lookup.site.secrets)
 
-        expanded = interpolator.value(value, decrypt)
+        expanded = self._interpolator(lookup).value(value, decrypt)
         remember(expanded, lookup.site.secrets)
         return expanded
 
@@ -258,28 +342,3 @@ def _blamed_on(level: Level) -> Iterator[None]:
         yield
     except PuppetError as error:
         raise InputError(f"In the level '{level.name}': {error}", level.position) from None
-
-
-def _checked_options(table: Any, module: str | None) -> Any:
-    if table is None:
-        return UNSET
-    if not isinstance(table, dict):
-        raise PuppetError("It must be a hash")
-    for name, options in table.items():
-        if not isinstance(name, str) or not isinstance(options, dict | None):
-            raise PuppetError(f"The options for '{name}' must be a hash, under a key's name")
-        if module and not name.removeprefix("^").startswith(f"{module}::"):
-            raise PuppetError(f"'{name}' must start with the module's name, '{module}::'")
-    return table
-
-
-def _convert(key: str, value: Any, convert_to: Any, site: CallSite) -> Any:
-    target, *arguments = convert_to if isinstance(convert_to, list) and convert_to else [convert_to]
-    try:
-        if isinstance(target, str):
-            target = site.find_type(target) or types.parse(target)
-        if not isinstance(target, Type):
-            raise PuppetError("it must name a type")
-        return site.call("new", target, value, *arguments)
-    except PuppetError as error:
-        raise PuppetError(f"The convert_to option for '{key}' failed: {error}") from None

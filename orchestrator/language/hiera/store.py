@@ -69,6 +69,10 @@ class Store:
 
 
 def _is_file(path: str) -> bool:
+    return exists(path) and os.path.isfile(path)
+
+
+def exists(path: str) -> bool:
     try:
         os.stat(path)
     except PermissionError as error:
@@ -76,7 +80,7 @@ def _is_file(path: str) -> bool:
         raise InputError(f"cannot read it: {error.strerror}", Position(path)) from None
     except (OSError, ValueError):
         return False
-    return os.path.isfile(path)
+    return True
 
 
 def _read_yaml(path: str) -> DataFile:

@@ -60,6 +60,8 @@ class HostInputs:
         self.server = server or Server()
         self.identity = identity or Identity()
         self.known_facts = facts or {}
+        # As they were given, so that looking for secrets among them counts as no read.
+        self.given = [self.known_facts, dict(variables or {})]
         self._absent = frozenset(key for key, value in self.known_facts.items() if value is None)
         # The expression that last read a variable, to which a later miss is put down.
         self.reader: Token | None = None

@@ -12,6 +12,7 @@ from orchestrator.language.compiler.container import builder_of, container_of
 from orchestrator.language.compiler.resources import reference_to, to_reference
 from orchestrator.language.diagnostics import Code
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.lookup_context import LookupContext
 from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.ruby_bridge.conversation import Conversation, RubyFailure
 from orchestrator.language.secret_flow import Derivation
@@ -148,6 +149,20 @@ class Questions:
             self._evaluator.report(Code.RUBY_WARNING, text, self._site.token)
         else:
             self._site.log(level, text)
+
+    def ask_context(self, method: str, arguments: list[Any]) -> Any:
+        context, *rest = arguments
+        return self.encode(self._site.call(method, context, *self._derivation.made(rest)))
+
+    def ask_explain(self, context: LookupContext, text: str) -> None:
+        if self._derivation.has_secret:
+            self._derivation.made_text(text)
+        if context.explain:
+            context.explain(text)
+
+    def ask_check_path(self, context: LookupContext, path: str) -> None:
+        if path != context.path:
+            self._site.check_path(path)
 
     def ask_catalog(self) -> list[list[str]]:
         builder = builder_of(self._site.scope)

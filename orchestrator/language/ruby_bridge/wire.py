@@ -9,6 +9,7 @@ from typing import Any
 
 from orchestrator.language import types
 from orchestrator.language.compiler.resources import reference_to
+from orchestrator.language.evaluation.lookup_context import LookupContext
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.values import (
     DEFAULT,
@@ -77,6 +78,10 @@ class Wire:
                 return ["reference", self.hold(value), str(value), value.ref]
             case Type():
                 return ["type", self.hold(value), str(value)]
+            case LookupContext():
+                # Holding the context keeps the id of its memory from being used again.
+                traits = [value.module_name, value.explain is not None, value.is_for_ruby]
+                return ["context", self.hold(value), id(value.memory), *traits]
             case Duration():
                 return ["time", self.hold(value), str(value), value.nanoseconds]
         return ["default"] if value is DEFAULT else ["held", self.hold(value), to_string(value)]

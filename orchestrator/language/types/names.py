@@ -71,6 +71,7 @@ _BUILT_IN = {
         rich.DEFERRED,
         rich.ERROR,
         rich.OBJECT,
+        rich.LOOKUP_CONTEXT,
         rich.TIMESTAMP,
         rich.TIMESPAN,
         rich.SemVerType(),

@@ -20,6 +20,7 @@ from orchestrator.language.values import (
     case_matches,
     flatten,
 )
+from orchestrator.language.values.kinds import LookupContextValue
 from orchestrator.language.values.semver import SemVer, SemVerRange
 from orchestrator.language.values.times import Duration, Timespan, Timestamp
 from orchestrator.language.values.uri import URI
@@ -74,6 +75,7 @@ OBJECT = PlainType(
     (Deferred, ErrorValue, ObjectValue),
     "Deferred Error Target Result ResultSet ApplyResult",
 )
+LOOKUP_CONTEXT = PlainType("Puppet::LookupContext", (LookupContextValue,))
 SEMVER_RANGE = PlainType("SemVerRange", (SemVerRange,))
 
 

@@ -173,6 +173,10 @@ class ObjectValue:
         return None
 
 
+class LookupContextValue(ObjectValue):
+    """What Hiera hands to a backend, as far as the types need to know it."""
+
+
 @dataclass(frozen=True, eq=False)
 class ValueIterator:
     """What `reverse_each` and `step` return without a block."""

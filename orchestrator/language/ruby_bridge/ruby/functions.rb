@@ -59,6 +59,13 @@ module Orch
     end
   end
 
+  # What `cache_param` gives: a hash for each owner.
+  class Cache < Hash
+    def retrieve(owner)
+      self[owner] ||= {}
+    end
+  end
+
   module Dispatcher
     def self.dispatch(instance, scope, arguments, &block)
       shown = arguments.map { |argument| argument.is_a?(Scope) ? argument.inspect : argument }
@@ -168,7 +175,7 @@ module Puppet
       end
 
       def dispatch_call(dispatch, scope, arguments, block)
-        injected = dispatch.injected.map { |kind| kind == :scope ? scope : (@__cache ||= {}) }
+        injected = dispatch.injected.map { |kind| kind == :scope ? scope : (@__cache ||= Orch::Cache.new) }
         result = __send__(dispatch.target, *injected, *arguments, &block)
         dispatch.mismatch ? raise(Puppet::ParseError, result) : result
       end

@@ -24,10 +24,8 @@ module Kernel
   alias require_without_orch require
 
   def require(name)
-    return require_without_orch(name) unless Orch::Libraries::PUPPETS_OWN.match?(name.to_s)
-
-    path = Orch::Libraries.in_module(name.to_s)
-    return require_without_orch(path) if path
+    path = Orch::Libraries::PUPPETS_OWN.match?(name.to_s) ? Orch::Libraries.in_module(name.to_s) : name
+    return Orch::Isolation.keeping_globals { require_without_orch(path) } if path
     raise LoadError, "cannot load such file -- #{name}" if name.to_s.start_with?('puppet_x/')
 
     false

@@ -3,7 +3,7 @@
 require 'json'
 require 'erb'
 require 'set'
-%w[channel values watched wire libraries vardir puppet pops scope repeatable templates functions resource_types isolation].each do |name|
+%w[isolation channel values lookup_context watched wire libraries vardir puppet pops http scope repeatable templates functions resource_types].each do |name|
   require_relative name
 end
 
@@ -31,11 +31,13 @@ module Orch
     end
 
     def load(name, path)
-      Functions.load(name, path)
+      Isolation.keeping_globals { Functions.load(name, path) }
     end
 
     def call(path, dispatch, scope, arguments, block)
-      Vardir.released_after { Functions.call(path, dispatch, Scope.new(scope), arguments, block && Functions.block(*block)) }
+      LookupContext.during(arguments) do
+        Vardir.released_after { Functions.call(path, dispatch, Scope.new(scope), arguments, block && Functions.block(*block)) }
+      end
     end
 
     def describe_type(name, path)
@@ -47,7 +49,7 @@ module Orch
     end
 
     def yield(block, arguments)
-      Scope.blocks.fetch(block).call(*arguments)
+      LookupContext.during(arguments) { Scope.blocks.fetch(block).call(*arguments) }
     end
   end
 end

@@ -6,7 +6,7 @@ module Orch
     Sensitive = Types::PSensitiveType::Sensitive
     Binary = Types::PBinaryType::Binary
     HELD = {
-      'held' => Held, 'time' => HeldTime,
+      'held' => Held, 'time' => HeldTime, 'context' => LookupContext,
       'type' => Types::PAnyType, 'reference' => Types::PResourceType
     }.freeze
 

@@ -1,0 +1,1 @@
+wrapped: "%{lookup('plain')}"

@@ -1,0 +1,1 @@
+function shout(String $text) { upcase($text) }

@@ -1,0 +1,5 @@
+Puppet::Functions.create_function(:'store::remember') do
+  def remember(context)
+    context.cache('from_ruby', 7)
+  end
+end

@@ -1,0 +1,1 @@
+class store ($who, $port, $other = 1) {}
