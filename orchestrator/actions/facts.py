@@ -14,6 +14,7 @@ from orchestrator.facts.merging import merged_facts
 from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.events import OutputKind
 from orchestrator.language.version import version_facts
+from orchestrator.secrecy import Secrets
 
 if TYPE_CHECKING:
     from orchestrator.actions.ruby_facts import RubyFacts
@@ -31,6 +32,8 @@ class GatherFacts(Action):
         names: Sequence[str] = (),
         ruby: "RubyFacts | None" = None,
         ruby_names: Collection[str] = (),
+        *,
+        is_shown: bool = False,
     ) -> None:
         """With `names`, which may be dotted paths, the result holds only those.
 
@@ -40,6 +43,7 @@ class GatherFacts(Action):
         self._names = names
         self._ruby = ruby
         self._ruby_names = ruby_names
+        self._is_shown = is_shown
 
     async def perform(self, visit: Visit) -> None:
         async with open_runner(visit) as runner:
@@ -49,6 +53,8 @@ class GatherFacts(Action):
                 wanted = {*filter(self._ruby.defines, named), *self._ruby_names}
                 if wanted := wanted - runner.facts_of_others:
                     facts = await self._ruby.add(runner, visit, facts, wanted)
+        if self._is_shown:  # The inventory's facts may hold what a plugin decrypted.
+            facts = Secrets().data(facts, lambda text: getattr(text, "shown", text))
         visit.value.update({name: _dig(facts, name) for name in self._names} or facts)
 
 

@@ -34,6 +34,7 @@ COMMANDS = {
     "inventory": "inventory.inventory_app",
     "group": "inventory.group_app",
     "runtime": "runtime.runtime_app",
+    "secret": "secret.secret_app",
 }
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from orchestrator.errors import InputError, Position
 from orchestrator.mappings import deep_merge
-from orchestrator.project.references import masked
+from orchestrator.project.references import masked, with_secrets_marked
 from orchestrator.project.shapes import map_at, texts_at
 from orchestrator.yamlfiles import YamlMap, YamlSource, expect_text, misread_numbers, plain
 
@@ -89,5 +89,5 @@ def _read_values(place: YamlMap, key: str, warnings: list[str], mask: str | None
         expect_text(name, source, f"a name in '{key}'")
     warnings += misread_numbers(values)
     if mask is not None:
-        values = masked(values, place.sources[key], mask)
-    return {name: plain(value) for name, value in values.items()}
+        return dict(plain(masked(values, place.sources[key], mask)))
+    return dict(with_secrets_marked(values, place.sources[key]))

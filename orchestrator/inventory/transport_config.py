@@ -38,6 +38,7 @@ class ConfigValue(NamedTuple):
     position: Position | None
     from_flag: bool = False
     from_plugin: bool = False
+    is_secret: bool = False
 
 
 class TransportConfig(NamedTuple):
@@ -170,13 +171,15 @@ def _overlay(settings: dict[str, ConfigValue], configs: Sequence[YamlMap], trans
             if value is None or is_reference(value):
                 continue
             from_plugin = holds_plugin_value(value, section.sources[key])
+            is_secret = holds_plugin_value(value, section.sources[key], secret=True)
             if isinstance(value, dict | list):
+                is_secret |= key in settings and settings[key].is_secret
                 from_plugin |= key in settings and settings[key].from_plugin
                 value = deep_merge(settings[key].value if key in settings else None, plain(value))
             elif key in _TEXT_KEYS:
                 expect_text(value, section.sources[key], f"'{key}'")
             settings[key] = ConfigValue(
-                value, section.key_sources[key].position, False, from_plugin
+                value, section.key_sources[key].position, False, from_plugin, is_secret
             )
 
 

@@ -101,7 +101,6 @@ class PlanRuntime:
         self.project = project
         types = TypeRegistry(lambda: self.modules)
         self._codebase = Codebase(code_paths(project), types.signature, find_ruby)
-        self.targets = PlanTargets(inventory, lambda text: self.executor.say("warn", text))
         self.evaluator = self._codebase.evaluator(
             HostInputs("localhost", None, server=self._codebase.server),
             _SETTINGS,
@@ -110,6 +109,9 @@ class PlanRuntime:
         )
         self.evaluator.on_message = self._tell
         self.secrets = self.evaluator.secrets
+        self.targets = PlanTargets(
+            inventory, lambda text: self.executor.say("warn", text), self.secrets
+        )
         self.modules: Modules = self._codebase.modules
         self._load_plan = load_plan
         self._plans: dict[str, Plan] = {}

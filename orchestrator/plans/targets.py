@@ -8,17 +8,21 @@ from typing import Any
 from orchestrator.errors import InputError
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.tree import Group, Member, Tree
+from orchestrator.language.secret_flow import remember
 from orchestrator.language.values import flatten
+from orchestrator.language.values.marks import marked
 from orchestrator.plans.data import to_data
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.objects import TargetValue
+from orchestrator.secrecy import Secrets
 from orchestrator.yamlfiles import parse_yaml
 
 _INVENTORY_ERROR = "bolt.inventory/validation-error"
 
 
 class PlanTargets:
-    def __init__(self, inventory: Inventory, warn: Callable[[str], None]) -> None:
+    def __init__(self, inventory: Inventory, warn: Callable[[str], None], secrets: Secrets) -> None:
+        self._secrets = secrets
         self._inventory = inventory
         self._warn = warn
         self._known: dict[str, TargetValue] = {}
@@ -57,7 +61,12 @@ class PlanTargets:
             self._warn(warning)
         values = []
         for member, target in zip(members, targets, strict=True):
-            config = {target.transport: to_data(inventory.config(member).values())}
+            written = inventory.config(member)
+            config = {target.transport: to_data(written.values())}
+            for key, setting in written.settings.items():
+                if setting.is_secret and key in config[target.transport]:
+                    config[target.transport][key] = marked(config[target.transport][key])
+            remember([target.vars, target.stated_facts, config], self._secrets)
             values.append(TargetValue(target, {"transport": target.transport, **config}))
             if member.ad_hoc:
                 self._enrol(member)

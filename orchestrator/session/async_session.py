@@ -170,7 +170,9 @@ class AsyncSession(SessionCore):
         def gather(project: "Project") -> Action:
             project = replace(project, cloud_facts=project.cloud_facts or cloud_facts)
             resolver = ruby_facts(project) if names or ruby else None
-            return GatherFacts(all_module_facts(project), names, resolver, "*" if ruby else ())
+            return GatherFacts(
+                all_module_facts(project), names, resolver, "*" if ruby else (), is_shown=True
+            )
 
         def make(operation: Operation, targets: list[Target]) -> Action:
             return self.view(operation.flags).classified(targets, gather)

@@ -92,6 +92,9 @@ class Session:
     runtime_build = _passing_on(AsyncSession.runtime_build)
     runtime_show = _passing_on(AsyncSession.runtime_show)
     runtime_clean_controller = _passing_on(AsyncSession.runtime_clean_controller)
+    secret_createkeys = _passing_on(AsyncSession.secret_createkeys)
+    secret_encrypt = _passing_on(AsyncSession.secret_encrypt)
+    secret_decrypt = _passing_on(AsyncSession.secret_decrypt)
     interrupt = _passing_on(AsyncSession.interrupt)
 
     def __enter__(self) -> Self:

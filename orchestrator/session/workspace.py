@@ -187,6 +187,24 @@ class Workspace:
 
         return runtimes.clean()
 
+    def secret_createkeys(self, *, force: bool = False, plugin: str = "pkcs7") -> Any:
+        """`orch secret createkeys`. pkcs7 gives the paths of the public and the private key."""
+        from orchestrator.session import secret_values
+
+        return secret_values.create_keys(self.project, self._ask, plugin, force)
+
+    def secret_encrypt(self, plaintext: str, *, plugin: str = "pkcs7") -> str:
+        """`orch secret encrypt`."""
+        from orchestrator.session import secret_values
+
+        return secret_values.encrypt(self.project, self._ask, plugin, plaintext)
+
+    def secret_decrypt(self, ciphertext: str, *, plugin: str = "pkcs7") -> str:
+        """`orch secret decrypt`."""
+        from orchestrator.session import secret_values
+
+        return secret_values.decrypt(self.project, self._ask, plugin, ciphertext)
+
     def _with_defaults(self, flags: Flags) -> Flags:
         own = checked_flags(flags)
         is_selecting = "targets" in own or "rerun" in own

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 
 import pytest
 import yaml
@@ -55,12 +56,16 @@ def test_yaml_loads_as_what_it_is(project, block):
 
 def check_hiera(project, text):
     project.write("hiera.yaml", text)
+    project.write("functions/hiera_vault.pp", "function hiera_vault($a, $b, $c) { $c.not_found }")
     facts = project.write("facts.json", '{"roles": ["web"]}')
     missed = project("lookup", "absent", "--facts", facts, "--format=json", code=1)
     assert missed.json["items"][0]["value"]["_error"]["kind"] == "orch/key-not-found"
 
 
 def check_inventory(project, text, document):
+    if example := re.search(r"ENC\[.*?\]", text):
+        project("secret", "createkeys", code=0)
+        text = text.replace(example[0], project("secret", "encrypt", "a", code=0).stdout.strip())
     # One target at least, so that the options are read.
     project.write(
         "inventory.yaml", text if {"targets", "groups"} & {*document} else f"{text}targets: [a]"

@@ -105,7 +105,7 @@ def test_the_page_on_hiera_shows_what_lookup_prints(orch):
     orch.write("data/roles/web.yaml", "---\nports: [80]\n")
     orch.write("data/common.yaml", "ports: [22]\n")
     orch.write("web1.json", json.dumps({"roles": ["web"], "clientcert": "web1"}))
-    [example] = commands(["docs/hiera.md"])
+    example = commands(["docs/hiera.md"])[0]
     printed = orch(*example.arguments, code=0).stdout
     assert printed.replace(str(orch.project), "/srv/site") == example.output
 

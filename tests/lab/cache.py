@@ -118,6 +118,11 @@ def python(version):
     return cached(SHARED / f"python-{version}", PYTHONS[version], build) / "bin/python3"
 
 
+def vault():
+    """HashiCorp's Vault, from conda-forge."""
+    return cached(CACHE / "vault", "vault", lambda at: _conda_create(at, "vault")) / "bin/vault"
+
+
 def puppet_modules():
     """A modulepath of Debian's packaged Puppet modules, each under its short name."""
 

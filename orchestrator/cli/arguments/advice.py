@@ -15,10 +15,9 @@ _BOLTS_COMMANDS = {
     "module": "Fill .modules or modules with Bolt, r10k or Git.",
     "plan convert": "Plans run in either language.",
     "plan new": "Write the file under plans/.",
-    "plugin": "orch has env_var, prompt, task, terraform, yaml and modules' own.",
+    "plugin": "orch has env_var, pkcs7, prompt, task, terraform, vault, yaml and modules' own.",
     "policy": "Use: orch apply -e 'include NAME'",
     "project": "A folder with a bolt-project.yaml, even an empty one, is a project.",
-    "secret": "Keep secrets in eyaml, or get them from an inventory plugin.",
 }
 _BOLTS_FLAGS = {
     flag: advice

@@ -8,7 +8,7 @@ from orchestrator.errors import InputError, Position, suggest
 from orchestrator.project.settings import Project
 from orchestrator.yamlfiles import describe
 
-_KINDS = {str: "text", bool: "true or false", dict: "a map", list: "a list"}
+_KINDS = {str: "text", int: "a whole number", bool: "true or false", dict: "a map", list: "a list"}
 
 
 class Controller(Protocol):
@@ -27,7 +27,7 @@ class Controller(Protocol):
 @dataclass(frozen=True)
 class Call:
     plugin: str
-    position: Position
+    position: Position | None
     # The reference's own keys, and the plugin's entry under `plugins`.
     arguments: dict[str, Any] = field(repr=False)
     settings: dict[str, Any] = field(repr=False)
@@ -50,7 +50,7 @@ class Call:
         value = (self.settings | self.arguments).get(key)
         if value is None:
             return default
-        if not isinstance(value, kind):
+        if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
             raise self.error(f"needs {_KINDS[kind]} as '{key}', not {describe(value)}")
         if isinstance(value, str) and "\0" in value:
             raise self.error(f"cannot take a null character in '{key}'")

@@ -9,23 +9,40 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from orchestrator.errors import InputError, suggest
-from orchestrator.inventory.plugins import simple, tasks, terraform
+from orchestrator.inventory.plugins import pkcs7, simple, tasks, terraform, vault
 from orchestrator.inventory.plugins.call import Call, Controller
-from orchestrator.project.references import FROM_PLUGIN, is_reference
+from orchestrator.project.references import (
+    FROM_PLUGIN,
+    SECRET_FROM_PLUGIN,
+    is_from_plugin,
+    is_reference,
+    with_secrets_marked,
+)
 from orchestrator.project.settings import Project
 from orchestrator.project.shapes import as_map
+from orchestrator.secrecy import SecretText
 from orchestrator.yamlfiles import MAX_DEPTH, YamlList, YamlMap, YamlSource, expect_text, plain
 
 _BUILT_IN: dict[str, Callable[[Call], Any]] = {
     "env_var": simple.env_var,
+    "pkcs7": pkcs7.decrypt,
     "prompt": simple.prompt,
     "task": tasks.task,
     "terraform": terraform.terraform,
+    "vault": vault.vault,
     "yaml": simple.yaml,
 }
+_HOOKS: dict[str, dict[str, Callable[[Call], Any]]] = {
+    "resolve_reference": _BUILT_IN,
+    "secret_createkeys": {"pkcs7": pkcs7.create_keys},
+    "secret_encrypt": {"pkcs7": pkcs7.encrypt},
+    "secret_decrypt": {"pkcs7": pkcs7.decrypt},
+}
+# Their answers are secrets. Bolt has them as modules, and a project may bring its own release.
+_OF_SECRETS = ("pkcs7", "vault")
 _ONLY_IN_BOLT = {
-    *("aws_inventory", "azure_inventory", "gcloud_inventory", "pkcs7", "puppet_connect_data"),
-    *("puppetdb", "vault"),
+    *("aws_inventory", "azure_inventory", "gcloud_inventory", "puppet_connect_data"),
+    "puppetdb",
 }
 # How many times an answer may lead to a further reference.
 _MAX_GENERATIONS = 20
@@ -55,6 +72,11 @@ class Resolver:
                 yield
         finally:
             self._paused = False
+
+    def run_hook(self, plugin: str, hook: str, arguments: dict[str, Any]) -> Any:
+        """Use a plugin for something other than a reference, such as `secret_encrypt`."""
+        settings = self._settings(plugin)
+        return _run(Call(plugin, None, arguments, settings, self._project, self._controller), hook)
 
     def outermost(self, value: Any) -> Any:
         """`value`, or the answer if it is a reference. References inside that are left."""
@@ -90,9 +112,9 @@ class Resolver:
     def _spliced(self, items: YamlList) -> Iterator[tuple[Any, YamlSource]]:
         for index in range(len(items)):
             item, source = self.open(items, index), items.sources[index]
-            if source.style == FROM_PLUGIN and isinstance(item, YamlList):
+            if is_from_plugin(source) and isinstance(item, YamlList):
                 yield from self._spliced(item)
-            elif source.style != FROM_PLUGIN or item is not None:
+            elif not is_from_plugin(source) or item is not None:
                 yield item, source
 
     def _answer(self, reference: YamlMap) -> tuple[Any, YamlSource]:
@@ -103,7 +125,9 @@ class Resolver:
             generation = self._generations.get(id(reference), 0) + 1
             if generation > _MAX_GENERATIONS:
                 raise call.error("keeps leading to further references. Does it refer to itself?")
-            value, source = self._adopt(_run(call), YamlSource(call.position), call, generation, 0)
+            value = _run(call, "resolve_reference")
+            source = YamlSource(reference.key_sources["_plugin"].position)
+            value, source = self._adopt(value, source, call, generation, 0)
             if is_reference(value):
                 value, source = self._answer(value)
             self._answers[id(reference)] = (reference, value, source)
@@ -113,6 +137,10 @@ class Resolver:
         position = reference.key_sources["_plugin"].position
         given = {key: plain(self.settle(reference, key)) for key in reference}
         name = expect_text(given.pop("_plugin"), reference.sources["_plugin"], "'_plugin'")
+        if name == "env_var" and "default" in given:  # It may become the answer.
+            given["default"] = with_secrets_marked(
+                reference["default"], reference.sources["default"]
+            )
         if given.pop("_cache", None):
             self.warnings.append(
                 f"{reference.key_sources['_cache'].position}: '_cache' is ignored. "
@@ -162,6 +190,8 @@ class Resolver:
                 adopted.append(item)
                 adopted.sources.append(origin)
         text = "" if value is None or value == "" else source.text
+        if isinstance(value, SecretText) or (isinstance(value, str) and call.plugin in _OF_SECRETS):
+            return str.__str__(value), YamlSource(position, text, SECRET_FROM_PLUGIN)
         return adopted, YamlSource(position, text, FROM_PLUGIN)
 
 
@@ -178,11 +208,16 @@ class ReadingResolver(Resolver):
             return None, YamlSource(reference.position, "", FROM_PLUGIN)
 
 
-def _run(call: Call) -> Any:
+def _run(call: Call, hook: str) -> Any:
+    module = tasks.find_module(call.project, call.plugin)
+    if call.plugin in _OF_SECRETS and module and tasks.is_plugin(module):
+        return tasks.module_plugin(call, module, hook)
+    if call.plugin in _HOOKS[hook]:
+        return _HOOKS[hook][call.plugin](call)
     if call.plugin in _BUILT_IN:
-        return _BUILT_IN[call.plugin](call)
-    if module := tasks.find_module(call.project, call.plugin):
-        return tasks.module_plugin(call, module)
+        raise call.error("only gives values, and cannot encrypt, decrypt or make keys")
+    if module:
+        return tasks.module_plugin(call, module, hook)
     if call.plugin in _ONLY_IN_BOLT:
         raise InputError(
             f"the plugin '{call.plugin}' comes with Bolt, and orch does not have it",

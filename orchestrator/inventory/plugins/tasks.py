@@ -28,20 +28,24 @@ def find_module(project: Project, name: str) -> Path | None:
     return next(filter(os.path.isdir, folders), None)
 
 
-def module_plugin(call: Call, module: Path) -> Any:
-    if not os.path.exists(module / _MANIFEST):
+def is_plugin(module: Path) -> bool:
+    return os.path.exists(module / _MANIFEST)
+
+
+def module_plugin(call: Call, module: Path, hook: str) -> Any:
+    if not is_plugin(module):
         raise call.error(f"is unknown: the module {module} has no {_MANIFEST}")
     hooks = _hook_tasks(call.plugin, module)
-    if "resolve_reference" not in hooks:
-        raise call.error(f"has no task {call.plugin}::resolve_reference, so it gives no values")
-    if "validate_resolve_reference" in hooks:
-        _run(call, hooks["validate_resolve_reference"], call.arguments, call.settings)
-    return _value(call, hooks["resolve_reference"], call.arguments, call.settings)
+    if hook not in hooks:
+        raise call.error(f"has no task {call.plugin}::{hook}")
+    if f"validate_{hook}" in hooks:
+        _run(call, hooks[f"validate_{hook}"], call.arguments, call.settings)
+    return _value(call, hooks[hook], call.arguments, call.settings)
 
 
 def _hook_tasks(name: str, module: Path) -> dict[str, str]:
     """A task with a hook's name serves it, unless the module names another."""
-    hooks = {path.stem: f"{name}::{path.stem}" for path in module.glob("tasks/*_reference*")}
+    hooks = {path.stem: f"{name}::{path.stem}" for path in module.glob("tasks/*")}
     path = module / _MANIFEST
     try:
         named = parse_json(read_text(path).rstrip() or "{}", str(path)).get("hooks", {})
