@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from orchestrator.language.diagnostics import GAPS, EvaluationSettings
 from orchestrator.language.modules import Modules
+from orchestrator.project.modules.wanted import absent_modules
 from orchestrator.project.settings import Project
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def project_modules(project: Project) -> Modules:
-    return Modules(project.modulepath, _as_module(project))
+    return Modules(project.modulepath, _as_module(project), absent=_absent(project))
 
 
 def code_paths(
@@ -39,6 +40,7 @@ def code_paths(
         hiera_config,
         server,
         project.environment.folder,
+        _absent(project),
     )
 
 
@@ -63,6 +65,10 @@ def ruby_facts(project: Project) -> "RubyFacts":
 
     settings = RubySettings(cloud_facts=project.cloud_facts, timeout=project.ruby_timeout)
     return RubyFacts(project_modules(project), settings)
+
+
+def _absent(project: Project) -> tuple[str, ...]:
+    return absent_modules(project.environment.folder, project.modulepath)
 
 
 def _as_module(project: Project) -> tuple[str, Path] | None:

@@ -33,6 +33,7 @@ COMMANDS = {
     "script": "script.script_app",
     "inventory": "inventory.inventory_app",
     "group": "inventory.group_app",
+    "module": "module.module_app",
     "runtime": "runtime.runtime_app",
     "secret": "secret.secret_app",
 }

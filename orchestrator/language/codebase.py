@@ -47,6 +47,8 @@ class CodePaths:
     server: Server = field(default_factory=Server)
     # An environment may have functions of its own, outside any module.
     environment_folder: Path | None = None
+    # Those that the project lists and has not installed.
+    absent_modules: tuple[str, ...] = ()
 
 
 class Codebase:
@@ -59,7 +61,9 @@ class Codebase:
         find_ruby: Callable[[], str] = lambda: "ruby",
     ) -> None:
         """`find_type` knows the resource types that orch can apply, and `find_ruby` a program."""
-        self.modules = Modules(paths.modulepath, paths.project_module, paths.environment_folder)
+        self.modules = Modules(
+            paths.modulepath, paths.project_module, paths.environment_folder, paths.absent_modules
+        )
         self.server = paths.server
         self._hiera_config = paths.hiera_config
         self._find_own_type = find_type

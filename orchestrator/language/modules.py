@@ -28,7 +28,10 @@ class Modules:
         modulepath: Sequence[Path],
         project: tuple[str, Path] | None,
         environment: Path | None = None,
+        absent: Sequence[str] = (),
     ) -> None:
+        """`absent` are those that the project lists and has not installed."""
+        self._absent = absent
         self.modulepath = [folder.absolute() for folder in modulepath]
         self.project = project
         self._environment = environment
@@ -54,6 +57,16 @@ class Modules:
                 if _MODULE_NAME.fullmatch(child.name) and os.path.isdir(child):
                     found.setdefault(child.name, child)
         return found
+
+    def install_hint(self, name: str) -> str | None:
+        """For a class, type, function, task or plan that an absent module may well hold."""
+        module = name.lower().removeprefix("::").partition("::")[0]
+        if module in self._absent:
+            return f"The module '{module}' is not installed. Run 'orch module install'."
+        if not self._absent or module in self.paths:
+            return None
+        names = ", ".join(self._absent[:5]) + (" and more" if len(self._absent) > 5 else "")
+        return f"Some modules are not installed ({names}). Run 'orch module install'."
 
     def code_path(self, folder: str, name: str) -> Path | None:
         """The file in which `module::some::name` belongs, if there is such a module."""

@@ -11,7 +11,7 @@ from orchestrator.errors import InputError, Position
 from orchestrator.globs import Globs, expand
 from orchestrator.project.environment_conf import Environment, own_environment
 from orchestrator.project.references import is_reference
-from orchestrator.project.shapes import as_map, items_at, map_at, text_at, texts_at, unknown_keys
+from orchestrator.project.shapes import as_map, map_at, text_at, texts_at, unknown_keys
 from orchestrator.yamlfiles import YamlMap, describe, read_yaml
 from transports.table import CONFIG_KEYS
 
@@ -29,6 +29,7 @@ _SHARED_KEYS = {
     "stream",
     "disable-warnings",
     "save-rerun",
+    "module-install",
 }
 _PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config", "apply-settings"}
 _PROJECT_KEYS |= {"tasks", "plans", "orch", "trusted-external-command"}
@@ -36,7 +37,7 @@ _ORCH_KEYS = {"assume-no-exports", "optional-facts", "cloud-facts", "ruby-timeou
 _ORCH_KEYS |= {"puppet-version", "environment", "enc", "settings", "server-facts"}
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
-    *("analytics", "future", "log", "module-install", "policies"),
+    *("analytics", "future", "log", "policies"),
     *("plugin-cache", "plugin-hooks", "puppetdb", "puppetdb-instances", "rerunfile"),
 }
 _EVERYTHING = Globs(["*"])
@@ -87,6 +88,8 @@ class Project:
     inventory_config: tuple[YamlMap, ...] = field(default=(), repr=False)
     # Each file's `plugins`, strongest first. Like the above, they may hold references.
     plugins: tuple[YamlMap, ...] = field(default=(), repr=False)
+    # The settings that hold `module-install`, which may be a reference too.
+    module_install: YamlMap | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = ()
 
 
@@ -192,7 +195,6 @@ def read_project(directory: Path, warnings: list[str]) -> Project:
     for config in inventory_config:
         if not is_reference(config):
             warnings += unknown_keys(config, CONFIG_KEYS, "in 'inventory-config'")
-    warnings += _missing_modules(own, modulepath)
 
     return Project(
         directory=directory,
@@ -222,6 +224,7 @@ def read_project(directory: Path, warnings: list[str]) -> Project:
         server_facts=_scalars(orch_settings, "server-facts"),
         inventory_config=inventory_config,
         plugins=tuple(map_at(file, "plugins") for file in (own, *defaults)),
+        module_install=settings,
         warnings=tuple(warnings),
     )
 
@@ -344,22 +347,3 @@ def _hiera_config(own: YamlMap, directory: Path) -> Path:
             own.sources["hiera-config"].position,
         )
     return path
-
-
-def _missing_modules(own: YamlMap, modulepath: tuple[Path, ...]) -> list[str]:
-    names = (_module_name(item) for item, _ in items_at(own, "modules"))
-    missing = [
-        name for name in names if not any(os.path.isdir(folder / name) for folder in modulepath)
-    ]
-    if not missing:
-        return []
-    return [
-        f"{own.key_sources['modules'].position}: orch does not install modules, and these are "
-        f"not on the module path: {', '.join(missing)}."
-    ]
-
-
-def _module_name(item: Any) -> str:
-    """`stdlib`, from puppetlabs-stdlib, puppetlabs/stdlib or a Git URL that ends in either."""
-    spec = item.get("name") or item.get("git") if isinstance(item, dict) else item
-    return re.split(r"[-/]", str(spec).rstrip("/").removesuffix(".git"))[-1]

@@ -89,6 +89,8 @@ class Session:
     tasks = _passing_on(AsyncSession.tasks)
     plans = _passing_on(AsyncSession.plans)
     history = _passing_on(AsyncSession.history)
+    module_install = _passing_on(AsyncSession.module_install)
+    module_show = _passing_on(AsyncSession.module_show)
     runtime_build = _passing_on(AsyncSession.runtime_build)
     runtime_show = _passing_on(AsyncSession.runtime_show)
     runtime_clean_controller = _passing_on(AsyncSession.runtime_clean_controller)

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.fleet.action import Action
@@ -27,10 +28,15 @@ class ProjectView:
         self.chosen = flags.get("environment")
         self._is_enc_given = bool(given)
         self._warn = warn
+        self._checked: set[Path] = set()
 
-    def in_environment(self, name: str | None = None) -> Project:
+    def in_environment(self, name: str | None = None, *, loads_code: bool = True) -> Project:
         """The one that was chosen for all, else `name`, else the project's default."""
-        return in_environment(self.project, self.chosen or name, self._warn)
+        project = in_environment(self.project, self.chosen or name, self._warn)
+        if loads_code and project.environment.folder not in self._checked:
+            self._checked.add(project.environment.folder)
+            warn_of_absent_modules(project, self._warn)
+        return project
 
     def classifier(self, *, runs_own_manifest: bool = True) -> "Classifier":
         """The project's classifier adds no classes to a snippet or to another manifest."""
@@ -56,3 +62,12 @@ class ProjectView:
             chosen=self.chosen,
             node=node,
         )
+
+
+def warn_of_absent_modules(project: Project, warn: Callable[[str], None]) -> Project:
+    """For calls that load code, since no error would tell of a module that holds only data."""
+    from orchestrator.project.modules.wanted import absent_modules
+
+    if absent := absent_modules(project.environment.folder, project.modulepath):
+        warn(f"Not installed: {', '.join(absent)}. Run 'orch module install'.")
+    return project

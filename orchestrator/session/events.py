@@ -77,6 +77,15 @@ class BuildProgress:
     total: int
 
 
+@dataclass(frozen=True, slots=True)
+class ModuleProgress:
+    """How far `module_install` has come. `total` counts modules, and is 0 where it is not known."""
+
+    stage: str
+    done: int
+    total: int
+
+
 Event = (
     Message
     | PlanStarted
@@ -87,6 +96,7 @@ Event = (
     | TargetProgress
     | TargetFinished
     | BuildProgress
+    | ModuleProgress
 )
 OnEvent = Callable[[Event], object]
 

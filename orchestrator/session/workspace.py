@@ -16,7 +16,7 @@ from orchestrator.inventory.target import Target
 from orchestrator.inventory.tree import Member
 from orchestrator.project.settings import Project, find_project
 from orchestrator.session.arguments import with_checked_arguments
-from orchestrator.session.environments import ProjectView
+from orchestrator.session.environments import ProjectView, warn_of_absent_modules
 from orchestrator.session.events import Ask, Message, OnEvent
 from orchestrator.session.flags import (
     Flags,
@@ -60,7 +60,7 @@ class Workspace:
         self._selecting = threading.RLock()
         for warning in self._own_project.warnings:
             self.warn(warning)
-        self.project = self.view({}).in_environment()
+        self.project = self.view({}).in_environment(loads_code=False)
 
     def view(self, flags: Flags) -> ProjectView:
         return ProjectView(self._own_project, self._with_defaults(flags), self.warn)
@@ -68,7 +68,9 @@ class Workspace:
     def project_for(self, flags: Flags) -> Project:
         """For a call that takes all its code from one environment."""
         is_alike = all(flags.get(name) == self._defaults.get(name) for name in _CODE_FLAGS)
-        return self.project if is_alike else self.view(flags).in_environment()
+        if is_alike:
+            return warn_of_absent_modules(self.project, self.warn)
+        return self.view(flags).in_environment()
 
     def warn(self, text: str) -> None:
         self._on_event(Message("warn", text))
@@ -148,6 +150,7 @@ class Workspace:
         from orchestrator.session import tasks
 
         if name is None:
+            warn_of_absent_modules(self.project, self.warn)
             return tasks.list_tasks(self.project, filter, self.warn)
         return tasks.describe_task(tasks.find(self.project, name, self.warn))
 
@@ -156,6 +159,7 @@ class Workspace:
         from orchestrator.session import plan_listing
 
         if name is None:
+            warn_of_absent_modules(self.project, self.warn)
             return plan_listing.list_plans(self.project, filter, self.warn)
         return plan_listing.describe_plan(self.project, name)[0]
 
@@ -166,6 +170,18 @@ class Workspace:
         from orchestrator.session.history import read_history
 
         return read_history(None if all_projects else self.project.directory, run, limit)
+
+    def module_install(self, *, force: bool = False) -> dict[str, Any]:
+        """What `orch module install --format json` prints. It blocks."""
+        from orchestrator.session import modules
+
+        return modules.install(self.project, force, self._on_event, self._ask)
+
+    def module_show(self) -> dict[str, Any]:
+        """What `orch module show --format json` prints."""
+        from orchestrator.session import modules
+
+        return modules.show(self.project, self._on_event)
 
     def runtime_build(
         self, *, source: PathLike | Sequence[PathLike] = (), platform: str | Sequence[str] = ()

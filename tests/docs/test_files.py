@@ -47,7 +47,7 @@ def test_yaml_loads_as_what_it_is(project, block):
     elif "format" in document:
         project.write("telegraf.asc", "")
         assert read_profile(project.write("profile.yaml", block.text)).name == document["name"]
-    elif "orch" in document:
+    elif {"orch", "modules", "module-install"} & {*document}:
         project.write("bolt-project.yaml", block.text)
         assert "warning" not in project("inventory", "show", "-t", "localhost", code=0).stderr
     else:

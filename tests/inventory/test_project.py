@@ -74,7 +74,6 @@ def test_settings_lie_over_the_users_and_the_systems_defaults(here, write):
 
 
 def test_every_key_without_effect_is_reported(write):
-    write(".modules/stdlib/metadata.json")
     write(
         "bolt-project.yaml",
         """
@@ -85,11 +84,10 @@ def test_every_key_without_effect_is_reported(write):
         modules: [puppetlabs-stdlib, {name: puppetlabs/apt}]
         """,
     )
-    misplaced, misspelt, unsupported, modules = find_project().warnings
+    misplaced, misspelt, unsupported = find_project().warnings
     assert "bolt-project.yaml:1:1: 'ssh' is ignored here" in misplaced
     assert "Did you mean 'concurrency'?" in misspelt
     assert "ignores: puppetdb." in unsupported
-    assert modules.endswith("module path: apt.")
 
 
 def test_the_warning_about_unsupported_settings_can_be_disabled(write):

@@ -282,6 +282,8 @@ METHODS = {
     "plan show": "plans",
     "inventory show": "inventory",
     "group show": "groups",
+    "module install": "module_install",
+    "module show": "module_show",
     **{f"runtime {verb}": f"runtime_{verb}" for verb in ("build", "show", "clean")},
 }
 

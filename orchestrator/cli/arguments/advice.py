@@ -12,7 +12,8 @@ from orchestrator.errors import InputError
 
 _BOLTS_COMMANDS = {
     "guide": "See 'orch --help'.",
-    "module": "Fill .modules or modules with Bolt, r10k or Git.",
+    "module add": "Add it to 'modules' in bolt-project.yaml, and run: orch module install",
+    "module generate-types": "orch reads a module's types when it needs them.",
     "plan convert": "Plans run in either language.",
     "plan new": "Write the file under plans/.",
     "plugin": "orch has env_var, pkcs7, prompt, task, terraform, vault, yaml and modules' own.",
@@ -24,6 +25,10 @@ _BOLTS_FLAGS = {
     for flags, advice in (
         ("--clear-cache", "Leave it out: no plugin's answer is cached."),
         ("--compile-concurrency", "Leave it out: catalogs are compiled in one process."),
+        (
+            "--resolve --no-resolve",
+            "Leave it out: a Puppetfile that suits 'modules' is used as is.",
+        ),
         ("--log-level --trace", "Use -v or --log-file."),
         (
             "--native-ssh --no-native-ssh --ssh-command --copy-command",

@@ -1,10 +1,10 @@
-"""What the user sees while a runtime is built: a line for each stage, and a bar for downloads."""
+"""What the user sees while a runtime is built or modules are fetched: the stages, and a bar."""
 
 import threading
 from collections.abc import Callable
 from typing import Self
 
-from orchestrator import BuildProgress, Event
+from orchestrator import BuildProgress, Event, ModuleProgress
 from orchestrator.cli.output.screen import Line, Outlet
 
 _WIDTH = 30
@@ -25,7 +25,8 @@ class BuildDisplay:
         self._draw("")
 
     def follow(self, event: Event) -> None:
-        if not isinstance(event, BuildProgress):
+        if not isinstance(event, BuildProgress | ModuleProgress):
+            self._draw("")
             return self._otherwise(event)
         with self._lock:
             if event.stage != self._stage:
@@ -34,7 +35,10 @@ class BuildDisplay:
                 self._outlet.print(Line(event.stage, "dim"))
             if self._wants_bar and event.total:
                 filled = "#" * (_WIDTH * event.done // event.total)
-                self._draw(f"[{filled:{_WIDTH}}] {event.done / 1e6:.1f}/{event.total / 1e6:.1f} MB")
+                amount = f"{event.done / 1e6:.1f}/{event.total / 1e6:.1f} MB"
+                if isinstance(event, ModuleProgress):
+                    amount = f"{event.done}/{event.total}"
+                self._draw(f"[{filled:{_WIDTH}}] {amount}")
         return None
 
     def _draw(self, bar: str) -> None:

@@ -22,7 +22,10 @@ def test_every_command_has_an_example_of_itself():
 
 @pytest.mark.parametrize(
     ("line", "advice"),
-    [("module install", "r10k"), ("task run facts --log-level=debug", "-v or --log-file")],
+    [
+        ("module add x", "orch module install"),
+        ("task run facts --log-level=debug", "-v or --log-file"),
+    ],
 )
 def test_what_only_bolt_has_is_refused_with_advice(orch, line, advice):
     assert advice in orch(*line.split(), code=2).stderr
