@@ -3,6 +3,7 @@
 import enum
 from functools import partial
 from itertools import groupby
+from textwrap import indent
 from typing import Annotated, Any
 
 import typer
@@ -74,7 +75,7 @@ def _describe(value: dict[str, Any]) -> list[Line]:
             place = f"{step['file']}:{step['line']}" if step["line"] else step["file"]
             text = f"  {step['outcome']:<7}  {step['level']}: {place}"
             lines.append(Line(text, "green") if step["outcome"] == "found" else Line(text))
-            lines += [Line(f"{'':11}{note}") for note in step.get("notes", ())]
+            lines += [Line(indent(note, " " * 11)) for note in step.get("notes", ())]
     if "value" in value:
         lines.append(Line(to_yaml(value["value"]).removesuffix("\n...\n").rstrip("\n")))
     return lines

@@ -131,10 +131,13 @@ def _named_texts(value: Any, name: str) -> Iterator[tuple[str, str]]:
         for key, item in value.items():
             yield from _named_texts(item, str(key))
     elif isinstance(value, list):
+        # No credential is a list: in `mounts: {secret: [common]}`, the name is a folder's.
         for item in value:
-            yield from _named_texts(item, name)
+            yield from _named_texts(item, "")
     elif isinstance(value, str) and value:
         yield name, value
+        if "://" in value:
+            yield from re.findall(r"[?&]([\w-]+)=([^&#]+)", value)
 
 
 def _marked_again(value: Any, secrets: set[str]) -> Any:

@@ -73,11 +73,13 @@ def look_up(folder, key, **flags):
 
 def test_credentials_and_sensitive_values_stay_hidden(project, orch):
     options = {"token": TOKEN, "headers": {"Authorization": "Bearer b34r3r"}}
-    folder = project({"lookup_key": "safe", "uri": "db://me:pa55word@db/x", "options": options})
+    options["mounts"] = {"secret": ["common"]}
+    uri = "db://me:pa55word@db/common?api_key=k3y-k3y"
+    folder = project({"lookup_key": "safe", "uri": uri, "options": options})
     flags = ["--project", folder, "--facts", folder / "facts.json", "--explain"]
     assert orch("lookup", "wrapped", *flags, code=0).stdout.splitlines() == [
         "wrapped (project, merge: first)",
-        "  found    L0: db://me:[redacted]@db/x",
+        "  found    L0: db://me:[redacted]@db/common?api_key=[redacted]",
         "           tried wrapped with [redacted]",
         "           read [redacted]",
         "__ptype: Sensitive",
@@ -86,7 +88,7 @@ def test_credentials_and_sensitive_values_stay_hidden(project, orch):
     assert look_up(folder, "plain", explain=True)["value"] == "nothing to hide"
     with pytest.raises(InputError, match=r"safe\.rb:\d+: refused") as caught:
         look_up(folder, "broken")
-    assert not [each for each in (TOKEN, "b34r3r", "pa55word") if each in str(caught.value)]
+    assert not [each for each in (TOKEN, "b34r3r", "pa55word", "k3y") if each in str(caught.value)]
 
 
 def test_a_secret_stays_one_on_its_way_through_a_backend(project, tmp_path):
