@@ -285,6 +285,7 @@ METHODS = {
     "module install": "module_install",
     "module show": "module_show",
     **{f"runtime {verb}": f"runtime_{verb}" for verb in ("build", "show", "clean")},
+    **{f"secret {verb}": f"secret_{verb}" for verb in ("createkeys", "encrypt", "decrypt")},
 }
 
 

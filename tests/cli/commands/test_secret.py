@@ -3,6 +3,7 @@ import json
 import pytest
 
 from orchestrator import InputError, Session
+from tests.cli.terminal import Terminal
 from tests.lab import require
 from tests.lab.parts import call
 
@@ -113,3 +114,12 @@ def test_what_the_plugin_decrypts_is_used_and_never_shown(orch, session):
         assert "s3same" not in (outcome.stdout + outcome.stderr).lower()
     shown = orch("compile", "-e", code, "-t", "here", "--show-sensitive", code=0).stdout
     assert "S3SAME s3same" in shown
+
+
+def test_a_terminal_is_asked_without_echo(orch, session):
+    session.secret_createkeys()
+    terminal = Terminal(orch, "secret", "encrypt")
+    terminal.expect("Value to encrypt: ")
+    terminal.type("s3same\n")
+    assert "s3same" not in terminal.finish(0).raw
+    assert session.secret_decrypt(terminal.screen.split()[-1]) == "s3same"
