@@ -1,7 +1,7 @@
 """Looking a Hiera key up with a target's facts."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -23,6 +23,7 @@ from orchestrator.language.catalog_json import value_to_data
 from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.language.evaluation.scope import UNSET
 from orchestrator.language.host.gaps import wanted_facts
+from orchestrator.language.host.inputs import HostInputs
 from orchestrator.language.secret_flow import masked
 from orchestrator.runtime.own_ruby import find_ruby
 from transports.options import LocalOptions
@@ -34,8 +35,16 @@ class KeyNotFoundError(OrchError):
 
 class HieraQuery:
     def __init__(
-        self, paths: CodePaths, key: str, merge: Any, explain: bool, show_sensitive: bool
+        self,
+        paths: CodePaths,
+        key: str,
+        merge: Any,
+        explain: bool,
+        show_sensitive: bool,
+        variables: Mapping[str, Any],
     ) -> None:
+        """`variables` stand for a plan's, and win over a target's own."""
+        self._variables = variables
         self.key = key
         self._codebase = Codebase(paths, find_ruby=find_ruby)
         self._merge = merge
@@ -48,9 +57,9 @@ class HieraQuery:
     def __exit__(self, *_: object) -> None:
         self._codebase.close()
 
-    def result_for(self, host: HostProfile, warn: Callable[[str], None]) -> Result:
-        """For a host that is known only by its saved facts."""
-        target = Target(host.certname, "local", LocalOptions())
+    def result_for(self, host: HostProfile | None, warn: Callable[[str], None]) -> Result:
+        """For a host that is known only by its saved facts, or without one for a plan."""
+        target = Target(host.certname if host else "localhost", "local", LocalOptions())
         result = Result(target, LookUp.name, self.key, {})
         try:
             self.answer(host, result.data, warn)
@@ -60,18 +69,24 @@ class HieraQuery:
 
     def wanted_facts(self, host: HostProfile, *, cloud: bool) -> CompileResult:
         """A trial, whose result names the Ruby facts that the hierarchy or the data read."""
-        inputs = host.inputs(self._codebase.server)
+        inputs = self._inputs(host)
         with contextlib.suppress(InputError):
             self._codebase.lookup(self.key, self._merge, inputs)
         wanted = wanted_facts(inputs, self._codebase.modules, cloud=cloud)
         names = wanted.names if wanted and host.can_be_asked else frozenset()
         return CompileResult([], None, wanted_facts=names)
 
+    def _inputs(self, host: HostProfile | None) -> HostInputs:
+        server = self._codebase.server
+        if host is None:
+            return HostInputs("localhost", None, self._variables, server=server)
+        return replace(host, variables={**host.variables, **self._variables}).inputs(server)
+
     def answer(
-        self, host: HostProfile, result: dict[str, Any], warn: Callable[[str], None]
+        self, host: HostProfile | None, result: dict[str, Any], warn: Callable[[str], None]
     ) -> None:
         """Fills in `result`, which has its explanation even when KeyNotFoundError is raised."""
-        answer = self._codebase.lookup(self.key, self._merge, host.inputs(self._codebase.server))
+        answer = self._codebase.lookup(self.key, self._merge, self._inputs(host), in_plan=not host)
         for message in answer.messages:
             warn(message.text)
         if self._explain:

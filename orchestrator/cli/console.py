@@ -2,10 +2,11 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar, cast
 
-from orchestrator import Event, InputError, Message, Question, Target
+from orchestrator import Event, InputError, Message, OrchError, Question, Target
 from orchestrator.cli.arguments.options import Format, ProjectOptions, TargetOptions
 from orchestrator.cli.output import prompts
 from orchestrator.cli.output.logs import start_logging
@@ -49,9 +50,24 @@ class Console(Generic[_Session]):
         """`stray_arguments` are positional arguments that the command has no use for."""
         return self.session.select_from_words(stray_arguments, {})
 
-    def select_if_given(self, stray_arguments: Sequence[str] = ()) -> list[Target] | None:
+    @contextmanager
+    def errors_in_json(self, *, among_items: bool = False) -> Iterator[None]:
+        """Where Bolt has a kind for an error, programs expect it on stdout too."""
+        try:
+            yield
+        except OrchError as error:
+            if self.json and error.kind.startswith("bolt"):
+                position = getattr(error, "position", None)
+                details = (position._asdict() if position else {}) | error.details
+                data = {"kind": error.kind, "msg": str(error), "details": details}
+                self.screen.print_json({"items": [], "_error": data} if among_items else data)
+            raise
+
+    def select_if_given(
+        self, stray_arguments: Sequence[str] = (), *, for_plan: bool = False
+    ) -> list[Target] | None:
         if isinstance(self._options, TargetOptions) and self._options.selects_targets:
-            return self.select(stray_arguments)
+            return self.session.select_from_words(stray_arguments, {}, for_plan=for_plan)
         if stray_arguments:
             raise InputError(f"unexpected argument '{stray_arguments[0]}'")
         return None

@@ -89,12 +89,13 @@ class FanOut:
         self._finish(target, failures.timed_out(self._timeout, connected=connected))
 
     async def _perform(self, visit: Visit) -> None:
+        target = visit.target  # The action may give the visit a copy with more data.
         try:
             await self._action.perform(visit)
         except* Exception as errors:
-            await self._fail(visit.target, errors)
+            await self._fail(target, errors)
         else:
-            self._finish(visit.target, None)
+            self._finish(target, None)
 
     async def _fail(self, target: Target, errors: BaseException) -> None:
         # An error raised while cleaning up after a timeout or Ctrl-C is not the cause.

@@ -56,6 +56,8 @@ class Inventory:
         selectors: Sequence[str],
         stray_arguments: Sequence[str] = (),
         shard: Shard | None = None,
+        *,
+        needs_host: bool = True,
     ) -> Selection:
         """The targets that the values of `--targets` name. Only a shard can have none.
 
@@ -63,7 +65,7 @@ class Inventory:
         the command had no use for: any is an error, which says if the shell expanded a glob.
         """
         members = self.narrow(self.members(selectors, stray_arguments), shard)
-        targets = [self._target(member) for member in members]
+        targets = [self._target(member, needs_host) for member in members]
         return Selection(targets, self.take_warnings())
 
     def members(self, selectors: Sequence[str], stray_arguments: Sequence[str]) -> list[Member]:
@@ -104,8 +106,9 @@ class Inventory:
             self._lost_flags[lost][member.name] = None
         return config
 
-    def options(self, member: Member, config: TransportConfig) -> Options:
-        return check_options(member.name, member.position, config, self._project.directory)
+    def options(self, member: Member, config: TransportConfig, needs_host: bool = True) -> Options:
+        folder = self._project.directory
+        return check_options(member.name, member.position, config, folder, needs_host=needs_host)
 
     def data(self, member: Member, mask: str | None = None) -> TargetData:
         """With `mask`, that text stands for each var and fact that a plugin gave."""
@@ -136,10 +139,13 @@ class Inventory:
         self._lost_flags.clear()
         return warnings
 
-    def target(self, member: Member) -> Target:
-        """Resolved once. A plan, which changes members, uses `select`."""
+    def target(self, member: Member, *, needs_host: bool = True) -> Target:
+        """Resolved once. A plan, which changes members and can give one its host, uses `select`."""
         if member not in self._targets:
-            self._targets[member] = self._target(member)
+            target = self._target(member, needs_host)
+            if target.lacks_host:
+                return target
+            self._targets[member] = target
         return self._targets[member]
 
     def _configs(self, places: Sequence[YamlMap]) -> list[YamlMap]:
@@ -149,12 +155,12 @@ class Inventory:
             if self.plugins.open(place, "config") is not None
         ]
 
-    def _target(self, member: Member) -> Target:
+    def _target(self, member: Member, needs_host: bool) -> Target:
         config, data = self.config(member), self.data(member)
         return Target(
             name=member.name,
             transport=config.transport.value,
-            options=self.options(member, config),
+            options=self.options(member, config, needs_host),
             uri=member.uri.text if member.uri else None,
             aliases=tuple(member.aliases),
             groups=tuple(group.name for group in member.groups()),

@@ -49,3 +49,8 @@ class Target:
     @property
     def is_remote(self) -> bool:
         return TRANSPORTS[self.transport].is_remote
+
+    @property
+    def lacks_host(self) -> bool:
+        """Only in a plan, which may yet give it one."""
+        return self.is_remote and not getattr(self.options, "host", None)

@@ -33,6 +33,12 @@ class UnusableTargetError(InputError):
     kind = "orch/unusable-target"
 
 
+class NoHostError(UnusableTargetError):
+    def __init__(self, name: str, transport: str, position: Position | None = None) -> None:
+        hint = f"A name is never used as the host. Add 'uri' or 'config.{transport}.host'."
+        super().__init__(f"the target '{name}' has no host", position, hint=hint)
+
+
 class ConfigValue(NamedTuple):
     value: Any
     position: Position | None
@@ -116,7 +122,12 @@ def fold_config(
 
 
 def check_options(
-    name: str, position: Position | None, config: TransportConfig, project_directory: Path
+    name: str,
+    position: Position | None,
+    config: TransportConfig,
+    project_directory: Path,
+    *,
+    needs_host: bool = True,
 ) -> Options:
     transport = config.transport.value
     try:
@@ -128,12 +139,8 @@ def check_options(
             raise InputError(f"{error} (target '{name}')", where) from None
         kind = UnusableTargetError if transport in BOLT_TRANSPORTS else InputError
         raise kind(f"{error} (target '{name}')", config.transport.position) from None
-    if TRANSPORTS[transport].is_remote and "host" not in config.settings:
-        raise UnusableTargetError(
-            f"the target '{name}' has no host",
-            position,
-            hint=f"A name is never used as the host. Add 'uri' or 'config.{transport}.host'.",
-        )
+    if needs_host and TRANSPORTS[transport].is_remote and "host" not in config.settings:
+        raise NoHostError(name, transport, position)
     for key in PATH_KEYS:
         setting = config.settings.get(key)
         if setting is not None and isinstance(setting.value, str):

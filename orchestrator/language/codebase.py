@@ -67,7 +67,7 @@ class Codebase:
         self.server = paths.server
         self._hiera_config = paths.hiera_config
         self._find_own_type = find_type
-        self._ruby = _LazyRuby(self.modules, find_ruby, paths.server.release)
+        self._ruby = LazyRuby(self.modules, find_ruby, paths.server.release)
         self._signatures: dict[str, TypeSignature | None] = {}
         files = _manifest_files(paths.manifest) if paths.manifest else []
         self._programs = [parse_manifest(read_text(path), str(path)) for path in files]
@@ -107,12 +107,12 @@ class Codebase:
     def compile(self, host: HostInputs, settings: EvaluationSettings | None = None) -> Catalog:
         return CatalogBuilder(self.evaluator(host, settings)).build()
 
-    def lookup(self, key: str, merge: Any, host: HostInputs) -> "Answer":
-        """What Hiera has for a host before any manifest is evaluated."""
+    def lookup(self, key: str, merge: Any, host: HostInputs, *, in_plan: bool = False) -> "Answer":
+        """What Hiera has for a host before any manifest is evaluated, or for a plan."""
         from orchestrator.language.hiera.answer import Answer
 
         evaluator = self.evaluator(host, programs=[])
-        search = evaluator.data = self._search(in_plan=False)
+        search = evaluator.data = self._search(in_plan)
         search.consulted = []
         CatalogBuilder(evaluator).build()
         with evaluator.secrets.hidden_in_errors():
@@ -128,6 +128,10 @@ class Codebase:
     def check_erb(self, path: Path) -> None:
         """Raises InputError if the template's Ruby does not parse. None of it is run."""
         self._ruby.bridge.check_syntax(self.modules.erb_source(path), path)
+
+    def further_ruby(self) -> "LazyRuby":
+        """Another process for the same code, which the caller closes."""
+        return self._ruby.another()
 
     def node_names(self) -> tuple[list[str], list[str]]:
         """The names, and the sources of the patterns, that node definitions match."""
@@ -170,7 +174,7 @@ class Codebase:
         return Search(self._hiera, in_plan=in_plan)
 
 
-class _LazyRuby:
+class LazyRuby:
     """Spares code without Ruby the import of the bridge."""
 
     def __init__(self, modules: Modules, find_ruby: Callable[[], str], release: str) -> None:
@@ -193,6 +197,9 @@ class _LazyRuby:
 
     def render(self, site: CallSite, source: str, path: str | None) -> str:
         return self.bridge.render(site, source, path)
+
+    def another(self) -> "LazyRuby":
+        return LazyRuby(self._modules, self._find_ruby, self._release)
 
     def close(self) -> None:
         if self._bridge:

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from orchestrator.bundled import how_to_add
 from orchestrator.errors import InputError, Position
 from orchestrator.language.resource_types import declared_attributes
 from orchestrator.language.ruby_facts import defined_facts, literal_facts
@@ -57,6 +58,12 @@ class Modules:
                 if _MODULE_NAME.fullmatch(child.name) and os.path.isdir(child):
                     found.setdefault(child.name, child)
         return found
+
+    def advice_on(self, what: str, name: str) -> str | None:
+        """How to get a missing thing, if its module is listed or is one that Bolt bundles."""
+        listed = name.lower().removeprefix("::").partition("::")[0] in self._absent
+        bundled = None if listed else how_to_add(what, name, {*self.paths, *self._absent})
+        return bundled or self.install_hint(name)
 
     def install_hint(self, name: str) -> str | None:
         """For a class, type, function, task or plan that an absent module may well hold."""

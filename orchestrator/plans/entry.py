@@ -40,6 +40,9 @@ class _PlanDialect(RunningDialect):
     def function_names(self) -> list[str]:
         return [*FUNCTIONS, *super().function_names()]
 
+    def own_facts(self) -> dict[str, Any]:
+        return self.runtime.executor.controller_facts()
+
     def apply_block(self, node: nodes.Apply, scope: Scope) -> Any:
         return apply_block(CallSite(scope, node.token), node, evaluate_all(node.arguments, scope))
 

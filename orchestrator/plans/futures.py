@@ -52,7 +52,14 @@ class Futures:
             _OF_THIS_PLAN.reset(outer)
 
     def of_this_plan(self) -> list[FutureValue]:
-        return [each for each in _OF_THIS_PLAN.get() if each is not _CURRENT.get()]
+        """What `wait()` is for when it names none."""
+        if _CURRENT.get() in _OF_THIS_PLAN.get():
+            raise PlanError(
+                "wait() cannot be called without futures in a background block, "
+                "which would wait for itself",
+                "bolt/infinite-wait",
+            )
+        return list(_OF_THIS_PLAN.get())
 
     def background(self, block: Callable[[], Any], name: str | None) -> FutureValue:
         future = self.start(block, name)
@@ -90,7 +97,9 @@ class Futures:
         for future in futures:
             future.awaited = True
             if future.state == "running":
-                future.error = PlanError(f"{future} timed out", "bolt/future-timeout-error")
+                details = {"future": future.name}
+                text = f"{future} timed out after {timeout:g} s"
+                future.error = PlanError(text, "bolt/future-timeout-error", details)
 
     def drain(self) -> list[FutureValue]:
         """Wait for every block, and give those that failed unnoticed."""
@@ -102,6 +111,11 @@ class Futures:
             if future.error and not isinstance(future.error, OrchError):
                 raise future.error
         return unnoticed
+
+
+def current_future() -> FutureValue | None:
+    """None in the plan's own flow."""
+    return _CURRENT.get()
 
 
 def _stop_if_given_up() -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values.marks import is_marked
-from orchestrator.plans.objects import ResultSetValue, ResultValue
+from orchestrator.plans.objects import ResourceValue, ResultSetValue, ResultValue
 from orchestrator.secrecy import Secrets
 
 
@@ -26,6 +26,9 @@ def hidden_value(value: Any, secrets: Secrets) -> Any:
                 # The report of an apply block has been through its own catalog's secrets.
                 output = value.value if value.action == "apply" else hide(value.value, True)
                 return replace(value, object=subject, value=output)
+            case ResourceValue():
+                parts = {name: hide(item) for name, item in vars(value).items()}
+                return ResourceValue(**parts)
             case ErrorValue():
                 return replace(value, msg=secrets.text(value.msg), details=hide(value.details))
         return value.shown if is_marked(value) else value

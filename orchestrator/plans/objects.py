@@ -21,7 +21,7 @@ from orchestrator.plans.data import HasData, to_data
 _ALIASES = {
     "TargetSpec": "Variant[String[1], Target, Array[TargetSpec]]",
     "PlanResult": "Variant[Boolean, Numeric, String, Undef, Error, Result, ApplyResult, ResultSet,"
-    " Target, Array[PlanResult], Hash[String, PlanResult]]",
+    " Target, ResourceInstance, Array[PlanResult], Hash[String, PlanResult]]",
 }
 
 
@@ -62,6 +62,7 @@ class TargetValue(_Object):
         self.config = config
         # What the plan has added since facts were last gathered. It wins in an apply block.
         self.added_facts: dict[str, Any] = {}
+        self.resources: dict[str, ResourceValue] = {}
 
     def change(self, **fields: Any) -> "TargetValue":
         self.target = dataclasses.replace(self.target, **fields)
@@ -177,6 +178,30 @@ class ResultSetValue(_Object, HasData):
         return _json_text(self)
 
 
+@dataclasses.dataclass
+class ResourceValue(_Object, HasData):
+    """What a plan has noted about a resource on a target. Changing it changes nothing there."""
+
+    target: TargetValue
+    type: str
+    title: str
+    state: dict[str, Any] = dataclasses.field(compare=False)
+    desired_state: dict[str, Any] = dataclasses.field(compare=False)
+    events: list[Any] = dataclasses.field(compare=False)
+
+    type_name = "ResourceInstance"
+    methods = FunctionTable(find_type)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def as_data(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def __str__(self) -> str:
+        return f"{self.type}[{self.title}]"
+
+
 class FutureValue(_Object):
     """A block that runs beside the plan. `futures.py` runs it."""
 
@@ -209,7 +234,14 @@ def _json_text(value: Any) -> str:
 
 _CLASSES: dict[str, type[_Object]] = {
     kind.type_name: kind
-    for kind in (TargetValue, ResultValue, ApplyResultValue, ResultSetValue, FutureValue)
+    for kind in (
+        TargetValue,
+        ResultValue,
+        ApplyResultValue,
+        ResultSetValue,
+        ResourceValue,
+        FutureValue,
+    )
 }
 
 
@@ -221,6 +253,7 @@ def _attributes(owner: type[_Object], names: str = "", /, **getters: Callable[[A
 _attributes(
     TargetValue,
     "config transport_config",
+    resources=lambda it: dict(it.resources),
     name=str,
     safe_name=str,
     uri=attrgetter("target.uri"),
@@ -231,7 +264,7 @@ _attributes(
     transport=attrgetter("target.transport"),
     protocol=attrgetter("target.transport"),
     options=attrgetter("transport_config"),
-    host=lambda it: it.option("host") or str(it),
+    host=lambda it: it.option("host") if it.target.is_remote else str(it),
     port=lambda it: it.option("port"),
     user=lambda it: it.option("user"),
     password=lambda it: it.transport_config.get("password"),
@@ -244,6 +277,8 @@ for _kind in (ResultValue, ApplyResultValue):
         sensitive=lambda it: it.value.get("_sensitive"),
     )
     _kind.methods.declare("[]", "Any, String")(lambda it, key: it.value.get(key))
+_attributes(ResourceValue, "target type title state desired_state events", reference=str)
+ResourceValue.methods.declare("[]", "Any, String[1]")(lambda it, key: it.state.get(key))
 _attributes(FutureValue, "id name state")
 _attributes(ApplyResultValue, report=lambda it: it.value.get("report"))
 _attributes(

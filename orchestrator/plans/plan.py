@@ -1,8 +1,9 @@
 """What every plan has, whichever language it is written in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,18 @@ from orchestrator.plans.errors import PlanError
 @dataclass(frozen=True)
 class PlanParameter:
     name: str
-    type: types.Type
+    # Late, so that a plan can be listed and shown before the modules of its types are installed.
+    find_type: Callable[[], types.Type]
+    type_text: str
     # The default as it is shown to people. A parameter without one is required.
     default_text: str | None = None
     description: str | None = None
+    # What JSON shows of the default, where that is data and not code.
+    default_data: Any = None
 
-    @property
-    def type_text(self) -> str:
-        """An alias goes by its name alone."""
-        return self.type.name if isinstance(self.type, types.Alias) else str(self.type)
+    @cached_property
+    def type(self) -> types.Type:
+        return self.find_type()
 
     @property
     def required(self) -> bool:
@@ -32,9 +36,16 @@ class PlanParameter:
 class Plan(ABC):
     name: str
     path: Path
-    description: str | None
+    summary: str | None = None
+    docstring: str | None
     private: bool
     parameters: list[PlanParameter]
+    # For whoever asks to see the plan.
+    warnings: Sequence[str] = ()
+
+    @property
+    def description(self) -> str | None:
+        return self.summary or self.docstring
 
     @abstractmethod
     def call(self, arguments: dict[str, Any]) -> Any:
@@ -48,13 +59,13 @@ class Plan(ABC):
             if name not in known
         ]
         for name, parameter in known.items():
-            value = arguments.get(name)
+            value, wanted = arguments.get(name), parameter.type
             if value is None and not parameter.required:
                 continue
             if name not in arguments:
                 problems.append(f"expects a value for parameter '{name}'")
-            elif not parameter.type.is_instance(value):
-                problems.append(f"parameter '{name}' {types.mismatch(parameter.type, value)}")
+            elif not wanted.is_instance(value):
+                problems.append(f"parameter '{name}' {types.mismatch(wanted, value)}")
         if problems:
             lines = (f"{self.name}: {problem}" for problem in problems)
             raise PlanError("\n".join(lines), "bolt/validation-error")

@@ -1,6 +1,7 @@
 """A plan in the Puppet language, and what its leading comment says of it."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,16 @@ from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.lexer import Lexer
 from orchestrator.language.types.scalars import ANY
 from orchestrator.language.values import PuppetError
+from orchestrator.plans.errors import CODE_FAULT, faults_as
 from orchestrator.plans.plan import Plan, PlanParameter
 from orchestrator.plans.runtime import PlanRuntime
 
 _PARAMETER_TAG = re.compile(r"param\s+(?:\[.*?\]\s+)?\$?(\w+)\s*(.*)", re.DOTALL)
+_TEXT_OR_COMMENT = re.compile(
+    r"""(?P<text>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|/(?!\*)(?:\\.|[^/\\\n])*/)"""
+    r"|[ \t]*#[^\n]*|/\*.*?\*/",
+    re.DOTALL,
+)
 
 
 class PuppetPlan(Plan):
@@ -26,21 +33,31 @@ class PuppetPlan(Plan):
         prose, *tags = re.split(r"(?m)^@", _comment_above(definition))
         tags = [" ".join(tag.split()) for tag in tags]
         summaries = [tag.removeprefix("summary ") for tag in tags if tag.startswith("summary ")]
-        self.description = "\n\n".join([*summaries, prose.strip()]).strip() or None
+        self.summary = " ".join(summaries) or None
+        self.docstring = prose.strip() or None
         self.private = "api private" in tags or "private true" in tags
         described = {found[1]: found[2] for found in map(_PARAMETER_TAG.match, tags) if found}
-        defaults = _default_texts(definition)
+        written = _written_parameters(definition)
         self.parameters = [
             PlanParameter(
                 each.name,
-                _type_of(each, runtime),
-                defaults.get(each.name),
+                partial(_type_of, each, runtime),
+                *written[each.name],
                 described.get(each.name) or None,
             )
             for each in definition.parameters
         ]
+        self.warnings = [
+            f"{path}: the comment describes the parameter '{each}', which {name} does not have"
+            for each in described
+            if each not in written
+        ]
 
     def call(self, arguments: dict[str, Any]) -> Any:
+        with faults_as(CODE_FAULT):
+            return self._evaluate(arguments)
+
+    def _evaluate(self, arguments: dict[str, Any]) -> Any:
         definition, scope = self._definition, self._runtime.scope()
         try:
             bind_by_name(self.name, definition.parameters, arguments, scope)
@@ -64,7 +81,8 @@ def _only_plan(program: nodes.Program | None, name: str, path: Path) -> nodes.De
 
 
 def _type_of(parameter: nodes.Parameter, runtime: PlanRuntime) -> types.Type:
-    found: types.Type = evaluate(parameter.type, runtime.scope()) if parameter.type else ANY
+    with faults_as(CODE_FAULT):
+        found: types.Type = evaluate(parameter.type, runtime.scope()) if parameter.type else ANY
     return found
 
 
@@ -78,20 +96,31 @@ def _comment_above(definition: nodes.Definition) -> str:
     return "\n".join(reversed(lines))
 
 
-def _default_texts(definition: nodes.Definition) -> dict[str, str]:
-    """Each default as it is written: from its `=` to the `,` or `)` that ends it."""
+def _written_parameters(definition: nodes.Definition) -> dict[str, tuple[str, str | None]]:
+    """Each parameter's type and default as they are written, without comments."""
+    if not definition.parameters:
+        return {}
     source = definition.token.source
-    names = {each.token.offset: each.name for each in definition.parameters if each.default}
-    tokens = Lexer(source).manifest() if names else []
-    texts = {}
-    for index, token in enumerate(tokens):
-        if token.offset not in names:
-            continue
-        depth = 0
-        for end in tokens[index + 2 :]:
-            if not depth and end.kind in (",", ")"):
+    tokens = [each for each in Lexer(source).manifest() if each.offset > definition.token.offset]
+    names = {each.token.offset: each.name for each in definition.parameters}
+
+    def text(start: int, end: int) -> str:
+        whole = source.text[tokens[start].offset : tokens[end].offset]
+        return _TEXT_OR_COMMENT.sub(lambda found: found["text"] or "", whole).strip()
+
+    written: dict[str, tuple[str, str | None]] = {}
+    start, name_at, depth = 2, 0, 0  # After the plan's name and the opening bracket.
+    for index, token in enumerate(tokens[start:], start):
+        if token.offset in names:
+            name_at = index
+        elif not depth and token.kind in (",", ")"):
+            default = text(name_at + 2, index) if index > name_at + 2 else None
+            kind = " ".join(text(start, name_at).split()) or "Any"
+            written[names[tokens[name_at].offset]] = kind, default
+            if len(written) == len(names):
                 break
-            depth += end.kind in ("(", "GROUP", "[", "LIST", "{")
-            depth -= end.kind in (")", "]", "}")
-        texts[names[token.offset]] = source.text[tokens[index + 2].offset : end.offset].strip()
-    return texts
+            start = index + 1
+        else:
+            depth += token.kind in ("(", "GROUP", "[", "LIST", "{")
+            depth -= token.kind in (")", "]", "}")
+    return written

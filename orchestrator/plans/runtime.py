@@ -28,10 +28,11 @@ from orchestrator.language.modules import Modules
 from orchestrator.language.secret_flow import remember
 from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
-from orchestrator.plans.errors import PlanError
+from orchestrator.plans.errors import CODE_FAULT, PlanError, faults_as
 from orchestrator.plans.futures import Futures
 from orchestrator.plans.hiding import hidden_value
 from orchestrator.plans.plan import Plan
+from orchestrator.plans.rubies import Rubies
 from orchestrator.plans.targets import PlanTargets
 from orchestrator.project.settings import Project
 from orchestrator.runtime.own_ruby import find_ruby
@@ -44,7 +45,6 @@ RUN_AS: ContextVar[str | None] = ContextVar("run_as", default=None)
 QUIET: ContextVar[bool] = ContextVar("quiet", default=False)
 _DEPTH = ContextVar("depth", default=0)
 _DEEPEST = 50
-_NOT_BUNDLED = ("puppet_agent", "puppet_connect", "puppetdb_fact", "secure_env_vars", "terraform")
 _LEVELS = {"warning": "warn", "err": "error", "alert": "fatal", "emerg": "fatal", "crit": "fatal"}
 # A misspelt variable must not become an empty string in a command that runs as root.
 _SETTINGS = EvaluationSettings(errors=GAPS | {Code.UNKNOWN_VARIABLE})
@@ -82,6 +82,8 @@ class Performer(Protocol):
 
     def sleep(self, seconds: float) -> None: ...
 
+    def controller_facts(self) -> dict[str, Any]: ...
+
 
 LoadPlan = Callable[["PlanRuntime", str, Path], Plan]
 
@@ -116,8 +118,16 @@ class PlanRuntime:
         self._load_plan = load_plan
         self._plans: dict[str, Plan] = {}
         self.futures = Futures()
+        self.evaluator.ruby = self._rubies = Rubies(self._codebase.further_ruby, self.futures)
+        self._warned: set[str] = set()
+
+    def warn_once(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self.executor.say("warn", text)
 
     def close(self) -> None:
+        self._rubies.close()
         self._codebase.close()
 
     def _tell(self, message: CompileMessage) -> None:
@@ -143,12 +153,12 @@ class PlanRuntime:
         if name not in self._plans:
             if name not in self.paths:
                 hint = suggest(name, self.paths) or "'orch plan show' lists the plans."
-                if name.partition("::")[0] in _NOT_BUNDLED:
-                    hint = "Bolt comes with its module, and orch does not."
+                hint = self.modules.advice_on("plan", name) or hint
                 raise PlanError(
                     f"Could not find a plan named '{name}'. {hint}", "bolt/unknown-plan"
                 )
-            self._plans[name] = self._load_plan(self, name, self.paths[name])
+            with faults_as(CODE_FAULT):
+                self._plans[name] = self._load_plan(self, name, self.paths[name])
         return self._plans[name]
 
     def run(self, plan: Plan, arguments: Mapping[str, Any]) -> Any:

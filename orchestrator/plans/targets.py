@@ -14,6 +14,7 @@ from orchestrator.language.values.marks import marked
 from orchestrator.plans.data import to_data
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.objects import TargetValue
+from orchestrator.project.references import with_secrets_marked
 from orchestrator.secrecy import Secrets
 from orchestrator.yamlfiles import parse_yaml
 
@@ -56,7 +57,7 @@ class PlanTargets:
         """What the inventory says now, without what the plan has set."""
         inventory = self._inventory
         members = inventory.members([text], ())
-        targets, warnings = inventory.select([text])
+        targets, warnings = inventory.select([text], needs_host=False)
         for warning in warnings:
             self._warn(warning)
         values = []
@@ -132,6 +133,17 @@ class PlanTargets:
                 member.holders.append(tree.root)
                 tree.root.own_members.append(member)
 
+    def resolve_references(self, data: Any) -> Any:
+        """`data` with each plugin's answer in the place of its reference."""
+        try:
+            holder = parse_yaml(_as_json([data]), "resolve_references")
+            settled = self._inventory.plugins.settle(holder, 0)
+        except InputError as error:
+            raise PlanError(str(error), error.kind) from None
+        answer = with_secrets_marked(settled, holder.sources[0])
+        remember(answer, self._secrets)
+        return answer
+
     def _group(self, name: str) -> Group:
         if name not in self._inventory.tree.groups:
             raise PlanError(f"The group '{name}' is not in the inventory", _INVENTORY_ERROR)
@@ -153,9 +165,12 @@ class PlanTargets:
         )
 
 
+def _as_json(value: Any) -> str:
+    return json.dumps(to_data(value, reveal=True), ensure_ascii=False)
+
+
 def _parse_entry(entry: dict[str, Any], origin: str) -> Member:
-    text = json.dumps({"targets": [to_data(entry, reveal=True)]}, ensure_ascii=False)
-    tree = Tree(parse_yaml(text, origin), origin)
+    tree = Tree(parse_yaml(_as_json({"targets": [entry]}), origin), origin)
     if tree.warnings:
         raise InputError("\n".join(tree.warnings))
     (member,) = tree.members.values()

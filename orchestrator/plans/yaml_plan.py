@@ -5,6 +5,8 @@ So there is one evaluator and one set of functions, and the whole file is checke
 
 import json
 import re
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from orchestrator.language import types
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import Sensitive
 from orchestrator.plans.data import to_data
+from orchestrator.plans.errors import faults_as
 from orchestrator.plans.plan import Plan, PlanParameter
 from orchestrator.plans.runtime import PlanRuntime
 from orchestrator.plans.yaml_steps import check_keys, translate_step
@@ -29,6 +32,11 @@ class YamlPlan(Plan):
         self.name, self.path, self._runtime = name, path, runtime
         text = read_text(path)
         document = parse_yaml(text, str(path))
+        with faults_as("bolt/invalid-plan"):
+            self._read(document, text)
+
+    def _read(self, document: Any, text: str) -> None:
+        path = self.path
         if not isinstance(document, YamlMap):
             raise InputError(
                 f"a plan must be a map with 'steps', but this is {describe(document)}",
@@ -36,12 +44,12 @@ class YamlPlan(Plan):
             )
         check_keys(document, _KEYS, "a plan")
         self._misread = list(misread_numbers(document))
-        self.description = _optional(document, "description", str, "text")
+        self.docstring = _optional(document, "description", str, "text")
         self.private = bool(_optional(document, "private", bool, "true or false"))
         translator = Translator(str(path), text)
         declared = _optional(document, "parameters", YamlMap, "a map") or YamlMap(document.position)
-        self._defaults: dict[str, Any] = {}
-        self.parameters = [self._parameter(declared, key, translator, runtime) for key in declared]
+        self._defaults: dict[str, Callable[[], Any]] = {}
+        self.parameters = [self._parameter(declared, key, translator) for key in declared]
         steps = _optional(document, "steps", YamlList, "a list")
         if steps is None:
             raise InputError("a plan needs a list of 'steps'", document.position)
@@ -55,13 +63,12 @@ class YamlPlan(Plan):
         while self._misread:
             self._runtime.executor.say("warn", self._misread.pop(0))
         defaults = {
-            name: value for name, value in self._defaults.items() if arguments.get(name) is None
+            name: find() for name, find in self._defaults.items() if arguments.get(name) is None
         }
-        return self._runtime.evaluate(self._body, arguments | defaults)
+        with faults_as("bolt/evaluation-error"):
+            return self._runtime.evaluate(self._body, arguments | defaults)
 
-    def _parameter(
-        self, declared: YamlMap, name: Any, translator: Translator, runtime: PlanRuntime
-    ) -> PlanParameter:
+    def _parameter(self, declared: YamlMap, name: Any, translator: Translator) -> PlanParameter:
         position = declared.key_sources[name].position
         _check_name(name, position)
         entry = _optional(declared, name, YamlMap, "a map") or YamlMap(position)
@@ -70,24 +77,35 @@ class YamlPlan(Plan):
         written = _optional(entry, "type", str, "text") or "Any"
         if "type" in entry:
             position = entry.sources["type"].position
-        wanted = runtime.evaluate(translator.parse(written, position), {})
-        if not isinstance(wanted, types.Type):
-            hint = "A type looks like String or Array[Integer]."
-            raise InputError(f"'{written}' is not a type", position, hint=hint)
+        code, default = translator.parse(written, position), plain(entry.get("default"))
+
+        @cache
+        def resolve() -> tuple[types.Type, Any]:
+            """The type, and the default as a value of it."""
+            with faults_as("bolt/invalid-plan"):
+                wanted = self._runtime.evaluate(code, {})
+                if not isinstance(wanted, types.Type):
+                    hint = "A type looks like String or Array[Integer]."
+                    raise InputError(f"'{written}' is not a type", position, hint=hint)
+                # A default of `null` makes a parameter of any type optional.
+                for value in (default, Sensitive(default)):
+                    if value is None or wanted.is_instance(value):
+                        return wanted, value
+                message = f"the default of '{name}' {types.mismatch(wanted, default)}"
+                raise InputError(message, entry.sources["default"].position)
+
+        try:
+            data = to_data(resolve()[1])
+        except InputError as error:
+            if not error.message.startswith("Could not find type"):
+                raise
+            # Its module may yet be installed. Until then, the default may be a secret.
+            data = None if default is None else to_data(Sensitive(default))
         if "default" not in entry:
-            return PlanParameter(name, wanted, None, description)
-        default = plain(entry["default"])
-        if not wanted.is_instance(default) and wanted.is_instance(Sensitive(default)):
-            default = Sensitive(default)
-        # A default of `null` makes a parameter of any type optional.
-        if default is not None and not wanted.is_instance(default):
-            raise InputError(
-                f"the default of '{name}' {types.mismatch(wanted, default)}",
-                entry.sources["default"].position,
-            )
-        self._defaults[name] = default
-        shown = json.dumps(to_data(default), ensure_ascii=False)
-        return PlanParameter(name, wanted, shown, description)
+            return PlanParameter(name, lambda: resolve()[0], written, None, description)
+        self._defaults[name] = lambda: resolve()[1]
+        shown = json.dumps(data, ensure_ascii=False)
+        return PlanParameter(name, lambda: resolve()[0], written, shown, description, data)
 
 
 def _optional(entry: YamlMap, key: str, shape: type, wording: str) -> Any:

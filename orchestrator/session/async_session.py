@@ -125,7 +125,7 @@ class AsyncSession(SessionCore):
                     "--shard splits only what --targets or --rerun selects",
                     hint="Give the plan its targets with --targets, not as a parameter.",
                 )
-            targets = self.select(**flags) if is_selecting else None
+            targets = self.select_from_words((), flags, for_plan=True) if is_selecting else None
             inventory = self.open_inventory(flags, to_change=True)
             project = replace(self.project_for(flags), stream=bool(flags.get("stream")))
             return PlanRun(
@@ -182,7 +182,9 @@ class AsyncSession(SessionCore):
     async def lookup(
         self,
         key: str,
+        variables: Mapping[str, Any] | None = None,
         *,
+        plan_hierarchy: bool = False,
         facts: SavedFacts | None = None,
         node: str | None = None,
         merge: Literal["first", "unique", "hash", "deep"] | None = None,
@@ -190,26 +192,33 @@ class AsyncSession(SessionCore):
         show_sensitive: bool = False,
         **flags: Unpack[Flags],
     ) -> Results[Result]:
-        """A key's value in Hiera, for each target or for saved facts."""
+        """A key's value in Hiera, for each target, for saved facts or for a plan."""
         from orchestrator.actions.lookup import HieraQuery, LookUp
         from orchestrator.actions.project_code import all_module_facts, code_paths, ruby_facts
         from orchestrator.session.catalogs import classified_profile, saved_profile
 
-        given = self._with_defaults(flags) if facts is None else checked_flags(flags)
-        if ("targets" in given or "rerun" in given) == (facts is not None):
-            raise InputError("give either --targets or --facts")
-        if facts is not None and "shard" in given:
-            raise InputError("--shard splits --targets, and cannot go with --facts")
+        is_offline = facts is not None or plan_hierarchy
+        given = checked_flags(flags) if is_offline else self._with_defaults(flags)
+        is_selecting = "targets" in given or "rerun" in given
+        if is_selecting + (facts is not None) + plan_hierarchy != 1:
+            raise InputError("give either --targets or --facts, or else --plan-hierarchy")
+        if "shard" in given and not is_selecting:
+            other = "--plan-hierarchy" if plan_hierarchy else "--facts"
+            raise InputError(f"--shard splits --targets, and cannot go with {other}")
+        values = variables or {}
         view = self.view(flags)
         with contextlib.ExitStack() as queries:
 
             def query(project: "Project") -> HieraQuery:
-                paths = code_paths(project)
-                return queries.enter_context(HieraQuery(paths, key, merge, explain, show_sensitive))
+                made = HieraQuery(code_paths(project), key, merge, explain, show_sensitive, values)
+                return queries.enter_context(made)
 
             def look_up(project: "Project") -> Action:
                 return LookUp(query(project), all_module_facts(project), ruby_facts(project), node)
 
+            if plan_hierarchy:
+                asked = await in_thread(lambda: query(view.in_environment(None)))
+                return Results([await in_thread(lambda: asked.result_for(None, self.warn))])
             if facts is None:
                 return await self._perform(
                     flags, lambda _, targets: view.classified(targets, look_up, node=node)

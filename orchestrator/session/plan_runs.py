@@ -138,6 +138,8 @@ def _typed(plan: Plan, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _failed(name: str, error: OrchError, seconds: float) -> PlanResult:
     data, message = error_data(error), str(error)
+    if isinstance(error, PlanError) and error.summary:
+        message = error.summary
     if isinstance(error, PlanError) and error.position:
         message += f"\n  at {error.position}"
     outcome = Outcome.INTERRUPTED if isinstance(error, InterruptedCallError) else Outcome.FAILED

@@ -7,7 +7,7 @@ connections live, and returns when the step has ended on every target.
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import trio
 
@@ -17,13 +17,16 @@ from orchestrator.fleet.fanout import OpenShell
 from orchestrator.fleet.result import Result
 from orchestrator.fleet.rollout import Rollout
 from orchestrator.inventory.target import Target
+from orchestrator.inventory.transport_config import NoHostError
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.runtime import QUIET
 from orchestrator.session.events import Ask, Message, Question
-from orchestrator.session.operation import Operation
+from orchestrator.session.operation import Operation, perform_alone
 from orchestrator.session.other_user import OtherUser
 from orchestrator.session.plan_record import PlanRecord
 from transports.base import Shell
 from transports.errors import TransportError
+from transports.options import LocalOptions
 
 _Value = TypeVar("_Value")
 # A last try to connect gets this long, even if the time to wait is over.
@@ -88,6 +91,20 @@ class PlanSteps:
     def sleep(self, seconds: float) -> None:
         self._on_loop(partial(trio.sleep, max(0, seconds)))
 
+    def controller_facts(self) -> dict[str, Any]:
+        return self._own_facts
+
+    @cached_property
+    def _own_facts(self) -> dict[str, Any]:
+        from orchestrator.actions.facts import GatherFacts
+        from orchestrator.facts.external import read_module_facts
+
+        controller = Target("localhost", "local", LocalOptions())
+        result = perform_alone(GatherFacts(read_module_facts([])), controller)
+        if result.error:
+            raise PlanError(f"Cannot gather the controller's facts: {result.error}")
+        return result.data
+
     def _step(
         self,
         action: Action,
@@ -107,7 +124,9 @@ class PlanSteps:
                 self._record.step(action, distinct),
                 label=description,
                 quiet=quiet,
-                open_shell=open_shell,
+                open_shell=partial(
+                    _open_if_addressed, open_shell or self._operation.connections.lend
+                ),
                 by_the_flags=by_the_flags,
             )
             return list(results)
@@ -169,6 +188,14 @@ class PlanSteps:
         if not returned:
             raise _Stopped
         return returned[0]
+
+
+def _open_if_addressed(
+    open_shell: OpenShell, target: Target
+) -> contextlib.AbstractAsyncContextManager[Shell]:
+    if target.lacks_host:
+        raise NoHostError(target.name, target.transport)
+    return open_shell(target)
 
 
 class _Arrive(Action):

@@ -1,6 +1,6 @@
 """What inventory plugins need from the layers above the inventory: the user, and tasks."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from orchestrator.errors import OrchError
@@ -17,6 +17,12 @@ class LocalController:
 
     def ask(self, message: str) -> str | None:
         return self._ask(Question(f"{message}: ", secret=True, asker="inventory"))
+
+    def parameters_of(self, task: str) -> Collection[str] | None:
+        from orchestrator.actions.project_code import project_modules
+        from orchestrator.actions.task.finding import find_task
+
+        return find_task(project_modules(self._project), task).metadata.parameters
 
     def run_task(
         self, name: str, parameters: Mapping[str, Any], settings: Mapping[str, Any]

@@ -79,7 +79,9 @@ class Workspace:
         """The targets that `targets` or `rerun` names, less those outside `shard`."""
         return self.select_from_words((), self._with_defaults(flags))
 
-    def select_from_words(self, stray_arguments: Sequence[str], flags: Flags) -> list[Target]:
+    def select_from_words(
+        self, stray_arguments: Sequence[str], flags: Flags, *, for_plan: bool = False
+    ) -> list[Target]:
         """`stray_arguments` are words that a shell may have made of an unquoted selector."""
         flags = self._with_defaults(flags)
         if "targets" in flags and "rerun" in flags:
@@ -92,7 +94,7 @@ class Workspace:
             inventory = self.open_inventory(flags)
             try:
                 members = inventory.narrow(self._members(inventory, flags, stray_arguments), shard)
-                return [inventory.target(member) for member in members]
+                return [inventory.target(member, needs_host=not for_plan) for member in members]
             finally:
                 # Also after an error: an ignored key is often why nothing matches.
                 for warning in inventory.take_warnings():
@@ -161,7 +163,7 @@ class Workspace:
         if name is None:
             warn_of_absent_modules(self.project, self.warn)
             return plan_listing.list_plans(self.project, filter, self.warn)
-        return plan_listing.describe_plan(self.project, name)[0]
+        return plan_listing.describe_plan(self.project, name, self.warn)[0]
 
     def history(
         self, run: int | str | None = None, *, limit: int = 20, all_projects: bool = False

@@ -9,7 +9,7 @@ $LOAD_PATH << File.join(__dir__, 'shims')
 
 require 'json'
 require 'puppet'
-%w[channel plain logs setup cloud facts deferred catalog freshness suitability harness transaction].each do |name|
+%w[channel plain logs setup cloud facts listing deferred catalog freshness suitability harness transaction].each do |name|
   require_relative name
 end
 
@@ -29,6 +29,10 @@ module Orch
 
     def facts(request)
       Facts.resolve(request['names'])
+    end
+
+    def resources(request)
+      Logs.guarded { Listing.of(request['wanted']) }
     end
 
     def prepare(request)

@@ -31,6 +31,7 @@ class Server:
             "greet": lambda _: channel.send({"event": "done"}),
             "facts": self._gather_facts,
             "ruby_facts": self._resolve_ruby_facts,
+            "resources": self._list_resources,
             "apply": self._apply,
             "clean": self._clean,
         }
@@ -55,6 +56,10 @@ class Server:
     def _resolve_ruby_facts(self, request: Dict[str, Any]) -> None:
         self._add_modules(b"".join(self._channel.receive_chunks()))
         _ruby_module("facts").resolve(request, self._helper(request), self._channel)
+
+    def _list_resources(self, request: Dict[str, Any]) -> None:
+        self._add_modules(b"".join(self._channel.receive_chunks()))
+        _ruby_module("listing").list_resources(request, self._helper(request), self._channel)
 
     def _clean(self, request: Dict[str, Any]) -> None:
         self._add_modules(b"".join(self._channel.receive_chunks()))

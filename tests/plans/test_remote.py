@@ -141,3 +141,19 @@ def test_every_kind_of_step_over_winrm(orch, run, windows_host):
         """,
     )
     assert value == ["hi", 4, "text windows"]
+
+
+def test_resources_are_read_without_their_passwords(run, shared_host, portable_runtime):
+    shared_host.add_user("reader", password="hunter2")
+    found, unknown = run(
+        shared_host,
+        """
+        return [get_resources($targets, [User, File['/tmp']])[0]['resources'],
+                catch_errors() || { get_resources($targets, 'zpool') }]
+        """,
+    )
+    state = {(each["type"], each["title"]): each["parameters"] for each in found}
+    assert state["User", "reader"]["home"] == "/home/reader"
+    assert state["User", "reader"]["password"] == "[redacted]"
+    assert state["File", "/tmp"]["ensure"] == "directory"
+    assert "puppetlabs/zfs_core" in unknown["details"]["result_set"][0]["value"]["_error"]["msg"]

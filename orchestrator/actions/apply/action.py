@@ -22,6 +22,7 @@ from orchestrator.actions.runner.protocol import (
     StepDone,
 )
 from orchestrator.actions.runner.session import RunnerSession, open_runner
+from orchestrator.bundled import with_advice_on_type
 from orchestrator.catalog.steps import Steps
 from orchestrator.compile.pool import CompilePool
 from orchestrator.compile.request import CompileRequest, HostProfile, Recipe
@@ -66,6 +67,7 @@ class Apply(Action):
         self.is_preview = settings.noop
         self.result_type = BoltApplyResult if settings.as_bolt else RunResult
         self._compiles = compiles
+        self._installed = modules.paths
         self._recipe = recipe
         self._settings = settings
         self._added_facts = added_facts or {}
@@ -102,7 +104,8 @@ class Apply(Action):
             except OrchError as error:
                 if error.kind in ("orch/locked", "orch/invalid-catalog"):
                     visit.changed_nothing()
-                raise OrchError(steps.secrets.text(error.message), kind=error.kind) from None
+                message = with_advice_on_type(error.message, self._installed)
+                raise OrchError(steps.secrets.text(message), kind=error.kind) from None
             finally:
                 for event in report.close():
                     visit.emit(*event)
@@ -122,6 +125,7 @@ class Apply(Action):
             return await self._compiles.compile(request, visit.clock_stopped)
 
         facts = deep_merge(facts, self._added_facts.get(visit.target.name, {}))
+        facts["clientnoop"] = self._settings.noop
         if self._settings.as_bolt:
             facts["bolt"] = True
         host = profile_of(visit.target, facts, runner.platform)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from orchestrator.actions.apply.report import describe_change
-from orchestrator.actions.results import RunResult
+from orchestrator.actions.results import RESOURCE_FAILURE, RunResult
 from orchestrator.fleet.result import Result
 
 
@@ -23,7 +23,8 @@ def _converted(result: Result) -> Result:
     if "summary" not in value:
         failure = result.error
         if failure and ("file" in failure.details or failure.kind == "orch/compile-error"):
-            failure = replace(failure, kind="bolt/apply-error")
+            message = f"Apply failed to compile for {result.target.name}: {failure.message}"
+            failure = replace(failure, kind="bolt/apply-error", message=message)
         return Result(result.target, "apply", None, {}, failure, result.may_have_changed)
     summary, entries = value["summary"], value["resources"]
     pending = summary["noop"] + summary["deferred"]
@@ -59,7 +60,14 @@ def _converted(result: Result) -> Result:
     )
     own = {name: value[name] for name in ("reboot_required", "owed_refreshes") if value.get(name)}
     data = {"report": report, "_output": output, **own}
-    return Result(result.target, "apply", None, data, result.error, result.may_have_changed)
+    failure = result.error
+    if failure and failure.kind == RESOURCE_FAILURE:
+        lines = [
+            f"Resources failed to apply for {result.target.name}",
+            *failure.message.split("\n"),
+        ]
+        failure = replace(failure, message="\n  ".join(lines))
+    return Result(result.target, "apply", None, data, failure, result.may_have_changed)
 
 
 def _metric(name: str, counts: dict[str, int]) -> dict[str, Any]:
@@ -79,6 +87,12 @@ def _resource_status(entry: dict[str, Any]) -> dict[str, Any]:
         }
         for change in entry["changes"]
     ]
+    if ref.startswith("Notify["):
+        for event, change in zip(events, entry["changes"], strict=True):
+            text = change.get("note")
+            event |= {"previous_value": "absent", "desired_value": text}
+            if not change.get("noop"):
+                event["message"] = f"defined 'message' as '{text}'"
     if status == "failed":
         unknown = dict.fromkeys(("property", "previous_value", "desired_value"))
         events.append({**unknown, "message": entry.get("message"), "status": "failure"})

@@ -49,6 +49,10 @@ class ResolvedFacts(_Message, tag="ruby_facts"):
     unavailable: dict[str, str] = {}  # why, for each that Puppet might have found
 
 
+class Listed(_Message, tag="resources"):
+    resources: list[dict[str, Any]]
+
+
 class RubyStarted(_Message, tag="ruby"):
     runtime: str
 
@@ -121,6 +125,7 @@ RunnerMessage = (
     Hello
     | Facts
     | ResolvedFacts
+    | Listed
     | RubyStarted
     | Need
     | Ping

@@ -50,8 +50,8 @@ class Task:
         return dict(pair for entry in entries for pair in self._expand(entry))
 
     def _expand(self, entry: str) -> Iterator[tuple[str, Path]]:
-        def refuse(why: str) -> InputError:
-            return InputError(f"'{entry}' in 'files' {why}", self.position, kind=INVALID)
+        def refuse(why: str, hint: str | None = None) -> InputError:
+            return InputError(f"'{entry}' in 'files' {why}", self.position, hint=hint, kind=INVALID)
 
         module, *parts = entry.removesuffix("/").split("/")
         if not parts or parts[0] not in _MOUNTS:
@@ -61,7 +61,8 @@ class Task:
         root = None if self.is_built_in else self.modules.paths.get(module)
         root = root or next((each for each in _BUILT_IN.iterdir() if each.name == module), None)
         if root is None:
-            raise refuse(f"needs the module '{module}', which is not on the module path")
+            why = f"needs the module '{module}', which is not on the module path"
+            raise refuse(why, self.modules.advice_on("module", module))
         path = root.joinpath(*parts)
         if not os.path.exists(path):
             raise refuse("does not exist")
@@ -81,7 +82,9 @@ def find_task(modules: Modules, name: str) -> Task:
                 return _load(_full_name(module, base), files, modules)
     raise InputError(
         f"Could not find a task named '{name}'",
-        hint=suggest(name, task_names(modules)) or "'orch task show' lists the tasks.",
+        hint=modules.advice_on("task", name)
+        or suggest(name, task_names(modules))
+        or "'orch task show' lists the tasks.",
         kind="bolt/unknown-task",
     )
 

@@ -87,7 +87,10 @@ def parameter_type(task: Task, name: str) -> Type:
     try:
         return _parse_type(task.modules, text)
     except PuppetError as error:
-        raise InputError(f"parameter '{name}': {error}", task.position, kind=INVALID) from None
+        named = re.findall(r"\w+::\w+", text)
+        hint = next(filter(None, (task.modules.advice_on("type", each) for each in named)), None)
+        message = f"parameter '{name}': {error}"
+        raise InputError(message, task.position, hint=hint, kind=INVALID) from None
 
 
 @lru_cache(maxsize=1024)

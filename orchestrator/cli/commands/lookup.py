@@ -24,6 +24,13 @@ class Strategy(enum.StrEnum):
 def lookup(
     options: SubjectOptions,
     key: Annotated[str, typer.Argument(metavar="KEY", help="Such as ntp::servers or users.0.")],
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME=VALUE]...", help="Variables.", show_default=False),
+    ] = None,
+    plan_hierarchy: Annotated[
+        bool, typer.Option("--plan-hierarchy", help="Look it up as a plan does, for no target.")
+    ] = False,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each file that was consulted.")
     ] = False,
@@ -42,20 +49,29 @@ def lookup(
     from orchestrator.cli.running import open_session, show_results, value_of
 
     console = open_session(options)
+    pairs = [word.partition("=") for word in words or ()]
+    stray = [name for name, equals, _ in pairs if not equals]
     call = partial(
         console.session.lookup,
         key,
+        {name: value for name, equals, value in pairs if equals},
+        plan_hierarchy=plan_hierarchy,
         facts=options.facts,
         node=options.node,
         merge=merge.value if merge else None,
         explain=explain,
         show_sensitive=show_sensitive,
-        targets=None if options.facts else console.select_if_given(),
+        targets=None if options.facts and not stray else console.select_if_given(stray),
     )
-    if not options.facts:
+    if not options.facts and not plan_hierarchy:
         return show_results(console, call, lambda result: _describe(result.data))
     results = value_of(console, call)
-    if console.json:
+    if console.json and plan_hierarchy and not explain:  # The bare value, as in Bolt.
+        if error := results[0].error:
+            console.screen.print_json({"kind": error.kind, "msg": error.message, "details": {}})
+        else:
+            console.screen.print_json(results[0].data["value"])
+    elif console.json:
         console.screen.out.write("".join(json_document(results)))
     else:
         console.screen.out.print(*_describe(results[0].data))

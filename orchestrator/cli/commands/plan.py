@@ -1,7 +1,6 @@
 """`orch plan`."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,11 +8,13 @@ import typer
 from orchestrator.cli import exits
 from orchestrator.cli.arguments.options import ApplyingOptions, ProjectOptions, with_options
 from orchestrator.cli.arguments.parameters import read_parameters
-from orchestrator.cli.output.screen import Line, Screen, to_json, two_columns
+from orchestrator.cli.output.screen import Line, two_columns, wrapped
 from orchestrator.errors import InputError
 
 if TYPE_CHECKING:
     from orchestrator import PlanResult
+
+_MOST_IN_USAGE = 6
 
 plan_app = typer.Typer(help="Run and list plans.")
 
@@ -36,15 +37,17 @@ def run(
 
     For example: orch plan run app::deploy version=1.4 -t web
     """
-    from orchestrator.cli.output.plan_steps import show_plan_event
+    from orchestrator.cli.output.plan_ending import failure_lines, success_lines
+    from orchestrator.cli.output.plan_steps import PlanWatch
     from orchestrator.cli.running import open_session, supervise
     from orchestrator.session.results import PlanInputError
 
     if params == "-" and "-" in (options.targets or ()):
         raise InputError("the parameters and the targets cannot both come from stdin")
     console = open_session(options)
-    targets = console.select_if_given()
-    console.session.open_inventory({})  # Its plugins may prompt, which comes before the display.
+    with console.errors_in_json():
+        targets = console.select_if_given(for_plan=True)
+        console.session.open_inventory({})  # Its plugins may prompt, before the display starts.
     call = partial(
         console.session.plan,
         name,
@@ -53,32 +56,22 @@ def run(
         allow_lockout=options.allow_lockout,
         show_sensitive=options.show_sensitive,
     )
-    present = partial(_present, console.screen, as_json=console.json)
-    watch = partial(show_plan_event, steps=not console.json, verbose=options.verbose)
+    watch = PlanWatch(steps=not console.json, verbose=options.verbose)
+
+    def present(result: "PlanResult") -> int:
+        if console.json:
+            console.screen.print_json(result.value)
+        elif result.error:
+            console.screen.err.print(*failure_lines(result.error, watch.failures_shown))
+        else:
+            console.screen.out.print(*success_lines(result))
+        return exits.SUCCESS if result.ok else exits.FAILURE
+
     try:
-        return supervise(console, call, present, owns_stdout=not console.json, watch=watch)
+        return supervise(console, call, present, owns_stdout=not console.json, watch=watch.show)
     except PlanInputError as error:
         present(error.result)
         return exits.WRONG_USAGE
-
-
-def _present(screen: Screen, result: "PlanResult", *, as_json: bool) -> int:
-    if as_json:
-        screen.print_json(result.value)
-    elif result.error:
-        message, *hints = result.error.message.split("\n")
-        screen.err.print(Line(f"Error: {message}", "red"), *map(Line, hints))
-        # A step's results have been shown with the step.
-        details = result.error.details
-        if details.keys() - {"file", "line", "column"} and "result_set" not in details:
-            screen.err.print(Line(to_json(details, indent=2)))
-    else:
-        screen.out.print(Line(f"Finished: plan {result.name} in {result.seconds:.2f} s"))
-        if result.value is None:
-            screen.out.print(Line("Plan completed successfully with no result", "green"))
-        else:
-            screen.print_json(result.value)
-    return exits.SUCCESS if result.ok else exits.FAILURE
 
 
 @plan_app.command()
@@ -101,29 +94,31 @@ def show(
 
     console = open_workspace(options)
     if console.json:
-        console.screen.print_json(console.session.plans(name, filter=containing))
+        with console.errors_in_json():
+            console.screen.print_json(console.session.plans(name, filter=containing))
     elif name is None:
         lines = two_columns(console.session.plans(filter=containing)["plans"])
         console.screen.out.print(*lines or [Line("No plans were found.")])
     else:
-        console.screen.out.print(*_as_lines(*describe_plan(console.session.project, name)))
+        session = console.session
+        _, plan = describe_plan(session.project, name, session.warn)
+        console.screen.out.print(*_as_lines(plan))
 
 
-def _as_lines(plan: dict[str, Any], path: Path) -> list[Line]:
-    parameters = plan["parameters"]
-    words = [
-        f"[{name}=VALUE]" if "default_value" in each else f"{name}=VALUE"
-        for name, each in parameters.items()
-    ]
-    lines = [Line(plan["name"], "bold")]
-    if plan["description"]:
-        lines.append(Line("  " + plan["description"].strip().replace("\n", "\n  ")))
-    lines += [Line("\nUsage", "bold"), Line(" ".join(["  orch plan run", plan["name"], *words]))]
-    if parameters:
+def _as_lines(plan: Any) -> list[Line]:
+    required = [f"{each.name}=VALUE" for each in plan.parameters if each.required]
+    optional = [f"[{each.name}=VALUE]" for each in plan.parameters if not each.required]
+    if len(optional) > _MOST_IN_USAGE:
+        optional = ["[NAME=VALUE]..."]
+    lines = [Line(plan.name, "bold")]
+    if about := "\n\n".join(filter(None, [plan.summary, plan.docstring])):
+        lines.append(wrapped(about, 2))
+    usage = " ".join(["orch plan run", plan.name, *required, *optional])
+    lines += [Line("\nUsage", "bold"), wrapped(usage, 2, hanging=4)]
+    if plan.parameters:
         lines.append(Line("\nParameters", "bold"))
-    for name, each in parameters.items():
-        lines.append(Line(f"  {name}  {each['type']}"))
-        default = each.get("default_value")
-        notes = (each.get("description"), default and f"Default: {default}")
-        lines += [Line("    " + note.strip().replace("\n", "\n    ")) for note in notes if note]
-    return [*lines, Line("\nFile", "bold"), Line(f"  {path}")]
+    for each in plan.parameters:
+        lines.append(wrapped(f"{each.name}  {each.type_text}", 2, hanging=6))
+        notes = (each.description, each.default_text and f"Default: {each.default_text}")
+        lines += [wrapped(note, 4) for note in notes if note]
+    return [*lines, Line("\nFile", "bold"), Line(f"  {plan.path}")]

@@ -8,7 +8,7 @@ import typer
 from orchestrator.cli.arguments.options import FleetOptions, ProjectOptions, with_options
 from orchestrator.cli.arguments.parameters import read_parameters
 from orchestrator.cli.arguments.programs import MaxOutputOption
-from orchestrator.cli.output.screen import Line, to_json, two_columns
+from orchestrator.cli.output.screen import Line, to_json, two_columns, wrapped
 from orchestrator.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,15 +45,16 @@ def run_task(
     if params == "-" and "-" in (options.targets or ()):
         raise InputError("the parameters and the targets cannot both come from stdin")
     console = open_session(options)
-    targets = console.select([word for word in words if "=" not in word])
-    parameters = read_parameters(words, params)
-    return show_results(
-        console,
-        lambda: console.session.task(
-            name, parameters, noop=noop, max_output=max_output, targets=targets
-        ),
-        _describe_data if console.stream else _describe,
-    )
+    with console.errors_in_json(among_items=True):
+        targets = console.select([word for word in words if "=" not in word])
+        parameters = read_parameters(words, params)
+        return show_results(
+            console,
+            lambda: console.session.task(
+                name, parameters, noop=noop, max_output=max_output, targets=targets
+            ),
+            _describe_data if console.stream else _describe,
+        )
 
 
 def _describe(result: "TaskResult") -> list[Line]:
@@ -89,7 +90,8 @@ def show_task(
     console = open_workspace(options)
     out, session = console.screen.out, console.session
     if console.json:
-        out.print(Line(to_json(session.tasks(name, filter=filter_text))))
+        with console.errors_in_json():
+            out.print(Line(to_json(session.tasks(name, filter=filter_text))))
     elif name is None:
         out.print(*two_columns(session.tasks(filter=filter_text)["tasks"]))
     else:
@@ -105,14 +107,15 @@ def _details(task: dict[str, Any], optional: set[str]) -> list[Line]:
         secret = " (sensitive)" if parameter.get("sensitive") else ""
         entries.append(Line(f"  {name}  {parameter.get('type') or 'Data'}{secret}", "bold"))
         if parameter.get("description"):
-            entries.append(Line(f"    {parameter['description']}"))
+            entries.append(wrapped(parameter["description"], 4))
         if (default := parameter.get("default")) is not None:
             entries.append(Line(f"    Default: {default if secret else to_json(default)}"))
     usage.append("[--noop] -t TARGETS" if metadata.get("supports_noop") else "-t TARGETS")
     return [
         Line(task["name"], "bold"),
-        *([Line(f"  {metadata['description']}")] if metadata.get("description") else []),
-        Line(f"\nUsage\n  {' '.join(usage)}"),
+        *([wrapped(metadata["description"], 2)] if metadata.get("description") else []),
+        Line("\nUsage"),
+        wrapped(" ".join(usage), 2, hanging=4),
         *([Line("\nParameters"), *entries] if entries else []),
         Line(f"\nModule\n  {task['module_dir']}"),
     ]

@@ -17,13 +17,19 @@ class _Handler(logging.Handler):
         self._screen = screen
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self._outlet.error:
+        is_on_screen = self._outlet is self._screen.err
+        if self._outlet.error or (is_on_screen and hasattr(record, "only_to_file")):
             return
         when = datetime.fromtimestamp(record.created).astimezone()
         text = record.getMessage().replace("\n", "\\n")
         self._outlet.print(Line(f"{when.isoformat(timespec='milliseconds')} {text}", "dim"))
         if error := self._outlet.error:
             self._screen.warn(f"cannot write the log: {error}")
+
+
+def log_to_file(text: str) -> None:
+    """For what the screen shows in its own way."""
+    logging.getLogger("orch").info("%s", text, extra={"only_to_file": True})
 
 
 def start_logging(screen: Screen, *, verbose: bool, file: Path | None) -> None:

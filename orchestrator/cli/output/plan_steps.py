@@ -13,31 +13,43 @@ from orchestrator import (
     TaskResult,
 )
 from orchestrator.cli.output.live import LiveDisplay
+from orchestrator.cli.output.logs import log_to_file
+from orchestrator.cli.output.plan_ending import FailureKey, failure_key
 from orchestrator.cli.output.results import folded_blocks
 from orchestrator.cli.output.screen import Line, counted, to_json
 from orchestrator.folding import fold_names
 
 
-def show_plan_event(event: Event, display: LiveDisplay, *, steps: bool, verbose: bool) -> bool:
-    """True if nothing more is to be shown of it. Without `steps`, only messages are."""
-    match event:
-        case Message(level="message" | "verbose"):
-            if verbose or event.level == "message":
-                display.show(Line(event.text))
-            return True
-        case PlanStarted() if steps:
-            display.show(Line(f"Starting: plan {event.name}"))
-        case StepStarted(quiet=False) if steps:
-            names = ", ".join(fold_names(target.name for target in event.targets))
-            display.show(Line(f"Starting: {event.label} on {names}"))
-        case StepFinished(step=StepStarted(quiet=False), results=results) if steps:
-            failed = results.failed
-            ending = f"with {counted(len(failed), 'failure')} in {results.seconds:.2f} s"
-            display.show(
-                *folded_blocks(results if verbose else failed, _describe),
-                Line(f"Finished: {event.step.label} {ending}", "red" if failed else ""),
-            )
-    return False
+class PlanWatch:
+    def __init__(self, *, steps: bool, verbose: bool) -> None:
+        """Without `steps`, only messages are shown."""
+        self._steps = steps
+        self._verbose = verbose
+        # So that the plan's ending need not repeat them.
+        self.failures_shown: set[FailureKey] = set()
+
+    def show(self, event: Event, display: LiveDisplay) -> bool:
+        """True if nothing more is to be shown of it."""
+        match event:
+            case Message(level="message" | "verbose"):
+                log_to_file(f"{event.level}: {event.text}")
+                if self._verbose or event.level == "message":
+                    display.show(Line(event.text))
+                return True
+            case PlanStarted() if self._steps:
+                display.show(Line(f"Starting: plan {event.name}"))
+            case StepStarted(quiet=False) if self._steps:
+                names = ", ".join(fold_names(target.name for target in event.targets))
+                display.show(Line(f"Starting: {event.label} on {names}"))
+            case StepFinished(step=StepStarted(quiet=False), results=results) if self._steps:
+                failed = results.failed
+                self.failures_shown.update(failure_key(each.to_json()) for each in failed)
+                ending = f"with {counted(len(failed), 'failure')} in {results.seconds:.2f} s"
+                display.show(
+                    *folded_blocks(results if self._verbose else failed, _describe),
+                    Line(f"Finished: {event.step.label} {ending}", "red" if failed else ""),
+                )
+        return False
 
 
 @singledispatch

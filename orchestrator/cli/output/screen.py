@@ -4,6 +4,7 @@ import json
 import os
 import re
 import select
+import textwrap
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ _CONTROLS = {
     if chr(code) not in "\t\n"
 }
 _ANY_CONTROL = re.compile(f"[{''.join(map(chr, _CONTROLS))}]")
+_WIDTH = 100
 
 
 class Line(NamedTuple):
@@ -28,11 +30,25 @@ def counted(number: int, noun: str) -> str:
 
 
 def two_columns(rows: list[list[Any]]) -> list[Line]:
-    """Names, each with its description on the same line."""
+    """Names, each with as much of its description as fits on the same line."""
     width = max((len(name) for name, _ in rows), default=0)
+    room = max(_WIDTH - width - 2, _WIDTH // 3)
     return [
-        Line(f"{name:{width}}  {' '.join((about or '').split())}".rstrip()) for name, about in rows
+        Line(f"{name:{width}}  {textwrap.shorten(about or '', room, placeholder=' ...')}".rstrip())
+        for name, about in rows
     ]
+
+
+def wrapped(text: str, indent: int, *, hanging: int = 0) -> Line:
+    """Long lines are broken between words, and the author's own line breaks stay."""
+    lines = []
+    for line in text.strip().split("\n"):
+        margin = " " * (indent + len(line) - len(line.lstrip()))
+        wrapper = textwrap.TextWrapper(
+            _WIDTH, margin, margin + " " * hanging, break_long_words=False, break_on_hyphens=False
+        )
+        lines.append(wrapper.fill(line.strip()))
+    return Line("\n".join(lines))
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,6 @@
 """One use of a plugin, and what plugins need from the layers above the inventory."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -8,12 +8,16 @@ from orchestrator.errors import InputError, Position, suggest
 from orchestrator.project.settings import Project
 from orchestrator.yamlfiles import describe
 
+WRONG_KEYS = "bolt/validation-error"
 _KINDS = {str: "text", int: "a whole number", bool: "true or false", dict: "a map", list: "a list"}
 
 
 class Controller(Protocol):
     def ask(self, message: str) -> str | None:
         """A line from the user, without echo; None if there is nobody to ask."""
+
+    def parameters_of(self, task: str) -> Collection[str] | None:
+        """The names that a task declares; None if it takes any. It may raise OrchError."""
 
     def run_task(
         self, name: str, parameters: Mapping[str, Any], settings: Mapping[str, Any]
@@ -34,9 +38,11 @@ class Call:
     project: Project
     controller: Controller | None
 
-    def error(self, problem: str, hint: str | None = None) -> InputError:
+    def error(
+        self, problem: str, hint: str | None = None, kind: str = "bolt/plugin-error"
+    ) -> InputError:
         message = f"the plugin '{self.plugin}' {problem}"
-        return InputError(message, self.position, hint=hint, kind="orch/plugin-error")
+        return InputError(message, self.position, hint=hint, kind=kind)
 
     def accept(self, *keys: str) -> None:
         for key in self.settings | self.arguments:
@@ -44,7 +50,7 @@ class Call:
                 # Without a space after its colon, `default:secret` is all key.
                 shown = str(key).partition(":")[0]
                 hint = suggest(shown, keys) or f"Its keys: {', '.join(keys)}."
-                raise self.error(f"has no key '{shown}'", hint)
+                raise self.error(f"has no key '{shown}'", hint, WRONG_KEYS)
 
     def optional(self, key: str, kind: type, default: Any = None) -> Any:
         value = (self.settings | self.arguments).get(key)
@@ -58,7 +64,7 @@ class Call:
 
     def required(self, key: str, kind: type) -> Any:
         if (value := self.optional(key, kind)) is None:
-            raise self.error(f"needs the key '{key}'")
+            raise self.error(f"needs the key '{key}'", kind=WRONG_KEYS)
         return value
 
     def need_controller(self) -> Controller:

@@ -8,6 +8,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from orchestrator.bundled import how_to_add
 from orchestrator.errors import InputError, suggest
 from orchestrator.inventory.plugins import pkcs7, simple, tasks, terraform, vault
 from orchestrator.inventory.plugins.call import Call, Controller
@@ -222,8 +223,9 @@ def _run(call: Call, hook: str) -> Any:
         raise InputError(
             f"the plugin '{call.plugin}' comes with Bolt, and orch does not have it",
             call.position,
-            hint="Get the value from a task of your own, with the plugin 'task'.",
+            hint=how_to_add("module", call.plugin, ())
+            or "Get the value from a task of your own, with the plugin 'task'.",
             kind="orch/unsupported-plugin",
         )
     known = f"orch has {', '.join(_BUILT_IN)}, and modules with a bolt_plugin.json."
-    raise call.error("is unknown", suggest(call.plugin, _BUILT_IN) or known)
+    raise call.error("is unknown", suggest(call.plugin, _BUILT_IN) or known, "bolt/unknown-plugin")

@@ -271,6 +271,7 @@ class CallSite:
             return error_at(self.token, message, _UNSUPPORTED[name])
         own = self.evaluator.loader.function_names(name.partition("::")[0])
         hint = suggest(name, [*own, *self.evaluator.dialect.function_names()])
+        hint = hint or self.evaluator.loader.modules.advice_on("function", name)
         return error_at(self.token, f"Unknown function: '{name}'", hint)
 
 

@@ -64,5 +64,9 @@ class Dialect:
         """A type that only this dialect has."""
         return None
 
+    def own_facts(self) -> dict[str, Any] | None:
+        """What Ruby's `Facter` answers with, where the code runs for no host."""
+        return None
+
     def apply_block(self, node: nodes.Apply, scope: Scope) -> Any:
         raise PuppetError("An apply() block works only in a plan")

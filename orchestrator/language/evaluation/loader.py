@@ -79,8 +79,8 @@ class Loader:
         known = [*self._origins, *self._aliases, *(() if what == "class" else CORE_TYPES)]
         known += self.names_in(module, "types" if what == "type" else "manifests")
         known = [each for each in known if each != lower]
-        if install := self.modules.install_hint(name):
-            hint = install
+        if advice := self.modules.advice_on(what, name):
+            hint = advice
         elif what == "type" and (
             close := suggest(name, [*built_in_names(), *map(capitalise, known)])
         ):

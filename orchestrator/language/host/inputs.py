@@ -85,7 +85,7 @@ class HostInputs:
             *(each for each in weak if each in built_in or each in present),
         )
         of_server = {"clientversion": self.server.release, **dict(self.server.facts)}
-        defaults = {"clientcert": name, **of_server} if built_in else {}
+        defaults = {"clientcert": name, "clientnoop": False, **of_server} if built_in else {}
         self._variables = {**weak, **defaults, **present, **strong, **built_in}
         self._likely_certname_was_read = False
         self._paths: dict[Keys, None] = {}

@@ -18,7 +18,7 @@ from orchestrator.language.ruby_bridge.conversation import Conversation, RubyFai
 from orchestrator.language.secret_flow import Derivation
 from orchestrator.language.types.references import capitalise
 from orchestrator.language.types.wrappers import elements
-from orchestrator.language.values import PuppetError, Type
+from orchestrator.language.values import ObjectValue, PuppetError, Type
 
 _STRING = re.compile(r"'([^'\n]*)'" r'|"([^"\n]*)"')
 
@@ -108,6 +108,18 @@ class Questions:
 
     def ask_exists(self, scope: int | None, name: str) -> bool:
         return self._at(scope).scope.lookup(name) is not UNSET
+
+    def ask_bound(self, scope: int | None, name: str) -> bool:
+        """Whether this very scope has the variable, and not one around it."""
+        own = self._at(scope).scope
+        return name in own.variables or (own.outer is None and self.ask_exists(scope, name))
+
+    def ask_facts(self) -> Any:
+        own = self._evaluator.dialect.own_facts()
+        return self.ask_variable(None, "facts") if own is None else self.share(own)
+
+    def ask_method(self, value: Any, name: str) -> bool:
+        return isinstance(value, ObjectValue) and value.method(name) is not None
 
     def ask_variables(self, scope: int | None) -> list[Any]:
         found = visible_variables(self._at(scope).scope)

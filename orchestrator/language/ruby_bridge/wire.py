@@ -17,6 +17,7 @@ from orchestrator.language.values import (
     MIN_INTEGER,
     Binary,
     Deferred,
+    ObjectValue,
     PuppetError,
     Regexp,
     Sensitive,
@@ -82,6 +83,8 @@ class Wire:
                 # Holding the context keeps the id of its memory from being used again.
                 traits = [value.module_name, value.explain is not None, value.is_for_ruby]
                 return ["context", self.hold(value), id(value.memory), *traits]
+            case ObjectValue():
+                return ["object", self.hold(value), str(value), value.own_type().name]
             case Duration():
                 return ["time", self.hold(value), str(value), value.nanoseconds]
         return ["default"] if value is DEFAULT else ["held", self.hold(value), to_string(value)]

@@ -30,6 +30,9 @@ class ExpressionParser(Cursor, ABC):
     def block(self) -> nodes.Block: ...
 
     @abstractmethod
+    def apply_block(self, token: Token, arguments: list[Node]) -> nodes.Apply: ...
+
+    @abstractmethod
     def collector(self, target: Node) -> Node: ...
 
     @abstractmethod
@@ -101,7 +104,7 @@ class ExpressionParser(Cursor, ABC):
         if not isinstance(callee, nodes.Word):
             return nodes.Call(callee.token, "new", [callee, *arguments], self._lambda())
         if callee.name == "apply" and self.current.kind == "{":
-            return nodes.Apply(callee.token, arguments, self.block())
+            return self.apply_block(callee.token, arguments)
         return nodes.Call(callee.token, callee.name.removeprefix("::"), arguments, self._lambda())
 
     def _entries(self, closer: str) -> list[Node]:

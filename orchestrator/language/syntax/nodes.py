@@ -185,6 +185,7 @@ class TypeAlias(Node):
 class Apply(Node):
     arguments: list[Node]
     body: Block
+    node_definitions: tuple[NodeDefinition, ...] = ()
 
 
 class Program(Node):

@@ -46,6 +46,13 @@ class _Parser(ExpressionParser):
         self.expect("{")
         return self.statements("}")
 
+    def apply_block(self, token: Token, arguments: list[Node]) -> nodes.Apply:
+        """The block is a manifest, so its node definitions are its own and not the file's."""
+        body = self.block()
+        own = tuple(each for each in body.statements if isinstance(each, nodes.NodeDefinition))
+        self.definitions = [each for each in self.definitions if each not in own]
+        return nodes.Apply(token, arguments, body, own)
+
     def statements(self, closer: str) -> nodes.Block:
         block = nodes.Block(self.current, [])
         while not self.accept(closer):

@@ -8,7 +8,9 @@ from orchestrator.language.types.names import by_name, parameterize
 from orchestrator.language.values import DEFAULT, PuppetError, Regexp, Type
 
 _TOKEN = re.compile(
-    r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|/(?:\\.|[^/\\])*/|-?\d+(?:\.\d+)?|[\w:]+|=>|\S"""
+    r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|/(?:\\.|[^/\\])*/"""
+    # A bare word may hold hyphens, as in `Enum[dist-upgrade]`.
+    r"""|-?\d+(?:\.\d+)?(?:[eE]-?\d+)?|[a-z_](?:[\w:-]*\w)?|[\w:]+|=>|\S"""
 )
 _KEYWORDS = {"default": DEFAULT, "true": True, "false": False, "undef": None}
 
@@ -39,9 +41,9 @@ def parse(text: str, find_type: Callable[[str], Type | None] = by_name) -> Type:
             return re.sub(r"""\\([\\'"])""", r"\1", token[1:-1])
         if len(token) > 1 and token[0] == "/":
             return Regexp(token[1:-1])
-        if re.fullmatch(r"-?\d{1,100}(\.\d+)?", token):
-            return float(token) if "." in token else int(token)
-        if token[:1].islower():
+        if re.fullmatch(r"-?\d{1,100}(\.\d+)?([eE]-?\d+)?", token):
+            return int(token) if token.lstrip("-").isdigit() else float(token)
+        if token[:1].islower() or token.startswith("_"):
             return _KEYWORDS.get(token, token)
         if not token.removeprefix("::")[:1].isupper():
             raise invalid

@@ -1,9 +1,12 @@
 """The functions that only plans have."""
 
 from importlib import import_module
+from typing import Any
 
-from orchestrator.language.evaluation.function import Function
+from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.function import Block, Function
 from orchestrator.language.values import PuppetError
+from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.table import FUNCTIONS
 
 __all__ = ["FUNCTIONS", "find_plan_function"]
@@ -17,6 +20,7 @@ for _family in (
     "inventory",
     "parallel",
     "prompting",
+    "resources",
     "rolling",
     "running",
     "transfers",
@@ -25,9 +29,7 @@ for _family in (
 
 _REASONS = {
     "puppetdb_command puppetdb_fact puppetdb_query": "orch does not talk to PuppetDB.",
-    "get_resources resource resources set_resources": "Use an apply() block, perhaps with _noop.",
     "plugin_hooks": "apply_prep() installs nothing, so it has no hooks.",
-    "resolve_references": "Put the reference in the inventory's vars.",
     "run_container": "Use run_command() on localhost.",
 }
 _REFUSED = {name: reason for names, reason in _REASONS.items() for name in names.split()}
@@ -36,4 +38,16 @@ _REFUSED = {name: reason for names, reason in _REASONS.items() for name in names
 def find_plan_function(name: str) -> Function | None:
     if name in _REFUSED:
         raise PuppetError(f"The function '{name}' is not supported", hint=_REFUSED[name])
-    return FUNCTIONS.get(name)
+    return _LocatingFunction(name, FUNCTIONS[name].overloads) if name in FUNCTIONS else None
+
+
+class _LocatingFunction(Function):
+    """Tells a failure where it happened: at the innermost call that it leaves."""
+
+    def __call__(self, context: CallSite, arguments: list[Any], block: Block | None = None) -> Any:
+        try:
+            return super().__call__(context, arguments, block)
+        except PlanError as error:
+            if context.token and not error.position:
+                error.position = context.token.position
+            raise

@@ -12,7 +12,7 @@ from orchestrator.compile.request import ApplyBlock, Recipe
 from orchestrator.facts.external import read_module_facts
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import Block, Function, FunctionTable
-from orchestrator.language.evaluation.scope import PENDING, Scope
+from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.modules import Modules
 from orchestrator.language.ruby_facts import is_among
 from orchestrator.language.syntax import nodes
@@ -20,7 +20,12 @@ from orchestrator.language.values import PuppetError
 from orchestrator.mappings import deep_merge
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.steps import PlanStep
-from orchestrator.plans.functions.table import FUNCTIONS, ProjectDialect, plan_function
+from orchestrator.plans.functions.table import (
+    FUNCTIONS,
+    ProjectDialect,
+    plan_function,
+    visible_variables,
+)
 from orchestrator.plans.objects import (
     ApplyResultValue,
     ResultSetValue,
@@ -30,6 +35,7 @@ from orchestrator.plans.objects import (
 from orchestrator.secrecy import Secrets
 
 _ALSO_IN_BLOCKS = (
+    "resource",
     "file::read",
     "file::exists",
     "file::readable",
@@ -101,10 +107,12 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
     runtime, project = step.runtime, step.runtime.project
     secrets = Secrets()
     secrets.update(runtime.secrets)  # A copy, since other blocks of the plan go on meanwhile.
+    variables = visible_variables(site.scope)
+    _warn_of_hidden_vars(step, variables)
     block = ApplyBlock(
-        nodes.Program(node.token, node.body, []),
+        nodes.Program(node.token, node.body, list(node.node_definitions)),
         _BlockDialect(project.directory),
-        _visible_variables(site.scope),
+        variables,
         secrets,
     )
     recipe = Recipe(
@@ -136,6 +144,7 @@ def _step(site: CallSite, targets: Any, given: dict[str, Any] | None = None) -> 
     return PlanStep(site, "apply", targets, None, given)
 
 
-def _visible_variables(scope: Scope) -> dict[str, Any]:
-    outer = _visible_variables(scope.outer) if scope.outer else {}
-    return outer | {name: value for name, value in scope.variables.items() if value is not PENDING}
+def _warn_of_hidden_vars(step: PlanStep, variables: dict[str, Any]) -> None:
+    for name, value in variables.items():
+        if any(each.target.vars.get(name, value) != value for each in step.targets):
+            step.runtime.warn_once(f"The plan's variable '{name}' hides a target's of that name")

@@ -48,18 +48,14 @@ def run_plan_on(
     return run_plan(site, name, {takers[0]: targets, **(given or {})})
 
 
-@plan_function("fail_plan", "Error", context=True)
-def fail_with(site: CallSite, value: ErrorValue) -> NoReturn:
-    error = PlanError(value.msg, value.kind, value.details, value.issue_code)
-    error.position = site.token.position if site.token else None
-    raise error
+@plan_function("fail_plan", "Error")
+def fail_with(value: ErrorValue) -> NoReturn:
+    raise PlanError(value.msg, value.kind, value.details, value.issue_code)
 
 
-@plan_function(
-    "fail_plan", "String[1], Optional[String[1]]?, Optional[Hash]?, Optional[String]?", context=True
-)
-def fail_plan(site: CallSite, *fields: Any) -> NoReturn:
-    fail_with(site, ErrorValue(*fields))
+@plan_function("fail_plan", "String[1], Optional[String[1]]?, Optional[Hash]?, Optional[String]?")
+def fail_plan(*fields: Any) -> NoReturn:
+    fail_with(ErrorValue(*fields))
 
 
 @plan_function("catch_errors", "Array[String[1]]?", block="required")

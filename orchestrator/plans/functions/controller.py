@@ -10,6 +10,7 @@ from typing import Any
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.registry import find_function
 from orchestrator.language.modules import read_verbatim
+from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import flatten
 from orchestrator.plans.data import to_data, without_objects
 from orchestrator.plans.errors import PlanError
@@ -22,7 +23,8 @@ FILE_ERROR = "puppetlabs.tasks/file-error"
 def _declare_speaker(name: str) -> None:
     @plan_function(name, "Any", context=True)
     def say(site: CallSite, value: Any) -> None:
-        data = to_data(runtime_of(site).shown(value))
+        shown = runtime_of(site).shown(value)
+        data = str(shown) if isinstance(shown, ErrorValue) else to_data(shown)
         text = data if isinstance(data, str) else json.dumps(data, indent=2, ensure_ascii=False)
         runtime_of(site).executor.say(name.partition("::")[2], text)
 

@@ -8,6 +8,7 @@ from orchestrator.language.functions.typing import new
 from orchestrator.language.values import PuppetError, Type
 from orchestrator.mappings import deep_merge
 from orchestrator.plans.errors import PlanError
+from orchestrator.plans.functions.resources import new_resource
 from orchestrator.plans.functions.table import plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue, TargetValue
 
@@ -74,6 +75,11 @@ def set_config(site: CallSite, value: TargetValue, path: Any, setting: Any) -> T
     return value
 
 
+@plan_function("resolve_references", "Data", context=True)
+def resolve_references(site: CallSite, data: Any) -> Any:
+    return runtime_of(site).targets.resolve_references(data)
+
+
 @plan_function("new", "Type, Any*", context=True, block="optional")
 def new_object(site: CallSite, kind: Type, *arguments: Any, block: Block | None = None) -> Any:
     value: Any
@@ -87,6 +93,8 @@ def new_object(site: CallSite, kind: Type, *arguments: Any, block: Block | None 
             value = runtime_of(site).targets.create(entry)
         case "Target", _:
             raise PuppetError("Target.new expects a URI, or a Hash like an inventory's entry")
+        case "ResourceInstance", _:
+            value = new_resource(site, arguments)
         case "Error", [{"message": message, **others}]:
             value = new(site, kind, {"msg": message, **others})
         case "Result", [TargetValue() as target, dict(content)]:

@@ -4,13 +4,13 @@ import time
 from functools import partial
 from typing import Any
 
-from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.calls import CallSite, Closure
 from orchestrator.language.evaluation.dispatch import error_at
 from orchestrator.language.evaluation.function import Block, BreakSignal
 from orchestrator.language.values import PuppetError, flatten
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.steps import check_options
-from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
+from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of, visible_variables
 from orchestrator.plans.objects import FutureValue
 
 _MOST_THREADS = 1000
@@ -37,11 +37,16 @@ def parallelize(site: CallSite, items: list[Any], block: Block) -> list[Any]:
             futures.wait([started[-_MOST_THREADS]])
         started.append(futures.start(partial(_call, site, block, item)))
     futures.wait(started)
-    return _values(site, started, catch_errors=False)
+    return _values(started, catch_errors=False)
 
 
 @plan_function("background", "Optional[String[1]]?", context=True, block="required")
 def background(site: CallSite, name: str | None = None, *, block: Block) -> FutureValue:
+    if isinstance(block, Closure):
+        # It runs later, and must not see what the plan has assigned by then.
+        scope = block.scope.local()
+        scope.outer, scope.variables = site.evaluator.top, visible_variables(block.scope)
+        block = Closure(block.node, scope)
     return runtime_of(site).futures.background(partial(_call, site, block), name)
 
 
@@ -64,10 +69,10 @@ def wait(site: CallSite, *arguments: Any) -> list[Any]:
         while (started := futures.of_this_plan()) != awaited:
             awaited = started
             futures.wait(awaited, timeout and max(0, began + timeout - time.monotonic()))
-    return _values(site, awaited, catch_errors=options.get("_catch_errors", False))
+    return _values(awaited, catch_errors=options.get("_catch_errors", False))
 
 
-def _values(site: CallSite, futures: list[FutureValue], *, catch_errors: bool) -> list[Any]:
+def _values(futures: list[FutureValue], *, catch_errors: bool) -> list[Any]:
     values, failed = [], []
     for index, future in enumerate(futures):
         if isinstance(future.error, PlanError):
@@ -79,11 +84,11 @@ def _values(site: CallSite, futures: list[FutureValue], *, catch_errors: bool) -
             values.append(future.value)
     if not failed or catch_errors:
         return values
+    summary = f"parallel block failed on {len(failed)} of {len(futures)} items"
     error = PlanError(
-        f"parallel block failed on {len(failed)} of {len(futures)} items; "
-        f"the first: {values[failed[0]].msg}",
+        f"{summary}; the first: {values[failed[0]].msg}",
         "bolt/parallel-failure",
         {"action": "parallelize", "failed_indices": failed, "results": values},
     )
-    error.position = site.token.position if site.token else None
+    error.summary = summary
     raise error

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from orchestrator.actions.health import HealthChecked
@@ -104,6 +105,7 @@ class PlanStep:
 
     def conclude(self, results: list[ResultValue], subject: str | None = None) -> ResultSetValue:
         remember([result.value.get("_sensitive") for result in results], self.runtime.secrets)
+        results = [self._located(result) for result in results]
         outcome = ResultSetValue(results)
         failed = [result for result in results if not result.ok]
         if not failed or self.options.get("_catch_errors"):
@@ -111,11 +113,21 @@ class PlanStep:
         subject = subject and self.runtime.secrets.content(subject)
         what = f"{self.function} '{subject}'" if subject else self.function
         message = f"{what} failed on {len(failed)} target{'s' * (len(failed) > 1)}"
-        kind = "bolt/apply-failure" if self.function == "apply" else "bolt/run-failure"
         details = {"action": self.function, "object": subject, "result_set": outcome}
-        error = PlanError(message, kind, details)
-        error.position = self.site.token.position if self.site.token else None
+        if self.function != "apply":
+            raise PlanError(message, "bolt/run-failure", details)
+        causes = "\n".join(result.error.msg for result in failed if result.error)
+        error = PlanError(causes, "bolt/apply-failure", details | {"object": "catalog"})
+        error.summary = message
         raise error
+
+    def _located(self, result: ResultValue) -> ResultValue:
+        """An error that names no file of its own gets the step's."""
+        if result.ok or not self.site.token or "file" in result.value["_error"]["details"]:
+            return result
+        error, (file, line, _) = result.value["_error"], self.site.token.position
+        error = error | {"details": {"file": file, "line": line} | error["details"]}
+        return replace(result, value=result.value | {"_error": error})
 
 
 def step_function(name: str, *leading: str, block: BlockUse = "none") -> Callable[[_Body], _Body]:

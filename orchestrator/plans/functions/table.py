@@ -1,9 +1,11 @@
 """Where plan functions are declared, and how they reach the run."""
 
 from pathlib import Path
+from typing import Any
 
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import FunctionTable
+from orchestrator.language.evaluation.scope import PENDING, Scope
 from orchestrator.language.functions.registry import ManifestDialect
 from orchestrator.language.values import Type
 from orchestrator.plans.objects import find_type, plan_type
@@ -36,3 +38,8 @@ def project_folder_of(site: CallSite) -> Path:
 def runtime_of(site: CallSite) -> PlanRuntime:
     assert isinstance(site.evaluator.dialect, RunningDialect)
     return site.evaluator.dialect.runtime
+
+
+def visible_variables(scope: Scope) -> dict[str, Any]:
+    outer = visible_variables(scope.outer) if scope.outer else {}
+    return outer | {name: value for name, value in scope.variables.items() if value is not PENDING}

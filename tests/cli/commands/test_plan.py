@@ -189,3 +189,68 @@ def test_a_prompt_comes_after_what_was_said(orch, plan):
         terminal.write(b"me\n")
         assert orch.finish(process, code=0).json == "me"
     assert b"Careful" in shown.partition(b"Name: ")[0]
+
+
+def test_returned_results_are_folded(orch, plan, tmp_path):
+    text = f"""plan site() {{
+      out::message('noted')
+      $ran = run_command('echo same', 'a,b')
+      $set = apply('a,b', _noop => true) {{ file {{ '{tmp_path}/f': content => 'x' }} }}
+      return {{ran => [$ran, run_command('exit 4', c, _catch_errors => true)], set => $set, n => 1}}
+    }}"""
+    plan(text, "pp")
+    shown = orch("plan", "run", "site", "--log-file", tmp_path / "log", code=0).stdout
+    assert shown.partition("Finished: plan site")[2].splitlines()[1:] == [
+        "ran:",
+        "  a, b (2): succeeded",
+        "    same",
+        "  c: failed",
+        "    The command failed with exit code 4",
+        "  3 results: 2 succeeded, 1 failed",
+        "set:",
+        "  a, b (2): succeeded",
+        "    changed: 0, failed: 0, unchanged: 1 skipped: 0, noop: 1",
+        f"    File[{tmp_path}/f]: would change",
+        "  2 results: 2 succeeded, 0 failed",
+        "n: 1",
+    ]
+    assert "noted" in (tmp_path / "log").read_text()
+
+
+def test_a_parallel_failure_shows_only_what_failed_and_was_not_seen(orch, plan):
+    text = """plan site() {
+      parallelize([a, b, c, a]) |$t| {
+        case $t {
+          b: { run_command('echo fine', $t) }
+          c: { without_default_logging() || { run_command('echo hushed; exit 1', $t) } }
+          default: { run_command('echo loud; exit 1', $t) }
+        }
+      }
+    }"""
+    plan(text, "pp")
+    said = orch("plan", "run", "site", code=1).stderr.splitlines()
+    assert said[0] == "Error: parallel block failed on 3 of 4 items"
+    assert said[2:] == [
+        "  items [0,3]: run_command 'echo loud; exit 1' failed on 1 target",
+        "  item 2: run_command 'echo hushed; exit 1' failed on 1 target",
+        "c: failed",
+        "  hushed",
+        "  The command failed with exit code 1",
+    ]
+
+
+def test_no_line_of_a_description_is_long(orch, plan):
+    words = "many words " * 40
+    parameters = ", ".join(f"String $option_{number} = 'x'" for number in range(40))
+    plan(f"# {words}\n# @param option_1 {words}\nplan site({parameters}, $needed) {{}}", "pp")
+    one, listed = orch("plan", "show", "site").stdout, orch("plan", "show").stdout
+    assert "orch plan run site needed=VALUE [NAME=VALUE]..." in one
+    assert one.count("many") == 80
+    assert max(map(len, (one.partition("\nFile")[0] + listed).splitlines())) <= 100
+
+
+def test_an_error_with_a_kind_of_bolts_is_in_the_json_too(orch, plan):
+    assert orch("plan", "show", "nope", "--format=json").json["kind"] == "bolt/unknown-plan"
+    refused = orch("task", "run", "nope", "-t", "a", "--format=json", code=2)
+    assert (refused.json["items"], refused.json["_error"]["kind"]) == ([], "bolt/unknown-task")
+    assert "nope" in refused.stderr

@@ -1,7 +1,7 @@
 module Orch
-  # Lets `require` find the helpers in modules' lib folders, and never an installed Puppet.
+  # Lets `require` find the helpers in modules' lib folders, and never an installed Puppet or Bolt.
   module Libraries
-    PUPPETS_OWN = %r{\A(puppet|puppet_x|puppet_pal|facter|hiera)(/|\.rb\z|\z)}.freeze
+    PUPPETS_OWN = %r{\A(puppet|puppet_x|puppet_pal|facter|hiera|bolt)(/|\.rb\z|\z)}.freeze
 
     class << self
       def folders=(folders)

@@ -3,7 +3,7 @@
 require 'json'
 require 'erb'
 require 'set'
-%w[isolation channel values lookup_context watched wire libraries vardir puppet pops http scope repeatable templates functions resource_types].each do |name|
+%w[isolation channel values bolt lookup_context watched wire libraries vardir puppet pops http scope repeatable templates functions resource_types].each do |name|
   require_relative name
 end
 
@@ -38,6 +38,10 @@ module Orch
       LookupContext.during(arguments) do
         Vardir.released_after { Functions.call(path, dispatch, Scope.new(scope), arguments, block && Functions.block(*block)) }
       end
+    rescue Bolt::Error => e
+      raise unless Channel.ask('has_function', 'fail_plan')
+
+      Scope.new(scope).call_function('fail_plan', [e.message, e.kind, e.details, e.issue_code])
     end
 
     def describe_type(name, path)

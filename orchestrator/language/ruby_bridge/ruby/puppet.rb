@@ -65,6 +65,17 @@ module Puppet
       path = Orch::Channel.ask('module', name.to_s)
       path && new(name, path)
     end
+
+    def metadata
+      file = File.join(path, 'metadata.json')
+      File.file?(file) ? JSON.parse(File.read(file)) : {}
+    end
+
+    %w[version author license summary source].each { |key| define_method(key) { metadata[key] } }
+
+    def forge_name
+      metadata['name']&.tr('-', '/')
+    end
   end
 
   module Parser
@@ -135,14 +146,14 @@ module Puppet
   end
 end
 
-# Answers with the facts of the host that is being compiled.
+# Answers with the facts of the host that is being compiled, and in a plan with the controller's.
 module Facter
   Fact = Struct.new(:name, :value)
 
   class << self
     def to_hash
       Orch::ResourceTypes.doubt # A type is loaded once for all hosts, so it gets no facts.
-      Orch::Scope.new(nil)['facts']
+      Orch::Channel.ask('facts')
     end
 
     def value(name)

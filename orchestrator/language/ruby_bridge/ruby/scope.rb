@@ -110,7 +110,12 @@ module Orch
     Source = Struct.new(:name, :module_name, :type)
     Parameter = Struct.new(:name, :value)
     Node = Struct.new(:name, :parameters)
-    Compiler = Struct.new(:environment, :catalog, :topscope, :node) do
+    Compiler = Struct.new(:environment, :catalog, :topscope) do
+      # Asked late, since a plan has no node.
+      def node
+        Node.new(topscope['trusted']['certname'], topscope['facts'])
+      end
+
       def findresource(*reference)
         Resource.find(*reference)
       end
@@ -145,6 +150,10 @@ module Orch
 
     def exist?(name)
       Channel.ask('exists', @__number, name.to_s)
+    end
+
+    def bound?(name)
+      Channel.ask('bound', @__number, name.to_s)
     end
 
     def include?(name)
@@ -198,7 +207,7 @@ module Orch
     end
 
     def environment
-      Environment.new(lookupvar('::environment').to_sym)
+      Environment.new(exist?('::environment') ? lookupvar('::environment').to_sym : :bolt)
     end
 
     def find_global_scope
@@ -206,7 +215,7 @@ module Orch
     end
 
     def compiler
-      Compiler.new(environment, catalog, find_global_scope, Node.new(self['trusted']['certname'], self['facts']))
+      Compiler.new(environment, catalog, find_global_scope)
     end
 
     def inspect

@@ -50,6 +50,7 @@ module Orch
         when 'binary' then Binary.from_base64(parts[0])
         when 'deferred' then Deferred.new(*parts)
         when 'default' then :default
+        when 'object' then Bolt.const_get(parts.last, false).wrap(*parts)
         else HELD.fetch(kind).new(*parts)
         end
       end
