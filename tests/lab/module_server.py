@@ -34,10 +34,14 @@ def tarball(files):
                 for key, value in content.items():
                     setattr(member, key, value)
             else:
-                data = content.encode() if isinstance(content, str) else content
+                data = _as_bytes(content)
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
     return buffer.getvalue()
+
+
+def _as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
 
 
 def metadata(slug, version, needs=None):
@@ -55,7 +59,7 @@ class Repository:
     def commit(self, files, tag=None):
         for name, content in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_text(content)
+            (self.folder / name).write_bytes(_as_bytes(content))
         git(self.folder, "add", "-A")
         git(self.folder, "commit", "-q", "--allow-empty", "-m", "change")
         if tag:
