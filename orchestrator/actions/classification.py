@@ -131,6 +131,7 @@ class Classified(Action):
         first, *_ = [self._action(name) for name in dict.fromkeys(expected)]
         self.name, self.object, self.result_type = first.name, first.object, first.result_type
         self.is_preview, self.only_prepares = first.is_preview, first.only_prepares
+        self.watcher = first.watcher
         self._first = first
 
     def closing_warnings(self) -> list[str]:

@@ -13,10 +13,10 @@ from orchestrator.fleet.action import Action, Visit
 
 
 class CompileForTarget(Action):
-    """For one target. It leaves the node's name with its result, or the error in the code."""
+    """For one target. It leaves the request with its result, or the error in the code."""
 
     name = "facts"
-    outcome: tuple[str, CompileResult] | InputError | None = None
+    outcome: tuple[CompileRequest, CompileResult] | InputError | None = None
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class CompileForTarget(Action):
             facts = await ask_for_facts(runner, visit, self._modules)
             host = profile_of(visit.target, facts, runner.platform, self._node)
             try:
-                _, result = await self._ruby.settle(runner, visit, host, attempt)
-                self.outcome = host.certname, result
+                host, result = await self._ruby.settle(runner, visit, host, attempt)
+                self.outcome = CompileRequest(self._recipe, host), result
             except InputError as error:
                 self.outcome = error

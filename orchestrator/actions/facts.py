@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.actions.runner.protocol import Facts, Notice, ProtocolError
@@ -82,13 +83,12 @@ async def ask_for_facts(
                 runner.facts_of_others = frozenset(
                     {*external, *with_legacy_facts(target.stated_facts)}
                 )
-                return merged_facts(
-                    target.certname,
-                    remembered=version_facts(modules.puppet_version) | target.facts,
-                    gathered=gathered,
-                    external=external,
-                    stated=target.stated_facts,
-                )
+                merge = partial(merged_facts, target.certname, gathered=gathered, external=external)
+                # What orch and the inventory add may be different by the time these are read.
+                visit.learned.facts = merge(remembered={}, stated={})
+                visit.learned.platform = runner.platform
+                remembered = version_facts(modules.puppet_version) | target.facts
+                return merge(remembered=remembered, stated=target.stated_facts)
             case _:
                 break
     raise ProtocolError("the target did not answer with its facts")

@@ -1,5 +1,6 @@
 """The kinds of result that actions give. A part that a target did not get as far as is empty."""
 
+import re
 from typing import Any
 
 from orchestrator.fleet.result import Result
@@ -69,6 +70,15 @@ class RunResult(Result):
             counts.append(f"{left_out} left out by tags")
         return ", ".join(counts) if self.summary else None
 
+    @property
+    def state(self) -> str | None:
+        """A host has drifted if a change is still to be made, as after a preview."""
+        if self.summary.get("changed"):
+            return "changed"
+        if self.summary.get("noop") or self.summary.get("deferred"):
+            return "drifted"
+        return "unchanged" if self.summary and self.ok else None
+
 
 class TransferResult(Result):
     """Of an upload or a download."""
@@ -91,3 +101,15 @@ class UpgradeResult(Result):
     @property
     def after(self) -> dict[str, str] | None:
         return self.data.get("after")
+
+    @property
+    def figures(self) -> str | None:
+        if "before" not in self.data:
+            return None
+        before, after = _agent(self.before), _agent(self.after)
+        return before if "after" not in self.data or after == before else f"{before} -> {after}"
+
+
+def _agent(agent: dict[str, str] | None) -> str:
+    text = f"{agent['name']} {agent['version']}" if agent else "no agent"
+    return text if re.fullmatch(r"[\w .:~+()-]{1,120}", text) else "an unknown version"

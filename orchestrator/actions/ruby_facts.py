@@ -90,7 +90,7 @@ class RubyFacts:
         attempt: Callable[["HostProfile"], Awaitable[_Result]],
     ) -> tuple["HostProfile", _Result]:
         """Repeat `attempt` with more facts until it wants none."""
-        if runner.serves("ruby_facts"):
+        if runner.serves("ruby_facts") and not host.can_be_asked:
             own = with_legacy_facts(host.facts).keys() - runner.facts_of_others
             unsettled = missing_facts.replaceable_facts(own, self._modules)
             host = replace(host, can_be_asked=True, unsettled_facts=unsettled)
@@ -113,6 +113,7 @@ class RubyFacts:
             facts = _with_answer(
                 host.facts, names - unavailable.keys(), answer, host.unsettled_facts
             )
+            _note_news(visit, host.facts, facts)
             host = replace(host, facts=facts, unsettled_facts=host.unsettled_facts - names)
             turn += is_news  # An attempt that stopped early has shown nothing of this host's needs.
             result = await attempt(host)
@@ -129,7 +130,10 @@ class RubyFacts:
         answer = await self._ask(runner, visit, facts, names)
         for name, cause in answer.unavailable.items():
             visit.emit(OutputKind.WARNING, f"the fact '{name}' cannot be had: {cause}")
-        return _with_answer(facts, (), answer, ())
+        more = _with_answer(facts, (), answer, ())
+        absent = dict.fromkeys(set(names) - more.keys() - answer.unavailable.keys() - {ANY_NAME})
+        _note_news(visit, facts, more | absent)
+        return more
 
     def _wider(self, names: set[str], turn: int) -> set[str]:
         if turn < _TURN_FOR_WHOLE_MODULES:
@@ -177,6 +181,14 @@ def _with_answer(
     settled = with_legacy_facts(facts).keys() - set(unsettled)
     absent = dict.fromkeys(name for name in asked if name not in settled and name not in unsettled)
     return facts | absent | {name: value for name, value in found.items() if name not in settled}
+
+
+def _note_news(visit: Visit, before: dict[str, Any], after: dict[str, Any]) -> None:
+    visit.learned.module_facts |= {
+        name: value
+        for name, value in after.items()
+        if name not in before or before[name] is not value
+    }
 
 
 def _refuse(unavailable: dict[str, str], wanted: frozenset[str]) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 from orchestrator.catalog.checked import check_catalog
 from orchestrator.catalog.drawing import Drawing
 from orchestrator.catalog.graph import is_container
+from orchestrator.catalog.keeping import keepsake
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.registry import TypeRegistry
 from orchestrator.catalog.steps import flatten_catalog
@@ -15,8 +16,9 @@ from orchestrator.errors import InputError
 from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.language.compiled import Catalog
 from orchestrator.language.compiler.builder import CatalogBuilder
+from orchestrator.language.diagnostics import GapError
 from orchestrator.language.host.gaps import wanted_facts
-from orchestrator.language.host.inputs import HostInputs
+from orchestrator.language.host.inputs import HostInputs, Reads
 from orchestrator.runtime.own_ruby import find_ruby
 
 if TYPE_CHECKING:
@@ -61,20 +63,25 @@ class Compiler:
                 host, recipe.settings, block.dialect, programs=[block.program]
             )
             evaluator.secrets.update(block.secrets)
+        builder = CatalogBuilder(evaluator, request.host.imports)
         try:
-            catalog = CatalogBuilder(evaluator).build()
-        except InputError:
-            # With those facts the code may take another way, and not fail.
+            catalog = builder.build()
+        except InputError as error:
+            # With those facts or exports the code may take another way, and not fail.
             if asking := self._asking_for_facts(request, host):
+                return asking
+            if not isinstance(error, GapError) and (asking := _asking_for_exports(builder, None)):
                 return asking
             raise
         finally:
             host.on_miss = None
-        if asking := self._asking_for_facts(request, host):
+        reads = host.reads if evaluator.is_pure else None
+        if asking := self._asking_for_facts(request, host) or _asking_for_exports(builder, reads):
             return asking
         result = CompileResult(
             catalog.messages,
-            host.reads if evaluator.is_pure else None,
+            reads,
+            exports=tuple(builder.exports or ()),
             resource_count=sum(not is_container(each) for each in catalog.resources),
             tags=frozenset().union(*(each.tags for each in catalog.resources)),
         )
@@ -92,6 +99,8 @@ class Compiler:
         self, result: CompileResult, catalog: Catalog, request: CompileRequest
     ) -> None:
         product = request.recipe.product
+        if product is Product.EXPORTS:
+            return
         if product in (Product.CATALOG, Product.CATALOG_WITH_SECRETS):
             from orchestrator.catalog.passwords import with_passwords_marked
             from orchestrator.language.catalog_json import catalog_to_data
@@ -109,3 +118,12 @@ class Compiler:
         result.steps = flatten_catalog(checked, payload, lambda: self.libraries)
         if product is Product.GRAPH:
             result.drawing = Drawing.of(checked)
+        else:
+            result.keepsake = keepsake(catalog.resources, result.exports, result.steps.secrets)
+
+
+def _asking_for_exports(builder: CatalogBuilder, reads: Reads | None) -> CompileResult | None:
+    if builder.importer is None or not builder.importer.wanted or builder.exports is None:
+        return None
+    wanted = frozenset(builder.importer.wanted)
+    return CompileResult([], reads, wanted_exports=wanted, exports=tuple(builder.exports))

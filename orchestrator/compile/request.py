@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.facts.legacy import with_legacy_facts
 from orchestrator.language.codebase import CodePaths
+from orchestrator.language.compiled import Imports
 from orchestrator.language.diagnostics import EvaluationSettings
 from orchestrator.language.evaluation.interfaces import Dialect
 from orchestrator.language.host.built_ins import Server
@@ -21,7 +22,8 @@ from orchestrator.secrecy import Secrets
 class Product(enum.Enum):
     STEPS = enum.auto()
     GRAPH = enum.auto()
-    # These two are made without the checks, so that any type that Puppet knows will do.
+    # These three are made without the checks, so that any type that Puppet knows will do.
+    EXPORTS = enum.auto()
     CATALOG = enum.auto()
     CATALOG_WITH_SECRETS = enum.auto()
 
@@ -75,6 +77,8 @@ class HostProfile:
     # knows from that host what else to ask for. The pool then puts those facts in `stop_at`.
     may_stop_early: bool = False
     stop_at: frozenset[str] = frozenset()
+    # What all hosts export. None if that cannot be had; else a result may name types, and no more.
+    imports: Imports | None = None
 
     def inputs(self, server: Server, block: ApplyBlock | None = None) -> WatchedInputs:
         facts = with_legacy_facts(self.facts)

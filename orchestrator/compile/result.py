@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from orchestrator.catalog.drawing import Drawing
+from orchestrator.catalog.keeping import Keepsake
 from orchestrator.catalog.steps import Steps
-from orchestrator.language.compiled import CompileMessage
+from orchestrator.language.compiled import CompileMessage, Resource
 from orchestrator.language.host.inputs import Reads
 
 
@@ -19,6 +20,11 @@ class CompileResult:
     tags: frozenset[str] = frozenset()
     # The Ruby facts that must be resolved before there can be a catalog. `*` stands for all.
     wanted_facts: frozenset[str] = frozenset()
+    # The types of which other hosts' exports are needed before there can be a catalog.
+    wanted_exports: frozenset[str] = frozenset()
+    exports: tuple[Resource, ...] = ()
+    # What the store may keep of a catalog that has steps.
+    keepsake: Keepsake | None = None
     # One of these is filled, as the recipe's product asks.
     steps: Steps = field(default_factory=Steps)
     drawing: Drawing = field(default_factory=Drawing)

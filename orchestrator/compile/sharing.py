@@ -25,6 +25,7 @@ class _Key(NamedTuple):
     answers: Hashable
     platform: Platform
     can_be_asked: bool
+    lacks_imports: bool
 
 
 class SharedResults:
@@ -46,8 +47,10 @@ class SharedResults:
                 host.answers(reads),
                 request.host.platform,
                 request.host.can_be_asked,
+                request.host.imports is None,
             )
-            if kept := self._kept.get(key):
+            kept = self._kept.get(key)
+            if kept and kept.wanted_exports.isdisjoint(request.host.imports or ()):
                 if not kept.steps.payload.is_current():
                     self._drop(key)
                     return None
@@ -57,11 +60,16 @@ class SharedResults:
 
     def keep(self, request: CompileRequest, result: CompileResult) -> None:
         # A catalog's JSON has the host's name in it.
-        if result.reads is None or request.recipe.product is not Product.STEPS:
+        if result.reads is None or request.recipe.product not in (Product.STEPS, Product.EXPORTS):
             return
         answers = request.inputs().answers(result.reads)
         key = _Key(
-            request.recipe, result.reads, answers, request.host.platform, request.host.can_be_asked
+            request.recipe,
+            result.reads,
+            answers,
+            request.host.platform,
+            request.host.can_be_asked,
+            request.host.imports is None,
         )
         if answers is None or key in self._kept:
             return

@@ -11,6 +11,7 @@ import trio
 
 from orchestrator.errors import OrchError
 from orchestrator.fleet.events import Observer, Output, OutputKind
+from orchestrator.fleet.learned import Learned
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.target import Target
 from transports.base import Shell
@@ -33,6 +34,7 @@ class Findings:
     value: dict[str, Any]
     may_have_changed: bool = False
     time_limit: trio.CancelScope = field(default_factory=trio.CancelScope)
+    learned: Learned = field(default_factory=Learned)
 
 
 class Visit:
@@ -52,6 +54,10 @@ class Visit:
     def value(self) -> dict[str, Any]:
         """The result's `value`. Fill it with JSON data as soon as each part is known."""
         return self._findings.value
+
+    @property
+    def learned(self) -> Learned:
+        return self._findings.learned
 
     def emit(self, kind: OutputKind, text: str) -> None:
         """Show whole lines at once. They are not kept: the result has only `value`."""
@@ -104,6 +110,9 @@ class Action(ABC):
 
     only_prepares = False
     """In a plan, success in such a step does not yet make the target one that has succeeded."""
+
+    watcher = Observer()
+    """For an action whose targets wait for one another."""
 
     @property
     def label(self) -> str:

@@ -9,6 +9,7 @@ import trio
 from orchestrator.fleet import failures, log
 from orchestrator.fleet.action import Action, Findings, Visit
 from orchestrator.fleet.events import Observer
+from orchestrator.fleet.learned import Learned
 from orchestrator.fleet.result import Failure, Result
 from orchestrator.fleet.rollout import Rollout
 from orchestrator.inventory.target import Target
@@ -16,6 +17,8 @@ from transports.base import Shell
 
 # Whether this opens a connection or lends one that stays open is the caller's choice.
 OpenShell = Callable[[Target], AbstractAsyncContextManager[Shell]]
+# Is given what has been learned of a target, as soon as that has its result.
+Keep = Callable[[Result, Learned], None]
 
 
 class FanOut:
@@ -31,9 +34,11 @@ class FanOut:
         timeout: float | None = None,
         rollout: Rollout | None = None,
         places: trio.CapacityLimiter | None = None,
+        keep: Keep = lambda *_: None,
     ) -> None:
         """Fan-outs that run side by side share one window through `places`."""
         self._places = places or trio.CapacityLimiter(math.inf)
+        self._keep = keep
         self._action = action
         self._targets = targets
         self._observer = observer
@@ -121,4 +126,6 @@ class FanOut:
                 failed=self._failed, finished=len(self._results), total=len(self._targets)
             )
         log.ended(result)
+        self._keep(result, findings.learned)
+        findings.learned = Learned()  # A fleet's facts would fill the memory.
         self._observer.finished(result)

@@ -74,7 +74,12 @@ class Result:
 
     @property
     def figures(self) -> str | None:
-        """For the history. Only numbers: any text of a target's may be a secret."""
+        """For the history. Only numbers and versions: any other text may be a secret."""
+        return None
+
+    @property
+    def state(self) -> str | None:
+        """For the history: `changed`, `drifted` or `unchanged`, where the action can tell."""
         return None
 
     def to_json(self) -> dict[str, Any]:

@@ -56,6 +56,8 @@ def _check_identity(variables: dict[str, Any], names: dict[str, YamlSource]) -> 
             "'node_environment' must be the name of an environment, such as production",
             names["node_environment"].position,
         )
+    if not isinstance(variables.get("node_exports", True), bool):
+        raise InputError("'node_exports' must be true or false", names["node_exports"].position)
     if not isinstance(variables.get("node_extensions", {}), dict):
         raise InputError(
             "'node_extensions' must be a map, such as {pp_role: web}, or {} for none",

@@ -1,6 +1,6 @@
 """What the compiler produces, and what it needs to know of resource types."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -47,6 +47,17 @@ class Resource:
         if isinstance(self.title, SecretText):
             return concatenated([self.type, "[", self.title, "]"])
         return f"{self.type}[{self.title}]"
+
+
+class Import(NamedTuple):
+    """A resource that a host exports, for the others to collect."""
+
+    certname: str
+    resource: Resource
+
+
+# By type, capitalised. A type that is absent has yet to be asked for.
+Imports = Mapping[str, Sequence[Import]]
 
 
 class CompileMessage(NamedTuple):

@@ -18,7 +18,6 @@ class Code(enum.StrEnum):
     DUPLICATE_KEY = "duplicate-key"
     NUMERIC_COERCION = "numeric-coercion"
     LATE_OVERRIDE = "late-override"
-    UNSTORED_EXPORT = "unstored-export"
     DOUBTFUL_DATA = "doubtful-data"
     RUBY_WARNING = "ruby-warning"
     MISSING_FACT = "missing-fact"

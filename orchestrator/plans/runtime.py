@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from orchestrator.actions.capture import USUAL_LIMIT
+from orchestrator.actions.exporting import Exchange
 from orchestrator.actions.project_code import code_paths
 from orchestrator.catalog.registry import TypeRegistry
 from orchestrator.compile.pool import CompilePool
+from orchestrator.compile.request import Recipe
 from orchestrator.errors import OrchError, suggest
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
@@ -55,6 +57,9 @@ class Performer(Protocol):
 
     @property
     def compile_pool(self) -> CompilePool: ...
+
+    def exchange(self, recipe: Recipe, targets: Sequence[Target]) -> Exchange:
+        """For one apply block's exported resources."""
 
     def rollout(self) -> Rollout:
         """What the rolling flags ask for."""

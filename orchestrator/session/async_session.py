@@ -135,7 +135,12 @@ class AsyncSession(SessionCore):
         with self._operation(flags, is_plan=True) as operation:
             run = await in_thread(lambda: load(operation.flags))
             run.runtime.allow_lockout, run.runtime.show_sensitive = allow_lockout, show_sensitive
-            return await run.run(operation, self._ask)
+            return await run.run(
+                operation,
+                self._ask,
+                self.view(operation.flags),
+                lambda: self.open_inventory(operation.flags),
+            )
 
     async def run(
         self,
@@ -330,7 +335,12 @@ class AsyncSession(SessionCore):
 
         return await self._perform(
             *prepare_run(
-                self.view(split_flags(flags, RunFlags)[0]), manifest, code, flags, as_bolt=as_bolt
+                self.view(split_flags(flags, RunFlags)[0]),
+                self.open_inventory,
+                manifest,
+                code,
+                flags,
+                as_bolt=as_bolt,
             )
         )
 
@@ -354,9 +364,8 @@ class AsyncSession(SessionCore):
                 hint = "Give --facts FILE or --targets TARGET."
                 raise InputError("a catalog needs facts", hint=hint)
             view = self.view(operation.flags)
-            return await OfflineCompile(operation, view, Product[product], manifest, code).run(
-                subject, node
-            )
+            offline = OfflineCompile(operation, view, Product[product], manifest, code)
+            return await offline.run(subject, node, lambda: self.open_inventory(operation.flags))
 
         with self._operation(flags) as operation:
             return await operation.run(work)

@@ -19,14 +19,18 @@ from orchestrator.compile.result import CompileResult
 from orchestrator.errors import InputError, OrchError
 from orchestrator.facts.saved import STAND_IN_FACTS, node_name, read_facts
 from orchestrator.fleet.action import Action
+from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.target import Target
+from orchestrator.language import diagnostics
 from orchestrator.language.codebase import Codebase
 from orchestrator.language.version import version_facts
 from orchestrator.platforms import platform_of
 from orchestrator.project.settings import Project
+from orchestrator.session.code import given_code
 from orchestrator.session.core import in_thread
 from orchestrator.session.environments import ProjectView
 from orchestrator.session.events import Message
+from orchestrator.session.exports import ExportExchange
 from orchestrator.session.flags import PathLike
 from orchestrator.session.operation import Operation
 from orchestrator.session.sources import find_manifest
@@ -54,9 +58,13 @@ class OfflineCompile:
         self._results: dict[str, CompileResult] = {}
 
     async def run(
-        self, subject: Target | SavedFacts | None, node: str | None
+        self,
+        subject: Target | SavedFacts | None,
+        node: str | None,
+        inventory: Callable[[], Inventory],
     ) -> dict[str, CompileResult]:
         """By node. Without a subject an invented host is used, under each name in the code."""
+        self._inventory = inventory
         if isinstance(subject, Target):
             await self._for_target(subject, node)
             return self._results
@@ -80,7 +88,8 @@ class OfflineCompile:
             host, environment = await classified_profile(classifier, host)
             project = await in_thread(partial(self._view.in_environment, environment))
             request = CompileRequest(self._recipe(project), host)
-            self._keep(host.certname, await self._pool.compile(request))
+            result = await self._pool.compile(request)
+            self._keep(host.certname, await self._with_imports(request, result) if asks else result)
         return self._results
 
     async def _for_target(self, target: Target, node: str | None) -> None:
@@ -102,7 +111,28 @@ class OfflineCompile:
         (outcome,) = (each.outcome for each in made if each.outcome)
         if isinstance(outcome, InputError):
             raise outcome
-        self._keep(*outcome)
+        request, result = outcome
+        self._keep(request.host.certname, await self._with_imports(request, result))
+
+    async def _with_imports(self, request: CompileRequest, result: CompileResult) -> CompileResult:
+        """The result with other hosts' exports, if the store tells them all. None is contacted."""
+        if all(each.code is not diagnostics.Code.MISSING_EXPORTS for each in result.messages):
+            return result
+        code = given_code(self._view.in_environment(), self._manifest, self._code)
+        host = replace(request.host, can_be_asked=False)
+        exchange = ExportExchange(
+            self._operation, self._pool, self._view, self._inventory, code, [], may_contact=False
+        )
+        exchange.pass_over(host.certname)
+        while True:
+            host = replace(host, imports=exchange.imports)
+            fuller = await self._pool.compile(replace(request, host=host))
+            if not fuller.wanted_exports:
+                return fuller
+            try:
+                await exchange.fetch(fuller.wanted_exports)
+            except OrchError:
+                return result
 
     def _recipe(self, project: Project) -> Recipe:
         paths = code_paths(project, find_manifest(project, self._manifest, self._code), self._code)

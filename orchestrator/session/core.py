@@ -132,6 +132,7 @@ class SessionCore(Workspace):
                     noop=action.is_preview,
                 )
                 operation.resources.enter_context(recording).expect(targets)
+                operation.keep = recording.keep
                 return await operation.step(action, targets, recording)
 
             try:

@@ -1,5 +1,6 @@
 """The project as one call sees it: in an environment, and under the flags that shape its code."""
 
+import copy
 import os
 import shlex
 from collections.abc import Callable, Sequence
@@ -37,6 +38,11 @@ class ProjectView:
             self._checked.add(project.environment.folder)
             warn_of_absent_modules(project, self._warn)
         return project
+
+    def without_choice(self) -> "ProjectView":
+        view = copy.copy(self)
+        view.chosen = None
+        return view
 
     def classifier(self, *, runs_own_manifest: bool = True) -> "Classifier":
         """The project's classifier adds no classes to a snippet or to another manifest."""

@@ -41,7 +41,8 @@ class ConnectionFlags(TypedDict, total=False):
 
 class Flags(ConnectionFlags, total=False):
     targets: Targets | None
-    rerun: Literal["all", "failure", "success"] | None
+    rerun: Literal["all", "failure", "success", "changed", "drifted"] | None
+    from_run: Annotated[int, msgspec.Meta(gt=0, lt=1 << 62)] | None
     shard: str | None
     environment: Annotated[str, msgspec.Meta(pattern=r"\S")] | None
     puppet_version: Literal[7, 8] | None

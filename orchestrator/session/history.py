@@ -1,16 +1,19 @@
 """Earlier runs, as JSON data."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError
-from orchestrator.store.history import Entry, Run, reading_history
+from orchestrator.store.database import using_store
+from orchestrator.store.history import Entry, History, Run
 
 
 def read_history(project: Path | None, wanted: int | str | None, limit: int) -> dict[str, Any]:
-    with reading_history() as store:
+    with using_store() as database:
+        store = History(database)
         runs = store.runs(project, limit)
         if wanted is None:
             return {"runs": [_overview(run, store.entries(run.id)) for run in runs]}
@@ -24,6 +27,16 @@ def read_history(project: Path | None, wanted: int | str | None, limit: int) -> 
     return _overview(run, entries) | {"items": list(map(_item, entries))}
 
 
+def forget_hosts(project: Path, names: Sequence[str]) -> dict[str, Any]:
+    from orchestrator.store.hosts import Hosts
+
+    with using_store() as database:
+        hosts = Hosts(database, project)
+        if unknown := sorted(set(names) - hosts.all().keys()):
+            raise InputError(f"the store has no host named {', '.join(unknown)}")
+        return {"forgotten": [name for name in names if hosts.forget(name)]}
+
+
 def _overview(run: Run, entries: list[Entry]) -> dict[str, Any]:
     return run._asdict() | {
         "noop": bool(run.noop),
@@ -31,6 +44,7 @@ def _overview(run: Run, entries: list[Entry]) -> dict[str, Any]:
         "ended": run.ended and _time(run.ended),
         "target_count": len(entries),
         "outcomes": dict(Counter(entry.outcome for entry in entries)),
+        "states": dict(Counter(it.state for it in entries if it.state and it.status == "success")),
     }
 
 
@@ -42,6 +56,7 @@ def _item(entry: Entry) -> dict[str, Any]:
         "may_have_changed": bool(entry.may_have_changed),
         "kind": entry.kind,
         "summary": entry.summary,
+        "state": entry.state,
     }
 
 

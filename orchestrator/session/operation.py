@@ -12,8 +12,9 @@ from orchestrator.actions.health import HealthChecked
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.events import Observer, Observers
-from orchestrator.fleet.fanout import FanOut, OpenShell
+from orchestrator.fleet.fanout import FanOut, Keep, OpenShell
 from orchestrator.fleet.hiding import HidingObserver, hidden_result
+from orchestrator.fleet.learned import Learned
 from orchestrator.fleet.result import Result
 from orchestrator.fleet.rollout import Rollout
 from orchestrator.fleet.window import DEFAULT_CONCURRENCY
@@ -57,6 +58,8 @@ class Operation:
         self.resources = contextlib.ExitStack()
         # A plan's secrets, which are kept out of its steps' events.
         self.secrets = Secrets()
+        # Where what is learned of targets goes, if the call is recorded.
+        self.keep: Keep = lambda *_: None
         self.last_results: Results[Result] | None = None
         self._on_event = on_event
         self._nursery = nursery
@@ -151,7 +154,9 @@ class Operation:
         step = StepStarted(label or action.label, tuple(targets), quiet)
         checked, rollout = self._rolled_out(action) if by_the_flags else (action, Rollout())
         window = self._window(targets)
-        observer: Observer = Observers(record or Observer(), EventObserver(self.emit))
+        observer: Observer = Observers(
+            record or Observer(), action.watcher, EventObserver(self.emit)
+        )
         fan_out = FanOut(
             checked,
             targets,
@@ -160,6 +165,7 @@ class Operation:
             timeout=self.flags.get("timeout") if by_the_flags else None,
             rollout=rollout,
             places=self._places,
+            keep=self._keep,
         )
         self._open_steps[fan_out] = step, time.monotonic()
         self.emit(step)
@@ -172,6 +178,20 @@ class Operation:
         for warning in action.closing_warnings():
             self.warn(warning)
         return Results(fan_out.conclude(), self.last_results.seconds if self.last_results else 0)
+
+    async def survey(self, action: Action, targets: Sequence[Target]) -> list[Result]:
+        """Ask hosts on behalf of others, who may fill the window while they wait. It is no step."""
+        window = self.connections.make_room(targets, min(self._concurrency, len(targets)))
+        timeout = self.flags.get("timeout")
+        fan_out = FanOut(
+            action, targets, Observer(), concurrency=window, timeout=timeout, keep=self._keep
+        )
+        await fan_out.run(self.connections.lend)
+        return fan_out.conclude()
+
+    def _keep(self, result: Result, learned: Learned) -> None:
+        learned.secrets.update(self.secrets)
+        self.keep(result, learned)
 
     def _end(self, fan_out: FanOut) -> None:
         step, began = self._open_steps.pop(fan_out)

@@ -18,6 +18,7 @@ from orchestrator.plans.entry import open_runtime
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.plan import Plan
 from orchestrator.project.settings import Project
+from orchestrator.session.environments import ProjectView
 from orchestrator.session.events import Ask, PlanStarted
 from orchestrator.session.flags import FromText
 from orchestrator.session.operation import InterruptedCallError, Operation
@@ -53,15 +54,18 @@ class PlanRun:
             self.runtime.close()
             raise PlanInputError(_failed(name, error, 0)) from None
 
-    async def run(self, operation: Operation, ask: Ask) -> PlanResult:
+    async def run(
+        self, operation: Operation, ask: Ask, view: ProjectView, inventory: Callable[[], Inventory]
+    ) -> PlanResult:
         began, name, runtime = time.monotonic(), self._plan.name, self.runtime
         operation.secrets = runtime.secrets
         recording = Recording(runtime.project, operation.warn, "plan", name, noop=False)
+        operation.keep = recording.keep
         ending: Any = InterruptedCallError("The plan was stopped before it had finished")
 
         async def work() -> Any:
             operation.emit(PlanStarted(name))
-            runtime.executor = PlanSteps(operation, record, ask)
+            runtime.executor = PlanSteps(operation, record, ask, view, inventory)
             return await trio.to_thread.run_sync(self._call, abandon_on_cancel=True)
 
         with closing(runtime), recording:

@@ -11,16 +11,22 @@ from typing import Any, TypeVar
 
 import trio
 
+from orchestrator.actions.exporting import Exchange
 from orchestrator.compile.pool import CompilePool
+from orchestrator.compile.request import Recipe
 from orchestrator.fleet.action import Action, ActionError, Visit
 from orchestrator.fleet.fanout import OpenShell
 from orchestrator.fleet.result import Result
 from orchestrator.fleet.rollout import Rollout
+from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.transport_config import NoHostError
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.runtime import QUIET
+from orchestrator.session.code import block_code
+from orchestrator.session.environments import ProjectView
 from orchestrator.session.events import Ask, Message, Question
+from orchestrator.session.exports import ExportExchange
 from orchestrator.session.operation import Operation, perform_alone
 from orchestrator.session.other_user import OtherUser
 from orchestrator.session.plan_record import PlanRecord
@@ -40,7 +46,16 @@ class _Stopped(BaseException):
 class PlanSteps:
     """Make it on the event loop, and call it from any other thread."""
 
-    def __init__(self, operation: Operation, record: PlanRecord, ask: Ask) -> None:
+    def __init__(
+        self,
+        operation: Operation,
+        record: PlanRecord,
+        ask: Ask,
+        view: ProjectView,
+        inventory: Callable[[], Inventory],
+    ) -> None:
+        self._view = view
+        self._inventory = inventory
         self._operation = operation
         self._record = record
         self._ask = ask
@@ -49,6 +64,10 @@ class PlanSteps:
     @cached_property
     def compile_pool(self) -> CompilePool:
         return self._operation.open_compile_pool()
+
+    def exchange(self, recipe: Recipe, targets: Sequence[Target]) -> Exchange:
+        pool, code = self.compile_pool, block_code(recipe)
+        return ExportExchange(self._operation, pool, self._view, self._inventory, code, targets)
 
     def rollout(self) -> Rollout:
         return self._operation.rollout()

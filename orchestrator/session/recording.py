@@ -1,15 +1,23 @@
-"""Writing a run into the history as it goes. Trouble with that never stops the run."""
+"""Writing a run into the store as it goes. Trouble with that never stops the run."""
 
 import contextlib
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
+from orchestrator.actions.results import RunResult
 from orchestrator.fleet.events import Observer
+from orchestrator.fleet.learned import Learned
 from orchestrator.fleet.result import Outcome, Result
 from orchestrator.inventory.target import Target
 from orchestrator.project.settings import Project
-from orchestrator.store.history import UNFINISHED, Entry, History, HistoryError, history_path
+from orchestrator.store.database import StoreError, open_database, store_path
+from orchestrator.store.history import UNFINISHED, Entry, History
+
+if TYPE_CHECKING:
+    from orchestrator.store.host_writer import HostWriter
+    from orchestrator.store.hosts import Report
 
 
 class Recording(Observer):
@@ -31,8 +39,14 @@ class Recording(Observer):
         self._history: History | None = None
         self._failed: set[str] = set()
         self._changed: set[str] = set()
+        self._states: dict[str, str] = {}
+        self._began: dict[str, float] = {}
+        self._project = project
+        self._noop = noop
+        self._hosts: HostWriter | None = None
         with self._forgiving():
-            self._history = History(history_path())
+            self._database = open_database(store_path())
+            self._history = History(self._database)
             self._run = self._history.begin(
                 project.directory,
                 action,
@@ -48,7 +62,9 @@ class Recording(Observer):
         if self._history:
             with self._forgiving():
                 self._history.end(self._run)
-                self._history.close()
+                if self._hosts:
+                    self._hosts.trim()
+                self._database.close()
             self._history = None
 
     def expect(self, targets: Sequence[Target]) -> None:
@@ -57,6 +73,7 @@ class Recording(Observer):
                 self._history.expect(self._run, targets)
 
     def started(self, target: Target) -> None:
+        self._began[target.name] = time.time()
         self._note(Entry(target.name, target.ad_hoc, UNFINISHED, True, None, None))
 
     def finished(self, result: Result) -> None:
@@ -64,9 +81,41 @@ class Recording(Observer):
         if result.may_have_changed:
             self._changed.add(name)
         outcome = result.outcome.value, name in self._changed, failure.kind if failure else None
-        self._note(Entry(name, result.target.ad_hoc, *outcome, result.figures))
+        if result.state and self._states.get(name, "unchanged") == "unchanged":
+            self._states[name] = result.state
+        state = self._states.get(name)
+        self._note(Entry(name, result.target.ad_hoc, *outcome, result.figures, state))
         if failure:
             self._failed.add(name)
+
+    def keep(self, result: Result, learned: Learned) -> None:
+        is_report = isinstance(result, RunResult) and result.outcome is not Outcome.NOT_STARTED
+        if not self._history or not (is_report or learned.facts is not None):
+            return
+        from orchestrator.store.host_writer import HostWriter
+
+        self._hosts = self._hosts or HostWriter(self._database, self._project.directory)
+        report = self._report(result) if is_report and isinstance(result, RunResult) else None
+        with self._forgiving():
+            self._hosts.write(result.target, learned, report)
+
+    def _report(self, result: RunResult) -> "Report":
+        from orchestrator.store.hosts import Report
+
+        now = time.time()
+        began = self._began.get(result.target.name, now)
+        return Report(
+            self._run,
+            began,
+            now - began,
+            result.data.get("noop", self._noop),
+            result.outcome.value if result.error else result.state or "unchanged",
+            result.error.kind if result.error else None,
+            result.data.get("environment"),
+            result.data.get("config_version"),
+            result.summary,
+            [_outline(each) for each in result.resources if each["status"] != "unchanged"],
+        )
 
     def overrule(self, target: Target, kind: str | None) -> None:
         """A plan's own verdict on a target, where its steps say otherwise. No kind is success."""
@@ -87,10 +136,17 @@ class Recording(Observer):
     def _forgiving(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError, HistoryError) as error:
+        except (sqlite3.Error, OSError, StoreError) as error:
             if self._history:
-                self._history.close()
+                self._database.close()
             self._history = None
             self._warn(
                 f"this run is missing from the history, so do not use --rerun after it: {error}"
             )
+
+
+def _outline(entry: dict[str, Any]) -> dict[str, Any]:
+    """Values, diffs and messages are left out: any of them may be a secret."""
+    attributes = list(dict.fromkeys(change["attribute"] for change in entry["changes"]))
+    fields = {name: entry.get(name) for name in ("resource", "status", "file", "line")}
+    return fields | {"attributes": attributes}

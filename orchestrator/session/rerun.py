@@ -8,21 +8,31 @@ from orchestrator.inventory.inventory import Inventory
 
 
 def rerun_selector(
-    project: Path, inventory: Inventory, wanted: str, warn: Callable[[str], None]
+    project: Path,
+    inventory: Inventory,
+    wanted: str,
+    number: int | None,
+    warn: Callable[[str], None],
 ) -> str:
-    """The targets of the project's last run that `--rerun` asks for."""
-    from orchestrator.store.history import reading_history  # Loads SQLite.
+    """The targets that `--rerun` asks for, of the run with that number or else of the last."""
+    from orchestrator.store.database import text, using_store  # Loads SQLite.
+    from orchestrator.store.history import History
 
-    with reading_history() as store:
-        run = store.last_rerunnable(project)
+    with using_store() as database:
+        store = History(database)
+        run = store.run(number) if number else store.last_rerunnable(project)
+        if run is None and number:
+            raise InputError(f"the history has no run {number}", hint="See 'orch history'.")
         if run is None:
             raise InputError(f"--rerun finds no earlier run in {project}")
+        if run.project != text(project):
+            raise InputError(f"run {run.id} belongs to another project, {run.project}")
         entries = store.entries(run.id)
     if run.ended is None:
         warn(f"run {run.id} was killed or is still going")
     names = []
     for entry in entries:
-        if wanted not in ("all", entry.status):
+        if wanted not in ("all", entry.status, entry.state):
             continue
         if entry.ad_hoc or entry.target in inventory.tree.members:
             names.append(entry.target)

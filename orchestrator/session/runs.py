@@ -1,6 +1,8 @@
 """From the flags of `run` and `apply` to their action."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from orchestrator.actions.apply import defaults
 from orchestrator.actions.apply.action import Apply, ApplySettings
@@ -9,11 +11,14 @@ from orchestrator.actions.project_code import code_paths, evaluation_settings
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.compile.request import Recipe
 from orchestrator.fleet.action import Action
+from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.target import Target
 from orchestrator.project.server import config_version
 from orchestrator.project.settings import Project
+from orchestrator.session.code import given_code
 from orchestrator.session.core import MakeAction
 from orchestrator.session.environments import ProjectView
+from orchestrator.session.exports import ExportExchange
 from orchestrator.session.flags import Flags, PathLike, RunFlags, split_flags
 from orchestrator.session.operation import Operation
 from orchestrator.session.sources import find_manifest
@@ -21,6 +26,7 @@ from orchestrator.session.sources import find_manifest
 
 def prepare_run(
     view: ProjectView,
+    inventory: Callable[[Flags], Inventory],
     manifest: PathLike | None,
     code: str | None,
     given: RunFlags,
@@ -47,6 +53,9 @@ def prepare_run(
 
     def make(operation: Operation, targets: list[Target]) -> Action:
         pool, remarks = operation.open_compile_pool(), Remarks(tags)
+        applied = given_code(view.in_environment(loads_code=False), manifest, code)
+        everyone = partial(inventory, operation.flags)
+        exchange = ExportExchange(operation, pool, view, everyone, applied, targets)
 
         def apply(project: Project) -> Action:
             if own.get("assume_no_exports"):
@@ -58,7 +67,7 @@ def prepare_run(
                 cloud_facts=own.get("cloud_facts") or project.cloud_facts,
             )
             version = config_version(project, operation.warn)
-            return Apply(pool, recipe, settings, remarks=remarks, config_version=version)
+            return Apply(pool, recipe, settings, exchange, remarks=remarks, config_version=version)
 
         return view.classified(targets, apply, runs_own_manifest=manifest is None and code is None)
 

@@ -173,6 +173,12 @@ class Workspace:
 
         return read_history(None if all_projects else self.project.directory, run, limit)
 
+    def history_forget(self, *names: str) -> dict[str, Any]:
+        """Drop these hosts' facts, catalogs, reports and exports from the store."""
+        from orchestrator.session.history import forget_hosts
+
+        return forget_hosts(self.project.directory, names)
+
     def module_install(self, *, force: bool = False) -> dict[str, Any]:
         """What `orch module install --format json` prints. It blocks."""
         from orchestrator.session import modules
@@ -226,9 +232,12 @@ class Workspace:
     def _with_defaults(self, flags: Flags) -> Flags:
         own = checked_flags(flags)
         is_selecting = "targets" in own or "rerun" in own
-        replaced = ("targets", "rerun") if is_selecting else ()
+        replaced = ("targets", "rerun", "from_run") if is_selecting else ()
         defaults = {name: item for name, item in self._defaults.items() if name not in replaced}
-        return cast(Flags, defaults | own)
+        merged = cast(Flags, defaults | own)
+        if "from_run" in merged and "rerun" not in merged:
+            raise InputError("--from-run goes with --rerun", hint="Add --rerun failure, or all.")
+        return merged
 
     def _members(
         self, inventory: Inventory, flags: Flags, stray_arguments: Sequence[str]
@@ -242,7 +251,8 @@ class Workspace:
         selectors = [each for each in items if isinstance(each, str)]
         members = [self._member(inventory, each) for each in items if not isinstance(each, str)]
         if wanted := flags.get("rerun"):
-            selectors.append(rerun_selector(self.project.directory, inventory, wanted, self.warn))
+            folder, number = self.project.directory, flags.get("from_run")
+            selectors.append(rerun_selector(folder, inventory, wanted, number, self.warn))
         if members and any(each.lstrip().startswith(("!", "&")) for each in selectors):
             raise InputError("'!' and '&' narrow only selectors, and not targets or results")
         if selectors or stray_arguments:

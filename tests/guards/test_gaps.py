@@ -64,15 +64,6 @@ def test_an_external_fact_runs_on_a_noexec_tmp_and_must_not_fail(orch, host):
     assert written(orch, host) == "['db', '7']"
 
 
-def test_exports_stop_a_host_until_the_user_says_that_there_are_none(orch, host):
-    orch.use(host)
-    orch.write("site.pp", "Sshkey <<| |>> " + WRITE % "1")
-    assert "assume-no-exports" in stopped(orch, host)
-    orch("run", "-t", "web1", "--noop", "--assume-no-exports", code=0)
-    orch.write("bolt-project.yaml", "orch: {assume-no-exports: [sshkey]}")
-    assert written(orch, host) == "1"
-
-
 def test_the_inventory_gives_a_host_its_certname_and_extensions(orch, lab):
     host = lab.host("web1", hostname="web1.example.test")
     orch.use(host)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from orchestrator.actions.apply.bolt_report import BoltApplyResult
 from orchestrator.actions.apply.remarks import Remarks
 from orchestrator.actions.apply.report import RunReport
 from orchestrator.actions.apply.way_in import describe_login
+from orchestrator.actions.exporting import Exchange, with_imports
 from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.identity import profile_of
 from orchestrator.actions.results import RESOURCE_FAILURE, RunResult
@@ -57,6 +59,7 @@ class Apply(Action):
         compiles: CompilePool,
         recipe: Recipe,
         settings: ApplySettings,
+        exchange: Exchange,
         added_facts: Mapping[str, dict[str, Any]] | None = None,
         remarks: Remarks | None = None,
         config_version: str | None = None,
@@ -66,6 +69,7 @@ class Apply(Action):
         self.object = str(recipe.paths.manifest) if recipe.paths.manifest else None
         self.is_preview = settings.noop
         self.result_type = BoltApplyResult if settings.as_bolt else RunResult
+        self.watcher = self._exchange = exchange
         self._compiles = compiles
         self._installed = modules.paths
         self._recipe = recipe
@@ -129,7 +133,13 @@ class Apply(Action):
         if self._settings.as_bolt:
             facts["bolt"] = True
         host = profile_of(visit.target, facts, runner.platform)
-        host, result = await self._ruby_facts.settle(runner, visit, host, attempt)
+        settle = partial(self._ruby_facts.settle, runner, visit, attempt=attempt)
+        host, result = await with_imports(self._exchange, visit, host, settle)
+        learned = visit.learned
+        learned.catalog, learned.exports = result.keepsake, result.exports
+        learned.source = self._exchange.source
+        if result.keepsake:
+            learned.secrets.update(result.keepsake.secrets)
         self._remarks.note_tags(result.tags)
         if not result.resource_count and self._recipe.block is None:
             self._remarks.without_resources.append(visit.target.name)

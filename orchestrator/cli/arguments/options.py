@@ -31,6 +31,8 @@ class Rerun(enum.StrEnum):
     ALL = "all"
     FAILURE = "failure"
     SUCCESS = "success"
+    CHANGED = "changed"
+    DRIFTED = "drifted"
 
 
 def _in_panel(panel: str) -> Callable[..., Any]:
@@ -107,6 +109,9 @@ class TargetOptions(InventoryOptions):
         ),
     ] = None
     rerun: Annotated[Rerun | None, _targets(help="Select from the last run instead.")] = None
+    from_run: Annotated[
+        int | None, _targets(metavar="RUN", min=1, help="With --rerun: that run, not the last.")
+    ] = None
     shard: Annotated[
         str | None, _targets(metavar="I/N", help="Only the I-th of N stable parts, from 1.")
     ] = None

@@ -1,5 +1,6 @@
 """`orch history`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any
@@ -17,8 +18,8 @@ def history(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[show [RUN]]",
-            help="One run's targets; the last by default.",
+            metavar="[show [RUN] | forget HOST...]",
+            help="Show one run's targets, the last by default; or drop what is stored of hosts.",
             show_default=False,
         ),
     ] = None,
@@ -34,6 +35,13 @@ def history(
     from orchestrator.cli.console import open_workspace
 
     console = open_workspace(options)
+    if words and words[0] == "forget" and words[1:]:
+        forgotten = console.session.history_forget(*words[1:])
+        if console.json:
+            console.screen.print_json(forgotten)
+        else:
+            console.screen.out.print(Line(f"Forgot {', '.join(forgotten['forgotten'])}."))
+        return 0
     document = console.session.history(_run(words or []), limit=limit, all_projects=all_projects)
     if console.json:
         console.screen.print_json(document)
@@ -55,17 +63,21 @@ def _run(words: list[str]) -> int | str | None:
             return "last"
         case ["show", number] if number.isdecimal() and len(number) < 18:
             return int(number)
-    raise InputError("write 'orch history' or 'orch history show [RUN]'")
+    raise InputError(
+        "write 'orch history', 'orch history show [RUN]' or 'orch history forget HOST...'"
+    )
 
 
 def _heading(run: dict[str, Any]) -> Line:
     what = " ".join(filter(None, [run["action"], run["object"], "--noop" * run["noop"]]))
-    counts = ", ".join(f"{count} {name}" for name, count in run["outcomes"].items())
+    tally = Counter(run["states"]) + Counter(run["outcomes"])
+    tally -= Counter(succeeded=sum(run["states"].values()))
+    counts = ", ".join(f"{count} {name}" for name, count in tally.items())
     started = datetime.fromisoformat(run["started"])
     ending = "" if run["ended"] else " (killed, or still going)"
     good = run["ended"] and run["outcomes"].keys() <= {"succeeded"}
     text = f"{run['id']:>4}  {started:%Y-%m-%d %H:%M:%S}  {what}: {counts}{ending}"
-    return Line(text, "" if good else "red")
+    return Line(text, ("yellow" if tally["drifted"] else "") if good else "red")
 
 
 def _targets(items: list[dict[str, Any]]) -> Iterator[Line]:
@@ -74,5 +86,6 @@ def _targets(items: list[dict[str, Any]]) -> Iterator[Line]:
         failed = item["status"] == "failure"
         unsure = "changes may have been made" if failed and item["may_have_changed"] else None
         notes = "; ".join(filter(None, [item["summary"], item["kind"], unsure]))
-        text = f"{item['target']:{width}}  {item['outcome']:11}  {notes}".rstrip()
+        word = item["outcome"] if failed else item["state"] or item["outcome"]
+        text = f"{item['target']:{width}}  {word:11}  {notes}".rstrip()
         yield Line(text, "red" if failed else "")

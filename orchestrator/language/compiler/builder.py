@@ -9,10 +9,11 @@ from typing import Any
 
 from orchestrator.errors import InputError
 from orchestrator.language import limits, types
-from orchestrator.language.compiled import Catalog, TypeSignature
+from orchestrator.language.compiled import Catalog, Imports, Resource, TypeSignature
 from orchestrator.language.compiler import bodies, finishing, statements
 from orchestrator.language.compiler.collectors import Collector
 from orchestrator.language.compiler.container import Container, container_of
+from orchestrator.language.compiler.importer import Importer
 from orchestrator.language.compiler.relationships import Arrow
 from orchestrator.language.compiler.resources import (
     AttributeValue,
@@ -39,7 +40,11 @@ _MAX_RESOURCES = 200_000
 
 
 class CatalogBuilder:
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, imports: Imports | None = None) -> None:
+        """Without `imports`, nobody can tell what other hosts export."""
+        self.importer = None if imports is None else Importer(self, imports, evaluator)
+        # Known as soon as all are declared, even if compiling fails after that.
+        self.exports: list[Resource] | None = None
         self._evaluator = evaluator
         self._loader = evaluator.loader
         self.resources = ResourceTable()
@@ -73,7 +78,7 @@ class CatalogBuilder:
                 raise
             self._evaluator.conclude()
         secrets = catalog.secrets
-        for resource in catalog.resources if secrets else ():
+        for resource in [*catalog.resources, *(self.exports or ())] if secrets else ():
             remember([resource.ref, resource.parameters], secrets)
         messages = self._evaluator.messages
         catalog.messages = [each._replace(text=secrets.text(each.text)) for each in messages]
@@ -89,10 +94,18 @@ class CatalogBuilder:
         bodies.evaluate_node(host.name, evaluator.top)
         self._declare_classifiers_classes()
         self._generate()
-        for arrow in self.arrows:
-            arrow.apply(self.resources)
-        self._settle_leftovers()
-        resources, edges = finishing.finish(self.resources, container_of(evaluator.top).resource)
+        main = container_of(evaluator.top).resource
+        try:
+            for arrow in self.arrows:
+                arrow.apply(self.resources)
+            self._settle_leftovers()
+            resources, edges = finishing.finish(self.resources, main)
+        except InputError:
+            # The code may refer to what has yet to be collected.
+            if self.importer and self.importer.wanted:
+                self.exports = finishing.exports(self.resources)
+            raise
+        self.exports = finishing.exports(self.resources)
         return Catalog(
             host.name,
             resources,
@@ -150,9 +163,6 @@ class CatalogBuilder:
             kind = "defined_type" if isinstance(schema, Origin) else "compilable_type"
         else:
             raise self._loader.not_found("resource type", type_name, token)
-        if exported:
-            text = "Exported resources are not stored, so no other host can collect this"
-            self._evaluator.report(Code.UNSTORED_EXPORT, text, token)
         origin = container_of(scope).origin
         resource = OpenResource(
             capitalise(type_name), title, kind, schema, origin, scope, token, virtual, exported
@@ -247,7 +257,8 @@ class CatalogBuilder:
                 self.to_realize.append((reference, token))
         progress = len(self.to_realize) < len(waiting)
         for collector in self.collectors:
-            for resource in collector.collect(self.resources):
+            imported = self.importer.collect(collector) if self.importer else []
+            for resource in [*imported, *collector.collect(self.resources)]:
                 progress = True
                 if collector.overrides:
                     origin = collector.container.origin

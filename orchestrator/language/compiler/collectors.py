@@ -1,20 +1,18 @@
 """Collectors, which realize and amend the resources that fit a query."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from orchestrator.language.compiler.container import Container
+from orchestrator.language.compiler.queries import Query
 from orchestrator.language.compiler.resources import AttributeValue, OpenResource, Reference
 from orchestrator.language.compiler.table import ResourceTable
 from orchestrator.language.syntax.source import Token
-
-Query = Callable[[OpenResource], bool]
 
 
 @dataclass(slots=True, eq=False)
 class Collector:
     type: str
-    query: Query | None
+    query: Query
     overrides: dict[str, AttributeValue]
     container: Container
     token: Token
@@ -31,7 +29,7 @@ class Collector:
             for resource in resources.by_type[self.type]
             if resource not in self.collected
             and (resource.exported or not self.of_exports)
-            and (self.query is None or self.query(resource))
+            and self.query.fits(resource)
         ]
         for resource in found:
             resource.virtual = False

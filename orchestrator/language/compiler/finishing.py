@@ -42,6 +42,13 @@ def finish(
     return list(frozen.values()), edges
 
 
+def exports(table: ResourceTable) -> list[Resource]:
+    exported = [resource for resource in table.in_order if resource.exported]
+    for resource in exported:
+        resource.inherit_tags()
+    return list(map(_freeze, exported))
+
+
 def _check_attributes(resource: OpenResource) -> None:
     for name, setting in resource.attributes.items():
         if not resource.accepts(name):

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from orchestrator.language import types
-from orchestrator.language.compiler.collectors import Collector, Query
+from orchestrator.language.compiler.collectors import Collector
 from orchestrator.language.compiler.container import builder_of, container_of
+from orchestrator.language.compiler.queries import read_query
 from orchestrator.language.compiler.relationships import Arrow, Operand
 from orchestrator.language.compiler.resources import AttributeValue, Reference, to_reference
 from orchestrator.language.diagnostics import Code
@@ -13,7 +14,7 @@ from orchestrator.language.evaluation.dispatch import error_at, evaluate
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.syntax import nodes
 from orchestrator.language.types.references import capitalise
-from orchestrator.language.values import DEFAULT, PuppetError, equals, flatten
+from orchestrator.language.values import DEFAULT, PuppetError, flatten
 
 
 def _settings(attributes: list[nodes.Attribute], scope: Scope) -> dict[str, AttributeValue]:
@@ -108,44 +109,24 @@ def _collector(node: nodes.Collector, scope: Scope) -> Collector:
     if evaluator.loader.resource_type(name) is None:
         raise evaluator.loader.not_found("resource type", name, node.token)
     settings = _settings(node.attributes, scope)
-    query = _query(node.query, scope) if node.query else None
+    query, builder = read_query(node.query, scope), builder_of(scope)
     collector = Collector(
         capitalise(name), query, settings, container_of(scope), node.token, node.exported
     )
-    if node.exported and evaluator.settings.not_exported.isdisjoint(("*", name)):
+    builder.collectors.append(collector)
+    if not node.exported or not evaluator.settings.not_exported.isdisjoint(("*", name)):
+        return collector
+    if builder.importer:
+        builder.importer.order(collector, query.fits_export, scope)
+    else:
         evaluator.report(
             Code.MISSING_EXPORTS,
             f"The code collects exported {capitalise(name)} resources, "
-            "and orch does not know what other hosts export",
+            "and the store does not tell what all other hosts export",
             node.token,
-            f"Declare them in the manifest. If no other host exports any, add '{name}' to "
-            "'assume-no-exports' under 'orch' in bolt-project.yaml, or pass --assume-no-exports.",
+            "A run finds that out.",
         )
-    else:
-        builder_of(scope).collectors.append(collector)
     return collector
-
-
-def _query(node: nodes.Node, scope: Scope) -> Query:
-    assert isinstance(node, nodes.Binary)
-    if node.operator in ("and", "or"):
-        left, right = _query(node.left, scope), _query(node.right, scope)
-        if node.operator == "and":
-            return lambda resource: left(resource) and right(resource)
-        return lambda resource: left(resource) or right(resource)
-    name, wanted = evaluate(node.left, scope), evaluate(node.right, scope)
-    if not isinstance(name, str):
-        raise error_at(node.token, f"Expected an attribute's name, got {types.label(name)}")
-    if node.operator == "!=":
-        return lambda resource: not equals(resource.get(name), wanted)
-    if name == "tag":
-        tags = [str(tag).lower() for tag in flatten([wanted])]
-        return lambda resource: any(resource.is_tagged(tag) for tag in tags)
-    return lambda resource: _holds(resource.get(name), wanted)
-
-
-def _holds(value: Any, wanted: Any) -> bool:
-    return any(equals(item, wanted) for item in (value if isinstance(value, list) else [value]))
 
 
 def _relationship(node: nodes.Relationship, scope: Scope) -> list[Operand]:

@@ -133,7 +133,8 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         as_bolt=True,
     )
     added_facts = {str(each): each.added_facts for each in step.targets}
-    action = Apply(runtime.executor.compile_pool, recipe, settings, added_facts)
+    exchange = runtime.executor.exchange(recipe, [each.target for each in step.targets])
+    action = Apply(runtime.executor.compile_pool, recipe, settings, exchange, added_facts)
     action.name = "apply"
     classified = Classified(Classifier(project, with_enc=False), lambda _: action, [None])
     return step.conclude([ApplyResultValue.of(*pair) for pair in step.perform(classified)])

@@ -5,6 +5,7 @@ import pytest
 
 from orchestrator.inventory.target import Target
 from orchestrator.store import history
+from orchestrator.store.database import open_database
 from tests.lab import wait_until
 from transports.options import LocalOptions
 
@@ -67,7 +68,7 @@ def test_several_processes_share_a_new_history(orch):
 def test_a_damaged_or_newer_history_is_left_alone_and_stops_no_run(orch, file):
     file.parent.mkdir(parents=True)
     with contextlib.closing(sqlite3.connect(file)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     assert "newer orch" in orch("command", "true", "-t", "a", code=0).stderr
     file.write_text("junk " * 100)
     assert "missing from the history" in orch("command", "true", "-t", "a", code=0).stderr
@@ -78,7 +79,8 @@ def test_a_damaged_or_newer_history_is_left_alone_and_stops_no_run(orch, file):
 def test_the_oldest_runs_go(tmp_path, monkeypatch, bound):
     monkeypatch.setattr(history, bound, 4)
     targets = [Target(name, "local", LocalOptions()) for name in "ab"]
-    with contextlib.closing(history.History(tmp_path / "history")) as store:
+    with contextlib.closing(open_database(tmp_path / "history")) as database:
+        store = history.History(database)
         for _ in range(10):
             store.expect(store.begin(tmp_path, "x", None, noop=False, rerunnable=True), targets)
         assert [run.id for run in store.runs(None, 100)] == [10, 9, 8, 7]

@@ -1,0 +1,243 @@
+"""What all hosts export, for those that collect. None of this runs until one does.
+
+The selected hosts' exports are compiled afresh, and the others' come from the store. A host of
+which neither tells stops the collector, since leaving it out could empty a pool.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import trio
+
+from orchestrator.actions.exporting import Exchange
+from orchestrator.compile.pool import CompilePool
+from orchestrator.errors import OrchError
+from orchestrator.fleet.action import first_line
+from orchestrator.fleet.learned import OWN_MANIFEST
+from orchestrator.fleet.result import Result
+from orchestrator.folding import fold_names
+from orchestrator.inventory.inventory import Inventory
+from orchestrator.inventory.target import Target
+from orchestrator.language.compiled import Import, Resource
+from orchestrator.session.code import Code, code_named
+from orchestrator.session.core import in_thread
+from orchestrator.session.environments import ProjectView
+from orchestrator.session.export_survey import ExportSurvey, Finding
+from orchestrator.session.operation import Operation
+from orchestrator.store.database import using_store
+from orchestrator.store.hosts import Hosts, StoredExports, StoredHost
+
+_MOST_CAUSES = 5
+
+
+class ExportExchange(Exchange):
+    def __init__(
+        self,
+        operation: Operation,
+        pool: CompilePool,
+        view: ProjectView,
+        inventory: Callable[[], Inventory],
+        code: Code,
+        selected: Sequence[Target],
+        *,
+        may_contact: bool = True,
+    ) -> None:
+        self.source = code.source
+        self.imports = {}
+        self._operation = operation
+        self._pool = pool
+        self._view = view
+        self._inventory = inventory
+        self._code = code
+        self._selected = {target.name: target for target in selected}
+        self._may_contact = may_contact
+        self._fresh: dict[str, Finding] = {}
+        self._under_way: dict[str, trio.Event] = {}
+        self._surveys: dict[str, ExportSurvey] = {}
+        self._refusals: dict[str, str] = {}
+        self._passed_over: str | None = None
+        self._fetching = trio.Lock()
+
+    def pass_over(self, certname: str) -> None:
+        """For the only host that will collect, which knows its own exports."""
+        self._passed_over = certname
+
+    def started(self, target: Target) -> None:
+        if target.name not in self._fresh:
+            self._under_way[target.name] = trio.Event()
+
+    def finished(self, result: Result) -> None:
+        if result.error and result.target.name not in self._fresh:
+            self._settle(result.target.name, OrchError(first_line(result.error.message)))
+
+    def publish(self, target: Target, exports: Sequence[Resource]) -> None:
+        self._settle(target.name, exports)
+
+    def _settle(self, name: str, finding: Finding) -> None:
+        self._fresh[name] = finding
+        if name in self._under_way:
+            self._under_way.pop(name).set()
+
+    async def fetch(self, types: Collection[str]) -> None:
+        async with self._fetching:
+            for name in sorted(types):
+                if name not in self.imports and name not in self._refusals:
+                    await self._compile_selected()
+                    await self._gather(name)
+                if name in self._refusals:
+                    raise OrchError(self._refusals[name], kind="orch/missing-input")
+
+    async def _compile_selected(self) -> None:
+        """Those that wait for their turn, as behind a canary, cannot be waited for."""
+        begun = self._fresh.keys() | self._under_way.keys()
+        survey = ExportSurvey(self._operation, self._pool, self._view, self._code)
+        await survey.ask(
+            [
+                it
+                for name, it in self._selected.items()
+                if name not in begun and _may_export(it.vars)
+            ]
+        )
+        for name, finding in survey.found.items():
+            if not isinstance(finding, OrchError) or name not in self._under_way:
+                self._settle(name, self._fresh.get(name, finding))
+        while self._under_way:
+            await next(iter(self._under_way.values())).wait()
+
+    async def _gather(self, type_name: str) -> None:
+        certnames = await in_thread(self._possible_exporters)
+        stored, rows = await in_thread(lambda: self._read_store(type_name))
+        site = await in_thread(self._site)
+        found: dict[str, Finding] = {}
+        # By source, the hosts that must be compiled. Of the strangers the store knows no run.
+        to_compile: dict[str, list[str]] = defaultdict(list)
+        strangers = []
+        for name in certnames:
+            fresh, row = self._fresh.get(name), rows.get(name)
+            is_fresh = fresh is not None and not isinstance(fresh, OrchError)
+            applied = {*(stored[name].sources if name in stored else ())}
+            applied |= {self.source} if is_fresh else set()
+            if fresh is not None and _of_type(fresh, type_name):
+                found[name] = fresh
+            elif row and not (is_fresh and row.source == self.source):
+                if row.resources is None:
+                    to_compile[row.source].append(name)
+                else:
+                    found[name] = list(map(_resource, row.resources))
+            elif (site not in applied) if site else not applied:
+                to_compile[site or self.source].append(name)
+                strangers += [] if applied else [name]
+        for source, names in to_compile.items():
+            found |= await self._compile_others(source, names, stored)
+
+        causes = {name: str(it) for name, it in found.items() if isinstance(it, OrchError)}
+        compiled = [*self._fresh.values(), *(found[n] for ns in to_compile.values() for n in ns)]
+        if site != self.source and not any(_of_type(each, type_name) for each in compiled):
+            # The code at hand exports none, so those hosts may well run other code that does.
+            causes = dict.fromkeys(strangers, "the store has no run of it") | causes
+        if causes:
+            self._refusals[type_name] = _refusal(type_name, causes)
+            return
+        imports = [
+            Import(certnames[name], export)
+            for name in sorted(found, key=certnames.__getitem__)
+            for export in _of_type(found[name], type_name)
+        ]
+        self.imports = {**self.imports, type_name: imports}
+
+    def _possible_exporters(self) -> dict[str, str]:
+        """Their certnames, by the targets' names."""
+        inventory = self._inventory()
+        variables = {name: inventory.data(it).vars for name, it in inventory.tree.members.items()}
+        variables |= {name: target.vars for name, target in self._selected.items()}
+        return {
+            name: each.get("node_certname", name)
+            for name, each in variables.items()
+            if _may_export(each) and each.get("node_certname", name) != self._passed_over
+        }
+
+    def _read_store(self, type_name: str) -> tuple[dict[str, StoredHost], dict[str, StoredExports]]:
+        with using_store() as database:
+            hosts = Hosts(database, self._view.project.directory)
+            return hosts.all(), hosts.exports(type_name)
+
+    def _site(self) -> str | None:
+        """The source of the code that says what every host is, if there is such code."""
+        if self.source == OWN_MANIFEST:
+            return self.source
+        project = self._view.in_environment()
+        recipe = self._code.recipe(project)
+        if recipe.block is None and any(self._pool.load(recipe.paths).codebase.node_names()):
+            return self.source
+        return OWN_MANIFEST if code_named(project, OWN_MANIFEST) else None
+
+    async def _compile_others(
+        self, source: str, names: list[str], stored: dict[str, StoredHost]
+    ) -> dict[str, Finding]:
+        """From their stored facts if those will do, or else from new ones."""
+        if source not in self._surveys:
+            # --environment is for the selected hosts. The others stay in their own.
+            view = self._view.without_choice()
+            code = self._code if source == self.source else code_named(view.project, source)
+            if code is None:
+                cause = (
+                    "its exports hold content or secrets, and came from code that is not at hand"
+                )
+                return dict.fromkeys(names, OrchError(cause))
+            self._surveys[source] = ExportSurvey(self._operation, self._pool, view, code)
+        survey = self._surveys[source]
+        targets = await in_thread(lambda: self._targets(set(names) - survey.found.keys()))
+        await survey.recall(targets, stored)
+        lacking = [
+            it for it in targets if isinstance(survey.found.get(it.name, _NO_FACTS), OrchError)
+        ]
+        failed = {name: it for name, it in self._fresh.items() if isinstance(it, OrchError)}
+        if self._may_contact:
+            await survey.ask([target for target in lacking if target.name not in failed])
+        return {name: survey.found.get(name, failed.get(name, _NO_FACTS)) for name in names}
+
+    def _targets(self, names: Collection[str]) -> list[Target]:
+        inventory = self._inventory()
+        return [
+            self._selected.get(name) or inventory.target(inventory.tree.members[name])
+            for name in sorted(names)
+        ]
+
+
+_NO_FACTS = OrchError("the store lacks its facts")
+
+
+def _may_export(variables: dict[str, Any]) -> bool:
+    return bool(variables.get("node_exports", True))
+
+
+def _of_type(finding: Finding, type_name: str) -> list[Resource]:
+    return [] if isinstance(finding, OrchError) else [it for it in finding if it.type == type_name]
+
+
+def _resource(stored: dict[str, Any]) -> Resource:
+    fields = (stored[name] for name in ("type", "title", "parameters", "tags"))
+    type_name, title, parameters, tags = fields
+    return Resource(type_name, title, parameters, tags, "unknown", exported=True)
+
+
+def _refusal(type_name: str, causes: dict[str, str]) -> str:
+    by_cause = defaultdict(list)
+    for name, cause in causes.items():
+        by_cause[cause].append(name)
+    lines = [f"  {_folded(names)}: {cause}" for cause, names in by_cause.items()]
+    return "\n".join(
+        [
+            f"The code collects exported {type_name} resources, "
+            f"and orch cannot tell what {_folded(causes)} would export:",
+            *lines[:_MOST_CAUSES],
+            "Run those hosts first, or in the same run. For a host that exports nothing, set the "
+            "inventory variable node_exports to false. If none exports this type, add "
+            f"'{type_name.lower()}' to 'assume-no-exports' under 'orch' in bolt-project.yaml.",
+        ]
+    )
+
+
+def _folded(names: Collection[str]) -> str:
+    return ", ".join(fold_names(names))

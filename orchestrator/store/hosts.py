@@ -1,0 +1,113 @@
+"""Reading what the store knows of a project's hosts: facts, catalogs, reports and exports."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from orchestrator.platforms import Platform
+from orchestrator.store.database import text
+
+
+def unpack(packed: bytes) -> Any:
+    return msgspec.json.decode(zlib.decompress(packed))
+
+
+class StoredHost(NamedTuple):
+    id: int
+    name: str
+    certname: str
+    environment: str | None
+    platform: Platform | None
+    # When it last gave its facts, in seconds since 1970. None if it never has.
+    facts_time: float | None
+    # Whether `[redacted]` stands for any part of its facts.
+    withholds_facts: bool
+    # The digest of its catalog, which hosts that are alike have in common.
+    catalog: str | None
+    catalog_time: float | None
+    # The code that has been applied to it, the newest last.
+    sources: list[str]
+
+
+class StoredFacts(NamedTuple):
+    """Neither has the legacy names, or the inventory's facts."""
+
+    own: dict[str, Any]
+    # Those that Ruby has resolved in any run. None stands for one that the host does not have.
+    of_modules: dict[str, Any]
+
+
+class Report(NamedTuple):
+    run: int
+    started: float
+    seconds: float
+    noop: bool
+    # `unchanged`, `changed`, `drifted`, or the outcome of a host that did not succeed.
+    status: str
+    kind: str | None
+    environment: str | None
+    config_version: str | None
+    summary: dict[str, int]
+    # Those that were not unchanged: `resource`, `status`, `attributes`, `file` and `line`.
+    resources: list[dict[str, Any]]
+
+
+class StoredExports(NamedTuple):
+    source: str
+    # None if they hold a secret or a file's content.
+    resources: list[dict[str, Any]] | None
+
+
+class Hosts:
+    def __init__(self, database: sqlite3.Connection, project: Path) -> None:
+        self._database = database
+        self._project = text(project)
+
+    def all(self) -> dict[str, StoredHost]:
+        """By the target's name. Some may have left the inventory."""
+        query = f"SELECT {', '.join(StoredHost._fields)} FROM hosts WHERE project = ? ORDER BY name"
+        hosts = (StoredHost(*row) for row in self._database.execute(query, (self._project,)))
+        return {
+            host.name: host._replace(
+                withholds_facts=bool(host.withholds_facts),
+                sources=msgspec.json.decode(str(host.sources)),
+            )
+            for host in hosts
+        }
+
+    def facts(self, host: StoredHost) -> StoredFacts | None:
+        query = "SELECT facts, module_facts FROM hosts WHERE id = ? AND facts IS NOT NULL"
+        row = self._database.execute(query, (host.id,)).fetchone()
+        return StoredFacts(*map(unpack, row)) if row else None
+
+    def resources(self, catalog: str) -> list[dict[str, Any]]:
+        query = "SELECT resources FROM catalogs WHERE digest = ?"
+        row = self._database.execute(query, (catalog,)).fetchone()
+        return list(unpack(row[0])) if row else []
+
+    def reports(self, host: StoredHost) -> Iterator[Report]:
+        """The newest first."""
+        query = f"SELECT {', '.join(Report._fields)} FROM reports WHERE host = ? ORDER BY id DESC"
+        for *fields, summary, resources in self._database.execute(query, (host.id,)).fetchall():
+            report = Report._make([*fields, msgspec.json.decode(summary), unpack(resources)])
+            yield report._replace(noop=bool(report.noop))
+
+    def exports(self, type_name: str) -> dict[str, StoredExports]:
+        """By the target's name. The type is capitalised, as in `Haproxy::Balancermember`."""
+        rows = self._database.execute(
+            """SELECT name, source, resources FROM exports JOIN hosts ON host = hosts.id
+            WHERE project = ? AND type = ?""",
+            (self._project, type_name),
+        )
+        return {
+            name: StoredExports(source, packed and unpack(packed)) for name, source, packed in rows
+        }
+
+    def forget(self, name: str) -> bool:
+        """Whether there was such a host. Its part in the history of runs stays."""
+        query = "DELETE FROM hosts WHERE project = ? AND name = ?"
+        return bool(self._database.execute(query, (self._project, name)).rowcount)

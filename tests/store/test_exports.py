@@ -1,0 +1,146 @@
+"""Exported resources. The targets are local ones, and `notify` shows what was collected."""
+
+import json
+
+import pytest
+
+SITE = """
+define member($port) { notify { "member ${title}:${port}": } }
+node /^web/ { @@member { $trusted['certname']: port => %s, tag => pool } }
+node /^db/ { @@member { $trusted['certname']: port => 5432 } }
+node lb { Member <<| tag == 'Pool' |>> }
+"""
+DOWN = {"uri": "ssh://127.0.0.1:1", "config": {"transport": "ssh"}}
+
+
+def inventory(orch, *names, **special):
+    targets = [*names, *({"name": name, **data} for name, data in special.items())]
+    orch.write("inventory.yaml", json.dumps({"targets": targets, "config": {"transport": "local"}}))
+
+
+@pytest.fixture(autouse=True)
+def site(orch):
+    inventory(orch, "lb", "web1", "web2", "db1")
+    orch.write("site.pp", SITE % 80)
+
+
+def members(orch, *flags, code=0):
+    value = orch("run", *flags, "--format=json", code=code).items["lb"]["value"]
+    assert "_error" not in value, value["_error"]["msg"]
+    return [each["resource"][len("Notify[member ") : -1] for each in value["resources"]]
+
+
+def refusal(orch, *flags):
+    error = orch("run", *flags, "--format=json", code=None).items["lb"]["value"]["_error"]
+    assert (error["kind"], error["details"]["may_have_changed"]) == ("orch/missing-input", False)
+    return error["msg"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--concurrency=1"], ["--canary=1"], ["--noop"]])
+def test_one_run_converges_whichever_host_goes_first(orch, flags):
+    assert members(orch, "-t", "all", *flags) == ["web1:80", "web2:80"]
+
+
+def test_other_hosts_exports_are_those_last_applied(orch):
+    orch("run", "-t", "all", code=0)
+    orch.write("site.pp", SITE % 81)
+    orch("run", "-t", "web1", "--noop", code=0)
+    orch("run", "-e", "notify { other: }", "-t", "web1", code=0)
+    assert members(orch, "-t", "lb") == ["web1:80", "web2:80"]
+    assert members(orch, "-t", "lb,web2") == ["web1:80", "web2:81"]
+    catalog = orch("compile", "-t", "lb", code=0)
+    assert "member web2:81" in catalog.stdout
+    assert "Warning" not in catalog.stderr
+
+    inventory(orch, "lb", "db1", web2=DOWN)
+    assert members(orch, "-t", "all", code=None) == ["web2:81"]
+    orch("history", "forget", "web2", code=0)
+    assert "web2" in refusal(orch, "-t", "lb")
+
+
+def test_a_host_that_stops_exporting_leaves_the_pool(orch):
+    orch("run", "-t", "all", code=0)
+    orch.write("site.pp", SITE % 80 + "node web1 {}")
+    orch("run", "-t", "web1", code=0)
+    assert members(orch, "-t", "lb") == ["web2:80"]
+
+
+def test_hosts_that_the_store_has_never_seen_are_asked_or_stop_the_collector(orch):
+    inventory(orch, "lb", "web1", web2=DOWN)
+    assert "web2: " in refusal(orch, "-t", "lb")
+    assert members(orch, "-t", "lb", "--assume-no-exports") == []
+    inventory(orch, "lb", "web1", web2=DOWN | {"vars": {"node_exports": False}})
+    assert members(orch, "-t", "lb") == ["web1:80"]
+    inventory(orch, "lb", web1=DOWN)  # Its facts are known by now.
+    assert members(orch, "-t", "lb") == ["web1:80"]
+
+
+def test_a_host_that_does_not_compile_keeps_its_exports(orch):
+    broken = SITE % 80 + "node web1 { fail('no') }"
+    orch("run", "-t", "all", code=0)
+    orch.write("site.pp", broken)
+    assert members(orch, "-t", "all", code=None) == ["web1:80", "web2:80"]
+    orch("history", "forget", "web1", code=0)
+    assert "web1: " in refusal(orch, "-t", "all")
+
+
+def test_separate_manifests_share_exports_and_never_guess_an_empty_pool(orch):
+    (orch.project / "site.pp").unlink()
+    inventory(orch, "lb", "web1")
+    define = SITE.splitlines()[1]
+    collect = ["-e", define + "Member <<| |>>", "-t", "lb"]
+    assert "the store has no run of it" in refusal(orch, *collect)
+    orch("run", "-e", define + "@@member { a: port => 1 }", "-t", "web1", code=0)
+    assert members(orch, *collect) == ["a:1"]
+
+
+def test_content_and_secrets_are_compiled_again_and_never_stored(orch, tmp_path):
+    out = tmp_path / "out"
+    orch.write(
+        "site.pp",
+        f"""
+        node /^web/ {{
+          @@file {{ "{out}.${{clientcert}}": content => Sensitive("s3cret-${{clientcert}}") }}
+        }}
+        node lb {{ File <<| |>> -> notify {{ 'member done': require => File['{out}.web2'] }} }}
+        node default {{}}
+        """,
+    )
+    orch("run", "-t", "web*", code=0)
+    outcome = orch("run", "-t", "lb", "--diff", code=0)
+    assert (tmp_path / "out.web2").read_text() == "s3cret-web2"
+    assert "s3cret" not in outcome.stdout + outcome.stderr
+
+
+def test_queries_overrides_and_duplicates(orch):
+    code = """
+    define member($port) { notify { "member ${title}:${port}": } }
+    node /^web/ { @@member { %s: port => 80 } }
+    node /^db/ { @@member { db: port => '80' } }
+    node lb {
+      @@member { own: port => 80 }
+      Member <<| port == 80 and title != 'web1' |>> { port => 8080 }
+      Member <<| title == 'web2' |>>
+    }
+    """
+    orch.write("site.pp", code % "$clientcert")
+    assert sorted(members(orch, "-t", "all")) == ["own:8080", "web2:8080"]
+    orch.write("site.pp", code % "same")
+    said = orch("run", "-t", "all", code=None)
+    assert "web2 exports Member[same], and web1 exports it too" in said.stdout + said.stderr
+
+
+def test_a_plans_blocks_export_and_collect(orch):
+    (orch.project / "site.pp").unlink()
+    orch.write("bolt-project.yaml", "name: p")
+    orch.write(
+        "plans/init.pp",
+        """
+        plan p() {
+          apply(['web1', 'web2', 'db1']) { @@notify { "from ${clientcert}": } }
+          return apply('lb') { Notify <<| |>> }.first.report['resource_statuses'].keys
+        }
+        """,
+    )
+    collected = orch("plan", "run", "p", "--format=json", code=0).json
+    assert collected == [f"Notify[from {name}]" for name in ("db1", "web1", "web2")]

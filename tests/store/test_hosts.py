@@ -1,0 +1,128 @@
+import contextlib
+import os
+import sqlite3
+import zlib
+
+import pytest
+
+from orchestrator.fleet.learned import Learned
+from orchestrator.inventory.target import Target
+from orchestrator.store import host_writer
+from orchestrator.store.database import open_database
+from orchestrator.store.hosts import Hosts, Report
+from transports.options import LocalOptions
+
+# As the first release wrote it.
+FORMAT_1 = """
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, action TEXT NOT NULL,
+    object TEXT, noop INTEGER NOT NULL, rerunnable INTEGER NOT NULL,
+    started REAL NOT NULL, ended REAL);
+CREATE TABLE results (
+    id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    target TEXT NOT NULL, ad_hoc INTEGER NOT NULL, outcome TEXT NOT NULL,
+    may_have_changed INTEGER NOT NULL DEFAULT 0, kind TEXT, summary TEXT,
+    UNIQUE (run, target));
+PRAGMA user_version = 1;
+INSERT INTO runs VALUES (7, '%s', 'run', 'site.pp', 1, 1, 1700000000, 1700000002);
+INSERT INTO results VALUES (1, 7, 'a', 0, 'succeeded', 0, NULL, 'no changes'),
+    (2, 7, 'b', 0, 'succeeded', 0, NULL, '12 noop'),
+    (3, 7, 'c', 0, 'unreachable', 0, 'puppetlabs.tasks/connect-error', NULL);
+"""
+
+
+@pytest.fixture
+def file(orch, tmp_path):
+    orch.write("inventory.yaml", "targets: [a, b, c]\nconfig: {transport: local}\n")
+    orch.env["ORCH_HISTORY"] = str(tmp_path / "store")
+    return tmp_path / "store"
+
+
+@contextlib.contextmanager
+def hosts_in(file, project):
+    with contextlib.closing(open_database(file)) as database:
+        yield Hosts(database, project)
+
+
+def test_a_history_of_format_1_migrates_whole(orch, file):
+    with contextlib.closing(sqlite3.connect(file)) as database:
+        database.executescript(FORMAT_1 % orch.project)
+    run = orch("history", "show", "7", "--format=json", code=0).json
+    assert [(it["target"], it["outcome"], it["state"], it["summary"]) for it in run["items"]] == [
+        ("a", "succeeded", "unchanged", "no changes"),
+        ("b", "succeeded", "drifted", "12 noop"),
+        ("c", "unreachable", None, None),
+    ]
+    rerun = ["run", "-e", "notify { x: }", "--format=json", "--rerun"]
+    assert list(orch(*rerun, "failure", code=0).items) == ["c"]
+    assert list(orch(*rerun, "drifted", "--from-run=7", code=0).items) == ["b"]
+    assert "no run 99" in orch(*rerun, "all", "--from-run=99", code=2).stderr
+    assert "--rerun" in orch("command", "true", "-t", "a", "--from-run=7", code=1).stderr
+
+
+def test_a_run_leaves_facts_a_catalog_and_a_report(orch, file, tmp_path):
+    orch.write("site.pp", f"if $clientcert == a {{ file {{ '{tmp_path}/x': ensure => file }} }}")
+    orch("run", "-t", "a,b", "--noop", code=0)
+    assert "--noop: 1 drifted, 1 unchanged" in orch("history", code=0).stdout
+    orch("run", "-t", "a", code=0)
+    orch("run", "-t", "a", "-e", "exec { '/bin/false': }", code=None)
+    with hosts_in(file, orch.project) as hosts:
+        host = hosts.all()["a"]
+        assert hosts.facts(host).own["kernel"] == "Linux"
+        failed, changed, drifted = hosts.reports(host)
+        assert [failed.status, changed.status, drifted.status] == ["failed", "changed", "drifted"]
+        assert [(it["resource"], it["attributes"]) for it in drifted.resources] == [
+            (f"File[{tmp_path}/x]", ["ensure"])
+        ]
+        types = [each["type"] for each in hosts.resources(host.catalog)]
+        assert "File" in types
+        assert "Exec" not in types
+
+
+def test_it_holds_no_secret_and_no_content(orch, file, tmp_path):
+    orch.write("modules/m/facts.d/x.yaml", "db: {api_token: hush-fact}\nrack: r7\nurl: hush-named")
+    orch.write(
+        "site.pp",
+        f"""
+        class app($db_password, $dsn_text, $wrapped, $port) {{
+          file {{ '{tmp_path}/x': content => 'hush-content' }}
+          exec {{ 'login': command => '/bin/sh -c "echo hush-command; exit 1"' }}
+          @@file {{ '/y': content => 'hush-export' }}
+          @@host {{ 'h': comment => "is ${{wrapped.unwrap}}" }}
+        }}
+        class {{ app: db_password => 'hush-named', dsn_text => 'x://u:hush-url@h',
+          wrapped => Sensitive('hush-wrapped'), port => 8123 }}
+        """,
+    )
+    orch("run", "-t", "a", "--diff", "--show-sensitive", code=None)
+    with contextlib.closing(sqlite3.connect(file)) as database:
+        tables = [
+            name
+            for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
+        ]
+        cells = [
+            it for name in tables for row in database.execute(f"SELECT * FROM {name}") for it in row
+        ]
+    text = " ".join(str(zlib.decompress(it) if isinstance(it, bytes) else it) for it in cells)
+    assert "8123" in text
+    assert "r7" in text
+    assert "hush" not in text
+
+
+def test_its_size_is_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr(host_writer, "MOST_BYTES", 400_000)
+    report = Report(1, 0, 0, False, "unchanged", None, None, None, {}, [])
+    with contextlib.closing(open_database(tmp_path / "store")) as database:
+        writer, hosts = host_writer.HostWriter(database, tmp_path), Hosts(database, tmp_path)
+        huge = {"small": 1, "huge": ["x" * 1000] * 2000}
+        for _ in range(30):
+            writer.write(Target("big", "local", LocalOptions()), Learned(huge), report)
+        big = hosts.all()["big"]
+        assert (hosts.facts(big).own, big.withholds_facts) == ({"small": 1}, True)
+        assert len(list(hosts.reports(big))) == host_writer.KEPT_REPORTS
+        for number in range(100):
+            facts = {"noise": [os.urandom(500).hex() for _ in range(20)]}
+            writer.write(Target(f"h{number}", "local", LocalOptions()), Learned(facts), report)
+        writer.trim()
+        assert "h99" in hosts.all()
+        assert 10 < len(hosts.all()) < 40
