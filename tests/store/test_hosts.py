@@ -57,7 +57,7 @@ def test_a_history_of_format_1_migrates_whole(orch, file):
     assert list(orch(*rerun, "failure", code=0).items) == ["c"]
     assert list(orch(*rerun, "drifted", "--from-run=7", code=0).items) == ["b"]
     assert "no run 99" in orch(*rerun, "all", "--from-run=99", code=2).stderr
-    assert "--rerun" in orch("command", "true", "-t", "a", "--from-run=7", code=1).stderr
+    assert "--rerun" in orch("command", "true", "-t", "a", "--from-run=7", code=2).stderr
 
 
 def test_a_run_leaves_facts_a_catalog_and_a_report(orch, file, tmp_path):
