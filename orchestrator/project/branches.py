@@ -12,12 +12,17 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import platformdirs
 
 from orchestrator.errors import InputError
 
+if TYPE_CHECKING:
+    from orchestrator.project.modules.settings import InstallSettings
+
+# Beside a checkout, once all its modules are there. No environment's name has a dot.
+_WHOLE = ".whole"
 _KEPT_SECONDS = 14 * 24 * 3600
 _FORMAT = "%(refname)%00%(objectname)%00%(HEAD)%00%(upstream:track,nobracket)"
 
@@ -58,8 +63,13 @@ class Repository:
                 found[key], refs[key] = Branch(name, commit, head == "*", "behind" in track), name
         return found
 
-    def check_out(self, branch: Branch, warn: Callable[[str], None]) -> Path:
-        """The project's folder as that branch has it, with its modules installed."""
+    def check_out(
+        self, branch: Branch, warn: Callable[[str], None], settings: Callable[[], "InstallSettings"]
+    ) -> Path:
+        """The project's folder as that branch has it, with its modules installed.
+
+        `settings` gives the project's `module-install`, and is called only to fetch something.
+        """
         if branch.is_behind:
             warn(f"the branch '{branch.name}' is behind its upstream, and is used as it is")
         store = platformdirs.user_cache_path("orch") / "environments-1"
@@ -73,7 +83,11 @@ class Repository:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not folder.is_dir():
+                (entry / _WHOLE).unlink(missing_ok=True)
                 self._write_tree(branch, folder)
+            if not (entry / _WHOLE).exists():
+                _install(folder, branch, warn, settings)
+                (entry / _WHOLE).touch()
         finally:
             os.close(lock)
         _prune(store)
@@ -117,6 +131,28 @@ class Repository:
         if done.returncode:
             raise InputError(f"git {arguments[0]} failed in {self._project}: {done.stderr.strip()}")
         return done.stdout
+
+
+def _install(
+    folder: Path,
+    branch: Branch,
+    warn: Callable[[str], None],
+    settings: Callable[[], "InstallSettings"],
+) -> None:
+    from orchestrator.project.modules.installing import install_modules
+    from orchestrator.project.modules.wanted import read_wanted
+
+    # A preview of a branch must not replace the modules that other environments run.
+    for module in read_wanted(folder).parse().modules:
+        if module.source and not module.folder.resolve().is_relative_to(folder.parent.resolve()):
+            raise InputError(
+                f"the branch '{branch.name}' would install '{module.name}' outside its checkout, "
+                f"in {module.folder.parent.resolve()}",
+                module.position,
+                hint="Keep 'moduledir' inside the project, or check that branch out yourself.",
+            )
+    for warning in install_modules(folder, branch=branch.name, settings=settings).warnings:
+        warn(warning)
 
 
 def _precedence(ref: str) -> tuple[bool, bool]:

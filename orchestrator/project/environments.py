@@ -4,10 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchestrator.errors import InputError, suggest
 from orchestrator.project.environment_conf import DEFAULT_NAME, ENVIRONMENTS, read_environment
 from orchestrator.project.settings import Project, read_project
+
+if TYPE_CHECKING:
+    from orchestrator.project.modules.settings import InstallSettings
 
 
 def default_environment(project: Project) -> str | None:
@@ -20,8 +24,16 @@ def default_environment(project: Project) -> str | None:
     return DEFAULT_NAME if is_there and not has_own else None
 
 
-def in_environment(project: Project, name: str | None, warn: Callable[[str], None]) -> Project:
-    """The project with that environment's code. `project` has its own folder's."""
+def in_environment(
+    project: Project,
+    name: str | None,
+    warn: Callable[[str], None],
+    settings: Callable[[], "InstallSettings"],
+) -> Project:
+    """The project with that environment's code. `project` has its own folder's.
+
+    A branch's modules are fetched with `settings`.
+    """
     name = name or default_environment(project)
     if name is None:
         return project
@@ -45,7 +57,7 @@ def in_environment(project: Project, name: str | None, warn: Callable[[str], Non
             f"there is no environment '{name}': neither a folder {holder / name} nor a Git branch",
             hint=suggest(name, known) or "If the branch is new, fetch it with git.",
         )
-    return _with_code(project, name, repository.check_out(branch, warn), None, warn)
+    return _with_code(project, name, repository.check_out(branch, warn, settings), None, warn)
 
 
 def _holder(project: Project) -> Path:

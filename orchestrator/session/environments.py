@@ -12,14 +12,18 @@ from orchestrator.fleet.action import Action
 from orchestrator.inventory.target import Target
 from orchestrator.project.environments import in_environment
 from orchestrator.project.settings import Project
+from orchestrator.session.events import Ask
 from orchestrator.session.flags import Flags
 
 if TYPE_CHECKING:
     from orchestrator.actions.classification import Classifier
+    from orchestrator.project.modules.settings import InstallSettings
 
 
 class ProjectView:
-    def __init__(self, project: Project, flags: Flags, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, project: Project, flags: Flags, warn: Callable[[str], None], ask: Ask
+    ) -> None:
         """`project` has the code of its own folder."""
         enc = os.fspath(given) if (given := flags.get("enc")) else project.enc
         if given and os.path.isfile(given):
@@ -29,15 +33,23 @@ class ProjectView:
         self.chosen = flags.get("environment")
         self._is_enc_given = bool(given)
         self._warn = warn
+        self._ask = ask
         self._checked: set[Path] = set()
 
     def in_environment(self, name: str | None = None, *, loads_code: bool = True) -> Project:
         """The one that was chosen for all, else `name`, else the project's default."""
-        project = in_environment(self.project, self.chosen or name, self._warn)
+        project = in_environment(
+            self.project, self.chosen or name, self._warn, self.install_settings
+        )
         if loads_code and project.environment.folder not in self._checked:
             self._checked.add(project.environment.folder)
             warn_of_absent_modules(project, self._warn)
         return project
+
+    def install_settings(self) -> "InstallSettings":
+        from orchestrator.session.modules import install_settings
+
+        return install_settings(self.project, self._ask)
 
     def without_choice(self) -> "ProjectView":
         view = copy.copy(self)

@@ -63,7 +63,7 @@ class Workspace:
         self.project = self.view({}).in_environment(loads_code=False)
 
     def view(self, flags: Flags) -> ProjectView:
-        return ProjectView(self._own_project, self._with_defaults(flags), self.warn)
+        return ProjectView(self._own_project, self._with_defaults(flags), self.warn, self._ask)
 
     def project_for(self, flags: Flags) -> Project:
         """For a call that takes all its code from one environment."""
