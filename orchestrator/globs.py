@@ -1,4 +1,4 @@
-"""Globs, {a,b} alternatives and [01:40] ranges in a selector."""
+"""Globs, {a,b} alternatives and [01-40] ranges in a selector."""
 
 import fnmatch
 import re
@@ -10,9 +10,11 @@ from orchestrator.uri import is_bracketed_ipv6, split_address, without_password
 
 MAX_EXPANSION = 100_000
 
-_SPAN = r"[0-9]{1,18}(?::[0-9]{1,18})?"
-_RANGE = re.compile(rf"\[(?=[0-9]+[:,])({_SPAN}(?:,{_SPAN})*)\]")
-_DASHED_RANGE = re.compile(r"\[[0-9]+(?:-[0-9]+)?(?:,[0-9]+(?:-[0-9]+)?)*\]")
+_SPAN = r"[0-9]{1,18}(?:[:-][0-9]{1,18})?"
+# One number in brackets is a glob's set of digits.
+_RANGE = re.compile(rf"\[(?=[0-9]+[:,-])({_SPAN}(?:,{_SPAN})*)\]")
+# As a glob this means what it does as a range, and a glob has no gaps to warn of.
+_DIGITS = re.compile(r"\[[0-9]-[0-9]\]")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 _WILDCARD = re.compile(r"[*?\[]")
 
@@ -24,16 +26,20 @@ def is_glob(word: str) -> bool:
     return bool(_WILDCARD.search(word)) and not is_bracketed_ipv6(split_address(word)[1])
 
 
-def expand(word: str, position: Position | None) -> list[str]:
-    """The words that ranges and alternatives stand for, in order."""
+def has_digit_range(word: str) -> bool:
+    return bool(_DIGITS.search(word))
+
+
+def expand(word: str, position: Position | None, *, digits: bool = False) -> list[str]:
+    """The words that ranges and alternatives stand for, in order. `digits` takes in `[1-3]`."""
     login, address = split_address(word)
-    _refuse_dashed_range(word, address, position)
     done: dict[str, None] = {}
     pending = [address]
     produced = 0
     while pending:
         text = pending.pop()
-        if match := _RANGE.search(text):
+        ranges = (it for it in _RANGE.finditer(text) if digits or not _DIGITS.fullmatch(it[0]))
+        if match := next(ranges, None):
             choices = _numbers(match[1], word, position)
         elif match := _ALTERNATIVES.search(text):
             choices = [choice.strip() for choice in match[1].split(",")]
@@ -74,7 +80,7 @@ class Globs:
 def _numbers(spans: str, word: str, position: Position | None) -> list[str]:
     numbers: list[str] = []
     for span in spans.split(","):
-        first, _, last = span.partition(":")
+        first, _, last = span.replace("-", ":").partition(":")
         start, stop = int(first), int(last or first)
         if start > stop:
             raise InputError(f"the range in '{without_password(word)}' runs backwards", position)
@@ -88,15 +94,3 @@ def _too_many(word: str, position: Position | None) -> InputError:
     return InputError(
         f"'{without_password(word)}' stands for more than {MAX_EXPANSION:,} names", position
     )
-
-
-def _refuse_dashed_range(word: str, address: str, position: Position | None) -> None:
-    """As a glob, web[1-10] would quietly take web1 and web0 only."""
-    if any(re.search(r"[0-9]{2}-|-[0-9]{2}", found) for found in _DASHED_RANGE.findall(address)):
-        shown = without_password(word)
-        fixed = _DASHED_RANGE.sub(lambda found: found[0].replace("-", ":"), shown)
-        raise InputError(
-            f"in '{shown}', brackets with a dash match a single character",
-            position,
-            hint=f"For a range of numbers, write '{fixed}'.",
-        )

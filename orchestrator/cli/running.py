@@ -12,13 +12,15 @@ from orchestrator import AsyncSession, Event, Message, OrchError, Results
 from orchestrator.cli import exits
 from orchestrator.cli.arguments.options import ProjectOptions
 from orchestrator.cli.console import Console, line_for
+from orchestrator.cli.output.held import HeldOutput
 from orchestrator.cli.output.live import LiveDisplay
-from orchestrator.cli.output.results import Describe, folded_blocks, json_document, summary
+from orchestrator.cli.output.results import Describe, json_document, summary
 from orchestrator.cli.output.screen import Line
 from orchestrator.cli.stopping import Stopper
 
 _Value = TypeVar("_Value")
 Watch = Callable[[Event, LiveDisplay], bool]
+_LOOK_EVERY_SECONDS = 0.5
 
 
 def open_session(options: ProjectOptions) -> Console[AsyncSession]:
@@ -38,10 +40,13 @@ def show_results(
     status: Callable[[Results[Any]], int] = plain_status,
     overview: Callable[[Results[Any]], list[Line]] | None = None,
     document: Callable[[Results[Any]], Iterable[str]] = json_document,
+    applies: bool = False,
+    preview: bool = False,
 ) -> int:
     """Make the call, print its results and give the exit status.
 
     `status` decides that for a run that was not interrupted. `overview` precedes the summary.
+    A call that `applies` Puppet code has its changes grouped, in a pipe too.
     """
     out = console.screen.out
 
@@ -50,15 +55,18 @@ def show_results(
             for piece in document(results):
                 out.write(piece)
         else:
-            if out.is_terminal:
-                out.print(*folded_blocks(results, describe))
             if overview:
                 out.print(*overview(results))
             out.print(*summary(results, fold=out.is_terminal))
         return status(results)
 
-    as_they_come = None if console.json or out.is_terminal else describe
-    return supervise(console, call, present, owns_stdout=not console.json, describe=as_they_come)
+    if console.json:
+        return supervise(console, call, present)
+    groups = applies and not console.stream
+    if not (groups or out.is_terminal):
+        return supervise(console, call, present, owns_stdout=True, describe=describe)
+    held = HeldOutput(describe, changes=groups, preview=preview, is_terminal=out.is_terminal)
+    return supervise(console, call, present, owns_stdout=True, held=held)
 
 
 def value_of(console: Console[AsyncSession], call: Callable[[], Awaitable[_Value]]) -> _Value:
@@ -82,6 +90,7 @@ def supervise(
     owns_stdout: bool = False,
     describe: Describe | None = None,
     watch: Watch = lambda *_: False,
+    held: HeldOutput | None = None,
 ) -> int:
     """Make the call, which a signal interrupts. `watch` returns True for an event it has shown."""
     returned: list[_Value] = []
@@ -99,7 +108,7 @@ def supervise(
         )
 
         def show(event: Event) -> None:
-            if watch(event, display):
+            if (held and held.take(event, display)) or watch(event, display):
                 return
             if not isinstance(event, Message):
                 display.follow(event)
@@ -133,11 +142,18 @@ def supervise(
             # Connections shield their clean-up from cancellation, so there is no orderly way out.
             os._exit(finish())
 
+        async def show_overdue(held: HeldOutput) -> None:
+            while True:
+                await trio.sleep(_LOOK_EVERY_SECONDS)
+                held.show_overdue(display)
+
         console.on_event, console.ask = show, display.ask
         # The report is written in here too, so that a late Ctrl-C cannot cut it short.
         with display, stopper.catching_signals():
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(stop_when_asked)
+                if held:
+                    nursery.start_soon(show_overdue, held)
                 async with console.session:
                     try:
                         if not stopper.cause:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from orchestrator.errors import InputError, suggest
-from orchestrator.globs import MAX_EXPANSION, Globs, expand, is_glob
+from orchestrator.globs import MAX_EXPANSION, Globs, expand, has_digit_range, is_glob
 from orchestrator.inventory.near_misses import NearMisses, is_bare_name
 from orchestrator.inventory.selector_terms import Term
 from orchestrator.inventory.tree import Member, Tree
@@ -62,7 +62,7 @@ class Selector:
     def _members(self, term: Term) -> list[Member]:
         if (known := self._named(term.word)) is not None:
             return known
-        words = expand(term.word, term.position)
+        words = self._words(term)
         self._expanded += len(words) - 1
         if self._expanded > MAX_EXPANSION:
             message = f"the patterns stand for more than {MAX_EXPANSION:,} names in all"
@@ -94,6 +94,15 @@ class Selector:
                 f"{name_some([without_password(name) for name in missing])}."
             )
         return found
+
+    def _words(self, term: Term) -> list[str]:
+        """`[1-3]` is a glob, unless it matches nothing and can only mean ad-hoc hosts."""
+        words = expand(term.word, term.position)
+        if not has_digit_range(term.word) or self._matching(Globs(filter(is_glob, words))):
+            return words
+        names = expand(term.word, term.position, digits=True)
+        are_ad_hoc = not self._tree.members or not any(map(is_bare_name, names))
+        return names if are_ad_hoc else words
 
     def _belongs_to_inventory(self, name: str) -> bool:
         return is_bare_name(name) and self._near_misses.in_known_series(name)

@@ -34,6 +34,7 @@ from orchestrator.plans.errors import CODE_FAULT, PlanError, faults_as
 from orchestrator.plans.futures import Futures
 from orchestrator.plans.hiding import hidden_value
 from orchestrator.plans.plan import Plan
+from orchestrator.plans.preview import Preview
 from orchestrator.plans.rubies import Rubies
 from orchestrator.plans.targets import PlanTargets
 from orchestrator.project.settings import Project
@@ -50,6 +51,9 @@ _DEEPEST = 50
 _LEVELS = {"warning": "warn", "err": "error", "alert": "fatal", "emerg": "fatal", "crit": "fatal"}
 # A misspelt variable must not become an empty string in a command that runs as root.
 _SETTINGS = EvaluationSettings(errors=GAPS | {Code.UNKNOWN_VARIABLE})
+_AFTER_EMPTY_RESULTS = (
+    "Steps that were not run gave empty results, so a real run may get further than this preview."
+)
 
 
 class Performer(Protocol):
@@ -101,6 +105,8 @@ class PlanRuntime:
     output_limit = USUAL_LIMIT
     allow_lockout = False
     show_sensitive = False
+    # Set under --noop.
+    preview: Preview | None = None
 
     def __init__(
         self, project: Project, inventory: Inventory, dialect: Dialect, load_plan: LoadPlan
@@ -130,6 +136,9 @@ class PlanRuntime:
         if text not in self._warned:
             self._warned.add(text)
             self.executor.say("warn", text)
+
+    def only_preview(self) -> None:
+        self.preview = Preview(lambda text: self.executor.say("message", self.secrets.text(text)))
 
     def close(self) -> None:
         self._rubies.close()
@@ -175,6 +184,8 @@ class PlanRuntime:
                 value = self.call_plan(plan, dict(arguments))
             except OrchError as error:
                 self._outlast_futures()
+                if self.preview and self.preview.has_left_out:
+                    self.executor.say("warn", _AFTER_EMPTY_RESULTS)
                 error.details = hidden_value(error.details, self.secrets)
                 raise
             self._outlast_futures()

@@ -111,6 +111,8 @@ class AsyncSession(SessionCore):
         name: str,
         params: Mapping[str, Any] | None = None,
         *,
+        noop: bool = False,
+        diff: bool | None = None,
         allow_lockout: bool = False,
         show_sensitive: bool = False,
         **flags: Unpack[Flags],
@@ -128,6 +130,7 @@ class AsyncSession(SessionCore):
             targets = self.select_from_words((), flags, for_plan=True) if is_selecting else None
             inventory = self.open_inventory(flags, to_change=True)
             project = replace(self.project_for(flags), stream=bool(flags.get("stream")))
+            project = project if diff is None else replace(project, show_diff=diff)
             return PlanRun(
                 project, inventory, name, params or {}, targets, sharded=sharded, warn=self.warn
             )
@@ -135,6 +138,8 @@ class AsyncSession(SessionCore):
         with self._operation(flags, is_plan=True) as operation:
             run = await in_thread(lambda: load(operation.flags))
             run.runtime.allow_lockout, run.runtime.show_sensitive = allow_lockout, show_sensitive
+            if noop:
+                run.runtime.only_preview()
             return await run.run(
                 operation,
                 self._ask,

@@ -59,7 +59,8 @@ class PlanRun:
     ) -> PlanResult:
         began, name, runtime = time.monotonic(), self._plan.name, self.runtime
         operation.secrets = runtime.secrets
-        recording = Recording(runtime.project, operation.warn, "plan", name, noop=False)
+        noop = runtime.preview is not None
+        recording = Recording(runtime.project, operation.warn, "plan", name, noop=noop)
         operation.keep = recording.keep
         ending: Any = InterruptedCallError("The plan was stopped before it had finished")
 

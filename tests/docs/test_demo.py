@@ -15,7 +15,7 @@ def test_the_demo_changes_things_once_and_only_in_its_scratch_folder(tmp_path):
     output = subprocess.run(["sh", DEMO], env=env, check=True, capture_output=True, text=True)
 
     first, second = output.stdout.split("# The second")
-    assert first.count("Exec[reload the server]") == 3
-    assert second.count("  0 changed, 0 failed") == 3
+    assert first.count("Exec[reload the server]") == 1
+    assert "web[1-3] (3): succeeded\n  0 changed, 0 failed" in second
     assert len(list(scratch.glob("*/web?/reloads.log"))) == 3
     assert list(home.iterdir()) == []

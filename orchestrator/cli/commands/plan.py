@@ -32,11 +32,18 @@ def run(
         str | None,
         typer.Option(metavar="JSON", help="The parameters as JSON, @FILE, or - for stdin."),
     ] = None,
+    noop: Annotated[
+        bool, typer.Option("--noop", help="Preview the steps that can be, and run no others.")
+    ] = False,
+    diff: Annotated[
+        bool | None, typer.Option("--diff/--no-diff", help="Show how files' content changes.")
+    ] = None,
 ) -> int:
     """Run a plan, written in YAML or the Puppet language.
 
     For example: orch plan run app::deploy version=1.4 -t web
     """
+    from orchestrator.cli.output.held import HeldOutput
     from orchestrator.cli.output.plan_ending import failure_lines, success_lines
     from orchestrator.cli.output.plan_steps import PlanWatch
     from orchestrator.cli.running import open_session, supervise
@@ -53,10 +60,14 @@ def run(
         name,
         read_parameters(assignments or [], params),
         targets=targets,
+        noop=noop,
+        diff=diff,
         allow_lockout=options.allow_lockout,
         show_sensitive=options.show_sensitive,
     )
     watch = PlanWatch(steps=not console.json, verbose=options.verbose)
+    groups, is_terminal = not (console.json or console.stream), console.screen.out.is_terminal
+    held = HeldOutput(None, changes=groups, preview=noop, is_terminal=is_terminal)
 
     def present(result: "PlanResult") -> int:
         if console.json:
@@ -65,10 +76,14 @@ def run(
             console.screen.err.print(*failure_lines(result.error, watch.failures_shown))
         else:
             console.screen.out.print(*success_lines(result))
+            if noop:
+                console.screen.out.print(Line("This was a preview, and nothing was changed."))
         return exits.SUCCESS if result.ok else exits.FAILURE
 
     try:
-        return supervise(console, call, present, owns_stdout=not console.json, watch=watch.show)
+        return supervise(
+            console, call, present, owns_stdout=not console.json, watch=watch.show, held=held
+        )
     except PlanInputError as error:
         present(error.result)
         return exits.WRONG_USAGE

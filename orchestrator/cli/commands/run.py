@@ -102,6 +102,8 @@ def run(
         _describe,
         status=_detailed_status if detailed_exitcodes else plain_status,
         document=_bolts_document if as_bolt else json_document,
+        applies=True,
+        preview=noop,
     )
 
 

@@ -122,7 +122,7 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         cloud_facts=project.cloud_facts,
     )
     settings = ApplySettings(
-        noop=options.get("_noop", False),
+        noop=runtime.preview is not None or options.get("_noop", False),
         diff=project.show_diff,
         lock_timeout=defaults.LOCK_TIMEOUT,
         backup_limit=defaults.BACKUP_MIB << 20,

@@ -11,6 +11,7 @@ from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.steps import PlanStep, check_options
 from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue
+from orchestrator.plans.preview import Unprepared
 from orchestrator.plans.runtime import QUIET, RUN_AS
 
 
@@ -83,6 +84,9 @@ def wait_until_available(
 ) -> ResultSetValue:
     step = PlanStep(site, "wait_until_available", targets, None, given)
     options = step.accept("description wait_time retry_interval")
+    if step.runtime.preview:  # It may be waiting for what a step that was not run would start.
+        step.description = options.get("description")
+        return step.run(Unprepared(step.function, None), None)
     with step.runtime.futures.waiting():
         results = step.runtime.executor.wait_until_available(
             [each.target for each in step.targets],
@@ -97,7 +101,12 @@ def wait_until_available(
 def sleep(site: CallSite, seconds: float) -> None:
     runtime = runtime_of(site)
     with runtime.futures.waiting():
-        runtime.executor.sleep(seconds)
+        runtime.executor.sleep(0 if runtime.preview else seconds)
+
+
+@plan_function("orch::noop", "", context=True)
+def is_noop(site: CallSite) -> bool:
+    return runtime_of(site).preview is not None
 
 
 @plan_function("ctrl::do_until", "Hash[String[1], Any]?", context=True, block="required")
@@ -105,6 +114,9 @@ def do_until(site: CallSite, given: dict[str, Any] | None = None, *, block: Bloc
     options = check_options("ctrl::do_until", given or {}, "limit interval")
     rounds = itertools.count(1)
     while not is_true(value := block()) and next(rounds) != options.get("limit"):
+        if preview := runtime_of(site).preview:  # Nothing changes, so it could go on for ever.
+            preview.leave_out("further rounds of ctrl::do_until")
+            break
         # Even without an interval, this is where Ctrl-C and parallel blocks get their turn.
         sleep(site, options.get("interval", 0))
     return value

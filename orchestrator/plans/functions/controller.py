@@ -15,7 +15,12 @@ from orchestrator.language.values import flatten
 from orchestrator.plans.data import to_data, without_objects
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.steps import catchable
-from orchestrator.plans.functions.table import plan_function, project_folder_of, runtime_of
+from orchestrator.plans.functions.table import (
+    RunningDialect,
+    plan_function,
+    project_folder_of,
+    runtime_of,
+)
 
 FILE_ERROR = "puppetlabs.tasks/file-error"
 
@@ -75,31 +80,46 @@ def file_errors(doing: str, path: str | Path) -> Iterator[None]:
         raise PlanError(f"Cannot {doing} {path}: {cause}", FILE_ERROR) from None
 
 
+def _foreseen(site: CallSite, name: str) -> str | None:
+    """The text of a file that a previewed plan would have made. An apply block sees none."""
+    is_plan = isinstance(site.evaluator.dialect, RunningDialect)
+    preview = runtime_of(site).preview if is_plan else None
+    return preview.text_of(name) if preview else None
+
+
 @plan_function("file::read", "String[1]", context=True)
 def read(site: CallSite, name: str) -> str:
+    if (text := _foreseen(site, name)) is not None:
+        return text
     with catchable():
         return read_verbatim(require_source(site, name))
 
 
 @plan_function("file::exists", "String[1]", context=True)
 def exists(site: CallSite, name: str) -> bool:
-    return find_source(site, name) is not None
+    return _foreseen(site, name) is not None or find_source(site, name) is not None
 
 
 @plan_function("file::readable", "String[1]", context=True)
 def readable(site: CallSite, name: str) -> bool:
     path = find_source(site, name)
-    return path is not None and os.access(path, os.R_OK)
+    return _foreseen(site, name) is not None or (path is not None and os.access(path, os.R_OK))
 
 
-@plan_function("file::write", "String[1], String")
-def write(name: str, content: str) -> None:
+@plan_function("file::write", "String[1], String", context=True)
+def write(site: CallSite, name: str, content: str) -> None:
+    if preview := runtime_of(site).preview:
+        preview.write(name, content)
+        return
     with file_errors("write", name):
         Path(name).write_bytes(content.encode())
 
 
-@plan_function("file::delete", "String[1]")
-def delete(name: str) -> None:
+@plan_function("file::delete", "String[1]", context=True)
+def delete(site: CallSite, name: str) -> None:
+    if preview := runtime_of(site).preview:
+        preview.write(name, None)
+        return
     with file_errors("delete", name):
         os.unlink(name)
 

@@ -17,6 +17,7 @@ from orchestrator.plans.data import to_data, without_objects
 from orchestrator.plans.functions.controller import require_source
 from orchestrator.plans.functions.steps import PlanStep, catchable, step_function
 from orchestrator.plans.objects import ResultSetValue
+from orchestrator.plans.preview import Unprepared
 
 
 def _text(value: Any) -> str:
@@ -40,6 +41,8 @@ def run_script(step: PlanStep, script: str) -> ResultSetValue:
     options = step.accept("_env_vars arguments pwsh_params")
     if "arguments" in options and "pwsh_params" in options:
         raise PuppetError("'run_script' takes either 'arguments' or 'pwsh_params', not both")
+    if step.runtime.preview and step.runtime.preview.text_of(script) is not None:
+        return step.run(Unprepared(RunScript.name, script), script)
     with catchable():
         action = RunScript(
             require_source(step.site, script),
@@ -60,6 +63,8 @@ class _Tasks:
         self.noop: bool = step.accept("_noop").get("_noop", False)
         with catchable():
             self._task = find_task(step.runtime.modules, name)
+        if step.runtime.preview and self._task.metadata.supports_noop:
+            self.noop = True
         self._actions: dict[Hashable, RunTask] = {}
 
     def given(self, parameters: dict[str, Any]) -> RunTask:

@@ -9,6 +9,7 @@ from orchestrator.actions.health import HealthChecked
 from orchestrator.errors import InputError, suggest
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
+from orchestrator.inventory.target import Target
 from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import BlockUse
@@ -17,6 +18,7 @@ from orchestrator.language.values import PuppetError
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.table import SECONDS, plan_function, runtime_of
 from orchestrator.plans.objects import ResultSetValue, ResultValue, TargetValue
+from orchestrator.plans.preview import result_of_nothing
 from orchestrator.plans.runtime import RUN_AS
 
 _OPTION_TYPES = {
@@ -72,6 +74,8 @@ class PlanStep:
         self.description = description
         self.given = dict(given or {})
         self.options: dict[str, Any] = {}
+        # What a preview can tell of the result of a step that it does not run.
+        self.foreseen: Callable[[Target], dict[str, Any]] = lambda _: {}
 
     def accept(self, further_options: str = "") -> dict[str, Any]:
         allowed = f"_catch_errors _run_as _fresh_login {further_options}"
@@ -90,6 +94,13 @@ class PlanStep:
         secrets = self.runtime.secrets
         action.object = action.object and secrets.content(action.object)
         description = self.description and secrets.content(self.description)
+        if self.runtime.preview and not action.is_preview:
+            label = f"{description} ({action.label})" if description else action.label
+            self.runtime.preview.leave_out(label, targets)
+            distinct = {each.name: each for each in targets}.values()
+            return self.paired(
+                [result_of_nothing(action, it, self.foreseen(it)) for it in distinct]
+            )
         if self.options.get("_fresh_login") and not action.is_preview:
             action = HealthChecked(action, None)
         with self.runtime.futures.waiting():

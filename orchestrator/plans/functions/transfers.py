@@ -1,9 +1,11 @@
 """Copying files to and from targets."""
 
+import posixpath
 import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from orchestrator.actions.transfer.download import Download
 from orchestrator.actions.transfer.upload import Upload
@@ -12,11 +14,15 @@ from orchestrator.plans.errors import PlanError
 from orchestrator.plans.functions.controller import FILE_ERROR, file_errors, require_source
 from orchestrator.plans.functions.steps import PlanStep, catchable, step_function
 from orchestrator.plans.objects import ResultSetValue
+from orchestrator.plans.preview import Unprepared
 
 
 @step_function("upload_file", "String[1]", "String[1]")
 def upload_file(step: PlanStep, source: str, destination: str) -> ResultSetValue:
     step.accept()
+    step.foreseen = lambda _: {"path": destination}
+    if step.runtime.preview and step.runtime.preview.text_of(source) is not None:
+        return step.run(Unprepared(Upload.name, source), source)
     with catchable():
         path = require_source(step.site, source)
         contents_only = source.endswith("/.")
@@ -27,6 +33,7 @@ def upload_file(step: PlanStep, source: str, destination: str) -> ResultSetValue
 @step_function("write_file", "Variant[String, Sensitive[String]]", "String[1]")
 def write_file(step: PlanStep, content: Any, destination: str) -> ResultSetValue:
     step.accept()
+    step.foreseen = lambda _: {"path": destination}
     text = content.value if isinstance(content, Sensitive) else content
     with tempfile.NamedTemporaryFile(prefix="orch-") as file:
         with file_errors("write", file.name), catchable():
@@ -55,6 +62,10 @@ def download_file(step: PlanStep, source: str, destination: str) -> ResultSetVal
             )
         with catchable():
             action = Download(source, folder)
-        if step.targets and folder.exists():
+        if step.runtime.preview:
+            step.runtime.preview.downloads.append(folder)
+            name = posixpath.basename(source.replace("\\", "/").rstrip("/"))
+            step.foreseen = lambda it: {"path": str(folder / quote(it.name, safe="") / name)}
+        elif step.targets and folder.exists():
             shutil.rmtree(folder)
     return step.run(action, source)

@@ -19,8 +19,8 @@ def test_a_fleet_converges_on_one_login_each(hosts, orch):
 
     assert [host.read("/etc/motd") for host in fleet[:2]] == ["I am web1\n", "I am web2\n"]
     assert [host.logins for host in fleet] == [2, 2, 0]
-    assert "web1 | File[/etc/motd]: content" in first.stdout
-    assert second.stdout.count("0 changed, 0 failed, 1 unchanged") == 2
+    assert "web1 (1 of 2):\n  File[/etc/motd]: content" in first.stdout
+    assert "web[1-2] (2): succeeded\n  0 changed, 0 failed, 1 unchanged" in second.stdout
 
 
 def test_a_preview_shows_a_diff_and_leaves_no_trace(host, orch):

@@ -14,6 +14,8 @@ plan reboot (
   Integer[0]       $retry_interval = 1,
   Boolean          $fail_plan_on_errors = true,
 ) {
+  if orch::noop() { return run_task('reboot', $targets, timeout => $reboot_delay, message => $message) }
+
   $before = run_task('reboot::last_boot_time', $targets)
   if $before.empty { return $before }
 

@@ -1,0 +1,122 @@
+"""Saying each thing once, with the hosts that it is true of. Previews and diffs share this."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from orchestrator.inventory.target import Target
+
+_Rewrite = Callable[[str], str]
+
+
+class Statement(NamedTuple):
+    """One thing that is said of a host, such as a change with its diff."""
+
+    subject: str  # usually a resource
+    kind: str
+    text: str
+
+
+class Block(NamedTuple):
+    hosts: tuple[str, ...]
+    statements: list[Statement]
+
+
+def grouped(said: Mapping[Target, Sequence[Statement]]) -> list[Block]:
+    """A block for each set of hosts that have statements in common, with the smallest sets last."""
+    hosts_of: dict[Statement, dict[str, Statement]] = {}
+    for target, pairs in _without_own_names(said).items():
+        for original, statement in pairs:
+            hosts_of.setdefault(statement, {})[target.name] = original
+    blocks: dict[tuple[str, ...], list[Statement]] = {}
+    for statement, originals in hosts_of.items():
+        spellings = set(originals.values())
+        shown = spellings.pop() if len(spellings) == 1 else statement
+        blocks.setdefault(tuple(originals), []).append(shown)
+    return sorted(map(Block._make, blocks.items()), key=lambda block: -len(block.hosts))
+
+
+def _without_own_names(
+    said: Mapping[Target, Sequence[Statement]],
+) -> dict[Target, list[tuple[Statement, Statement]]]:
+    """Each statement, with the form in which it is compared.
+
+    A line loses its host's name only if more hosts then agree on it: `master = web1` is the same
+    on all hosts as it stands, and must not be made to differ on web1.
+    """
+    rewrites = {target: _anonymiser(target) for target in said}
+    subjects = _choose(
+        {target: {("", each.subject) for each in said[target]} for target in said}, rewrites
+    )
+    # Hosts mostly say the same, so only texts that somewhere hold a host's own name are split.
+    personal = {
+        subjects[target].get(("", each.subject), each.subject)
+        for target, statements in said.items()
+        for each in statements
+        if rewrites[target](each.text) != each.text
+    }
+    renamed = {
+        target: [
+            (each, subjects[target].get(("", each.subject), each.subject)) for each in statements
+        ]
+        for target, statements in said.items()
+    }
+    lines = _choose(
+        {
+            target: {
+                (subject, line)
+                for each, subject in pairs
+                if subject in personal
+                for line in each.text.split("\n")
+            }
+            for target, pairs in renamed.items()
+        },
+        rewrites,
+    )
+
+    def compared(target: Target, statement: Statement, subject: str) -> Statement:
+        text = statement.text
+        if subject in personal:
+            text = "\n".join(lines[target].get((subject, each), each) for each in text.split("\n"))
+        return Statement(subject, statement.kind, text)
+
+    return {
+        target: [(each, compared(target, each, subject)) for each, subject in pairs]
+        for target, pairs in renamed.items()
+    }
+
+
+def _choose(
+    texts: Mapping[Target, set[tuple[str, str]]], rewrites: Mapping[Target, _Rewrite]
+) -> dict[Target, dict[tuple[str, str], str]]:
+    """For each host, the anonymous form of those of its (context, text) pairs that gain by it."""
+    as_written = Counter(pair for pairs in texts.values() for pair in pairs)
+    anonymous = {
+        target: {pair: new for pair in pairs if (new := rewrites[target](pair[1])) != pair[1]}
+        for target, pairs in texts.items()
+    }
+    alike = Counter((pair[0], new) for forms in anonymous.values() for pair, new in forms.items())
+    return {
+        target: {pair: new for pair, new in forms.items() if alike[pair[0], new] > as_written[pair]}
+        for target, forms in anonymous.items()
+    }
+
+
+def _anonymiser(target: Target) -> _Rewrite:
+    marks = {}
+    if address := getattr(target.options, "host", None):
+        marks[address] = "<address>"
+    for name in (target.name, target.certname):
+        marks[name] = "<host>"
+        if not (label := name.partition(".")[0]).isdigit():
+            marks[label] = "<host>" if label == name else "<hostname>"
+    names = sorted(filter(None, marks), key=len, reverse=True)
+    pattern = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?![^\W_])"
+
+    def rewrite(text: str) -> str:
+        if not any(name in text for name in names):
+            return text
+        return re.sub(pattern, lambda found: marks[found[0]], text)
+
+    return rewrite
