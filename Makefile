@@ -13,7 +13,7 @@ test-all: lint lab-setup
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra
 
 bench: .venv/installed-dev
-	sh tests/lab/install.sh pdsh
+	sh tests/lab/install.sh pdsh octocatalog-diff
 	$(BIN)/python -m benchmarks $(BENCH)
 
 demo: .venv/installed

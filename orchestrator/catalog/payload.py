@@ -72,6 +72,9 @@ class Payload:
     def __contains__(self, digest: object) -> bool:
         return digest in self._contents
 
+    def source(self, digest: str) -> bytes | Path:
+        return self._contents[digest]
+
     def chunks(self, digest: str) -> Iterator[bytes]:
         content = self._contents[digest]
         if isinstance(content, Path):

@@ -20,6 +20,7 @@ COMMANDS = {
     "apply": "run.run",
     "command": "command.command",
     "upgrade-agent": "upgrade.upgrade_agent",
+    "diff": "diff.diff",
     "compile": "catalogs.compile_catalog",
     "validate": "catalogs.validate",
     "graph": "catalogs.graph",

@@ -7,6 +7,7 @@ from orchestrator.catalog.checked import check_catalog
 from orchestrator.catalog.drawing import Drawing
 from orchestrator.catalog.graph import is_container
 from orchestrator.catalog.keeping import keepsake
+from orchestrator.catalog.outline import outline_of
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.registry import TypeRegistry
 from orchestrator.catalog.steps import flatten_catalog
@@ -115,7 +116,11 @@ class Compiler:
         )
         # This finds the sources that are missing, which a graph should not hide either.
         payload = Payload(self.codebase.modules.paths)
-        result.steps = flatten_catalog(checked, payload, lambda: self.libraries)
+        steps = flatten_catalog(checked, payload, lambda: self.libraries)
+        if product is Product.OUTLINE:
+            result.outline = outline_of(checked, steps)
+            return
+        result.steps = steps
         if product is Product.GRAPH:
             result.drawing = Drawing.of(checked)
         else:

@@ -22,6 +22,7 @@ from orchestrator.secrecy import Secrets
 class Product(enum.Enum):
     STEPS = enum.auto()
     GRAPH = enum.auto()
+    OUTLINE = enum.auto()
     # These three are made without the checks, so that any type that Puppet knows will do.
     EXPORTS = enum.auto()
     CATALOG = enum.auto()

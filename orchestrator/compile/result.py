@@ -5,6 +5,7 @@ from typing import Any
 
 from orchestrator.catalog.drawing import Drawing
 from orchestrator.catalog.keeping import Keepsake
+from orchestrator.catalog.outline import Outline
 from orchestrator.catalog.steps import Steps
 from orchestrator.language.compiled import CompileMessage, Resource
 from orchestrator.language.host.inputs import Reads
@@ -28,4 +29,5 @@ class CompileResult:
     # One of these is filled, as the recipe's product asks.
     steps: Steps = field(default_factory=Steps)
     drawing: Drawing = field(default_factory=Drawing)
+    outline: Outline = field(default_factory=Outline)
     catalog: dict[str, Any] = field(default_factory=dict)

@@ -17,6 +17,7 @@ from orchestrator.platforms import Platform
 _MOST_BYTES = 32 << 20
 _MOST_RESULTS = 64
 _BYTES_OF_STEP = 4096
+_SHAREABLE = (Product.STEPS, Product.EXPORTS, Product.OUTLINE)
 
 
 class _Key(NamedTuple):
@@ -60,7 +61,7 @@ class SharedResults:
 
     def keep(self, request: CompileRequest, result: CompileResult) -> None:
         # A catalog's JSON has the host's name in it.
-        if result.reads is None or request.recipe.product not in (Product.STEPS, Product.EXPORTS):
+        if result.reads is None or request.recipe.product not in _SHAREABLE:
             return
         answers = request.inputs().answers(result.reads)
         key = _Key(
@@ -87,4 +88,5 @@ class SharedResults:
 
 
 def _size(result: CompileResult) -> int:
-    return len(result.steps.steps) * _BYTES_OF_STEP + 2 * result.steps.payload.bytes_held
+    count = len(result.steps.steps) + len(result.outline.entries)
+    return count * _BYTES_OF_STEP + 2 * result.steps.payload.bytes_held

@@ -47,7 +47,7 @@ class Repository:
     def branches(self) -> dict[str, Branch]:
         """By environment. A local branch wins over a remote's, and origin's over another's."""
         try:
-            listed = self._git("for-each-ref", f"--format={_FORMAT}", "refs/heads", "refs/remotes")
+            listed = self.git("for-each-ref", f"--format={_FORMAT}", "refs/heads", "refs/remotes")
         except InputError:
             if any((each / ".git").exists() for each in (self._project, *self._project.parents)):
                 raise
@@ -94,8 +94,11 @@ class Repository:
         return folder
 
     def _write_tree(self, branch: Branch, folder: Path) -> None:
-        within = self._git("rev-parse", "--show-prefix").strip()
-        top = self._git("rev-parse", "--absolute-git-dir").strip()
+        within = self.git("rev-parse", "--show-prefix").strip()
+        self.write_tree(f"{branch.commit}:{within}", folder)
+
+    def write_tree(self, tree: str, folder: Path) -> None:
+        top = self.git("rev-parse", "--absolute-git-dir").strip()
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             # An index of its own leaves the user's untouched. Unlike an archive, this runs the
             # repository's filters, such as git-crypt's, and leaves nothing out.
@@ -105,13 +108,10 @@ class Repository:
                 "GIT_DIR": top,
                 "GIT_WORK_TREE": str(files),
             }
-            tree = f"{branch.commit}:{within}"
-            self._git(
-                "read-tree", "--no-sparse-checkout", "--reset", "-u", tree, env=env, cwd=files
-            )
+            self.git("read-tree", "--no-sparse-checkout", "--reset", "-u", tree, env=env, cwd=files)
             files.rename(folder)
 
-    def _git(
+    def git(
         self, *arguments: str, env: dict[str, str] | None = None, cwd: Path | None = None
     ) -> str:
         try:

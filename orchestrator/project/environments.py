@@ -28,11 +28,12 @@ def in_environment(
     project: Project,
     name: str | None,
     warn: Callable[[str], None],
-    settings: Callable[[], "InstallSettings"],
+    settings: Callable[[], "InstallSettings"] | None,
 ) -> Project:
     """The project with that environment's code. `project` has its own folder's.
 
-    A branch's modules are fetched with `settings`.
+    A branch's modules are fetched with `settings`. Without them no branch is checked out, and the
+    project's own folder stands for every branch.
     """
     name = name or default_environment(project)
     if name is None:
@@ -46,8 +47,8 @@ def in_environment(
     from orchestrator.project.branches import Repository, environment_name
 
     repository, name = Repository(project.directory), environment_name(name)
-    branch = repository.branches.get(name)
-    if (branch and branch.is_checked_out) or (not branch and name == DEFAULT_NAME):
+    branch = repository.branches.get(name) if settings else None
+    if not settings or (branch and branch.is_checked_out) or (not branch and name == DEFAULT_NAME):
         if project.environment.has_settings:
             return _with_code(project, name, project.directory, None, lambda _: None, own=True)
         return replace(project, environment=replace(project.environment, name=name))

@@ -286,6 +286,31 @@ class AsyncSession(SessionCore):
         (result,) = (await self._compile(product, manifest, code, facts, node, flags)).values()
         return result.catalog
 
+    async def diff(
+        self,
+        ref: str = "HEAD",
+        *,
+        manifest: PathLike | None = None,
+        max_fact_age: float = 7,
+        **flags: Unpack[Flags],
+    ) -> dict[str, Any]:
+        """What `orch diff --format json` prints. By default it has all targets."""
+        from orchestrator.session.diff.call import DiffCall
+
+        async def work() -> dict[str, Any]:
+            given = operation.flags
+            is_selecting = any(name in given for name in ("targets", "rerun", "query"))
+            selection = given if is_selecting else given | Flags(targets="all")
+            targets = await in_thread(lambda: self.select_from_words((), selection, for_plan=True))
+            inventory, file = self.open_inventory(given), self._inventory_file
+            call = DiffCall(
+                operation, self.view(given), inventory, file, self._ask, ref, manifest, max_fact_age
+            )
+            return await call.run(targets)
+
+        with self._operation(flags) as operation:
+            return await operation.run(work)
+
     async def validate(
         self,
         manifest: PathLike | None = None,

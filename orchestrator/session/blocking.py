@@ -74,6 +74,7 @@ class Session:
     plan = _waiting(AsyncSession.plan)
     run = _waiting(AsyncSession.run)
     apply = _waiting(AsyncSession.apply)
+    diff = _waiting(AsyncSession.diff)
     facts = _waiting(AsyncSession.facts)
     lookup = _waiting(AsyncSession.lookup)
     upload = _waiting(AsyncSession.upload)

@@ -93,11 +93,7 @@ class ExportExchange(Exchange):
         begun = self._fresh.keys() | self._under_way.keys()
         survey = ExportSurvey(self._operation, self._pool, self._view, self._code)
         await survey.ask(
-            [
-                it
-                for name, it in self._selected.items()
-                if name not in begun and _may_export(it.vars)
-            ]
+            [it for name, it in self._selected.items() if name not in begun and may_export(it.vars)]
         )
         for name, finding in survey.found.items():
             if not isinstance(finding, OrchError) or name not in self._under_way:
@@ -124,7 +120,7 @@ class ExportExchange(Exchange):
                 if row.resources is None:
                     to_compile[row.source].append(name)
                 else:
-                    found[name] = list(map(_resource, row.resources))
+                    found[name] = list(map(stored_resource, row.resources))
             elif (site not in applied) if site else not applied:
                 to_compile[site or self.source].append(name)
                 strangers += [] if applied else [name]
@@ -154,7 +150,7 @@ class ExportExchange(Exchange):
         return {
             name: each.get("node_certname", name)
             for name, each in variables.items()
-            if _may_export(each) and each.get("node_certname", name) != self._passed_over
+            if may_export(each) and each.get("node_certname", name) != self._passed_over
         }
 
     def _read_store(self, type_name: str) -> tuple[dict[str, StoredHost], dict[str, StoredExports]]:
@@ -208,7 +204,7 @@ class ExportExchange(Exchange):
 _NO_FACTS = OrchError("the store lacks its facts")
 
 
-def _may_export(variables: dict[str, Any]) -> bool:
+def may_export(variables: dict[str, Any]) -> bool:
     return bool(variables.get("node_exports", True))
 
 
@@ -216,7 +212,7 @@ def _of_type(finding: Finding, type_name: str) -> list[Resource]:
     return [] if isinstance(finding, OrchError) else [it for it in finding if it.type == type_name]
 
 
-def _resource(stored: dict[str, Any]) -> Resource:
+def stored_resource(stored: dict[str, Any]) -> Resource:
     fields = (stored[name] for name in ("type", "title", "parameters", "tags"))
     type_name, title, parameters, tags = fields
     return Resource(type_name, title, parameters, tags, "unknown", exported=True)

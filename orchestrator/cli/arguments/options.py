@@ -266,6 +266,24 @@ class SubjectOptions(FleetOptions):
     ] = None
 
 
+class DiffFormat(enum.StrEnum):
+    HUMAN = "human"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiffOptions(TargetOptions):
+    format: Annotated[
+        DiffFormat | None, _output(help="json prints one document; markdown suits a merge request.")
+    ] = None  # type: ignore[assignment]
+    enc: _EncOption = None
+    compile_concurrency: Annotated[
+        int | None,
+        _targets(metavar="N", callback=_positive, help="Compiles at once; the cores by default."),
+    ] = None
+
+
 CloudFactsOption = Annotated[
     bool, typer.Option("--cloud-facts", help="Let facts ask a cloud's metadata service.")
 ]

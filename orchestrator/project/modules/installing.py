@@ -32,18 +32,20 @@ def install_modules(
     branch: str | None = None,
     progress: Progress = lambda *_: None,
     settings: Callable[[], InstallSettings] = InstallSettings,
+    is_provided: Callable[[Declaration], bool] = lambda _: False,
 ) -> Report:
     """Install what the folder's Puppetfile or `modules:` lists, or raise InstallError.
 
     `branch` is what :control_branch means, and by default the branch that is checked out.
     `settings` may run plugins, so it is called only if something has to be fetched.
+    A module that `is_provided` is left alone.
     """
     directory = Path(os.path.abspath(directory))
     waiting = "Waiting for another installation in this folder"
     try:
         with locked(directory, lambda: progress(waiting, 0, 0)), contextlib.ExitStack() as stack:
             installation = _Installation(directory, force, progress, settings, stack)
-            report = installation.run(branch)
+            report = installation.run(branch, is_provided)
     except OSError as error:
         raise ModuleError(f"cannot install modules: {reason(error)}") from None
     if report.failures:
@@ -69,14 +71,16 @@ class _Installation:
         self._bench = Workbench(directory)
         self._sources: Sources | None = None
 
-    def run(self, branch: str | None) -> Report:
+    def run(self, branch: str | None, is_provided: Callable[[Declaration], bool]) -> Report:
         report, wanted = self._report, read_wanted(self._directory)
         if wanted.text is None and not wanted.specs:
             return report
         puppetfile = self._puppetfile(wanted)
         report.puppetfile, report.moduledirs = wanted.path, puppetfile.moduledirs
         report.warnings += puppetfile.warnings
-        modules = list(self._with_branch(puppetfile.modules, branch))
+        modules = [each for each in puppetfile.modules if not is_provided(each)]
+        provided = {each.folder for each in puppetfile.modules if each not in modules}
+        modules = list(self._with_branch(modules, branch))
         parents = [*dict.fromkeys([*puppetfile.moduledirs, *(m.folder.parent for m in modules)])]
         syncs = [Sync(module, self._directory, self._bench, self._force) for module in modules]
         report.modules = [sync.outcome for sync in syncs]
@@ -84,7 +88,7 @@ class _Installation:
             self._prepare([sync for sync in syncs if sync.look()], puppetfile.forge)
             # Ctrl-C reaches only the main thread, which then waits for these renames to end.
             with ThreadPoolExecutor(1) as executor:
-                executor.submit(self._change, syncs, parents).result()
+                executor.submit(self._change, syncs, parents, provided).result()
         finally:
             if self._sources:
                 self._sources.close()
@@ -155,7 +159,7 @@ class _Installation:
         for done, _ in enumerate(as_finished(lambda sync: sync.prepare(sources), syncs), 1):
             self._progress("Fetching modules", done, len(syncs))
 
-    def _change(self, syncs: list[Sync], parents: list[Path]) -> None:
+    def _change(self, syncs: list[Sync], parents: list[Path], provided: set[Path]) -> None:
         """After a failure, what is absent is still added, but what is there stays as it is."""
         report = self._report
         has_failed = bool(report.failures)
@@ -170,7 +174,7 @@ class _Installation:
             elif sync.outcome.status == "local" and not folder.is_dir():
                 report.warnings.append(f"{sync.module.position}: the local '{name}' is not there.")
         if not report.failures:
-            declared = {sync.module.folder for sync in syncs}
+            declared = provided | {sync.module.folder for sync in syncs}
             for parent in filter(os.path.isdir, parents):
                 for folder in sorted(set(parent.iterdir()) - declared):
                     self._remove_if_own(folder, declared)
