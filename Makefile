@@ -9,6 +9,7 @@ test: lint lab-setup
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra -m 'not slow'
 
 test-all: lint lab-setup
+	sh tests/lab/install.sh chromium chromium-driver
 	$(BIN)/python -m tests.lab --prepare-newer
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra
 

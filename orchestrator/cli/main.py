@@ -26,6 +26,7 @@ COMMANDS = {
     "graph": "catalogs.graph",
     "facts": "facts.facts",
     "history": "history.history",
+    "report": "report.report",
     "lookup": "lookup.lookup",
     "completion": "completion.completion",
     "file": "files.file_app",

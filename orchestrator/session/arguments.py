@@ -67,7 +67,7 @@ def _fits(value: Any, wanted: Any) -> bool:
         return is_list and all(_fits(item, parts[0]) for item in value)
     if isinstance(kind, type) and issubclass(kind, dict):  # A TypedDict of flags.
         return isinstance(value, dict)
-    return isinstance(value, kind)
+    return isinstance(value, kind) or (kind is float and type(value) is int)
 
 
 def _is_data(value: Any) -> bool:

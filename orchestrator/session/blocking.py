@@ -90,6 +90,8 @@ class Session:
     tasks = _passing_on(AsyncSession.tasks)
     plans = _passing_on(AsyncSession.plans)
     history = _passing_on(AsyncSession.history)
+    history_forget = _passing_on(AsyncSession.history_forget)
+    report = _passing_on(AsyncSession.report)
     module_install = _passing_on(AsyncSession.module_install)
     module_show = _passing_on(AsyncSession.module_show)
     runtime_build = _passing_on(AsyncSession.runtime_build)

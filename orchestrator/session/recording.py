@@ -1,12 +1,14 @@
 """Writing a run into the store as it goes. Trouble with that never stops the run."""
 
 import contextlib
+import hashlib
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from orchestrator.actions.results import RunResult
+from orchestrator.actions.results import RunResult, UpgradeResult
 from orchestrator.fleet.events import Observer
 from orchestrator.fleet.learned import Learned
 from orchestrator.fleet.result import Outcome, Result
@@ -43,6 +45,7 @@ class Recording(Observer):
         self._began: dict[str, float] = {}
         self._project = project
         self._noop = noop
+        self._key = os.urandom(16)
         self._hosts: HostWriter | None = None
         with self._forgiving():
             self._database = open_database(store_path())
@@ -90,16 +93,19 @@ class Recording(Observer):
 
     def keep(self, result: Result, learned: Learned) -> None:
         is_report = isinstance(result, RunResult) and result.outcome is not Outcome.NOT_STARTED
-        if not self._history or not (is_report or learned.facts is not None):
+        agents = _agents(result, self._noop) if isinstance(result, UpgradeResult) else None
+        if not self._history or not (is_report or agents or learned.facts is not None):
             return
         from orchestrator.store.host_writer import HostWriter
 
         self._hosts = self._hosts or HostWriter(self._database, self._project.directory)
-        report = self._report(result) if is_report and isinstance(result, RunResult) else None
+        report = None
+        if is_report and isinstance(result, RunResult):
+            report = self._report(result, learned.source)
         with self._forgiving():
-            self._hosts.write(result.target, learned, report)
+            self._hosts.write(result.target, learned, report, agents)
 
-    def _report(self, result: RunResult) -> "Report":
+    def _report(self, result: RunResult, source: str) -> "Report":
         from orchestrator.store.hosts import Report
 
         now = time.time()
@@ -114,7 +120,9 @@ class Recording(Observer):
             result.data.get("environment"),
             result.data.get("config_version"),
             result.summary,
-            [_outline(each) for each in result.resources if each["status"] != "unchanged"],
+            [_outline(it, self._key) for it in result.resources if it["status"] != "unchanged"],
+            source,
+            result.ran and not result.summary.get("left_out"),
         )
 
     def overrule(self, target: Target, kind: str | None) -> None:
@@ -145,8 +153,21 @@ class Recording(Observer):
             )
 
 
-def _outline(entry: dict[str, Any]) -> dict[str, Any]:
-    """Values, diffs and messages are left out: any of them may be a secret."""
+def _outline(entry: dict[str, Any], key: bytes) -> dict[str, Any]:
+    """Values, diffs and messages are left out: any of them may be a secret.
+
+    `key` is never stored, so a variant confirms no guess at a value.
+    """
     attributes = list(dict.fromkeys(change["attribute"] for change in entry["changes"]))
     fields = {name: entry.get(name) for name in ("resource", "status", "file", "line")}
-    return fields | {"attributes": attributes}
+    values = ascii([(change.get("before"), change.get("after")) for change in entry["changes"]])
+    variant = hashlib.blake2s(values.encode(), key=key, digest_size=4).hexdigest()
+    return fields | {"attributes": attributes, "variant": variant}
+
+
+def _agents(result: UpgradeResult, noop: bool) -> dict[str, str | None]:
+    """What is installed now. A preview's `after` is not, and a run cut short leaves it unknown."""
+    before = result.before
+    now = before if noop or not result.may_have_changed else result.after
+    gone: dict[str, str | None] = {before["name"]: None} if before else {}
+    return gone | ({now["name"]: now["version"]} if now else {})

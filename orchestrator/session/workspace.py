@@ -179,6 +179,16 @@ class Workspace:
 
         return forget_hosts(self.project.directory, names)
 
+    def report(
+        self, html: PathLike, *, stale_after: float = 48, **flags: Unpack[Flags]
+    ) -> dict[str, Any]:
+        """Write the page about all targets, or those selected, and give their names by status."""
+        from orchestrator.session.reporting import write_report
+
+        names = self.describe_inventory((), flags, detail=False)["targets"]
+        inventory = self.open_inventory(flags)
+        return write_report(self.project.directory, inventory, names, Path(html), stale_after)
+
     def module_install(self, *, force: bool = False) -> dict[str, Any]:
         """What `orch module install --format json` prints. It blocks."""
         from orchestrator.session import modules

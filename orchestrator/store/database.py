@@ -35,12 +35,14 @@ _STEPS = (
         touched REAL NOT NULL, environment TEXT, platform TEXT, facts_time REAL,
         withholds_facts INTEGER NOT NULL DEFAULT 0, catalog TEXT, catalog_time REAL,
         catalog_rank INTEGER NOT NULL DEFAULT 0, sources TEXT NOT NULL DEFAULT '[]',
-        facts BLOB, module_facts BLOB, UNIQUE (project, name))""",
+        agents TEXT NOT NULL DEFAULT '{}', facts BLOB, module_facts BLOB,
+        UNIQUE (project, name))""",
         "CREATE INDEX hosts_by_catalog ON hosts (catalog)",
         """CREATE TABLE reports (
         id INTEGER PRIMARY KEY, host INTEGER NOT NULL REFERENCES hosts ON DELETE CASCADE,
         run INTEGER NOT NULL, started REAL NOT NULL, seconds REAL NOT NULL, noop INTEGER NOT NULL,
         status TEXT NOT NULL, kind TEXT, environment TEXT, config_version TEXT,
+        source TEXT NOT NULL, is_whole INTEGER NOT NULL,
         summary TEXT NOT NULL, resources BLOB NOT NULL)""",
         "CREATE INDEX reports_by_host ON reports (host, id)",
         """CREATE TABLE exports (

@@ -96,6 +96,19 @@ class History:
         query = f"SELECT {', '.join(Entry._fields)} FROM results WHERE run = ? ORDER BY id"
         return [Entry(*row) for row in self._database.execute(query, (run,))]
 
+    def last_contacts(self, project: Path) -> dict[str, float]:
+        """By target, the start of the last run of any kind that is sure to have reached it."""
+        query = """SELECT target, max(started) FROM results JOIN runs ON run = runs.id
+        WHERE project = ? AND (outcome = 'succeeded' OR outcome = 'failed' AND may_have_changed)
+        GROUP BY target"""
+        return dict(self._database.execute(query, (text(project),)))
+
+    def runs_of_code(self, project: Path, limit: int) -> list[Run]:
+        """Those that applied or previewed Puppet code, the newest first."""
+        condition = """project = ? AND (action = 'run'
+        OR EXISTS (SELECT 1 FROM results WHERE run = runs.id AND state IS NOT NULL))"""
+        return self._runs(condition, [text(project)], limit)
+
     def _runs(self, condition: str, values: Iterable[object], limit: int) -> list[Run]:
         query = f"SELECT {', '.join(Run._fields)} FROM runs WHERE {condition} ORDER BY id DESC"
         return [Run(*row) for row in self._database.execute(f"{query} LIMIT ?", (*values, limit))]

@@ -11,12 +11,16 @@ import msgspec
 from orchestrator.fleet.learned import OWN_MANIFEST, Learned
 from orchestrator.inventory.target import Target
 from orchestrator.store.database import text, writing
-from orchestrator.store.hosts import Report, unpack
+from orchestrator.store.hosts import PUPPET_PACKAGE, Report, unpack
 from orchestrator.withholding import Withholder
+
+# By package, its version, or None if it is gone.
+Agents = dict[str, str | None]
 
 KEPT_REPORTS = 20
 MOST_BYTES = 1 << 30
 _KEPT_SOURCES = 20
+_KEPT_AGENTS = 20
 _MOST_LISTED = 1000
 _MOST_BYTES_OF_FACTS = 1 << 20
 # What goes first from a store that is too large: a tenth of the earlier reports, then of the hosts.
@@ -39,7 +43,9 @@ class HostWriter:
         self._execute = database.execute
         self._project = text(project)
 
-    def write(self, target: Target, learned: Learned, report: Report | None) -> None:
+    def write(
+        self, target: Target, learned: Learned, report: Report | None, agents: Agents | None = None
+    ) -> None:
         now = time.time()
         with writing(self._database):
             self._execute(
@@ -52,6 +58,8 @@ class HostWriter:
             (host,) = self._execute(query, (self._project, target.name)).fetchone()
             if learned.facts is not None:
                 self._write_facts(host, learned, now)
+            if agents:
+                self._write_agents(host, agents, now)
             if report:
                 self._write_report(host, report, Withholder(learned.secrets))
                 self._write_catalog(host, learned, report, now)
@@ -79,9 +87,13 @@ class HostWriter:
         return (pages - free) * size
 
     def _write_facts(self, host: int, learned: Learned, now: float) -> None:
-        (earlier,) = self._execute(
-            "SELECT module_facts FROM hosts WHERE id = ?", (host,)
+        earlier_own, earlier, agents = self._execute(
+            "SELECT facts, module_facts, agents FROM hosts WHERE id = ?", (host,)
         ).fetchone()
+        packages = list(filter(PUPPET_PACKAGE.search, msgspec.json.decode(agents)))
+        had_agent = packages and earlier_own and "aio_agent_version" in unpack(earlier_own)
+        if had_agent and "aio_agent_version" not in (learned.facts or {}):
+            self._write_agents(host, dict.fromkeys(packages), now)
         # A run resolves only the Ruby facts that its code reads, so the others stay.
         of_modules = (unpack(earlier) if earlier else {}) | learned.module_facts
         withholder = Withholder(learned.secrets)
@@ -91,6 +103,13 @@ class HostWriter:
             facts_time = ? WHERE id = ?""",
             (_pack(own), _pack(of_modules), withholder.count > 0, learned.platform, now, host),
         )
+
+    def _write_agents(self, host: int, agents: Agents, now: float) -> None:
+        (earlier,) = self._execute("SELECT agents FROM hosts WHERE id = ?", (host,)).fetchone()
+        kept = {name: it for name, it in msgspec.json.decode(earlier).items() if name not in agents}
+        kept |= {text(name)[:80]: (text(it)[:80], now) for name, it in agents.items() if it}
+        listed = msgspec.json.encode(dict(list(kept.items())[-_KEPT_AGENTS:])).decode()
+        self._execute("UPDATE hosts SET agents = ? WHERE id = ?", (listed, host))
 
     def _write_report(self, host: int, report: Report, withholder: Withholder) -> None:
         failed_first = sorted(report.resources, key=lambda each: each["status"] != "failed")
@@ -104,15 +123,21 @@ class HostWriter:
             for each in failed_first[:_MOST_LISTED]
         ]
         version = report.config_version and withholder.label(report.config_version)
-        *fields, summary, _ = report._replace(config_version=version)
-        self._execute(
-            "INSERT INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (host, *fields, msgspec.json.encode(summary).decode(), _pack(listed)),
-        )
+        row = report._asdict() | {
+            "host": host,
+            "config_version": version,
+            "source": text(report.source),
+            "summary": msgspec.json.encode(report.summary).decode(),
+            "resources": _pack(listed),
+        }
+        self._execute(f"INSERT INTO reports ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+        # However many snippets follow, the last word of the project's manifest stays.
         self._execute(
             """DELETE FROM reports WHERE id IN (
-            SELECT id FROM reports WHERE host = ? ORDER BY id DESC LIMIT -1 OFFSET ?)""",
-            (host, KEPT_REPORTS),
+                SELECT id FROM reports WHERE host = :host ORDER BY id DESC LIMIT -1 OFFSET :kept)
+            AND id IS NOT (
+                SELECT max(id) FROM reports WHERE host = :host AND source = :own AND is_whole)""",
+            {"host": host, "kept": KEPT_REPORTS, "own": OWN_MANIFEST},
         )
 
     def _write_catalog(self, host: int, learned: Learned, report: Report, now: float) -> None:

@@ -1,5 +1,6 @@
 """Reading what the store knows of a project's hosts: facts, catalogs, reports and exports."""
 
+import re
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ import msgspec
 
 from orchestrator.platforms import Platform
 from orchestrator.store.database import text
+
+# The packages whose version is the fact `aio_agent_version`, if their makers built them.
+PUPPET_PACKAGE = re.compile("puppet|openvox", re.IGNORECASE)
 
 
 def unpack(packed: bytes) -> Any:
@@ -53,7 +57,12 @@ class Report(NamedTuple):
     config_version: str | None
     summary: dict[str, int]
     # Those that were not unchanged: `resource`, `status`, `attributes`, `file` and `line`.
+    # Within a run, hosts with the same change to a resource have the same `variant`.
     resources: list[dict[str, Any]]
+    # Which code it is of. Empty if the host was not reached.
+    source: str = ""
+    # Whether the run came to its end, and tags left nothing out.
+    is_whole: bool = True
 
 
 class StoredExports(NamedTuple):
@@ -92,9 +101,17 @@ class Hosts:
     def reports(self, host: StoredHost) -> Iterator[Report]:
         """The newest first."""
         query = f"SELECT {', '.join(Report._fields)} FROM reports WHERE host = ? ORDER BY id DESC"
-        for *fields, summary, resources in self._database.execute(query, (host.id,)).fetchall():
-            report = Report._make([*fields, msgspec.json.decode(summary), unpack(resources)])
-            yield report._replace(noop=bool(report.noop))
+        for row in self._database.execute(query, (host.id,)).fetchall():
+            run, started, seconds, noop, *texts, summary, resources, source, is_whole = row
+            listed = msgspec.json.decode(summary), unpack(resources)
+            yield Report._make(
+                [run, started, seconds, bool(noop), *texts, *listed, source, bool(is_whole)]
+            )
+
+    def agents(self, host: StoredHost) -> dict[str, tuple[str, float]]:
+        """By package, the version that an upgrade last found or left, and when."""
+        row = self._database.execute("SELECT agents FROM hosts WHERE id = ?", (host.id,)).fetchone()
+        return msgspec.json.decode(row[0], type=dict[str, tuple[str, float]]) if row else {}
 
     def exports(self, type_name: str) -> dict[str, StoredExports]:
         """By the target's name. The type is capitalised, as in `Haproxy::Balancermember`."""

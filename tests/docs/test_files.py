@@ -38,6 +38,8 @@ def test_yaml_loads_as_what_it_is(project, block):
     document = yaml.safe_load(block.text)
     if isinstance(document, list):  # Levels of a hierarchy.
         check_hiera(project, yaml.safe_dump({"version": 5, "hierarchy": document}))
+    elif block.text.startswith("# .gitlab-ci.yml"):
+        assert all("script" in job for job in document.values())
     elif "hierarchy" in document:
         check_hiera(project, block.text)
     elif "steps" in document:

@@ -90,6 +90,7 @@ class Apply(Action):
 
     async def perform(self, visit: Visit) -> None:
         settings = self._settings
+        visit.learned.source = self._exchange.source
         visit.value["noop"] = settings.noop
         visit.value["environment"] = self._recipe.paths.server.environment
         if self._config_version is not None:
@@ -137,7 +138,6 @@ class Apply(Action):
         host, result = await with_imports(self._exchange, visit, host, settle)
         learned = visit.learned
         learned.catalog, learned.exports = result.keepsake, result.exports
-        learned.source = self._exchange.source
         if result.keepsake:
             learned.secrets.update(result.keepsake.secrets)
         self._remarks.note_tags(result.tags)

@@ -48,6 +48,11 @@ def test_a_mixed_fleet_moves_to_openvox_behind_a_canary(orch, lab):
         assert f"{change} would upgrade" in rows(preview)
         assert f"{change} upgraded" in rows(done)
         assert host.read(VERSION_FILE) == "8.19.0\n"
+    recorded = rows(orch("history", "show", code=0))
+    assert "el succeeded puppet-agent 7.34.0 -> openvox-agent 8.19.0" in recorded
+    orch("report", "--html", "fleet.html", code=0)
+    page = (orch.project / "fleet.html").read_text()
+    assert ("openvox-agent 8.19.0" in page, "7.34.0" in page) == (True, False)
 
 
 @pytest.mark.slow

@@ -1,0 +1,1 @@
+"""The page that `orch report` writes: the fleet as the store knows it."""
