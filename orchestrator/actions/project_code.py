@@ -1,5 +1,6 @@
 """A project's modules and Puppet code, where its settings say they are."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,4 +76,16 @@ def _as_module(project: Project) -> tuple[str, Path] | None:
     # A branch has the whole project; a folder under `environments` is only a part of it.
     folder = project.environment.folder
     is_whole = (folder / "bolt-project.yaml").exists()
-    return (project.name, folder if is_whole else project.directory) if project.name else None
+    if not project.name or _gives_way(project):
+        return None
+    return project.name, folder if is_whole else project.directory
+
+
+def _gives_way(project: Project) -> bool:
+    """A server takes a control repository for no module, so one of the same name is meant."""
+    folder = project.environment.folder
+    if not project.environment.has_settings or any(
+        (folder / name).is_dir() for name in ("tasks", "plans")
+    ):
+        return False
+    return any(os.path.isdir(each / str(project.name)) for each in project.modulepath)

@@ -6,7 +6,7 @@ from typing import Any
 
 from orchestrator.errors import InputError, Position
 from orchestrator.facts.documents import parse_facts
-from orchestrator.language.version import DEFAULT_PUPPET, version_facts
+from orchestrator.language.version import DEFAULT_PUPPET, PUPPET_RELEASES, version_facts
 from orchestrator.textfiles import read_text
 
 _RELEASE = {"full": "9.4", "major": "9", "minor": "4"}
@@ -31,6 +31,7 @@ _DISK = {"size": "20.00 GiB", "size_bytes": 20 << 30}
 # Whatever every real host has, since modules reach into such facts without looking first.
 STAND_IN_FACTS: dict[str, Any] = {
     **version_facts(DEFAULT_PUPPET),
+    "aio_agent_version": PUPPET_RELEASES[DEFAULT_PUPPET],
     "service_provider": "systemd",
     "package_provider": "dnf",
     "systemd": True,

@@ -66,6 +66,7 @@ class Codebase:
         )
         self.server = paths.server
         self._hiera_config = paths.hiera_config
+        self._environment_folder = paths.environment_folder
         self._find_own_type = find_type
         self._ruby = LazyRuby(self.modules, find_ruby, paths.server.release)
         self._signatures: dict[str, TypeSignature | None] = {}
@@ -166,7 +167,7 @@ class Codebase:
         """Many manifests look nothing up, so Hiera is loaded when it is first asked."""
         from orchestrator.language.hiera.store import Store
 
-        return Store(self._hiera_config)
+        return Store(self._hiera_config, self._environment_folder)
 
     def _search(self, in_plan: bool) -> "Search":
         from orchestrator.language.hiera.search import Search

@@ -28,10 +28,15 @@ def strict_findings(
 ) -> Iterator[Diagnostic]:
     """`is_global` knows facts and top scope's variables. What might be set somewhere passes."""
 
+    # A class can name another's variables hundreds of times.
+    assigned: dict[int, set[str]] = {}
+
     def visible(definition: nodes.Definition | None, depth: int = 0) -> set[str] | None:
         if definition is None or depth > 20:
             return None
-        own = assigned_names([definition.parameters, definition.body])
+        if id(definition) not in assigned:
+            assigned[id(definition)] = assigned_names([definition.parameters, definition.body])
+        own = assigned[id(definition)]
         base = visible(find_class(definition.parent), depth + 1) if definition.parent else set()
         return None if base is None else own | base
 
@@ -41,7 +46,7 @@ def strict_findings(
             theirs = visible(find_class(owner))
             return theirs is None or leaf in theirs or leaf in _ALWAYS_SET
         is_local = local is None or leaf in local or leaf.isdigit() or leaf in _ALWAYS_SET
-        return is_global(leaf) or (is_local and "::" not in name)
+        return (is_local and "::" not in name) or is_global(leaf)
 
     parts: list[tuple[Any, set[str] | None]] = [(program.body, assigned_names(program.body))]
     for each in program.definitions:

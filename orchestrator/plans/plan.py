@@ -64,7 +64,7 @@ class Plan(ABC):
                 continue
             if name not in arguments:
                 problems.append(f"expects a value for parameter '{name}'")
-            elif not wanted.is_instance(value):
+            elif not types.fits_parameter(wanted, value):
                 problems.append(f"parameter '{name}' {types.mismatch(wanted, value)}")
         if problems:
             lines = (f"{self.name}: {problem}" for problem in problems)

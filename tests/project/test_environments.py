@@ -189,3 +189,28 @@ def test_what_would_break_in_puppet_8_is_listed(orch):
 def test_a_wrong_environment_conf_is_named(orch, text):
     orch.write("environment.conf", text)
     assert "environment.conf" in orch("validate", code=2).stderr
+
+
+def test_data_that_only_a_servers_hiera_yaml_would_find_stops_the_host(orch):
+    orch.write("environment.conf", "")
+    orch.write("manifests/site.pp", "class a($word = own) { notify { $word: } } include a")
+    orch.write("hieradata/common.yaml", "b::word: unused")
+    orch.write("hieradata/broken.yaml", "[")
+    targets(orch, a={})
+    assert preview(orch)[0] == {"a": ["own"]}
+    orch.write("hieradata/nodes/a.yaml", "a::word: meant")
+    error = preview(orch, code=1)[0]["a"]
+    assert error["kind"] == "orch/missing-input"
+    assert "hieradata/nodes/a.yaml:1: 'a::word' is set here, but no hiera.yaml" in error["msg"]
+    orch.write("hiera.yaml", "{version: 5, hierarchy: []}")
+    assert preview(orch)[0] == {"a": ["own"]}
+
+
+def test_a_control_repository_does_not_hide_the_module_of_its_own_name(orch):
+    control_repo(orch)
+    orch.write("bolt-project.yaml", "name: profile")
+    orch("validate", code=0)
+
+
+def test_the_invented_host_has_an_agent_for_code_that_manages_it(orch):
+    orch("validate", "-e", "notice(versioncmp($aio_agent_version, '7'))", code=0)

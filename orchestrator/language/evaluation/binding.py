@@ -11,12 +11,14 @@ from orchestrator.language.syntax import nodes
 from orchestrator.language.values import Deferred, PuppetError, Type
 
 
-def check_type(subject: str, declared: nodes.Node | None, value: Any, scope: Scope) -> None:
+def check_type(
+    subject: str, declared: nodes.Node | None, value: Any, scope: Scope, *, by_name: bool = False
+) -> None:
     if declared is not None:
         expected = evaluate(declared, scope)
         if not isinstance(expected, Type):
             raise error_at(declared.token, f"expected a type, got {types.label(expected)}")
-        if not expected.is_instance(value):
+        if not (types.fits_parameter(expected, value) if by_name else expected.is_instance(value)):
             raise PuppetError(f"{subject} {types.mismatch(expected, value)}")
 
 
@@ -79,5 +81,5 @@ def bind_by_name(
             )
         # What a Deferred gives is known only on the target.
         if not isinstance(value, Deferred):
-            check_type(f"{owner}: parameter '{name}'", parameter.type, value, scope)
+            check_type(f"{owner}: parameter '{name}'", parameter.type, value, scope, by_name=True)
     return defaulted

@@ -96,7 +96,9 @@ def _call(
         lambda *arguments: noting_secrets(question.delegate(*arguments)),
     )
     first = [] if subject is None else [list(subject) if level.kind == "data_dig" else subject]
-    value = site.call(level.function, *first, options, context)
+    value = site.call(
+        level.function, *([*first, options, context] if level.takes_arguments else [])
+    )
     if level.kind == "data_hash" and not isinstance(value, dict):
         raise PuppetError(f"'{level.function}' must return a Hash, not {types.label(value)}")
     if any(isinstance(each, LookupContext) for each in leaves(value)) or isinstance(

@@ -1,6 +1,6 @@
 """Reads a hiera.yaml."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,10 @@ class Level:
     # Whether the templates are URIs. A function's level may also have none at all.
     is_uri: bool = False
     has_location: bool = True
+    # What version 4 adds to a path that lacks it.
+    extension: str = ""
+    # False for a module's `data` function of Puppet 4, which gets no options and no context.
+    takes_arguments: bool = True
 
 
 @dataclass(frozen=True)
@@ -47,15 +51,18 @@ class Config:
     default_hierarchy: tuple[Level, ...]
     # What a plan reads outside its apply blocks.
     plan_hierarchy: tuple[Level, ...]
+    version: int = 5
 
 
 def read_config(path: Path, *, of_module: bool) -> Config:
     top = parse_with(PsychReader, read_text(path), str(path))[0]
+    if isinstance(top, YamlMap) and top.get("version") == 4:
+        return _version_4(top, path.absolute().parent)
     if not isinstance(top, YamlMap) or top.get("version") not in (5, "5"):
         written = isinstance(top, YamlMap) and "version" in top
         version = top["version"] if isinstance(top, YamlMap) and written else 3
         raise InputError(
-            f"version {version} of hiera.yaml is not supported, only version 5",
+            f"version {version} of hiera.yaml is not supported, only versions 4 and 5",
             top.sources["version"].position if written else Position(str(path), 1),
             hint="Write 'version: 5', and a 'hierarchy' of levels with 'name' and 'path'.",
         )
@@ -80,6 +87,33 @@ def read_config(path: Path, *, of_module: bool) -> Config:
         _levels(top, "default_hierarchy", defaults, root),
         _levels(top, "plan_hierarchy", defaults, root) if "plan_hierarchy" in top else hierarchy,
     )
+
+
+def _version_4(top: YamlMap, root: Path) -> Config:
+    _check_keys(top, ("version", "datadir", "hierarchy"))
+    datadir = _expect(top, "datadir", str, "text") if "datadir" in top else "data"
+    if top.get("hierarchy") is None:
+        top["hierarchy"] = [YamlMap(top.position)]
+        top["hierarchy"][0].update(name="common", backend="yaml")
+    extensions = []
+    for entry in _expect(top, "hierarchy", list, "a list"):
+        if isinstance(entry, YamlMap):
+            _check_keys(entry, ("name", "backend", "datadir", "path", "paths"))
+            if (backend := entry.pop("backend", None)) not in ("yaml", "json"):
+                raise InputError("this level needs the 'backend' yaml or json", entry.position)
+            entry["data_hash"] = f"{backend}_data"
+            entry.setdefault("datadir", datadir)
+            if "paths" in entry:
+                entry.pop("path", None)
+            else:
+                entry.setdefault("path", entry.get("name"))
+            extensions.append(f".{backend}")
+    levels = _levels(top, "hierarchy", YamlMap(top.position), root)
+    levels = tuple(
+        replace(level, extension=extension)
+        for level, extension in zip(levels, extensions, strict=True)
+    )
+    return Config(levels, (), levels, version=4)
 
 
 def _levels(top: YamlMap, key: str, defaults: YamlMap, root: Path) -> tuple[Level, ...]:

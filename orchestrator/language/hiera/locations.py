@@ -34,7 +34,11 @@ def locate(level: Level, interpolator: Interpolator, leave_out: _LeaveOut) -> li
         ]
     scopes = _mapped(level.mapping, interpolator) if level.mapping else [interpolator]
     paths = [_fill(template, scope, leave_out) for scope in scopes for template in level.templates]
-    return [os.path.join(folder, path) for path in paths if path is not None]
+    return [
+        os.path.join(folder, path.removesuffix(level.extension) + level.extension)
+        for path in paths
+        if path is not None
+    ]
 
 
 def for_backend(value: Any, interpolator: Interpolator) -> Any:

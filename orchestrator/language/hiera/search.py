@@ -24,6 +24,7 @@ from orchestrator.language.hiera.locations import for_backend, locate
 from orchestrator.language.hiera.lookup_options import checked_options, convert
 from orchestrator.language.hiera.merging import HASH, Merge, parse_merge
 from orchestrator.language.hiera.store import Store, exists
+from orchestrator.language.hiera.unread_data import unread_gap
 from orchestrator.language.host.gaps import certname_gap
 from orchestrator.language.secret_flow import remember
 from orchestrator.language.stack import with_room
@@ -104,6 +105,8 @@ class Search:
             most = limits.MOST_INTERPOLATED_LOOKUPS
             raise PuppetError(f"'{lookup.within[0]}' interpolates more than {most:,} lookups")
         lookup = replace(lookup, within=(*lookup.within, key))
+        if (unread := self.store.unread.get(root)) and not self._in_plan:
+            lookup.site.evaluator.add(unread_gap(root, unread.position(root)))
         layers, fallback = self._layers(root, lookup.site)
         options = self._options_for(root, layers, lookup)
         strategy = parse_merge(options.get("merge") if merge is None else merge)

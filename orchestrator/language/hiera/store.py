@@ -2,7 +2,9 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,9 @@ from orchestrator.errors import InputError, Position
 from orchestrator.jsonfiles import parse_json
 from orchestrator.language.formats.psych import PsychReader
 from orchestrator.language.hiera.config import Config, read_config
+from orchestrator.language.hiera.data_providers import provided
 from orchestrator.language.hiera.eyaml import Keyring
+from orchestrator.language.hiera.unread_data import data_files
 from orchestrator.textfiles import read_text
 from orchestrator.yamlfiles import YamlMap, misread_numbers, parse_with
 
@@ -38,9 +42,10 @@ class DataFile:
 
 
 class Store:
-    def __init__(self, project_config: Path | None) -> None:
+    def __init__(self, project_config: Path | None, environment: Path | None = None) -> None:
         self.keyring = Keyring()
         self._project_config = project_config
+        self._environment = environment
         self._configs: dict[Path | None, Config | None] = {}
         self._files: dict[tuple[str, bool], DataFile | None] = {}
 
@@ -57,8 +62,20 @@ class Store:
             own = os.path.isfile(path) and not (
                 self._project_config and path.samefile(self._project_config)
             )
-            self._configs[folder] = read_config(path, of_module=True) if own else None
+            config = read_config(path, of_module=True) if own else None
+            self._configs[folder] = provided(folder, config)
         return self._configs[folder]
+
+    @cached_property
+    def unread(self) -> dict[str, DataFile]:
+        """By key, the environment's data that is passed over for want of a hiera.yaml."""
+        found: dict[str, DataFile] = {}
+        if self._environment and not self._project_config:
+            for path in data_files(self._environment):
+                with suppress(InputError):  # It may not be Hiera's at all.
+                    if data := self.file(str(path), path.suffix[1:]):
+                        found |= dict.fromkeys(data.values, data)
+        return found
 
     def file(self, path: str, backend: str) -> DataFile | None:
         key = (path, backend == "json")

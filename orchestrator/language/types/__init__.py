@@ -8,6 +8,7 @@
 | `ResourceType("File", title)` | `File` or `File[title]`, with `.type_name` and `.title` |
 | `ClassType(name)` | `Class[name]`, with `.class_name` in lower case |
 | `is_assignable(wide, narrow)` | whether every instance of `narrow` is one of `wide` |
+| `fits_parameter(type, value)` | whether a class, defined type, template or plan takes the value |
 | `mismatch(type, value)` | "expects a String value, got Integer" |
 | `label(value)` | "an Integer", for messages |
 | `infer(value)` | what `type()` returns |
@@ -22,6 +23,7 @@ from typing import Any
 from orchestrator.language.types.inference import infer, label
 from orchestrator.language.types.mismatches import mismatch
 from orchestrator.language.types.names import by_name, parameterize
+from orchestrator.language.types.parameters import fits_parameter
 from orchestrator.language.types.references import ClassType, ResourceType
 from orchestrator.language.types.spelling import parse
 from orchestrator.language.types.unions import Alias, is_assignable
@@ -33,6 +35,7 @@ __all__ = [
     "ResourceType",
     "Type",
     "by_name",
+    "fits_parameter",
     "infer",
     "is_assignable",
     "label",

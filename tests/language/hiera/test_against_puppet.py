@@ -17,6 +17,8 @@ KEYS += ' interpolated scalars.0 keys.1 keys."a.b" app::users app::users.root.ui
 AGREED = [
     *(f"lookup('{key}')" for key in KEYS.split()),
     "lookup('list', Array, 'unique')",
+    "lookup('four::list', Array, 'unique')",
+    "[lookup('by_function::kernel'), lookup('by_default::port')]",
     "lookup('twice', Any, 'unique')",
     "lookup('twice', Any, 'hash')",
     "lookup('merged_by_pattern', Any, 'first')",

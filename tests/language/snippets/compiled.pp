@@ -606,3 +606,8 @@ notify { 'v': message => [String([1, [2, {a => undef}]]), String({a => [1]}, {Ha
 notify { 'v': message => [Variant[String, String], Optional[Optional[String]], Array[Any], Hash[Any, Any], Integer[default, default], String[0], Enum[b, a, b], Tuple[String, 0, default], Float[1], Struct[{Optional[a] => String}], Callable[[String], Integer], Array[String, 0, 0], Sensitive[String[1]]].map |$t| { String($t) } }
 
 notify { 'v': message => [type([1]) =~ Type(Array), Integer(1) |$x| { $x + 1 }, Sensitive(Sensitive('a')).unwrap, Any(1), Regexp(/a/), Optional[String](undef)] }
+
+type Loose = Optional
+define d(Optional $a, Array[Optional] $b, Hash[String, Loose] $c, Struct[{k => Optional}] $d) { }
+d { 'bare Optional': a => 'x', b => [1, undef], c => {k => 2}, d => {k => 3} }
+notify { 'v': message => ['x' =~ Optional, inline_epp('<%| Optional $a |%><%= $a %>', {a => 1})] }

@@ -193,3 +193,11 @@ notify { 'v': message => lookup('nope', undef, 'first') |$key| { 1 } }
 
 notify { 'v': message => String([1], {Array => {separator => ';'}}) }
 # A container's format needs the setting 'format', such as '%a'
+
+define d(Array[Optional, 2] $a) { }
+d { 'a': a => [1] }
+# expects size to be at least 2
+
+function f(Optional $a) { }
+f(1)
+# expects an Undef value

@@ -1,1 +1,1 @@
-profile::site::title: The first web server
+profile::site::heading: The first web server

@@ -1,0 +1,4 @@
+function by_function::data() {
+  $data = { 'by_function::kernel' => $facts['kernel'] }
+  $data
+}
