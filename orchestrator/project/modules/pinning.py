@@ -1,6 +1,5 @@
 """The Puppetfile that pins what `modules:` asks for, in a form that Bolt reads too."""
 
-import os
 import re
 from typing import TYPE_CHECKING
 
@@ -46,8 +45,8 @@ def pinned_text(wanted: Wanted, earlier: Puppetfile | None, sources: "Sources") 
             if isinstance(spec, GitSpec) and (pin := _git_pin(spec, wanted, earlier)) and pin.ref:
                 commits[spec] = pin.ref
     choices = resolve(wanted.specs, sources, versions, commits)
-    moduledir = _quoted(os.path.relpath(wanted.moduledir, wanted.path.parent))
-    return "\n".join([_HEADER, "", f"moduledir {moduledir}", "", *map(_declaration, choices), ""])
+    # The one folder that is on every project's module path, whatever its environment.conf says.
+    return "\n".join([_HEADER, "", "moduledir '.modules'", "", *map(_declaration, choices), ""])
 
 
 def _is_met(spec: Spec, wanted: Wanted, puppetfile: Puppetfile) -> bool:

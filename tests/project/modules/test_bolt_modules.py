@@ -107,6 +107,13 @@ def test_a_puppetfile_that_a_person_wrote_is_never_lost(project, ask_for):
     assert kept.read_text() == "mod 'lab/lib', '1.0.0'"
 
 
+def test_resolved_modules_are_on_the_path_of_a_control_repository(project, ask_for):
+    ask_for("lab-db")
+    project.write("environment.conf", "modulepath = site-modules")
+    assert project.install()["db"] == "installed"
+    assert (project.folder / ".modules/db").is_dir() and not project.warnings
+
+
 def test_in_a_control_repository_the_puppetfile_counts(project, ask_for):
     ask_for("lab-db")
     project.write("environment.conf", "")
