@@ -27,8 +27,9 @@ _ALIASES = {
 
 @cache
 def plan_type(name: str) -> Type | None:
-    """The types that only plans have."""
-    name = name.removeprefix("::").removeprefix("Boltlib::")
+    """The types that only plans have. As for any type, the name's case does not matter."""
+    plain = name.lower().removeprefix("::").removeprefix("boltlib::")
+    name = next((each for each in (*_ALIASES, *_CLASSES) if each.lower() == plain), "")
     if name in _ALIASES:
         return types.Alias(name, lambda: types.parse(_ALIASES[name], find_type))
     return PlainType(name, (_CLASSES[name],)) if name in _CLASSES else None

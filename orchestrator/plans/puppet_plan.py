@@ -18,6 +18,8 @@ from orchestrator.plans.errors import CODE_FAULT, faults_as
 from orchestrator.plans.plan import Plan, PlanParameter
 from orchestrator.plans.runtime import PlanRuntime
 
+# As in YARD, a tag ends at the next line that is not indented.
+_TAG = re.compile(r"^@(.*(?:\n+[ \t].*)*)\n?", re.MULTILINE)
 _PARAMETER_TAG = re.compile(r"param\s+(?:\[.*?\]\s+)?\$?(\w+)\s*(.*)", re.DOTALL)
 _TEXT_OR_COMMENT = re.compile(
     r"""(?P<text>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|/(?!\*)(?:\\.|[^/\\\n])*/)"""
@@ -30,8 +32,9 @@ class PuppetPlan(Plan):
     def __init__(self, runtime: PlanRuntime, name: str, path: Path) -> None:
         self.name, self.path, self._runtime = name, path, runtime
         self._definition = definition = _only_plan(runtime.modules.program(path), name, path)
-        prose, *tags = re.split(r"(?m)^@", _comment_above(definition))
-        tags = [" ".join(tag.split()) for tag in tags]
+        comment = _comment_above(definition)
+        prose = _TAG.sub("", comment)
+        tags = [" ".join(tag.split()) for tag in _TAG.findall(comment)]
         summaries = [tag.removeprefix("summary ") for tag in tags if tag.startswith("summary ")]
         self.summary = " ".join(summaries) or None
         self.docstring = prose.strip() or None

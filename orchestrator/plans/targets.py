@@ -1,6 +1,7 @@
 """The inventory as a plan sees it, with what the plan has added."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -84,7 +85,7 @@ class PlanTargets:
         """A target from an inventory's entry. It takes the place of any other of its name."""
         tree = self._inventory.tree
         try:
-            member = _parse_entry(entry, "Target.new")
+            member = self._parse_entry(entry, "Target.new")
             if member.name in tree.groups:
                 raise InputError(f"'{member.name}' is a group's name")
             if member.name in tree.members:
@@ -96,19 +97,19 @@ class PlanTargets:
             (self._known[member.name],) = self._read(member.name)
             return self._known[member.name]
         except InputError as error:
-            raise PlanError(str(error), _INVENTORY_ERROR) from None
+            raise PlanError(_without_position(str(error)), _INVENTORY_ERROR) from None
 
     def configure(self, value: TargetValue, config: Any) -> None:
         """Lay `config` over the target's own."""
         member = self._inventory.tree.members[str(value)]
         entries = member.entries
         try:
-            own = _parse_entry({"name": member.name, "config": config}, "set_config")
+            own = self._parse_entry({"name": member.name, "config": config}, "set_config")
             with self._rereading(value):
                 member.entries = [*own.entries, *entries]
         except InputError as error:
             member.entries = entries
-            raise PlanError(str(error), _INVENTORY_ERROR) from None
+            raise PlanError(_without_position(str(error)), _INVENTORY_ERROR) from None
 
     def add_to_group(self, value: TargetValue, name: str) -> None:
         group, member = self._group(name), self._inventory.tree.members[str(value)]
@@ -144,6 +145,13 @@ class PlanTargets:
         remember(answer, self._secrets)
         return answer
 
+    def _parse_entry(self, entry: dict[str, Any], origin: str) -> Member:
+        tree = Tree(parse_yaml(_as_json({"targets": [entry]}), origin), origin)
+        for warning in tree.warnings:
+            self._warn(_without_position(warning))
+        (member,) = tree.members.values()
+        return member
+
     def _group(self, name: str) -> Group:
         if name not in self._inventory.tree.groups:
             raise PlanError(f"The group '{name}' is not in the inventory", _INVENTORY_ERROR)
@@ -169,12 +177,9 @@ def _as_json(value: Any) -> str:
     return json.dumps(to_data(value, reveal=True), ensure_ascii=False)
 
 
-def _parse_entry(entry: dict[str, Any], origin: str) -> Member:
-    tree = Tree(parse_yaml(_as_json({"targets": [entry]}), origin), origin)
-    if tree.warnings:
-        raise InputError("\n".join(tree.warnings))
-    (member,) = tree.members.values()
-    return member
+def _without_position(message: str) -> str:
+    """Lines and columns in a plan's entry are those of text that nobody wrote."""
+    return re.sub(r"^(Target\.new|set_config):\d+:\d+:", r"\1:", message)
 
 
 def _changes(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:

@@ -164,6 +164,8 @@ def _type_and_title(resource: YamlMap) -> tuple[str, Any]:
     elif len(keys) == 1 and keys[0] not in ("type", "title"):
         type_name = title_key = keys[0]
     else:
+        if {"type", "title"} < set(keys):
+            check_keys(resource, ("type", "title", "parameters"), "a resource")
         raise InputError(
             "a resource needs either 'TYPE: TITLE' or both 'type' and 'title'",
             resource.position,

@@ -1,5 +1,6 @@
 """What `orch secret` does: it has a plugin make keys, encrypt or decrypt. Nothing is recorded."""
 
+import json
 from typing import Any
 
 from orchestrator.errors import InputError
@@ -19,12 +20,16 @@ def create_keys(project: Project, ask: Ask, plugin: str, force: bool) -> Any:
 def encrypt(project: Project, ask: Ask, plugin: str, plaintext: str) -> str:
     arguments = {"plaintext_value": _text("plaintext", plaintext)}
     with Secrets([plaintext]).hidden_in_errors():
-        return str(_run(project, ask, plugin, "secret_encrypt", arguments))
+        return _as_text(_run(project, ask, plugin, "secret_encrypt", arguments))
 
 
 def decrypt(project: Project, ask: Ask, plugin: str, ciphertext: str) -> str:
     arguments = {"encrypted_value": _text("ciphertext", ciphertext)}
-    return str(_run(project, ask, plugin, "secret_decrypt", arguments))
+    return _as_text(_run(project, ask, plugin, "secret_decrypt", arguments))
+
+
+def _as_text(answer: Any) -> str:
+    return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
 
 
 def _text(name: str, value: object) -> str:

@@ -260,3 +260,32 @@ def test_an_apply_block_gets_trusted_external_data(plan):
         return apply(a, _noop => true) { notify { $trusted['external']['rack']: } }
           .map |$r| { $r.report['resource_statuses'].keys }
     """) == [["Notify[r7]"]]
+
+
+def test_the_case_of_a_types_name_does_not_matter(plan):
+    assert plan("return ['a' =~ BoltLib::TargetSpec, [1] =~ Targetspec]") == [True, False]
+
+
+def test_a_tag_ends_where_its_indentation_does(plan):
+    comment = (
+        "@summary Short\n  and sweet.\n\nAt length.\n@param a\n\n  First.\nMore.\n@api private"
+    )
+    lines = "".join(f"# {line}\n" for line in comment.split("\n"))
+    plan.write("plans/init.pp", lines + "plan site($a) { }")
+    with Session(plan.project) as session:
+        shown = session.plans("site")
+    assert (shown["summary"], shown["docstring"]) == ("Short and sweet.", "At length.\nMore.")
+    assert shown["parameters"]["a"]["description"] == "First." and shown["private"]
+
+
+def test_a_new_target_is_read_as_an_inventorys_entry(plan):
+    hooks = "{puppet_library => {plugin => puppet_agent}}"
+    assert plan(f"return Target.new(uri => vm, plugin_hooks => {hooks}, var => 1).name") == "vm"
+    first, second = (text for level, text in plan.said if level == "warn")
+    assert first.startswith("Target.new: the unknown key 'var'") and "'plugin_hooks'" in second
+
+
+def test_a_stray_key_of_a_resource_is_named(plan):
+    steps = "steps:\n- targets: a\n  resources:\n  - {type: file, title: /x, paramets: {}}\n"
+    plan.write("plans/init.yaml", steps)
+    assert "no key 'paramets'\nDid you mean 'parameters'?" in ending(plan)["msg"]

@@ -121,7 +121,7 @@ def _load(name: str, files: list[Path], modules: Modules) -> Task:
             found = ", ".join(each.name for each in implementations) or "none"
             raise InputError(
                 f"the task {name} needs exactly one executable, and has {found}",
-                Position(str(path)),
+                Position(str(path if path in files else folder)),
                 hint="To choose among several, list them under 'implementations'.",
                 kind=INVALID,
             )

@@ -24,7 +24,7 @@ _BOLTS_FLAGS = {
     flag: advice
     for flags, advice in (
         ("--clear-cache", "Leave it out: no plugin's answer is cached."),
-        ("--compile-concurrency", "Leave it out: catalogs are compiled in one process."),
+        ("--compile-concurrency", "Leave it out: only commands that apply code take it."),
         (
             "--resolve --no-resolve",
             "Leave it out: a Puppetfile that suits 'modules' is used as is.",

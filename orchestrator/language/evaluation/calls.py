@@ -271,7 +271,9 @@ class CallSite:
             return error_at(self.token, message, _UNSUPPORTED[name])
         own = self.evaluator.loader.function_names(name.partition("::")[0])
         hint = suggest(name, [*own, *self.evaluator.dialect.function_names()])
-        hint = hint or self.evaluator.loader.modules.advice_on("function", name)
+        # A likeness to one of orch's ports must not hide that the module itself is missing.
+        advice = self.evaluator.loader.modules.advice_on("function", name)
+        hint = "\n".join(filter(None, (hint, advice))) or None
         return error_at(self.token, f"Unknown function: '{name}'", hint)
 
 

@@ -80,6 +80,9 @@ def test_a_modules_plugin_can_encrypt(orch, session):
     assert session.secret_encrypt("abc", plugin="mirror") == "cba"
     with pytest.raises(InputError, match="has no task mirror::secret_decrypt"):
         session.secret_decrypt("cba", plugin="mirror")
+    task = """echo '{"value": {"sealed": true}}'"""
+    orch.write("modules/mirror/tasks/secret_decrypt.sh", f"#!/bin/sh\n{task}")
+    assert json.loads(session.secret_decrypt("cba", plugin="mirror")) == {"sealed": True}
 
 
 def test_what_the_plugin_decrypts_is_used_and_never_shown(orch, session):
