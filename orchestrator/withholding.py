@@ -67,9 +67,10 @@ class Withholder:
         is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
         return value if is_number or value is None else self.withhold()
 
-    def label(self, text: str) -> str:
-        """A title or tag, of which the rest is worth keeping."""
-        shown = str(self._secrets.label(text))[:_LONGEST_TEXT]
+    def label(self, text: str, *, is_command: bool = False) -> str:
+        """A title or tag, of which the rest is worth keeping. An exec's may be its command."""
+        hide = self._secrets.content if is_command else self._secrets.label
+        shown = str(hide(text))[:_LONGEST_TEXT]
         shown = shown.encode(errors="backslashreplace").decode()
         self.count += shown != text
         return shown

@@ -4,13 +4,13 @@ import hashlib
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import msgspec
 
 from orchestrator.language.compiled import Resource
-from orchestrator.secrecy import Secrets
+from orchestrator.secrecy import REDACTED, Secrets
 from orchestrator.withholding import Withholder, named_secrets
 
 # Parameters that hold a file's content, a command line or a key.
@@ -39,11 +39,14 @@ def keepsake(resources: list[Resource], exports: Iterable[Resource], known: Secr
     for secret in named_secrets([each.parameters for each in everything]):
         secrets.add(secret)
     withholder = Withholder(secrets)
+    given = (each.parameters.get("content") for each in everything)
+    contents = {each.strip() for each in given if isinstance(each, str)} - {""}
     kept, incomplete = [], set()
     by_type = defaultdict(list)
     for resource in everything:
         withheld = withholder.count
-        kept.append(_kept(resource, withholder))
+        # An export that merely repeats a content, such as the host's name, must stay whole.
+        kept.append(_kept(resource, withholder, () if resource.exported else contents))
         if resource.exported:
             by_type[resource.type].append(kept[-1])
             if withholder.count > withheld:
@@ -57,18 +60,29 @@ def keepsake(resources: list[Resource], exports: Iterable[Resource], known: Secr
     )
 
 
-def _kept(resource: Resource, withholder: Withholder) -> dict[str, Any]:
+def _without_contents(value: Any, contents: Collection[str]) -> Any:
+    """A file's content also stands in the parameters of the classes and types that pass it on."""
+    if type(value) is list:
+        return [_without_contents(item, contents) for item in value]
+    if type(value) is dict:
+        return {
+            name: REDACTED if name == "content" else _without_contents(item, contents)
+            for name, item in value.items()
+        }
+    return REDACTED if type(value) is str and value.strip() in contents else value
+
+
+def _kept(resource: Resource, withholder: Withholder, contents: Collection[str]) -> dict[str, Any]:
     parameters = {}
     for name, value in resource.parameters.items():
         is_public = isinstance(value, bool) or (name == "key" and resource.type in _WITH_PUBLIC_KEY)
         is_private = _PRIVATE.search(name) and not is_public
-        parameters[str(name)] = (
-            withholder.withhold() if is_private else withholder.named(name, value)
-        )
+        shown = REDACTED if is_private else _without_contents(value, contents)
+        parameters[str(name)] = withholder.named(name, shown)
     position = resource.position
     return {
         "type": str(resource.type),
-        "title": withholder.label(resource.title),
+        "title": withholder.label(resource.title, is_command=resource.type == "Exec"),
         "tags": [withholder.label(tag) for tag in resource.tags],
         "exported": resource.exported,
         "file": position and withholder.label(position.file),

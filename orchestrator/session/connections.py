@@ -49,6 +49,8 @@ class SingleUse:
     def lend(self, target: Target) -> contextlib.AbstractAsyncContextManager[Shell]:
         return self._connector.connect(target.options)
 
+    lend_at_once = lend
+
 
 class Connections:
     def __init__(self, connector: Connector, nursery: trio.Nursery) -> None:
@@ -81,6 +83,13 @@ class Connections:
                 yield held.shell
             finally:
                 self._give_back(held)
+
+    @contextlib.asynccontextmanager
+    async def lend_at_once(self, target: Target) -> AsyncIterator[Shell]:
+        """For work that the steps which have all of this target's turns may be waiting for."""
+        has_turn = self._turns[target.name].steps.value
+        async with self.lend(target) if has_turn else self._connector.connect(target.options) as it:
+            yield it
 
     async def _reuse(self, target: Target) -> _Held | None:
         held = self._held.get(target.name)

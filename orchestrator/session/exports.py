@@ -42,7 +42,9 @@ class ExportExchange(Exchange):
         selected: Sequence[Target],
         *,
         may_contact: bool = True,
+        earlier: Sequence[Target] = (),
     ) -> None:
+        """`earlier` are the targets of a plan's other blocks, which the inventory may lack."""
         self.source = code.source
         self.imports = {}
         self._operation = operation
@@ -51,6 +53,7 @@ class ExportExchange(Exchange):
         self._inventory = inventory
         self._code = code
         self._selected = {target.name: target for target in selected}
+        self._known = {target.name: target for target in earlier} | self._selected
         self._may_contact = may_contact
         self._fresh: dict[str, Finding] = {}
         self._under_way: dict[str, trio.Event] = {}
@@ -64,7 +67,7 @@ class ExportExchange(Exchange):
         self._passed_over = certname
 
     def started(self, target: Target) -> None:
-        if target.name not in self._fresh:
+        if target.name not in self._fresh and may_export(target.vars):
             self._under_way[target.name] = trio.Event()
 
     def finished(self, result: Result) -> None:
@@ -126,6 +129,8 @@ class ExportExchange(Exchange):
                 strangers += [] if applied else [name]
         for source, names in to_compile.items():
             found |= await self._compile_others(source, names, stored)
+        if site == OWN_MANIFEST:
+            await self._add_displaced(type_name, found, stored, rows)
 
         causes = {name: str(it) for name, it in found.items() if isinstance(it, OrchError)}
         compiled = [*self._fresh.values(), *(found[n] for ns in to_compile.values() for n in ns)]
@@ -142,11 +147,38 @@ class ExportExchange(Exchange):
         ]
         self.imports = {**self.imports, type_name: imports}
 
+    async def _add_displaced(
+        self,
+        type_name: str,
+        found: dict[str, Finding],
+        stored: dict[str, StoredHost],
+        rows: dict[str, StoredExports],
+    ) -> None:
+        """Other code's exports come on top of the project's own, whose place they have taken."""
+
+        def is_displaced(name: str) -> bool:
+            fresh = self._fresh.get(name, _NO_FACTS)
+            if self.source == OWN_MANIFEST and not isinstance(fresh, OrchError):
+                return False
+            is_other = name in rows and rows[name].source != OWN_MANIFEST
+            has_own = name in stored and OWN_MANIFEST in stored[name].sources
+            return has_own and (is_other or bool(_of_type(fresh, type_name)))
+
+        names = [n for n, it in found.items() if not isinstance(it, OrchError) and is_displaced(n)]
+        compiled = await self._compile_others(OWN_MANIFEST, names, stored) if names else {}
+        for name, own in compiled.items():
+            both = {it.title: it for each in (own, found[name]) for it in _of_type(each, type_name)}
+            found[name] = own if isinstance(own, OrchError) else list(both.values())
+
     def _possible_exporters(self) -> dict[str, str]:
         """Their certnames, by the targets' names."""
         inventory = self._inventory()
         variables = {name: inventory.data(it).vars for name, it in inventory.tree.members.items()}
-        variables |= {name: target.vars for name, target in self._selected.items()}
+        if not variables:  # No host can have left an inventory that lists none.
+            with using_store() as database:
+                stored = Hosts(database, self._view.project.directory).exporters()
+            variables = {name: {} for name in stored}
+        variables |= {name: target.vars for name, target in self._known.items()}
         return {
             name: each.get("node_certname", name)
             for name, each in variables.items()
@@ -195,8 +227,10 @@ class ExportExchange(Exchange):
 
     def _targets(self, names: Collection[str]) -> list[Target]:
         inventory = self._inventory()
+        members = inventory.tree.members
         return [
-            self._selected.get(name) or inventory.target(inventory.tree.members[name])
+            self._known.get(name)
+            or inventory.target(members.get(name) or inventory.members([name], ())[0])
             for name in sorted(names)
         ]
 

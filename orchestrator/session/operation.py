@@ -186,7 +186,7 @@ class Operation:
         fan_out = FanOut(
             action, targets, Observer(), concurrency=window, timeout=timeout, keep=self._keep
         )
-        await fan_out.run(self.connections.lend)
+        await fan_out.run(self.connections.lend_at_once)
         return fan_out.conclude()
 
     def _keep(self, result: Result, learned: Learned) -> None:

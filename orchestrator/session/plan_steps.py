@@ -56,6 +56,7 @@ class PlanSteps:
     ) -> None:
         self._view = view
         self._inventory = inventory
+        self._applied_to: dict[str, Target] = {}
         self._operation = operation
         self._record = record
         self._ask = ask
@@ -67,7 +68,11 @@ class PlanSteps:
 
     def exchange(self, recipe: Recipe, targets: Sequence[Target]) -> Exchange:
         pool, code = self.compile_pool, block_code(recipe)
-        return ExportExchange(self._operation, pool, self._view, self._inventory, code, targets)
+        earlier = list(self._applied_to.values())
+        self._applied_to |= {target.name: target for target in targets}
+        return ExportExchange(
+            self._operation, pool, self._view, self._inventory, code, targets, earlier=earlier
+        )
 
     def rollout(self) -> Rollout:
         return self._operation.rollout()

@@ -116,7 +116,9 @@ class HostWriter:
         listed = [
             each
             | {
-                "resource": withholder.label(each["resource"]),
+                "resource": withholder.label(
+                    each["resource"], is_command=each["resource"].startswith("Exec[")
+                ),
                 "file": each["file"] and text(each["file"]),
                 "attributes": [withholder.label(name)[:80] for name in each["attributes"][:50]],
             }
@@ -158,7 +160,15 @@ class HostWriter:
         if learned.catalog is None:
             return
         source = text(learned.source)
-        self._execute("DELETE FROM exports WHERE host = ? AND source = ?", (host, source))
+        (listed,) = self._execute("SELECT sources FROM hosts WHERE id = ?", (host,)).fetchone()
+        earlier = msgspec.json.decode(listed)
+        if source != OWN_MANIFEST and OWN_MANIFEST in earlier:
+            # An empty row tells that the project's own exports of the type may have been there.
+            statement = "UPDATE exports SET resources = :no WHERE host = :host AND source = :source"
+        else:
+            statement = """DELETE FROM exports
+            WHERE host = :host AND (source = :source OR resources = :no)"""
+        self._execute(statement, {"host": host, "source": source, "no": _pack([])})
         self._database.executemany(
             "INSERT OR REPLACE INTO exports VALUES (?, ?, ?, ?)",
             [
@@ -166,9 +176,10 @@ class HostWriter:
                 for name, it in learned.catalog.exports.items()
             ],
         )
-        (listed,) = self._execute("SELECT sources FROM hosts WHERE id = ?", (host,)).fetchone()
-        sources = [*(each for each in msgspec.json.decode(listed) if each != source), source]
-        listed = msgspec.json.encode(sources[-_KEPT_SOURCES:]).decode()
+        others = [each for each in earlier if each != source]
+        # However many snippets follow, it stays known that the project's manifest was applied.
+        oldest = [each for each in others[:-_KEPT_SOURCES] if each == OWN_MANIFEST]
+        listed = msgspec.json.encode([*oldest, *others[-_KEPT_SOURCES:], source]).decode()
         self._execute("UPDATE hosts SET sources = ? WHERE id = ?", (listed, host))
 
 

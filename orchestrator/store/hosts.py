@@ -124,6 +124,10 @@ class Hosts:
             name: StoredExports(source, packed and unpack(packed)) for name, source, packed in rows
         }
 
+    def exporters(self) -> list[str]:
+        query = "SELECT name FROM hosts WHERE project = ? AND id IN (SELECT host FROM exports)"
+        return [name for (name,) in self._database.execute(query, (self._project,))]
+
     def forget(self, name: str) -> bool:
         """Whether there was such a host. Its part in the history of runs stays."""
         query = "DELETE FROM hosts WHERE project = ? AND name = ?"

@@ -37,5 +37,5 @@ def test_commands_and_flags_in_the_text_exist(page):
             continue
         command, rest = find_command(words[1:])
         known = {flag for one in command.params for flag in (*one.opts, *one.secondary_opts)}
-        used = re.findall(r"(?<![\w-])--[a-z][a-z-]*", re.sub(r"'.*?'", "", " ".join(rest)))
+        used = re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", re.sub(r"'.*?'", "", " ".join(rest)))
         assert set(used) - known - {"--help"} == set(), span

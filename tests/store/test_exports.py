@@ -144,3 +144,55 @@ def test_a_plans_blocks_export_and_collect(orch):
     )
     collected = orch("plan", "run", "p", "--format=json", code=0).json
     assert collected == [f"Notify[from {name}]" for name in ("db1", "web1", "web2")]
+
+
+def test_other_code_that_exports_a_type_leaves_the_manifests_exports_in_the_pool(orch):
+    define = SITE.splitlines()[1]
+    inventory(orch, "lb", "web1")
+    orch("run", "-t", "all", code=0)
+    extra = orch.write("extra.pp", define + "@@member { extra: port => 1, tag => pool }")
+    orch("run", extra, "-t", "web1", code=0)
+    assert sorted(members(orch, "-t", "lb")) == ["extra:1", "web1:80"]
+    extra.write_text("")
+    orch("run", extra, "-t", "web1", code=0)
+    assert members(orch, "-t", "lb") == ["web1:80"]
+
+
+def test_without_an_inventory_no_host_has_left_it(orch):
+    (orch.project / "inventory.yaml").unlink()
+    orch("run", "-t", "web1", "--transport=local", code=0)
+    assert members(orch, "-t", "lb", "--transport=local") == ["web1:80"]
+
+
+def test_targets_that_a_plan_makes_export_to_its_later_blocks(orch):
+    (orch.project / "site.pp").unlink()
+    inventory(orch, "lb")
+    orch.write("bolt-project.yaml", "name: p")
+    orch.write(
+        "plans/init.pp",
+        """
+        plan p() {
+          $new = Target.new(name => 'new', config => { transport => 'local' })
+          apply($new) { @@notify { "from ${clientcert}": } }
+          return apply('lb') { Notify <<| |>> }.first.report['resource_statuses'].keys
+        }
+        """,
+    )
+    assert orch("plan", "run", "p", "--format=json", code=0).json == ["Notify[from new]"]
+
+
+def test_blocks_that_take_all_of_a_hosts_turns_can_still_collect(orch):
+    inventory(orch, "lb")
+    orch.write("bolt-project.yaml", "name: p")
+    orch.write(
+        "plans/init.pp",
+        """
+        plan p() {
+          $results = parallelize([1, 2, 3, 4]) |$n| {
+            apply('lb', _noop => true) { Notify <<| |>> }
+          }
+          return $results.map |$each| { $each.ok }
+        }
+        """,
+    )
+    assert orch("plan", "run", "p", "--format=json", code=0).json == [True] * 4

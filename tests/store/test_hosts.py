@@ -1,5 +1,6 @@
 import contextlib
 import os
+import re
 import sqlite3
 import zlib
 
@@ -84,14 +85,18 @@ def test_it_holds_no_secret_and_no_content(orch, file, tmp_path):
     orch.write(
         "site.pp",
         f"""
-        class app($db_password, $dsn_text, $wrapped, $port) {{
+        class app($db_password, $dsn_text, $wrapped, $port, $banner) {{
+          file {{ '{tmp_path}/y': content => "${{banner}}\\n" }}
+          exec {{ "/bin/echo -p${{db_password}}": }}
+          @@site {{ 's': files => {{ '/z' => {{ 'content' => 'hush-nested' }} }} }}
           file {{ '{tmp_path}/x': content => 'hush-content' }}
           exec {{ 'login': command => '/bin/sh -c "echo hush-command; exit 1"' }}
           @@file {{ '/y': content => 'hush-export' }}
           @@host {{ 'h': comment => "is ${{wrapped.unwrap}}" }}
         }}
         class {{ app: db_password => 'hush-named', dsn_text => 'x://u:hush-url@h',
-          wrapped => Sensitive('hush-wrapped'), port => 8123 }}
+          wrapped => Sensitive('hush-wrapped'), port => 8123, banner => 'hush-banner' }}
+        define site($files) {{}}
         """,
     )
     orch("run", "-t", "a", "--diff", "--show-sensitive", code=None)
@@ -106,7 +111,7 @@ def test_it_holds_no_secret_and_no_content(orch, file, tmp_path):
     text = " ".join(str(zlib.decompress(it) if isinstance(it, bytes) else it) for it in cells)
     assert "8123" in text
     assert "r7" in text
-    assert "hush" not in text
+    assert re.findall(r"hush-\w+", text) == []
 
 
 def test_its_size_is_bounded(tmp_path, monkeypatch):
