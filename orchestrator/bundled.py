@@ -9,7 +9,7 @@ _WITH_TASKS = (
     " puppet_conf reboot ruby_plugin_helper secure_env_vars service stdlib terraform"
 )
 _WITH_CODE = "puppet_agent stdlib terraform"
-_PART_OF_BOLT = ("puppet_connect", "puppetdb_fact")
+_PART_OF_BOLT = ("puppet_connect",)
 _RESOURCE_TYPES = {
     "augeas_core": "augeas",
     "cron_core": "cron",

@@ -40,7 +40,8 @@ def named_secrets(value: Any, *, is_secret: bool = False) -> Iterator[str]:
 class Withholder:
     """Makes plain JSON of values, with `[redacted]` for each part that may not be kept."""
 
-    def __init__(self, secrets: Secrets) -> None:
+    def __init__(self, secrets: Secrets, *, keeps_content: bool = False) -> None:
+        self._keeps_content = keeps_content
         self._secrets = secrets
         self.count = 0
 
@@ -56,7 +57,8 @@ class Withholder:
         if hasattr(value, "shown") or (isinstance(value, str) and value == REDACTED):
             return self.withhold()
         if type(value) is str:
-            is_content = len(value) > _LONGEST_TEXT or "\n" in value or not _is_unicode(value)
+            is_long = len(value) > _LONGEST_TEXT or "\n" in value
+            is_content = (is_long and not self._keeps_content) or not _is_unicode(value)
             return self.withhold() if is_content or self._secrets.content(value) != value else value
         if isinstance(value, list):
             return [self.value(item) for item in value]

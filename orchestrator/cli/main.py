@@ -25,6 +25,7 @@ COMMANDS = {
     "validate": "catalogs.validate",
     "graph": "catalogs.graph",
     "facts": "facts.facts",
+    "query": "query.query",
     "history": "history.history",
     "report": "report.report",
     "lookup": "lookup.lookup",

@@ -18,8 +18,10 @@ from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.language.compiled import Catalog
 from orchestrator.language.compiler.builder import CatalogBuilder
 from orchestrator.language.diagnostics import GapError
+from orchestrator.language.evaluation.queries import AskQuery, refuse_queries
 from orchestrator.language.host.gaps import wanted_facts
 from orchestrator.language.host.inputs import HostInputs, Reads
+from orchestrator.language.values import PuppetError
 from orchestrator.runtime.own_ruby import find_ruby
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ class Compiler:
     def close(self) -> None:
         self.codebase.close()
 
-    def compile(self, request: CompileRequest) -> CompileResult:
+    def compile(self, request: CompileRequest, ask: AskQuery = refuse_queries) -> CompileResult:
         recipe, block = request.recipe, request.recipe.block
         host = request.inputs()
 
@@ -64,6 +66,7 @@ class Compiler:
                 host, recipe.settings, block.dialect, programs=[block.program]
             )
             evaluator.secrets.update(block.secrets)
+        evaluator.ask_query = ask
         builder = CatalogBuilder(evaluator, request.host.imports)
         try:
             catalog = builder.build()
@@ -87,7 +90,10 @@ class Compiler:
             tags=frozenset().union(*(each.tags for each in catalog.resources)),
         )
         with catalog.secrets.hidden_in_errors():
-            self._add_product(result, catalog, request)
+            try:
+                self._add_product(result, catalog, request)
+            except PuppetError as error:  # A value that a query withheld is first read here.
+                raise InputError(str(error), hint=error.hint) from None
         return result
 
     def _asking_for_facts(self, request: CompileRequest, host: HostInputs) -> CompileResult | None:

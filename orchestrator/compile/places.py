@@ -17,6 +17,7 @@ from orchestrator.compile.result import CompileResult
 from orchestrator.compile.worker import LENGTH, encode
 from orchestrator.errors import OrchError
 from orchestrator.language.codebase import CodePaths
+from orchestrator.language.evaluation.queries import AskQuery, Question
 
 # The worker imports from where this process does, and never from the current folder.
 _START_WORKER = (
@@ -32,7 +33,7 @@ class WorkerLostError(OrchError):
 class Place(Protocol):
     """It serves one request at a time."""
 
-    async def compile(self, request: CompileRequest) -> CompileResult:
+    async def compile(self, request: CompileRequest, ask: AskQuery) -> CompileResult:
         """If this is cancelled the work is ended, and the next request starts afresh."""
 
     async def aclose(self) -> None: ...
@@ -47,9 +48,9 @@ class ThisProcess:
             self._compilers[paths] = Compiler(paths)
         return self._compilers[paths]
 
-    async def compile(self, request: CompileRequest) -> CompileResult:
+    async def compile(self, request: CompileRequest, ask: AskQuery) -> CompileResult:
         def work() -> CompileResult:
-            return self.compiler(request.recipe.paths).compile(request)
+            return self.compiler(request.recipe.paths).compile(request, ask)
 
         try:
             return await trio.to_thread.run_sync(work, abandon_on_cancel=True)
@@ -85,7 +86,7 @@ class WorkerProcess:
             raise WorkerLostError(f"Cannot start a process to compile in: {error}") from None
         await self._exchange(b"")
 
-    async def compile(self, request: CompileRequest) -> CompileResult:
+    async def compile(self, request: CompileRequest, ask: AskQuery) -> CompileResult:
         if self._process is None or self._process.poll() is not None:
             await self.aclose()
             await self.start()
@@ -93,6 +94,15 @@ class WorkerProcess:
         recipe = b"" if request.recipe is self._recipe else encode(request.recipe)
         self._recipe = request.recipe
         reply = await self._exchange(recipe + encode(request.host))
+        while isinstance(reply, Question):
+            try:
+                answer: object = await trio.to_thread.run_sync(ask, reply, abandon_on_cancel=True)
+            except OrchError as error:
+                answer = error
+            except BaseException:
+                await self.aclose()  # It would take the next request for its answer.
+                raise
+            reply = await self._exchange(encode(answer))
         if isinstance(reply, Exception):
             raise reply
         assert isinstance(reply, CompileResult)

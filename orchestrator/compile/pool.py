@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import trio
 
@@ -18,6 +19,7 @@ from orchestrator.compile.request import CompileRequest
 from orchestrator.compile.result import CompileResult
 from orchestrator.compile.sharing import SharedResults
 from orchestrator.language.codebase import CodePaths
+from orchestrator.language.evaluation.queries import AskQuery, refuse_queries
 
 _WORTH_A_WORKER_SECONDS = 1.0
 # Until a second compile begins, all who wait may yet share the first one's result.
@@ -31,8 +33,17 @@ def _cores() -> int:
 
 
 class CompilePool:
-    def __init__(self, concurrency: int | None = None) -> None:
-        """This process counts as one of `concurrency` places."""
+    def __init__(
+        self,
+        concurrency: int | None = None,
+        open_queries: Callable[[], AskQuery] = lambda: refuse_queries,
+    ) -> None:
+        """This process counts as one of `concurrency` places.
+
+        What `open_queries` gives must repeat its answers. Each of a plan's blocks has its own.
+        """
+        self._queries: WeakKeyDictionary[object, AskQuery] = WeakKeyDictionary()
+        self._open_queries = open_queries
         self._most_places = concurrency or _cores()
         self._shared = SharedResults()
         self._here = ThisProcess()
@@ -84,11 +95,12 @@ class CompilePool:
     async def _compile_in(self, place: Place, request: CompileRequest) -> CompileResult:
         if request.host.may_stop_early:
             request = replace(request, host=replace(request.host, stop_at=self._wanted_first))
+        ask = self._queries.setdefault(request.recipe.block or self, self._open_queries())
         self._begun += 1
         is_first = self._begun == 1
         began = self._running_since[place] = trio.current_time()
         try:
-            result = await place.compile(request)
+            result = await place.compile(request, ask)
         finally:
             del self._running_since[place]
             if not is_first:  # The first also parses the modules, and starts Ruby.

@@ -9,12 +9,13 @@ import pickle
 import struct
 import sys
 import traceback
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from orchestrator.compile.compiler import Compiler
 from orchestrator.compile.request import CompileRequest, Recipe
 from orchestrator.errors import OrchError
 from orchestrator.language.codebase import CodePaths
+from orchestrator.language.evaluation.queries import Answer, Question
 
 LENGTH = struct.Struct("!Q")
 
@@ -24,6 +25,11 @@ def encode(message: object) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
+def _receive() -> Any:
+    header = sys.stdin.buffer.read(LENGTH.size)
+    return header and pickle.loads(sys.stdin.buffer.read(*LENGTH.unpack(header)))
+
+
 def serve() -> None:
     """A message is a recipe, which holds until the next, or a host to compile it for."""
     gc.set_threshold(100_000, 3, 3)
@@ -31,17 +37,26 @@ def serve() -> None:
     replies: BinaryIO = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     compilers: dict[CodePaths, Compiler] = {}
+
+    def ask(question: Question) -> Answer:
+        """Only the controller has the inventory, and it gives all hosts the same answer."""
+        replies.write(encode(question))
+        replies.flush()
+        answer: Answer | OrchError = _receive()
+        if isinstance(answer, OrchError):
+            raise answer
+        return answer
+
     replies.write(encode(None))
     replies.flush()
-    while header := sys.stdin.buffer.read(LENGTH.size):
-        message = pickle.loads(sys.stdin.buffer.read(*LENGTH.unpack(header)))
+    while message := _receive():
         if isinstance(message, Recipe):
             recipe = message
             continue
         try:
             if recipe.paths not in compilers:
                 compilers[recipe.paths] = Compiler(recipe.paths)
-            reply = encode(compilers[recipe.paths].compile(CompileRequest(recipe, message)))
+            reply = encode(compilers[recipe.paths].compile(CompileRequest(recipe, message), ask))
         except OrchError as error:
             reply = encode(error)
         except Exception as error:

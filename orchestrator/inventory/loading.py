@@ -1,7 +1,7 @@
 """Finding and reading a project's inventory."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from orchestrator.errors import InputError
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.plugins.call import Controller
 from orchestrator.inventory.plugins.resolver import ReadingResolver, Resolver
-from orchestrator.inventory.plugins.structure import names_in, resolve_structure
+from orchestrator.inventory.plugins.structure import names_in, resolve_structure, without_queries
 from orchestrator.inventory.tree import Tree
 from orchestrator.project.settings import Project
 from orchestrator.yamlfiles import parse_yaml, read_yaml
@@ -20,17 +20,26 @@ def load_inventory(
     path: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
     controller: Controller | None = None,
+    offer_listed: Callable[[Callable[[], Inventory]], None] = lambda _: None,
 ) -> Inventory:
     """Read `$BOLT_INVENTORY`, else `path`, else the project's inventory.yaml.
 
     `overrides` holds the connection flags under Bolt's option names, such as
     `{"transport": "ssh", "user": "deploy", "run-as": "root", "host-key-check": False}`.
     None means "not given". Each applies to the transports that have such an option.
-    `controller` serves the plugins that prompt or run a task.
+    `controller` serves the plugins that prompt or run a task. Before any query is made,
+    `offer_listed` gets a way to the inventory as it is without the targets that queries add.
     """
+
+    def listed() -> Inventory:
+        part = without_queries(document, plugins)
+        resolve_structure(part, plugins)
+        return Inventory(Tree(part, source), source, exists, project, {}, plugins)
+
     document, source, exists = _read_document(project, path)
     plugins = Resolver(project, controller)
     document = plugins.outermost(document)
+    offer_listed(listed)
     resolve_structure(document, plugins)
     tree = Tree(document, source)
     if not exists and os.path.exists(misnamed := project.directory / "inventory.yml"):

@@ -25,6 +25,7 @@ class Code(enum.StrEnum):
     MISSING_IDENTITY = "missing-identity"
     MISSING_SETTING = "missing-setting"
     MISSING_DATA = "missing-data"
+    MISSING_ANSWER = "missing-answer"
 
 
 GAPS = frozenset(code for code in Code if code.startswith("missing-"))

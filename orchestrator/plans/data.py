@@ -6,10 +6,12 @@ from typing import Any
 
 from orchestrator.errors import InputError, OrchError
 from orchestrator.language.formats.text import to_string
+from orchestrator.language.functions.queries import Withheld
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import Sensitive, ValueIterator
 from orchestrator.language.values.marks import unmarked
 from orchestrator.plans.errors import PlanError
+from orchestrator.secrecy import REDACTED
 
 
 class HasData(ABC):
@@ -32,6 +34,8 @@ def to_data(value: Any, *, reveal: bool = False) -> Any:
             return {to_string(key): to_data(item, reveal=reveal) for key, item in value.items()}
         case Sensitive() if reveal:
             return to_data(value.value, reveal=True)
+        case Withheld() if not reveal:
+            return REDACTED
         case HasData():
             return to_data(value.as_data(), reveal=reveal)
         case ErrorValue():
@@ -47,6 +51,8 @@ def without_objects(value: Any) -> Any:
         return [without_objects(item) for item in value]
     if isinstance(value, dict):
         return {key: without_objects(item) for key, item in value.items()}
+    if isinstance(value, Withheld):
+        value.refuse()
     return value if isinstance(value, Sensitive) else to_data(value)
 
 

@@ -65,6 +65,11 @@ class Performer(Protocol):
     def exchange(self, recipe: Recipe, targets: Sequence[Target]) -> Exchange:
         """For one apply block's exported resources."""
 
+    def send_command(
+        self, command: str, version: int, payload: dict[str, Any], instance: str | None
+    ) -> str:
+        """To a real PuppetDB. It gives the command's UUID, or raises OrchError."""
+
     def rollout(self) -> Rollout:
         """What the rolling flags ask for."""
 

@@ -30,15 +30,19 @@ _SHARED_KEYS = {
     "disable-warnings",
     "save-rerun",
     "module-install",
+    "puppetdb",
+    "puppetdb-instances",
 }
 _PROJECT_KEYS = _SHARED_KEYS | {"name", "modulepath", "modules", "hiera-config", "apply-settings"}
 _PROJECT_KEYS |= {"tasks", "plans", "orch", "trusted-external-command"}
 _ORCH_KEYS = {"assume-no-exports", "optional-facts", "cloud-facts", "ruby-timeout"}
 _ORCH_KEYS |= {"puppet-version", "environment", "enc", "settings", "server-facts"}
+_ORCH_KEYS |= {"puppetdb-submit"}
+_SUBMITTED = ("facts", "catalogs", "reports")
 _DEFAULTS_KEYS = _SHARED_KEYS | {"inventory-config"}
 _UNSUPPORTED_KEYS = {
     *("analytics", "future", "log", "policies"),
-    *("plugin-cache", "plugin-hooks", "puppetdb", "puppetdb-instances", "rerunfile"),
+    *("plugin-cache", "plugin-hooks", "rerunfile"),
 }
 _EVERYTHING = Globs(["*"])
 _UNSUPPORTED_APPLY_KEYS = {"evaltrace", "log_level", "trace"}
@@ -90,6 +94,10 @@ class Project:
     plugins: tuple[YamlMap, ...] = field(default=(), repr=False)
     # The settings that hold `module-install`, which may be a reference too.
     module_install: YamlMap | None = field(default=None, repr=False)
+    # The files of settings, strongest first, for what is read from them only when it is needed.
+    files: tuple[YamlMap, ...] = field(default=(), repr=False)
+    # Which of `facts`, `catalogs` and `reports` go to a real PuppetDB.
+    puppetdb_submit: frozenset[str] = frozenset()
     warnings: tuple[str, ...] = ()
 
 
@@ -225,6 +233,8 @@ def read_project(directory: Path, warnings: list[str]) -> Project:
         inventory_config=inventory_config,
         plugins=tuple(map_at(file, "plugins") for file in (own, *defaults)),
         module_install=settings,
+        files=(own, *defaults),
+        puppetdb_submit=_submitted(orch_settings),
         warnings=tuple(warnings),
     )
 
@@ -280,6 +290,15 @@ def _not_exported(settings: YamlMap) -> frozenset[str]:
     if isinstance(settings.get(key), bool):
         return frozenset("*" if settings[key] else "")
     return frozenset(name.removeprefix("::").lower() for name in texts_at(settings, key))
+
+
+def _submitted(settings: YamlMap) -> frozenset[str]:
+    key = "puppetdb-submit"
+    if isinstance(settings.get(key), bool):
+        return frozenset(_SUBMITTED if settings[key] else ())
+    if not (named := frozenset(texts_at(settings, key))).issubset(_SUBMITTED):
+        raise _wrong(settings, key, "true, or a list of facts, catalogs and reports")
+    return named
 
 
 def _count(settings: YamlMap, key: str) -> int | None:

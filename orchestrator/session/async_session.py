@@ -27,6 +27,7 @@ from orchestrator.session.flags import (
     RunFlags,
     UpgradeFlags,
     checked_flags,
+    selects_targets,
     split_flags,
 )
 from orchestrator.session.operation import Operation
@@ -121,10 +122,10 @@ class AsyncSession(SessionCore):
         from orchestrator.session.plan_runs import PlanRun
 
         def load(flags: Flags) -> PlanRun:
-            is_selecting, sharded = "targets" in flags or "rerun" in flags, "shard" in flags
+            is_selecting, sharded = selects_targets(flags), "shard" in flags
             if sharded and not is_selecting:
                 raise InputError(
-                    "--shard splits only what --targets or --rerun selects",
+                    "--shard splits only what --targets, --query or --rerun selects",
                     hint="Give the plan its targets with --targets, not as a parameter.",
                 )
             targets = self.select_from_words((), flags, for_plan=True) if is_selecting else None
@@ -209,7 +210,7 @@ class AsyncSession(SessionCore):
 
         is_offline = facts is not None or plan_hierarchy
         given = checked_flags(flags) if is_offline else self._with_defaults(flags)
-        is_selecting = "targets" in given or "rerun" in given
+        is_selecting = selects_targets(given)
         if is_selecting + (facts is not None) + plan_hierarchy != 1:
             raise InputError("give either --targets or --facts, or else --plan-hierarchy")
         if "shard" in given and not is_selecting:
@@ -299,7 +300,7 @@ class AsyncSession(SessionCore):
 
         async def work() -> dict[str, Any]:
             given = operation.flags
-            is_selecting = any(name in given for name in ("targets", "rerun", "query"))
+            is_selecting = selects_targets(given)
             selection = given if is_selecting else given | Flags(targets="all")
             targets = await in_thread(lambda: self.select_from_words((), selection, for_plan=True))
             inventory, file = self.open_inventory(given), self._inventory_file
@@ -403,7 +404,7 @@ class AsyncSession(SessionCore):
     def _subject(self, flags: Flags, facts: SavedFacts | None) -> Target | SavedFacts | None:
         if "shard" in flags:
             raise InputError("this takes one target, so --shard has nothing to split")
-        if "targets" not in flags and "rerun" not in flags:
+        if not selects_targets(flags):
             return facts
         if facts is not None:
             raise InputError("give either --facts or --targets, not both")

@@ -86,6 +86,7 @@ class Session:
     graph = _waiting(AsyncSession.graph)
     select = _passing_on(AsyncSession.select)
     inventory = _passing_on(AsyncSession.inventory)
+    query = _passing_on(AsyncSession.query)
     groups = _passing_on(AsyncSession.groups)
     tasks = _passing_on(AsyncSession.tasks)
     plans = _passing_on(AsyncSession.plans)

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, Self, TypeVar, Unpack
 
 import trio
@@ -110,6 +111,13 @@ class SessionCore(Workspace):
         connections = self._kept if is_plan or self._keep_connections else self._single_use
         flags = of_project | self._with_defaults(given)
         operation = Operation(flags, connections, self._on_event, self._nursery)
+        operation.open_queries = partial(self.open_queries, flags)
+        if project.puppetdb_submit:
+            from orchestrator.session.submitting import Submitter
+
+            submitter = Submitter(project, operation.open_queries().server, operation.warn)
+            operation.submitter = submitter
+            operation.resources.callback(submitter.close)
         self._operations.add(operation)
         try:
             with operation.resources:
@@ -132,7 +140,7 @@ class SessionCore(Workspace):
                     noop=action.is_preview,
                 )
                 operation.resources.enter_context(recording).expect(targets)
-                operation.keep = recording.keep
+                operation.keep, recording.submitter = recording.keep, operation.submitter
                 return await operation.step(action, targets, recording)
 
             try:

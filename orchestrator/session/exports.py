@@ -1,12 +1,13 @@
 """What all hosts export, for those that collect. None of this runs until one does.
 
 The selected hosts' exports are compiled afresh, and the others' come from the store. A host of
-which neither tells stops the collector, since leaving it out could empty a pool.
+which neither tells stops the collector, since leaving it out could empty a pool. A real PuppetDB
+comes before the store, and also tells of nodes that the inventory lacks.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import trio
 
@@ -27,6 +28,9 @@ from orchestrator.session.export_survey import ExportSurvey, Finding
 from orchestrator.session.operation import Operation
 from orchestrator.store.database import using_store
 from orchestrator.store.hosts import Hosts, StoredExports, StoredHost
+
+if TYPE_CHECKING:
+    from orchestrator.store.puppetdb.exports import NodeExports
 
 _MOST_CAUSES = 5
 
@@ -108,6 +112,11 @@ class ExportExchange(Exchange):
         certnames = await in_thread(self._possible_exporters)
         stored, rows = await in_thread(lambda: self._read_store(type_name))
         site = await in_thread(self._site)
+        try:
+            shared, outsiders = await in_thread(lambda: self._read_puppetdb(type_name))
+        except OrchError as error:
+            self._refusals[type_name] = f"Exported {type_name} resources cannot be had: {error}"
+            return
         found: dict[str, Finding] = {}
         # By source, the hosts that must be compiled. Of the strangers the store knows no run.
         to_compile: dict[str, list[str]] = defaultdict(list)
@@ -119,6 +128,12 @@ class ExportExchange(Exchange):
             applied |= {self.source} if is_fresh else set()
             if fresh is not None and _of_type(fresh, type_name):
                 found[name] = fresh
+            elif (
+                (known := shared.get(certnames[name]))
+                and not (is_fresh and site == self.source)
+                and known.time >= ((name in stored and stored[name].own_run_time) or 0)
+            ):
+                found[name] = known.resources
             elif row and not (is_fresh and row.source == self.source):
                 if row.resources is None:
                     to_compile[row.source].append(name)
@@ -142,9 +157,11 @@ class ExportExchange(Exchange):
             return
         imports = [
             Import(certnames[name], export)
-            for name in sorted(found, key=certnames.__getitem__)
-            for export in _of_type(found[name], type_name)
+            for name, finding in found.items()
+            for export in _of_type(finding, type_name)
         ]
+        imports += [Import(name, export) for name in outsiders for export in shared[name].resources]
+        imports.sort(key=lambda each: each.certname)
         self.imports = {**self.imports, type_name: imports}
 
     async def _add_displaced(
@@ -189,6 +206,18 @@ class ExportExchange(Exchange):
         with using_store() as database:
             hosts = Hosts(database, self._view.project.directory)
             return hosts.all(), hosts.exports(type_name)
+
+    def _read_puppetdb(self, type_name: str) -> "tuple[dict[str, NodeExports], set[str]]":
+        """By certname, and the certnames that are no target's."""
+        if (server := self._operation.open_queries().server()) is None:
+            return {}, set()
+        from orchestrator.store.puppetdb.exports import exports_of
+
+        shared, inventory = exports_of(server, type_name), self._inventory()
+        targets = {target.certname for target in self._selected.values()}
+        for name, member in inventory.tree.members.items():
+            targets.add(inventory.data(member).vars.get("node_certname", name))
+        return shared, shared.keys() - targets
 
     def _site(self) -> str | None:
         """The source of the code that says what every host is, if there is such code."""

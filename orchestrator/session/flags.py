@@ -43,6 +43,9 @@ class Flags(ConnectionFlags, total=False):
     targets: Targets | None
     rerun: Literal["all", "failure", "success", "changed", "drifted"] | None
     from_run: Annotated[int, msgspec.Meta(gt=0, lt=1 << 62)] | None
+    query: Annotated[str, msgspec.Meta(pattern=r"\S")] | None
+    puppetdb: str | None
+    partial_answers: bool | None
     shard: str | None
     environment: Annotated[str, msgspec.Meta(pattern=r"\S")] | None
     puppet_version: Literal[7, 8] | None
@@ -97,7 +100,12 @@ class UpgradeFlags(Flags, total=False):
     install_timeout: float | None
 
 
+SELECTING = ("targets", "query", "rerun")
 _TYPES = get_type_hints(Flags, include_extras=True)
+
+
+def selects_targets(flags: Flags) -> bool:
+    return any(name in flags for name in SELECTING)
 
 
 def checked_flags(given: Mapping[str, Any]) -> Flags:

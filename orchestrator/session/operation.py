@@ -35,6 +35,8 @@ from transports.connector import open_connector
 
 if TYPE_CHECKING:
     from orchestrator.compile.pool import CompilePool
+    from orchestrator.session.queries import Queries
+    from orchestrator.session.submitting import Submitter
 
 _Value = TypeVar("_Value")
 
@@ -44,6 +46,10 @@ class InterruptedCallError(OrchError):
 
 
 class Operation:
+    # Set by the session. What it gives repeats its answers, and a new one asks anew.
+    open_queries: "Callable[[], Queries]"
+    submitter: "Submitter | None" = None
+
     def __init__(
         self,
         flags: Flags,
@@ -85,6 +91,9 @@ class Operation:
                     except* Exception as errors:
                         self._errors.append(_single(errors))
                     finally:
+                        if self.submitter:
+                            wait = self.submitter.wait
+                            await trio.to_thread.run_sync(wait, abandon_on_cancel=True)
                         self._scope.cancel()
             self._over.set()
 
@@ -134,7 +143,7 @@ class Operation:
         """Safe in any thread. The pool ends with the work."""
         from orchestrator.compile.pool import CompilePool
 
-        pool = CompilePool(self.flags.get("compile_concurrency"))
+        pool = CompilePool(self.flags.get("compile_concurrency"), self.open_queries)
         self._token.run_sync_soon(self.start_soon, pool.run)
         return pool
 

@@ -61,7 +61,9 @@ class PlanRun:
         operation.secrets = runtime.secrets
         noop = runtime.preview is not None
         recording = Recording(runtime.project, operation.warn, "plan", name, noop=noop)
-        operation.keep = recording.keep
+        operation.keep, recording.submitter = recording.keep, operation.submitter
+        # Each is asked anew, since the plan's steps add to the store.
+        runtime.evaluator.ask_query = lambda question: operation.open_queries()(question)
         ending: Any = InterruptedCallError("The plan was stopped before it had finished")
 
         async def work() -> Any:
@@ -104,11 +106,11 @@ class PlanRun:
             has = "both $nodes and $targets" if takers else "no parameter 'TargetSpec $targets'"
             if sharded:  # Every shard would run all of the plan.
                 raise InputError(f"--shard cannot split {plan.name}, since it has {has}")
-            warn(f"--targets and --rerun have no effect, since {plan.name} has {has}")
+            warn(f"--targets, --query and --rerun have no effect, since {plan.name} has {has}")
             self._targets = []
         elif takers[0] in self._arguments:
             raise InputError(
-                f"'{takers[0]}' is given both as a parameter and by --targets or --rerun"
+                f"'{takers[0]}' is given both as a parameter and by --targets, --query or --rerun"
             )
         else:
             self._arguments[takers[0]] = ",".join(each.name for each in self._targets) or []

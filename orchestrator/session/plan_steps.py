@@ -14,6 +14,7 @@ import trio
 from orchestrator.actions.exporting import Exchange
 from orchestrator.compile.pool import CompilePool
 from orchestrator.compile.request import Recipe
+from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, ActionError, Visit
 from orchestrator.fleet.fanout import OpenShell
 from orchestrator.fleet.result import Result
@@ -73,6 +74,17 @@ class PlanSteps:
         return ExportExchange(
             self._operation, pool, self._view, self._inventory, code, targets, earlier=earlier
         )
+
+    def send_command(
+        self, command: str, version: int, payload: dict[str, Any], instance: str | None
+    ) -> str:
+        self.sleep(0)  # Nothing is sent once the run has been stopped.
+        if (server := self._operation.open_queries().server(instance)) is None:
+            raise OrchError(
+                "puppetdb_command() needs a real PuppetDB: set 'puppetdb' in bolt-project.yaml",
+                kind="bolt/puppetdb-error",
+            )
+        return server.command(command, version, payload)
 
     def rollout(self) -> Rollout:
         return self._operation.rollout()

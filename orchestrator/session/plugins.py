@@ -1,19 +1,65 @@
 """What inventory plugins need from the layers above the inventory: the user, and tasks."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import OrchError
+from orchestrator.inventory.inventory import Inventory
+from orchestrator.inventory.plugins.call import FoundNode
 from orchestrator.inventory.target import Target
 from orchestrator.project.settings import Project
 from orchestrator.session.events import Ask, Question
 from transports.options import LocalOptions
 
+if TYPE_CHECKING:
+    from orchestrator.session.queries import Queries
+
+    OpenQueries = Callable[[Callable[[], Inventory | None]], Queries]
+
 
 class LocalController:
-    def __init__(self, project: Project, ask: Ask) -> None:
+    def __init__(
+        self,
+        project: Project,
+        ask: Ask,
+        warn: Callable[[str], None] = lambda _: None,
+        open_queries: "OpenQueries | None" = None,
+    ) -> None:
         self._project = project
         self._ask = ask
+        self._warn = warn
+        self._open_queries = open_queries
+        self._queries: Queries | None = None
+        self._open_listed: Callable[[], Inventory] | None = None
+        self._is_querying = False
+
+    def warn(self, text: str) -> None:
+        self._warn(text)
+
+    def take_listed(self, open_listed: Callable[[], Inventory]) -> None:
+        self._open_listed = cache(open_listed)
+
+    def find_nodes(
+        self, query: str | list[Any], instance: str | None, facts: Sequence[str]
+    ) -> list[FoundNode]:
+        from orchestrator.language.evaluation.queries import Question as Asked
+        from orchestrator.session.query_targets import found_nodes
+
+        if self._open_queries is None or self._is_querying:
+            raise OrchError("no query can be made from here")
+        self._queries = self._queries or self._open_queries(self._listed)
+        self._is_querying = True
+        try:
+            nodes = found_nodes(self._queries, Asked(query, instance), facts)
+        finally:
+            self._is_querying = False
+        return [it._replace(is_listed=bool(it.target and self._listed())) for it in nodes]
+
+    def _listed(self) -> Inventory | None:
+        """None if queries make the whole inventory, and so choose among all the store's hosts."""
+        listed = self._open_listed() if self._open_listed else None
+        return listed if listed and listed.tree.members else None
 
     def ask(self, message: str) -> str | None:
         return self._ask(Question(f"{message}: ", secret=True, asker="inventory"))

@@ -18,6 +18,7 @@ from orchestrator.store.database import StoreError, open_database, store_path
 from orchestrator.store.history import UNFINISHED, Entry, History
 
 if TYPE_CHECKING:
+    from orchestrator.session.submitting import Submitter
     from orchestrator.store.host_writer import HostWriter
     from orchestrator.store.hosts import Report
 
@@ -27,6 +28,10 @@ class Recording(Observer):
 
     A plan does the last two for each step, and a target's first failure is the one that stays.
     """
+
+    submitter: "Submitter | None" = None
+    # It stays so if the store cannot be opened.
+    _run = 0
 
     def __init__(
         self,
@@ -94,16 +99,21 @@ class Recording(Observer):
     def keep(self, result: Result, learned: Learned) -> None:
         is_report = isinstance(result, RunResult) and result.outcome is not Outcome.NOT_STARTED
         agents = _agents(result, self._noop) if isinstance(result, UpgradeResult) else None
-        if not self._history or not (is_report or agents or learned.facts is not None):
+        if not (self._history or self.submitter):
+            return
+        if not (is_report or agents or learned.facts is not None):
             return
         from orchestrator.store.host_writer import HostWriter
 
-        self._hosts = self._hosts or HostWriter(self._database, self._project.directory)
         report = None
         if is_report and isinstance(result, RunResult):
             report = self._report(result, learned.source)
-        with self._forgiving():
-            self._hosts.write(result.target, learned, report, agents)
+        if self._history:
+            self._hosts = self._hosts or HostWriter(self._database, self._project.directory)
+            with self._forgiving():
+                self._hosts.write(result.target, learned, report, agents)
+        if self.submitter:
+            self.submitter.take(result.target, learned, report)
 
     def _report(self, result: RunResult, source: str) -> "Report":
         from orchestrator.store.hosts import Report

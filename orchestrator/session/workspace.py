@@ -3,14 +3,16 @@
 import dataclasses
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from orchestrator.errors import InputError, Position
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.loading import load_inventory
+from orchestrator.inventory.plugins.resolver import Resolver
 from orchestrator.inventory.shard import Shard
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.tree import Member
@@ -19,14 +21,19 @@ from orchestrator.session.arguments import with_checked_arguments
 from orchestrator.session.environments import ProjectView, warn_of_absent_modules
 from orchestrator.session.events import Ask, Message, OnEvent
 from orchestrator.session.flags import (
+    SELECTING,
     Flags,
     PathLike,
     absolute_path,
     checked_flags,
     connection_overrides,
+    selects_targets,
 )
 from orchestrator.session.plugins import LocalController
 from orchestrator.session.rerun import rerun_selector
+
+if TYPE_CHECKING:
+    from orchestrator.session.queries import Queries, Servers
 
 _CODE_FLAGS = ("environment", "puppet_version", "enc")
 
@@ -57,6 +64,7 @@ class Workspace:
         self._inventories: dict[tuple[tuple[str, Any], ...], Inventory] = {}
         # A result names its ad-hoc target without the password that its URI had.
         self._ad_hoc: dict[str, Member] = {}
+        self._servers: Servers | None = None
         self._selecting = threading.RLock()
         for warning in self._own_project.warnings:
             self.warn(warning)
@@ -76,7 +84,7 @@ class Workspace:
         self._on_event(Message("warn", text))
 
     def select(self, **flags: Unpack[Flags]) -> list[Target]:
-        """The targets that `targets` or `rerun` names, less those outside `shard`."""
+        """The targets that `targets`, `query` or `rerun` names, less those outside `shard`."""
         return self.select_from_words((), self._with_defaults(flags))
 
     def select_from_words(
@@ -84,9 +92,7 @@ class Workspace:
     ) -> list[Target]:
         """`stray_arguments` are words that a shell may have made of an unquoted selector."""
         flags = self._with_defaults(flags)
-        if "targets" in flags and "rerun" in flags:
-            raise InputError("give either --targets or --rerun, not both")
-        if "targets" not in flags and "rerun" not in flags:
+        if not selects_targets(flags):
             hint = "Name some with --targets, as in -t 'web*'."
             raise InputError("no targets were given", hint=hint)
         shard = _shard(flags)
@@ -102,15 +108,41 @@ class Workspace:
 
     def open_inventory(self, flags: Flags, *, to_change: bool = False) -> Inventory:
         """A plan adds targets and moves them, so the inventory that it gets is not used again."""
-        overrides = connection_overrides(self._with_defaults(flags))
-        key = tuple(sorted(overrides.items()))
+        flags = self._with_defaults(flags)
+        overrides = connection_overrides(flags)
+        of_queries = {name: flags.get(name) for name in ("puppetdb", "partial_answers")}
+        key = tuple(sorted((overrides | of_queries).items()))
         with self._selecting:
             if key not in self._inventories:
-                controller = LocalController(self.project, self._ask)
+                controller = LocalController(
+                    self.project, self._ask, self.warn, partial(self._queries, flags)
+                )
                 self._inventories[key] = load_inventory(
-                    self.project, self._inventory_file, overrides, controller
+                    self.project,
+                    self._inventory_file,
+                    overrides,
+                    controller,
+                    controller.take_listed,
                 )
             return self._inventories.pop(key) if to_change else self._inventories[key]
+
+    def query(self, pql: str | list[Any], *, puppetdb: str | None = None) -> list[dict[str, Any]]:
+        """What `orch query --format json` prints. `pql` may be in the AST form. It blocks."""
+        from orchestrator.language.evaluation.queries import Question
+
+        flags = self._with_defaults({"puppetdb": puppetdb, "partial_answers": True})
+        return self.open_queries(flags).to_show(Question(pql))
+
+    def open_queries(self, flags: Flags) -> "Queries":
+        return self._queries(flags, partial(self.open_inventory, flags))
+
+    def _queries(self, flags: Flags, inventory: Callable[[], Inventory | None]) -> "Queries":
+        from orchestrator.session.queries import Queries, Servers
+
+        if self._servers is None:
+            plugins = Resolver(self.project, LocalController(self.project, self._ask))
+            self._servers = Servers(self.project, plugins, self.warn)
+        return Queries(self.project, flags, inventory, self._servers, self.warn)
 
     def inventory(self, *, detail: bool = False, **flags: Unpack[Flags]) -> dict[str, Any]:
         """What `orch inventory show --format json` prints. By default it has all targets."""
@@ -124,7 +156,7 @@ class Workspace:
         flags = self._with_defaults(flags)
         shard, inventory = _shard(flags), self.open_inventory(flags)
         members = list(inventory.tree.members.values())
-        if stray_arguments or "targets" in flags or "rerun" in flags:
+        if stray_arguments or selects_targets(flags):
             members = self._members(inventory, flags, stray_arguments)
         members = inventory.narrow(members, shard)
         described, problems = describe_targets(inventory, members, detail=detail)
@@ -241,10 +273,12 @@ class Workspace:
 
     def _with_defaults(self, flags: Flags) -> Flags:
         own = checked_flags(flags)
-        is_selecting = "targets" in own or "rerun" in own
-        replaced = ("targets", "rerun", "from_run") if is_selecting else ()
+        is_selecting = selects_targets(own)
+        replaced = (*SELECTING, "from_run") if is_selecting else ()
         defaults = {name: item for name, item in self._defaults.items() if name not in replaced}
         merged = cast(Flags, defaults | own)
+        if len(ways := [name for name in SELECTING if name in merged]) > 1:
+            raise InputError(f"give either --{ways[0]} or --{ways[1]}, not both")
         if "from_run" in merged and "rerun" not in merged:
             raise InputError("--from-run goes with --rerun", hint="Add --rerun failure, or all.")
         return merged
@@ -263,6 +297,10 @@ class Workspace:
         if wanted := flags.get("rerun"):
             folder, number = self.project.directory, flags.get("from_run")
             selectors.append(rerun_selector(folder, inventory, wanted, number, self.warn))
+        if query := flags.get("query"):
+            from orchestrator.session.query_targets import queried_members
+
+            members += queried_members(self._queries(flags, lambda: inventory), query, inventory)
         if members and any(each.lstrip().startswith(("!", "&")) for each in selectors):
             raise InputError("'!' and '&' narrow only selectors, and not targets or results")
         if selectors or stray_arguments:

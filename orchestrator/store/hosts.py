@@ -35,6 +35,18 @@ class StoredHost(NamedTuple):
     catalog_time: float | None
     # The code that has been applied to it, the newest last.
     sources: list[str]
+    # Higher for the project's own manifest than for other code, then for a run than a preview.
+    catalog_rank: int = 0
+
+    @property
+    def has_own_catalog(self) -> bool:
+        """Whether its catalog is of the project's own manifest."""
+        return self.catalog_rank >= 2
+
+    @property
+    def own_run_time(self) -> float | None:
+        """When the project's own manifest was last applied to it, other than in a preview."""
+        return self.catalog_time if self.catalog_rank == 3 else None
 
 
 class StoredFacts(NamedTuple):
@@ -93,15 +105,20 @@ class Hosts:
         row = self._database.execute(query, (host.id,)).fetchone()
         return StoredFacts(*map(unpack, row)) if row else None
 
+    def module_facts(self, name: str) -> dict[str, Any] | None:
+        query = "SELECT module_facts FROM hosts WHERE project = ? AND name = ?"
+        row = self._database.execute(query, (self._project, name)).fetchone()
+        return unpack(row[0]) if row and row[0] else None
+
     def resources(self, catalog: str) -> list[dict[str, Any]]:
         query = "SELECT resources FROM catalogs WHERE digest = ?"
         row = self._database.execute(query, (catalog,)).fetchone()
         return list(unpack(row[0])) if row else []
 
-    def reports(self, host: StoredHost) -> Iterator[Report]:
+    def reports(self, host: StoredHost, most: int = -1) -> Iterator[Report]:
         """The newest first."""
         query = f"SELECT {', '.join(Report._fields)} FROM reports WHERE host = ? ORDER BY id DESC"
-        for row in self._database.execute(query, (host.id,)).fetchall():
+        for row in self._database.execute(f"{query} LIMIT ?", (host.id, most)).fetchall():
             run, started, seconds, noop, *texts, summary, resources, source, is_whole = row
             listed = msgspec.json.decode(summary), unpack(resources)
             yield Report._make(
@@ -112,6 +129,9 @@ class Hosts:
         """By package, the version that an upgrade last found or left, and when."""
         row = self._database.execute("SELECT agents FROM hosts WHERE id = ?", (host.id,)).fetchone()
         return msgspec.json.decode(row[0], type=dict[str, tuple[str, float]]) if row else {}
+
+    def last_report(self, host: StoredHost) -> Report | None:
+        return next(self.reports(host, 1), None)
 
     def exports(self, type_name: str) -> dict[str, StoredExports]:
         """By the target's name. The type is capitalised, as in `Haproxy::Balancermember`."""

@@ -79,7 +79,7 @@ def test_every_key_without_effect_is_reported(write):
         """
         ssh: {user: x}
         concurency: 5
-        puppetdb: {server_urls: [x]}
+        policies: [x]
         analytics: false
         modules: [puppetlabs-stdlib, {name: puppetlabs/apt}]
         """,
@@ -87,7 +87,7 @@ def test_every_key_without_effect_is_reported(write):
     misplaced, misspelt, unsupported = find_project().warnings
     assert "bolt-project.yaml:1:1: 'ssh' is ignored here" in misplaced
     assert "Did you mean 'concurrency'?" in misspelt
-    assert "ignores: puppetdb." in unsupported
+    assert "ignores: policies." in unsupported
 
 
 def test_the_warning_about_unsupported_settings_can_be_disabled(write):

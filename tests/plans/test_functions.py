@@ -175,7 +175,7 @@ def test_built_in_plans(plan):
         ('run_command("rm -r ${dri}/x", a)', "Unknown variable"),
         ("file { '/x': }", "apply"),
         ("include site", "apply"),
-        ("puppetdb_query('nodes {}')", "not supported"),
+        ("puppetdb_query('reports {}')", "not supported"),
         ("run_plan('terraform::apply')", "orch does not"),
         ("run_plan(site)", "more than 50 deep"),
         ("run_plan(canary, a)", "exactly one of"),

@@ -303,6 +303,6 @@ def test_every_flag_of_every_command_is_a_keyword():
             assert kind.__module__ == flags.__name__
             keywords |= kind.__annotations__.keys()
         else:  # A method without flags takes these from the session's defaults.
-            keywords |= {"environment", "puppet_version"}
+            keywords |= {"environment", "puppet_version", "puppetdb", "partial_answers"}
         options = {each.name for each in command.params if each.param_type_name == "option"}
         assert options - keywords - NOT_KEYWORDS == set(), name

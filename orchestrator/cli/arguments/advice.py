@@ -34,7 +34,6 @@ _BOLTS_FLAGS = {
             "--native-ssh --no-native-ssh --ssh-command --copy-command",
             "orch has its own SSH client, which reads the ssh config.",
         ),
-        ("--query -q --puppetdb", "Pipe the names into --targets -"),
         ("--save-rerun --no-save-rerun", "Set save-rerun in bolt-project.yaml."),
     )
     for flag in flags.split()

@@ -93,6 +93,13 @@ class InventoryOptions(ProjectOptions):
             help="Instead of the project's inventory.yaml.",
         ),
     ] = None
+    puppetdb: Annotated[
+        str | None, _targets(metavar="NAME", help="Which of puppetdb-instances answers queries.")
+    ] = None
+    partial_answers: Annotated[
+        bool | None,
+        _targets("--partial-answers", help="Act on queries though the store lacks some hosts."),
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +114,9 @@ class TargetOptions(InventoryOptions):
             metavar="SELECTOR",
             help="Names, groups, URIs, 'web*,!web3', 'web[01:40]', @FILE or -. Repeatable.",
         ),
+    ] = None
+    query: Annotated[
+        str | None, _targets("--query", "-q", metavar="PQL", help="Select by a query instead.")
     ] = None
     rerun: Annotated[Rerun | None, _targets(help="Select from the last run instead.")] = None
     from_run: Annotated[
@@ -167,7 +177,7 @@ class TargetOptions(InventoryOptions):
 
     @property
     def selects_targets(self) -> bool:
-        return bool(self.targets or self.rerun)
+        return bool(self.targets or self.query or self.rerun)
 
 
 def _positive(number: float | None) -> float | None:

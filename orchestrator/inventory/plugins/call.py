@@ -1,8 +1,8 @@
 """One use of a plugin, and what plugins need from the layers above the inventory."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from orchestrator.errors import InputError, Position, suggest
 from orchestrator.project.settings import Project
@@ -12,7 +12,23 @@ WRONG_KEYS = "bolt/validation-error"
 _KINDS = {str: "text", int: "a whole number", bool: "true or false", dict: "a map", list: "a list"}
 
 
+class FoundNode(NamedTuple):
+    certname: str
+    # The name that the store has for it, if the store has answered.
+    target: str | None
+    facts: dict[str, Any]
+    # Whether the inventory lists that target elsewhere.
+    is_listed: bool = False
+
+
 class Controller(Protocol):
+    def warn(self, text: str) -> None: ...
+
+    def find_nodes(
+        self, query: str | list[Any], instance: str | None, facts: Sequence[str]
+    ) -> list[FoundNode]:
+        """Those that a query finds, with the facts of these names. It may raise OrchError."""
+
     def ask(self, message: str) -> str | None:
         """A line from the user, without echo; None if there is nobody to ask."""
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from orchestrator.bundled import how_to_add
 from orchestrator.errors import InputError, suggest
-from orchestrator.inventory.plugins import pkcs7, simple, tasks, terraform, vault
+from orchestrator.inventory.plugins import pkcs7, puppetdb, simple, tasks, terraform, vault
 from orchestrator.inventory.plugins.call import Call, Controller
 from orchestrator.project.references import (
     FROM_PLUGIN,
@@ -28,6 +28,7 @@ _BUILT_IN: dict[str, Callable[[Call], Any]] = {
     "env_var": simple.env_var,
     "pkcs7": pkcs7.decrypt,
     "prompt": simple.prompt,
+    "puppetdb": puppetdb.puppetdb,
     "task": tasks.task,
     "terraform": terraform.terraform,
     "vault": vault.vault,
@@ -41,10 +42,7 @@ _HOOKS: dict[str, dict[str, Callable[[Call], Any]]] = {
 }
 # Their answers are secrets. Bolt has them as modules, and a project may bring its own release.
 _OF_SECRETS = ("pkcs7", "vault")
-_ONLY_IN_BOLT = {
-    *("aws_inventory", "azure_inventory", "gcloud_inventory", "puppet_connect_data"),
-    "puppetdb",
-}
+_ONLY_IN_BOLT = {"aws_inventory", "azure_inventory", "gcloud_inventory", "puppet_connect_data"}
 # How many times an answer may lead to a further reference.
 _MAX_GENERATIONS = 20
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from orchestrator.inventory.plugins.resolver import Resolver
 from orchestrator.uri import without_password
-from orchestrator.yamlfiles import YamlMap
+from orchestrator.yamlfiles import YamlList, YamlMap
 
 
 def resolve_structure(group: Any, plugins: Resolver) -> None:
@@ -20,6 +20,30 @@ def resolve_structure(group: Any, plugins: Resolver) -> None:
             plugins.splice(target, "alias")
     for child in plugins.splice(group, "groups"):
         resolve_structure(child, plugins)
+
+
+def without_queries(group: Any, plugins: Resolver) -> Any:
+    """A copy of the structure that lacks what the plugin `puppetdb` would add to it."""
+    if not isinstance(group, YamlMap):
+        return group
+    copy = YamlMap(group.position)
+    for key in group:
+        if not _is_query(group[key]):
+            copy.put_from(group, key)
+    for key in ("targets", "groups"):
+        if isinstance(items := plugins.open(copy, key), YamlList):
+            copy[key] = kept = YamlList(items.position)
+            for item, source in zip(items, items.sources, strict=True):
+                if not _is_query(item):
+                    kept.append(item)
+                    kept.sources.append(source)
+    if groups := plugins.splice(copy, "groups"):
+        groups[:] = [without_queries(child, plugins) for child in groups]
+    return copy
+
+
+def _is_query(value: Any) -> bool:
+    return isinstance(value, YamlMap) and value.get("_plugin") == "puppetdb"
 
 
 def names_in(group: Any) -> Iterator[str]:

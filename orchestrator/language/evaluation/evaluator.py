@@ -19,6 +19,7 @@ from orchestrator.language.diagnostics import (
 from orchestrator.language.evaluation.dispatch import CompileError, error_at, evaluate
 from orchestrator.language.evaluation.interfaces import Data, Dialect, Resources, Ruby
 from orchestrator.language.evaluation.loader import Loader
+from orchestrator.language.evaluation.queries import AskQuery, refuse_queries
 from orchestrator.language.evaluation.scope import Scope
 from orchestrator.language.host.built_ins import settings_variables
 from orchestrator.language.host.gaps import find_gaps, is_unresolved_fact
@@ -53,6 +54,7 @@ class Evaluator:
         self.dialect = dialect
         self.settings = settings
         self.ruby = ruby
+        self.ask_query: AskQuery = refuse_queries
         self.secrets = Secrets()
         remember(host.given, self.secrets)
         self.messages: list[CompileMessage] = []

@@ -25,7 +25,7 @@ def _fold(text: str) -> str:
 def equals(left: Any, right: Any) -> bool:
     """The operator `==`: the case of ASCII letters does not count, and 1 is 1.0."""
     if isinstance(left, str):
-        return isinstance(right, str) and (left == right or _fold(left) == _fold(right))
+        return left == right or (isinstance(right, str) and _fold(left) == _fold(right))
     if left is None or isinstance(left, bool) or isinstance(right, bool):
         return left is right
     if isinstance(left, list):

@@ -20,6 +20,7 @@ for _family in (
     "inventory",
     "parallel",
     "prompting",
+    "puppetdb",
     "resources",
     "rolling",
     "running",
@@ -28,7 +29,6 @@ for _family in (
     import_module(f"{__name__}.{_family}")
 
 _REASONS = {
-    "puppetdb_command puppetdb_fact puppetdb_query": "orch does not talk to PuppetDB.",
     "plugin_hooks": "apply_prep() installs nothing, so it has no hooks.",
     "run_container": "Use run_command() on localhost.",
 }

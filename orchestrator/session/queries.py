@@ -1,0 +1,166 @@
+"""Who answers a query: a real PuppetDB if one is set, and otherwise the store."""
+
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from orchestrator.errors import InputError, OrchError
+from orchestrator.folding import fold_names
+from orchestrator.inventory.inventory import Inventory
+from orchestrator.inventory.plugins.resolver import Resolver
+from orchestrator.language.evaluation.queries import Answer, Question
+from orchestrator.project.settings import Project
+from orchestrator.session.flags import Flags
+
+if TYPE_CHECKING:
+    from orchestrator.store.nodes import Node
+    from orchestrator.store.pql.values import Unknown
+    from orchestrator.store.puppetdb.client import Client
+
+_MOST_RANGES = 20
+_GO_ON = "To go on with what the store has, add --partial-answers."
+
+
+class Queries:
+    """Safe in any thread. It gives one answer to each question, so make a new one to ask anew."""
+
+    def __init__(
+        self,
+        project: Project,
+        flags: Flags,
+        open_inventory: Callable[[], Inventory | None],
+        servers: "Servers",
+        warn: Callable[[str], None],
+    ) -> None:
+        self._project = project
+        self._flags = flags
+        self._open_inventory = open_inventory
+        self._servers = servers
+        self._warn = warn
+        self._answers: dict[str, Answer | OrchError] = {}
+        self._lock = threading.RLock()
+
+    def server(self, instance: str | None = None) -> "Client | None":
+        return self._servers.find(instance or self._flags.get("puppetdb"))
+
+    def __call__(self, question: Question) -> Answer:
+        with self._lock:
+            if (key := json.dumps(question)) not in self._answers:
+                try:
+                    self._answers[key] = self._answer(question)
+                except OrchError as error:
+                    self._answers[key] = error
+        if isinstance(answer := self._answers[key], OrchError):
+            raise answer.with_traceback(None)
+        return answer
+
+    def to_act_on(self, question: Question) -> list[dict[str, Any]]:
+        """The rows, unless they may be wrong."""
+        answer = self(question)
+        if answer.doubts and not answer.may_be_partial:
+            causes, ways = zip(*answer.doubts, strict=True)
+            problem = f"the query's answer may be wrong: {'; '.join(causes)}"
+            hint = "\n".join(dict.fromkeys(ways))
+            raise InputError(problem, hint=hint, kind="orch/missing-input")
+        return self.to_show(question)
+
+    def to_show(self, question: Question) -> list[dict[str, Any]]:
+        answer = self(question)
+        for cause, way_forward in answer.doubts:
+            self._warn(
+                f"The answer is partial: {cause}. {way_forward.removesuffix(_GO_ON)}".strip()
+            )
+        return answer.rows
+
+    @cached_property
+    def nodes(self) -> "dict[str, Node]":
+        """The store's, by certname."""
+        from orchestrator.store.database import using_store
+        from orchestrator.store.hosts import Hosts
+        from orchestrator.store.nodes import nodes_of
+
+        inventory = self._open_inventory()
+        if inventory and not {"targets", "groups"} & inventory.tree.root.data.keys():
+            inventory = None  # Its users name their hosts on the command line.
+        with using_store() as database:
+            return nodes_of(inventory, Hosts(database, self._project.directory).all())
+
+    @cached_property
+    def _of_project(self) -> tuple[Any, str, bool]:
+        from orchestrator.actions.project_code import project_modules
+        from orchestrator.fleet.learned import OWN_MANIFEST
+        from orchestrator.session.code import code_named
+
+        project = self._project
+        has_manifest = code_named(project, OWN_MANIFEST) is not None
+        return project_modules(project), project.environment.name, has_manifest
+
+    def _answer(self, question: Question) -> Answer:
+        query = _as_array(question.query)
+        if server := self.server(question.instance):
+            return Answer(server.query(query))
+        from orchestrator.store.database import using_store
+        from orchestrator.store.hosts import Hosts
+        from orchestrator.store.pql import ast_form, engine, parser, tree
+        from orchestrator.store.rows import Rows
+
+        try:
+            parsed = parser.parse(query) if isinstance(query, str) else ast_form.read(query)
+            nodes = self.nodes
+            with using_store() as database:
+                rows = Rows(Hosts(database, self._project.directory), nodes, *self._of_project)
+                done = engine.Evaluation(parsed, rows)
+        except RecursionError:
+            raise tree.QueryError("the query is nested too deeply") from None
+        may_be_partial = bool(self._flags.get("partial_answers"))
+        return Answer(done.rows, _explained(done.doubts), True, may_be_partial)
+
+
+class Servers:
+    """A project's PuppetDBs. Their settings are read on first use, since a plugin may prompt."""
+
+    def __init__(self, project: Project, plugins: Resolver, warn: Callable[[str], None]) -> None:
+        self._project = project
+        self._plugins = plugins
+        self._warn = warn
+        self._found: dict[str | None, Client | None] = {}
+        self._lock = threading.RLock()
+
+    def find(self, name: str | None) -> "Client | None":
+        from orchestrator.store.puppetdb.settings import find_instance
+
+        with self._lock:
+            if name in self._found:
+                return self._found[name]
+            if instance := find_instance(self._project, name, self._plugins.settle):
+                from orchestrator.store.puppetdb.client import Client
+
+                self._found[name] = Client(instance, self._warn)
+            return self._found.setdefault(name, None)
+
+
+def _as_array(query: str | list[Any]) -> str | list[Any]:
+    """The AST form may come as JSON text."""
+    if not isinstance(query, str) or not query.lstrip().startswith("["):
+        return query
+    try:
+        return list(json.loads(query))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the query begins with '[', and is not JSON: {error}") from None
+
+
+def _explained(doubts: "Iterable[Unknown]") -> tuple[tuple[str, str], ...]:
+    hosts = defaultdict(set)
+    for doubt in doubts:
+        hosts[doubt.cause, doubt.way_forward].add(doubt.host)
+    explained = []
+    for (cause, way), names in sorted(hosts.items()):
+        ranges = fold_names(sorted(names))
+        is_short = len(ranges) <= _MOST_RANGES
+        named = ", ".join(ranges) if is_short else f"{len(names)} hosts, such as {ranges[0]}"
+        way = way.replace("{}", ",".join(ranges) if is_short else "all")
+        explained.append((cause.replace("{}", named), f"{way} {_GO_ON}"))
+    return tuple(explained)

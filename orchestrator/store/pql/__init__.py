@@ -1,0 +1,1 @@
+"""PuppetDB's query language, in its text and AST forms, and how a query is answered."""

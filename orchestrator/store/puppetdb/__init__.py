@@ -1,0 +1,1 @@
+"""A real PuppetDB: its settings, its HTTP interface, and what is submitted to it."""

@@ -1,0 +1,151 @@
+"""The rows of each entity that queries ask for. Only what a query can need is unpacked."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from orchestrator.language.modules import Modules
+from orchestrator.store.hosts import Hosts
+from orchestrator.store.nodes import Node, NodeFacts
+from orchestrator.store.pql.schema import ENTITIES
+from orchestrator.store.pql.tree import Query, pinned
+from orchestrator.store.pql.values import (
+    ABSENT,
+    IN_DOUBT,
+    Row,
+    Unknown,
+    dig,
+    is_withheld,
+    timestamp,
+)
+
+_STATUSES = {"unchanged": "unchanged", "drifted": "unchanged", "changed": "changed"}
+_CATALOGS_HELD = 256
+_Paths = dict[str, tuple[str | int, ...]]
+
+
+@dataclass
+class Rows:
+    hosts: Hosts
+    nodes: dict[str, Node]
+    modules: Modules
+    default_environment: str
+    # Whether the project has a manifest of its own, so that other code's catalog is only a part.
+    has_manifest: bool
+
+    def __call__(self, query: Query, all_nodes: bool) -> Iterator[Row]:
+        certnames = pinned(query.where, "certname")
+        names = self.nodes if certnames is None else sorted(self.nodes.keys() & certnames)
+        nodes = [node for name in names if (node := self.nodes[name]).is_active or all_nodes]
+        make = {"nodes": self._nodes, "inventory": self._inventory, "resources": self._resources}
+        return make.get(query.entity, self._facts)(query, nodes)
+
+    def _common(self, node: Node) -> Row:
+        applied = node.stored and node.stored.environment
+        return {
+            "certname": node.certname,
+            "environment": applied
+            or node.variables.get("node_environment", self.default_environment),
+            "node_state": "active" if node.is_active else "inactive",
+        }
+
+    def _facts_of(self, node: Node) -> NodeFacts:
+        return NodeFacts(node, node.stored and self.hosts.facts(node.stored), self.modules)
+
+    def _nodes(self, _: Query, nodes: list[Node]) -> Iterator[Row]:
+        for node in nodes:
+            host, row = node.stored, self._common(node)
+            if host is None or host.facts_time is None:
+                unknown = dict.fromkeys([*ENTITIES["nodes"], IN_DOUBT], node.without_facts)
+                yield unknown | row
+                continue
+            row = dict.fromkeys(ENTITIES["nodes"]) | row
+            row |= {
+                "deactivated": None if node.is_active else timestamp(host.facts_time),
+                "facts_timestamp": timestamp(host.facts_time),
+                "facts_environment": row["environment"],
+                "catalog_timestamp": timestamp(host.catalog_time),
+                "catalog_environment": host.environment,
+            }
+            if report := self.hosts.last_report(host):
+                row |= {
+                    "report_timestamp": timestamp(report.started + report.seconds),
+                    "report_environment": report.environment or row["environment"],
+                    "latest_report_status": _STATUSES.get(report.status, "failed"),
+                    "latest_report_noop": report.noop,
+                    "latest_report_noop_pending": report.summary.get("noop", 0) > 0,
+                    "cached_catalog_status": "not_used",
+                }
+            yield row
+
+    def _inventory(self, query: Query, nodes: list[Node]) -> Iterator[Row]:
+        roots: _Paths = {"facts": (), "trusted": ("trusted",)}
+        paths = {it.name: (*roots[it.root], *it.path) for it in query.fields() if it.root in roots}
+        paths |= {} if query.columns else roots
+        for node in nodes:
+            row = self._common(node) | {"timestamp": timestamp(node.facts_time)}
+            if node.facts_time is None:
+                row |= dict.fromkeys(["timestamp", IN_DOUBT], node.without_facts)
+            if paths:
+                facts = self._facts_of(node)
+                row |= {name: facts.at(path) for name, path in paths.items()}
+            yield row
+
+    def _facts(self, query: Query, nodes: list[Node]) -> Iterator[Row]:
+        wanted = pinned(query.where, "name")
+        for node in nodes:
+            common, facts = self._common(node), self._facts_of(node)
+            if node.facts_time is None:
+                common[IN_DOUBT] = node.without_facts
+                if wanted is None:
+                    yield common | dict.fromkeys(["name", "path", "value"], node.without_facts)
+                    continue
+            for name in facts.all if wanted is None else sorted(wanted):
+                value = facts.at((name,))
+                if isinstance(value, Unknown):
+                    yield common | {"name": name, "path": value, "value": value, IN_DOUBT: value}
+                elif query.entity == "fact_contents":
+                    for path, leaf in facts.leaves(name):
+                        yield common | {"name": name, "path": path, "value": leaf}
+                elif value is not ABSENT:
+                    yield common | {"name": name, "value": value}
+
+    def _resources(self, query: Query, nodes: list[Node]) -> Iterator[Row]:
+        types, titles = (pinned(query.where, name) for name in ("type", "title"))
+        paths = {it.name: it.path for it in query.fields() if it.root == "parameters"}
+        names = {it.name for it in query.fields()}
+        needs_digest = "resource" in names or not query.columns
+
+        @lru_cache(_CATALOGS_HELD)
+        def of_catalog(digest: str) -> list[Row]:
+            return [
+                _resource(each, paths, needs_digest)
+                for each in self.hosts.resources(digest)
+                if types is None or each["type"] in types
+                if titles is None or each["title"] in titles or is_withheld(each["title"])
+            ]
+
+        for node in nodes:
+            common, host = self._common(node), node.stored
+            rows: Iterable[Row] = of_catalog(host.catalog) if host and host.catalog else ()
+            yield from (row | common for row in rows)
+            if not (host and host.catalog) or (self.has_manifest and not host.has_own_catalog):
+                way = "Run 'orch run --noop --partial-answers -t {}'."
+                unknown = Unknown("the store has no whole catalog of {}", way, node.name)
+                if node.is_active:
+                    yield (
+                        dict.fromkeys([*ENTITIES["resources"], *names, IN_DOUBT], unknown) | common
+                    )
+
+
+def _resource(stored: dict[str, Any], paths: _Paths, needs_digest: bool) -> Row:
+    row = stored | {name: dig(stored["parameters"], path) for name, path in paths.items()}
+    row["tag"] = stored["tags"]
+    if needs_digest:
+        identity = msgspec.json.encode([stored[name] for name in ("type", "title", "parameters")])
+        row["resource"] = hashlib.sha1(identity, usedforsecurity=False).hexdigest()
+    return row
