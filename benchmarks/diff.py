@@ -54,6 +54,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
     peer = ["unshare", "-n", "sh", "-c", '"$@"; [ $? = 2 ]', "sh", "octocatalog-diff"]
     peer += ["-n", names[0], "--from", "production", "--to", ".", "--fact-file", str(facts)]
     peer += ["--puppet-binary", str(shutil.which("puppet")), "--no-hiera-config"]
+    peer += ["--basedir", str(project.folder)]
     times = take_turns(
         {
             "orch": lambda: project.orch("diff", "-t", names[0]),

@@ -45,7 +45,7 @@ def _without_own_names(
     A line loses its host's name only if more hosts then agree on it: `master = web1` is the same
     on all hosts as it stands, and must not be made to differ on web1.
     """
-    rewrites = {target: _anonymiser(target) for target in said}
+    rewrites = {target: anonymiser(target) for target in said}
     subjects = _choose(
         {target: {("", each.subject) for each in said[target]} for target in said}, rewrites
     )
@@ -103,7 +103,8 @@ def _choose(
     }
 
 
-def _anonymiser(target: Target) -> _Rewrite:
+def anonymiser(target: Target) -> _Rewrite:
+    """Puts a mark such as `<host>` for each of the target's own names in a text."""
     marks = {}
     if address := getattr(target.options, "host", None):
         marks[address] = "<address>"

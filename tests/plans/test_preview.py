@@ -93,3 +93,20 @@ def test_a_plan_that_needs_the_output_says_why_it_stopped(plan, preview):
     assert not result.ok
     assert said[0] == "Not run (noop): command 'echo [redacted]' on a, b"
     assert "empty results" in said[1]
+
+
+def test_the_command_shows_each_preview_once(plan, orch):
+    plan.write("tasks/aware.sh", "#!/bin/sh\necho would drain")
+    plan.write("tasks/aware.json", json.dumps({"supports_noop": True}))
+    plan.write(
+        "plans/init.pp",
+        f"""plan site(TargetSpec $targets) {{
+          run_task('site::aware', $targets)
+          apply($targets) {{ file {{ '{plan.project}/new': content => "hello\\n" }} }}
+          run_command('false', $targets)
+        }}""",
+    )
+    out = orch("plan", "run", "site", "-t", "web", "--noop", "--diff", code=0).stdout
+    assert "a, b (2): succeeded\n  would drain\n" in out
+    assert (out.count("a, b (all 2):"), out.count("+hello")) == (1, 1)
+    assert "Not run (noop): command 'false' on a, b" in out

@@ -9,6 +9,7 @@ import pytest
 from orchestrator import InputError, Session
 from orchestrator.store.database import store_path
 from tests.lab.module_server import ModuleServer
+from tests.language.fleets import host_facts
 from tests.session.stored_fleet import commit, git, store_facts
 
 NAMES = ["web1", "web2", "db1", "lb1"]
@@ -292,3 +293,50 @@ def test_a_wrong_ref_or_no_repository_is_refused(site):
     for ref in ("nowhere", "--all", "HEAD:data"):
         with pytest.raises(InputError, match="names no commit"):
             site.diff(ref)
+
+
+def test_a_classifier_a_submodule_and_code_beside_the_project_are_the_refs(site, tmp_path):
+    def write_all(word):
+        enc = site.write("enc", f"#!/bin/sh\necho 'parameters: {{word: {word}}}'")
+        enc.chmod(0o755)
+        for name in ("beside", "sub"):
+            path = tmp_path / f"shared/{name}/manifests/init.pp"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"class {name} {{ notify {{ '{name} {word}': }} }}")
+        commit(tmp_path / "shared/sub")
+
+    site.write("environment.conf", "modulepath = ../shared\n")
+    site.write("bolt-project.yaml", "orch: {enc: ./enc}\n")
+    site.code('include beside, sub notify { "enc ${word}": }')
+    (tmp_path / ".gitignore").write_text("/home\n/scratch\n")
+    (tmp_path / ".gitmodules").write_text('[submodule "sub"]\npath = shared/sub\nurl = ./sub\n')
+    write_all("old")
+    commit(tmp_path)
+    write_all("new")
+
+    changes = {(each["change"], each["resource"]) for each in site.diff(targets="db1")["db1"]}
+
+    assert changes == {
+        (change, f"Notify[{name} {word}]")
+        for change, word in (("removed", "old"), ("added", "new"))
+        for name in ("beside", "sub", "enc")
+    }
+
+
+@pytest.mark.slow
+def test_public_modules_differ_only_where_the_change_is(site, puppet_modules):
+    code = """
+        class { 'apache': default_vhost => false }
+        apache::vhost { 'site': port => 80, docroot => '/srv/old' }
+    """
+    (site.folder / "modules").symlink_to(puppet_modules)
+    site.write(".gitignore", "/modules\n")
+    site.know({"web1": host_facts("debian12", 1)})
+    site.code(code)
+    site.commit()
+    assert site.diff(targets="web1") == {}
+    assert site.found["ok"], site.found["problems"]
+    site.code(code.replace("/srv/old", "/srv/new"))
+    changed = diffs(site.diff(targets="web1")["web1"])
+    (text,) = (diff for (ref, _), diff in changed.items() if ref.startswith("Concat_file"))
+    assert '-  DocumentRoot "/srv/old"\n+  DocumentRoot "/srv/new"' in text

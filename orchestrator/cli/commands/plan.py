@@ -65,7 +65,7 @@ def run(
         allow_lockout=options.allow_lockout,
         show_sensitive=options.show_sensitive,
     )
-    watch = PlanWatch(steps=not console.json, verbose=options.verbose)
+    watch = PlanWatch(steps=not console.json, verbose=options.verbose, preview=noop)
     groups, is_terminal = not (console.json or console.stream), console.screen.out.is_terminal
     held = HeldOutput(None, changes=groups, preview=noop, is_terminal=is_terminal)
 

@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from orchestrator import OutputKind, Target
 from orchestrator.cli.output.screen import Line
 from orchestrator.folding import fold_names
-from orchestrator.grouping import Statement, grouped
+from orchestrator.grouping import Statement, anonymiser, grouped
 
 Said = tuple[OutputKind, str]
 
 _ABOUT = re.compile(r"([A-Z][\w:]*\[.*?\]):(?=\s)(.*)", re.DOTALL)
 _PUT_ASIDE = re.compile(r" (deferred|skipped|unscheduled): (.*)")
 _NOT_YET = re.compile(r" (.*) does not exist yet")
+_ABSENT = " does not exist"
 _DIGEST = re.compile(r"\{sha256\}[0-9a-f]+")
 _DIGESTS = re.compile(rf": (?:{_DIGEST.pattern}|absent) -> {_DIGEST.pattern}")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
@@ -53,7 +54,8 @@ def _statements(said: Sequence[Said]) -> list[Statement]:
     for kind, text in said:
         if text.startswith("    ") and found and found[-1].kind == "change":
             subject, _, change = found.pop()
-            if text.startswith("    --- "):
+            # A remark in brackets tells of what is left out, as a private file's old lines are.
+            if text.startswith("    --- ") and "\n    (" not in text:
                 # The diff says it all, and files that differ elsewhere may well have the same.
                 change = _DIGESTS.sub("", change)
             found.append(Statement(subject, "change", f"{change}\n{text}"))
@@ -67,16 +69,19 @@ def _statements(said: Sequence[Said]) -> list[Statement]:
 
 def _with_digests_folded(said: dict[Target, list[Statement]]) -> dict[Target, list[Statement]]:
     """Where most hosts have content of their own, its digests tell nothing and prevent grouping."""
-    digests: dict[tuple[str, str, int], Counter[str]] = defaultdict(Counter)
-    for statements in said.values():
+    digests: dict[tuple[str, int], list[tuple[str, str]]] = defaultdict(list)
+    for target, statements in said.items():
+        anonymous = anonymiser(target)
         for subject, _, text in statements:
             for place, digest in enumerate(_DIGEST.findall(text)):
-                digests[subject, _DIGEST.sub("", text), place][digest] += 1
+                for title in {subject, anonymous(subject)}:
+                    digests[title, place].append((subject, digest))
     personal = set()
-    for key, counts in digests.items():
-        unique = [digest for digest, count in counts.items() if count == 1]
-        if len(unique) >= _FEW and len(unique) * 2 > counts.total():
-            personal |= {(key[0], digest) for digest in unique}
+    for pairs in digests.values():
+        counts = Counter(digest for _, digest in pairs)
+        unique = [pair for pair in pairs if counts[pair[1]] == 1]
+        if len(unique) >= _FEW and len(unique) * 2 > len(pairs):
+            personal.update(unique)
 
     def folded(statement: Statement) -> Statement:
         def shown(found: re.Match[str]) -> str:
@@ -103,6 +108,11 @@ def _block(statements: list[Statement], *, is_repeated: bool) -> Iterator[Line]:
     by_cause = defaultdict(list)
     for statement, found in aside.items():
         by_cause[found[1], found[2]].append(statement.subject)
+    absent = [key for key in by_cause if key[0] == "deferred" and key[1].endswith(_ABSENT)]
+    if len(absent) > _FEW:
+        things = _some([cause.removesuffix(_ABSENT) for _, cause in absent])
+        waiting = [resource for key in absent for resource in by_cause.pop(key)]
+        by_cause["deferred", f"these do not exist yet: {things}"] = waiting
     for (status, cause), resources in by_cause.items():
         yield Line(f"  {_some(resources)}: {status}: {cause}")
 

@@ -21,10 +21,11 @@ from orchestrator.folding import fold_names
 
 
 class PlanWatch:
-    def __init__(self, *, steps: bool, verbose: bool) -> None:
+    def __init__(self, *, steps: bool, verbose: bool, preview: bool) -> None:
         """Without `steps`, only messages are shown."""
         self._steps = steps
         self._verbose = verbose
+        self._is_preview = preview
         # So that the plan's ending need not repeat them.
         self.failures_shown: set[FailureKey] = set()
 
@@ -46,10 +47,15 @@ class PlanWatch:
                 self.failures_shown.update(failure_key(each.to_json()) for each in failed)
                 ending = f"with {counted(len(failed), 'failure')} in {results.seconds:.2f} s"
                 display.show(
-                    *folded_blocks(results if self._verbose else failed, _describe),
+                    *folded_blocks(list(filter(self._is_shown, results)), _describe),
                     Line(f"Finished: {event.step.label} {ending}", "red" if failed else ""),
                 )
         return False
+
+    def _is_shown(self, result: Result) -> bool:
+        """What a task says under --noop is its preview."""
+        tells = self._is_preview and isinstance(result, TaskResult) and result.object != "facts"
+        return self._verbose or tells or not result.ok
 
 
 @singledispatch

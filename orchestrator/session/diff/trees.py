@@ -78,7 +78,9 @@ class Trees:
                 self._resources.callback(_remove_link, link)
 
     def _mirror(self, own: Project) -> Mirror:
-        scratch = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="orch-diff-"))
+        # After Ctrl-C, Git may still be writing in it.
+        folder = tempfile.TemporaryDirectory(prefix="orch-diff-", ignore_cleanup_errors=True)
+        scratch = self._resources.enter_context(folder)
         mirror = Mirror(Path(scratch).resolve() / "tree", self._top)
         self._spellings[str(mirror.of(own.directory.resolve()))] = str(own.directory)
         self._spellings[str(mirror.scratch)] = ""

@@ -109,3 +109,20 @@ def test_a_straggler_does_not_repeat_a_diff():
         "  File[/a]: content",
         "      (as above)",
     ]
+
+
+def test_resources_that_each_lack_something_else_are_folded():
+    said = [
+        (OutputKind.NOTICE, f"File_line[{n}]: deferred: the file /{n} does not exist")
+        for n in range(9)
+    ]
+    _, line = shown({"web1": said}).splitlines()
+    assert "and 5 more: deferred: these do not exist yet: the file /0, the file /1" in line
+
+
+def test_a_hand_edit_stands_out_though_the_old_lines_are_hidden(orch, fleet):
+    orch.write("site.pp", (orch.project / "site.pp").read_text().replace("hello", "welcome"))
+    (fleet / "web02/motd").write_text("other\n")
+    out = orch("run", "-t", "web0[1-3]", "--noop", "--diff", code=0).stdout
+    assert "other" not in out
+    assert f"web02 (1 of 3):\n  File[{fleet}/web02/motd]" in out
