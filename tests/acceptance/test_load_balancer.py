@@ -61,6 +61,8 @@ def test_one_run_brings_up_a_load_balancer(lab, orch, puppet_modules, portable_r
     known_hosts = f"class {{ 'ssh::knownhosts': {'collect_enabled => true' * has_switch} }}"
     site = f"$addresses = {addresses}".replace(":", " =>") + SITE % known_hosts
     orch.write("site.pp", site)
+    if modules == puppet_modules:  # Debian's ssh module reads facts that a host may lack.
+        orch.write("bolt-project.yaml", "name: site\norch: {puppet-version: 7}")
     orch.use(lb, *members)
 
     orch("run", "-t", "all", code=0, timeout=600)
