@@ -70,7 +70,9 @@ def run(server, project, targets="all", **flags):
     collected = [
         it["resource"][7:-1] for r in results if r.target.name == "lb" for it in r.resources
     ]
-    return [it.text for it in events if isinstance(it, Message) and "PuppetDB" in it.text], collected
+    return [
+        it.text for it in events if isinstance(it, Message) and "PuppetDB" in it.text
+    ], collected
 
 
 def test_the_store_answers_as_puppetdb_does(server, project):

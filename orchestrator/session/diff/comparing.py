@@ -19,7 +19,8 @@ from orchestrator.session.diff.exports import BothExports
 from orchestrator.session.diff.side import Side
 from orchestrator.store.hosts import Hosts, StoredFacts, StoredHost
 
-_AT_ONCE = 32
+# The pool starts workers only when it sees enough work waiting.
+_AT_ONCE = 128
 _MOST_REMEMBERED = 64
 _DAY = 24 * 3600
 _GATHER = "A preview of it, by 'orch run --noop', stores them."

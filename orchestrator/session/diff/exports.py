@@ -15,7 +15,8 @@ from orchestrator.session.diff.side import Side
 from orchestrator.session.exports import may_export, stored_resource
 from orchestrator.store.hosts import Hosts, StoredHost
 
-_AT_ONCE = 32
+# The pool starts workers only when it sees enough work waiting.
+_AT_ONCE = 128
 
 
 class BothExports:
