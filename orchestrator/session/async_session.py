@@ -330,7 +330,11 @@ class AsyncSession(SessionCore):
         from orchestrator.session.validating import validate
 
         def known_variables() -> set[str]:
-            targets = self.open_inventory(flags).variable_names()
+            try:
+                targets = self.open_inventory(flags).variable_names()
+            except InputError as error:  # Its plugins may need servers; the code does not.
+                self.warn(f"The inventory's variables count as unknown. {error}")
+                targets = set()
             return targets | set(saved_profile(facts, node, self.warn).facts if facts else ())
 
         if for_puppet_8:

@@ -53,6 +53,7 @@ class FolderCheck:
         self._folder = Path(os.path.abspath(folder))
         self._files = list(_files(self._folder))
         self._programs: dict[Path, nodes.Program] = {}
+        self._roots = {project.hiera_config.parent, *self._codebase.modules.paths.values()}
         self.checked = 0
 
     def errors(self) -> list[InputError]:
@@ -99,7 +100,7 @@ class FolderCheck:
     def _check_for(self, path: Path) -> Callable[[Path], object] | None:
         if path.suffix == ".pp":
             return self._parse
-        if path.name == "hiera.yaml":
+        if path.name == "hiera.yaml" and self._is_root(path.parent):
             is_modules = (path.parent / "metadata.json").exists()
             is_modules = is_modules and not (path.parent / "environment.conf").exists()
             return lambda _: read_config(path, of_module=is_modules)
@@ -115,6 +116,14 @@ class FolderCheck:
     def _parse(self, path: Path) -> None:
         if program := self._codebase.modules.program(path):
             self._programs[path] = program
+
+    def _is_root(self, folder: Path) -> bool:
+        """Of an environment or a module. Anywhere else, a hiera.yaml is not Hiera's to read."""
+        return (
+            folder in self._roots
+            or any((folder / mark).exists() for mark in _MARKS_OF_A_TREE)
+            or (folder == self._folder and folder.name not in _DATA_FOLDERS)
+        )
 
     def _is_data(self, path: Path) -> bool:
         return any(

@@ -214,3 +214,18 @@ def test_a_control_repository_does_not_hide_the_module_of_its_own_name(orch):
 
 def test_the_invented_host_has_an_agent_for_code_that_manages_it(orch):
     orch("validate", "-e", "notice(versioncmp($aio_agent_version, '7'))", code=0)
+
+
+def test_a_hiera_yaml_that_hiera_never_reads_is_not_held_to_its_rules(orch):
+    control_repo(orch)
+    for folder in ("docker", "data/roles", "site-own/profile/data/app"):
+        orch.write(f"{folder}/hiera.yaml", ":hierarchy: [common]")
+    orch("validate", ".", code=0)
+    orch.write("modules/data_only/hiera.yaml", ":hierarchy: [common]")
+    assert "data_only/hiera.yaml:1: version 3" in orch("validate", ".", code=2).stderr
+
+
+def test_code_is_held_against_puppet_8_without_a_readable_inventory(orch):
+    control_repo(orch)
+    orch.write("inventory.yaml", "targets: {_plugin: absent}")
+    assert "variables count as unknown" in orch("validate", "--for-puppet-8", code=0).stderr
