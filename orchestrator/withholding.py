@@ -29,7 +29,10 @@ def named_secrets(value: Any, *, is_secret: bool = False) -> Iterator[str]:
     """The texts that stand, at any depth, under a name such as `password`."""
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from named_secrets(item, is_secret=is_secret or names_secret(str(name)))
+            if is_secret or names_secret(str(name)):
+                yield from named_secrets(item, is_secret=True)
+            elif isinstance(item, dict | list):
+                yield from named_secrets(item)
     elif isinstance(value, list):
         for item in value:
             yield from named_secrets(item, is_secret=is_secret)
@@ -44,6 +47,8 @@ class Withholder:
         self._keeps_content = keeps_content
         self._secrets = secrets
         self.count = 0
+        # Tags and file names repeat throughout a catalog.
+        self._harmless: set[str] = set()
 
     def withhold(self) -> str:
         self.count += 1
@@ -71,10 +76,15 @@ class Withholder:
 
     def label(self, text: str, *, is_command: bool = False) -> str:
         """A title or tag, of which the rest is worth keeping. An exec's may be its command."""
+        if type(text) is str and text in self._harmless and not is_command:
+            return text
         hide = self._secrets.content if is_command else self._secrets.label
         shown = str(hide(text))[:_LONGEST_TEXT]
         shown = shown.encode(errors="backslashreplace").decode()
-        self.count += shown != text
+        if shown == text:
+            self._harmless.add(shown)
+        else:
+            self.count += 1
         return shown
 
 

@@ -30,6 +30,14 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.slow)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _own_state(tmp_path_factory):
+    """A session in the test's own process keeps its local targets' state off this machine."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ORCH_STATE_DIR", str(tmp_path_factory.mktemp("state") / "orch"))
+        yield
+
+
 @pytest.fixture
 def orch(tmp_path):
     return Orch(tmp_path)

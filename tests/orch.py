@@ -58,6 +58,8 @@ class Orch:
         (self.home / ".ssh").mkdir(mode=0o700, parents=True, exist_ok=True)
         self.env = {"HOME": str(self.home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
         self.env["ORCH_RUNTIME_DIR"] = str(cache.runtime_folder())
+        # For local targets, whose state would otherwise be this machine's.
+        self.env["ORCH_STATE_DIR"] = str(folder / "state")
 
     def __call__(self, *args, input="", code=None, timeout=150, **options):
         """Run to the end. Fails the test on a traceback, or on an exit code other than `code`."""

@@ -55,7 +55,8 @@ def check_catalog(
     if errors:
         raise _together(list(errors.values()))
     index = ResourceIndex(list(declared.values()))
-    graph = Graph(catalog, declared, index)
+    # Ruby adds automatic edges on the target, unless it finds a direct one the other way.
+    graph = Graph(catalog, declared, index, by_edges=bool(in_ruby))
     return CheckedCatalog(catalog, declared, index, graph, graph.in_order(), tags)
 
 

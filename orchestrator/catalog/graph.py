@@ -1,11 +1,14 @@
 """The order of a catalog: containment, relationships, automatic dependencies and cycles.
 
 A container (class, defined type, node, stage) is two nodes, its start and its end. One edge
-between two large classes then stays one edge, and it holds whatever tags select.
+between two large classes then stays one edge, and it holds whatever tags select. A barrier is one
+node between its two sides.
 """
 
 import heapq
+import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -14,9 +17,10 @@ from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.spec import CatalogError, CheckedResource, error_at
 from orchestrator.catalog.validation import RELATIONSHIPS
 from orchestrator.errors import suggest
-from orchestrator.language.compiled import Catalog, Resource
+from orchestrator.language.compiled import Barrier, Catalog, Resource
 
 _REFERENCE = re.compile(r"([^\[\]]+)\[(.*)\]", re.DOTALL)
+_BARRIER = Resource("Barrier", "", {}, [], "defined_type")
 
 
 def is_container(resource: Resource) -> bool:
@@ -41,17 +45,30 @@ class Relationship:
 
 class Graph:
     def __init__(
-        self, catalog: Catalog, declared: Mapping[Resource, CheckedResource], index: ResourceIndex
+        self,
+        catalog: Catalog,
+        declared: Mapping[Resource, CheckedResource],
+        index: ResourceIndex,
+        *,
+        by_edges: bool = False,
     ) -> None:
+        """`by_edges` gives each pair across a barrier an edge of its own."""
         self.nodes: list[Node] = []
         self.relationships: list[Relationship] = []
         self._index = index
         self._starts: dict[Resource, Node] = {}
         self._ends: dict[Resource, Node] = {}
         self._by_title: dict[tuple[str, str], Resource] = {}
+        # The barriers that each resource comes before, and those that it comes after.
+        self._before: dict[Resource, set[Node]] = defaultdict(set)
+        self._after: dict[Resource, set[Node]] = defaultdict(set)
+        # They rank first, so that what they hold back is ready as early as with direct edges.
+        self.nodes += [Node(_BARRIER, rank) for rank in range(len(catalog.barriers))]
         for resource in catalog.resources:
             self._add(resource)
         self._contain(catalog)
+        for node, barrier in zip(self.nodes, catalog.barriers, strict=False):
+            self._bar(node, barrier, by_edges=by_edges)
         for resource in catalog.resources:
             self._relate_explicitly(resource)
         for checked in declared.values():
@@ -97,6 +114,18 @@ class Graph:
             if is_container(resource) and not start.successors:
                 start.successors[self._ends[resource]] = False
 
+    def _bar(self, node: Node, barrier: Barrier, *, by_edges: bool) -> None:
+        if by_edges:
+            for first, then in itertools.product(barrier.first, barrier.then):
+                self._link(Relationship(first, then, barrier.refreshes))
+            return
+        for first in barrier.first:
+            self._ends[first].successors[node] = barrier.refreshes
+            self._before[first].add(node)
+        for then in barrier.then:
+            node.successors[self._starts[then]] = barrier.refreshes
+            self._after[then].add(node)
+
     def _link(self, relationship: Relationship) -> None:
         successors = self._ends[relationship.first].successors
         then = self._starts[relationship.then]
@@ -130,11 +159,15 @@ class Graph:
         pairs = [(other.source, own) for other in kind.runs_after(checked, self._index) if other]
         pairs += [(own, other.source) for other in kind.runs_before(checked, self._index) if other]
         for first, then in pairs:
-            if first is not then and self._starts[first] not in self._ends[then].successors:
+            is_overruled = self._starts[first] in self._ends[then].successors or (
+                then in self._before and not self._before[then].isdisjoint(self._after[first])
+            )
+            if first is not then and not is_overruled:
                 self._link(Relationship(first, then, automatic=True))
 
     def _cycle_error(self, stuck: list[Node]) -> CatalogError:
-        resources = list(dict.fromkeys(node.resource for node in _find_cycle(stuck)))
+        cycle = dict.fromkeys(node.resource for node in _find_cycle(stuck))
+        resources = [resource for resource in cycle if resource is not _BARRIER]
         automatic = {(each.first, each.then) for each in self.relationships if each.automatic}
         notes = [f"  {each.ref} is at {each.position}" for each in resources if each.position]
         notes += [

@@ -14,6 +14,7 @@ class ResourceIndex:
         self.resources = resources
         self._by_type: dict[str, list[CheckedResource]] = defaultdict(list)
         self._by_name: dict[tuple[str, str], CheckedResource] = {}
+        self._nearest: dict[str, CheckedResource | None] = {}
         self._derived: dict[Callable[[ResourceIndex], Any], Any] = {}
         for resource in resources:
             self._by_type[resource.type.name].append(resource)
@@ -53,9 +54,12 @@ class ResourceIndex:
     def nearest_file(self, path: str) -> CheckedResource | None:
         """The `file` resource for a path, or else for its closest managed ancestor."""
         path = path if path.startswith("/") else path.replace("\\", "/")
-        while (found := self.find("file", path)) is None and posixpath.dirname(path) != path:
-            path = posixpath.dirname(path)
-        return found
+        if path not in self._nearest:
+            walked = path
+            while not (found := self.find("file", walked)) and posixpath.dirname(walked) != walked:
+                walked = posixpath.dirname(walked)
+            self._nearest[path] = found
+        return self._nearest[path]
 
     def derived(self, build: Callable[["ResourceIndex"], Any]) -> Any:
         """A table that `build` makes from this catalog, made once for all who ask."""

@@ -51,6 +51,15 @@ class Compiler:
         self.codebase.close()
 
     def compile(self, request: CompileRequest, ask: AskQuery = refuse_queries) -> CompileResult:
+        result = self._compile(request, ask)
+        if result.reads and result.reads.probes:
+            from orchestrator.language.hiera.probes import data_found
+
+            # From the files as this compile read them, which may have been edited since.
+            result.data_found = data_found(result.reads, request.inputs(), self.codebase.hiera)
+        return result
+
+    def _compile(self, request: CompileRequest, ask: AskQuery) -> CompileResult:
         recipe, block = request.recipe, request.recipe.block
         host = request.inputs()
 
@@ -67,7 +76,8 @@ class Compiler:
             )
             evaluator.secrets.update(block.secrets)
         evaluator.ask_query = ask
-        builder = CatalogBuilder(evaluator, request.host.imports)
+        is_run = recipe.product in (Product.STEPS, Product.EXPORTS)
+        builder = CatalogBuilder(evaluator, request.host.imports, with_barriers=is_run)
         try:
             catalog = builder.build()
         except InputError as error:

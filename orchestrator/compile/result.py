@@ -1,5 +1,6 @@
 """What a compile gives. It is plain data, and may serve many hosts: change none of it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,8 @@ class CompileResult:
     messages: list[CompileMessage]
     # What was read of the host. None if the result may differ even where all that is the same.
     reads: Reads | None
+    # What Hiera's levels held for the host, where `reads` has probes of them.
+    data_found: Hashable | None = ()
     # How many resources there are to manage, whatever the tags, and all their tags.
     resource_count: int = 0
     tags: frozenset[str] = frozenset()

@@ -6,17 +6,22 @@ that an earlier one was asked would take the same way through the code, to the s
 
 from collections import Counter, OrderedDict
 from collections.abc import Hashable
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from orchestrator.compile.request import CompileRequest, Product, Recipe
 from orchestrator.compile.result import CompileResult
-from orchestrator.language.host.inputs import Reads
+from orchestrator.language.host.inputs import HostInputs, Reads
 from orchestrator.platforms import Platform
+
+if TYPE_CHECKING:
+    from orchestrator.language.hiera.store import Store
 
 # The newest result is kept whatever its size: its host holds it anyway.
 _MOST_BYTES = 32 << 20
 _MOST_RESULTS = 64
 _BYTES_OF_STEP = 4096
+_SHARED_PRODUCTS = (Product.STEPS, Product.EXPORTS)
 _SHAREABLE = (Product.STEPS, Product.EXPORTS, Product.OUTLINE)
 
 
@@ -24,9 +29,16 @@ class _Key(NamedTuple):
     recipe: Recipe
     reads: Reads
     answers: Hashable
+    data_found: Hashable
     platform: Platform
     can_be_asked: bool
     lacks_imports: bool
+
+
+def _key(request: CompileRequest, reads: Reads, answers: Hashable, data: Hashable) -> _Key:
+    host = request.host
+    traits = host.platform, host.can_be_asked, host.imports is None
+    return _Key(request.recipe, reads, answers, data, *traits)
 
 
 class SharedResults:
@@ -37,19 +49,18 @@ class SharedResults:
         self._questions: Counter[tuple[Recipe, Reads]] = Counter()
         self._size = 0
 
+    @cached_property
+    def _hiera(self) -> "Store":
+        from orchestrator.language.hiera.store import Store
+
+        return Store(None)
+
     def find(self, request: CompileRequest) -> CompileResult | None:
         asked = [reads for recipe, reads in self._questions if recipe == request.recipe]
         host = request.inputs() if asked else None
         for reads in asked:
             assert host is not None
-            key = _Key(
-                request.recipe,
-                reads,
-                host.answers(reads),
-                request.host.platform,
-                request.host.can_be_asked,
-                request.host.imports is None,
-            )
+            key = _key(request, reads, host.answers(reads), self._data_found(reads, host))
             kept = self._kept.get(key)
             if kept and kept.wanted_exports.isdisjoint(request.host.imports or ()):
                 if not kept.steps.payload.is_current():
@@ -59,20 +70,20 @@ class SharedResults:
                 return kept
         return None
 
+    def _data_found(self, reads: Reads, host: HostInputs) -> Hashable | None:
+        if not reads.probes:
+            return ()
+        from orchestrator.language.hiera.probes import data_found
+
+        return data_found(reads, host, self._hiera)
+
     def keep(self, request: CompileRequest, result: CompileResult) -> None:
         # A catalog's JSON has the host's name in it.
-        if result.reads is None or request.recipe.product not in _SHAREABLE:
+        if result.reads is None or request.recipe.product not in _SHARED_PRODUCTS:
             return
         answers = request.inputs().answers(result.reads)
-        key = _Key(
-            request.recipe,
-            result.reads,
-            answers,
-            request.host.platform,
-            request.host.can_be_asked,
-            request.host.imports is None,
-        )
-        if answers is None or key in self._kept:
+        key = _key(request, result.reads, answers, result.data_found)
+        if answers is None or result.data_found is None or key in self._kept:
             return
         while self._kept and (
             self._size + _size(result) > _MOST_BYTES or len(self._kept) >= _MOST_RESULTS

@@ -163,7 +163,7 @@ class Codebase:
         return core or own
 
     @cached_property
-    def _hiera(self) -> "Store":
+    def hiera(self) -> "Store":
         """Many manifests look nothing up, so Hiera is loaded when it is first asked."""
         from orchestrator.language.hiera.store import Store
 
@@ -172,7 +172,7 @@ class Codebase:
     def _search(self, in_plan: bool) -> "Search":
         from orchestrator.language.hiera.search import Search
 
-        return Search(self._hiera, in_plan=in_plan)
+        return Search(self.hiera, in_plan=in_plan)
 
 
 class LazyRuby:

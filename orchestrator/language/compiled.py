@@ -69,6 +69,14 @@ class CompileMessage(NamedTuple):
     code: Code | None = None  # for a diagnostic
 
 
+class Barrier(NamedTuple):
+    """An arrow from many resources to many, which stands for an edge between each pair."""
+
+    first: list[Resource]
+    then: list[Resource]
+    refreshes: bool
+
+
 @dataclass
 class Catalog:
     name: str
@@ -80,3 +88,4 @@ class Catalog:
     # Whatever shows a part of the catalog, or of a run of it, passes through these.
     secrets: Secrets = field(default_factory=Secrets)
     environment: str = "production"
+    barriers: list[Barrier] = field(default_factory=list)

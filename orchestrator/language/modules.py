@@ -42,6 +42,9 @@ class Modules:
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._metadata: dict[str, dict[str, Any]] = {}
         self._texts: dict[Path, str] = {}
+        self._found: dict[tuple[str, str], Path] = {}
+        # The values of parameters' types that name no alias, by their syntax and dialect.
+        self.built_in_types: dict[tuple[nodes.Node, type], Any] = {}
 
     @cached_property
     def paths(self) -> dict[str, Path]:
@@ -116,6 +119,8 @@ class Modules:
 
     def find_file(self, folder: str, name: str) -> Path | None:
         """The file that an absolute path or `module/file` names, if it exists."""
+        if known := self._found.get((folder, name)):
+            return known
         module, _, rest = name.partition("/")
         if os.path.isabs(name):
             path = Path(name)
@@ -124,7 +129,11 @@ class Modules:
         else:
             return None
         self.refuse_leaving(str(path))
-        return path if os.path.exists(path) else None
+        if not os.path.exists(path):
+            return None
+        if folder == "templates" and not os.path.isabs(name):
+            self._found[folder, name] = path
+        return path
 
     def refuse_leaving(self, path: str) -> None:
         """`..` may lead anywhere within the module path and the modules, the project among them."""

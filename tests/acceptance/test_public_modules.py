@@ -58,6 +58,8 @@ def test_ntp_ssh_and_haproxy_converge(lab, systemd_host, orch, puppet_modules):
     # The module replaces sshd_config, which holds the address where the lab reaches this host.
     host.run("grep -E '^(ListenAddress|HostKey) ' /etc/ssh/sshd_config > /etc/ssh/lab.conf")
     (orch.project / "modules").symlink_to(puppet_modules)
+    # Debian's haproxy module reads `$::ipaddress`, which a host without a route lacks.
+    orch.write("bolt-project.yaml", "orch: {puppet-version: 7}")
     runs = Runs(orch, host)
     site = SITE.replace("TIME_SERVER", "one.example.com")
 

@@ -29,7 +29,7 @@ def test_tasks_and_modules_give_targets(orch):
     orch.write("modules/cmdb/tasks/resolve_reference.json", json.dumps(DECLARED))
     orch.write(
         orch.home / ".puppetlabs/etc/bolt/bolt-defaults.yaml",
-        "plugins: {cmdb: {prefix: weaker, name: weaker, undeclared: 1}}",
+        "plugins: {cmdb: {prefix: weaker, name: weaker}}",
     )
     orch.write("bolt-project.yaml", "plugins: {cmdb: {prefix: {_plugin: env_var, var: SITE}}}")
     orch.write(

@@ -2,14 +2,17 @@
 
 import copy
 import pickle
+import random
+import re
 from pathlib import Path
 
 import pytest
 
 from orchestrator.compile import sharing
-from orchestrator.compile.request import Product
+from orchestrator.compile.request import CompileRequest, HostProfile, Product, Recipe
 from orchestrator.compile.sharing import SharedResults
 from orchestrator.errors import InputError
+from orchestrator.language.host.identity import Identity
 from tests.compiling import Site
 from tests.lab import require
 from tests.language.fleets import host_facts
@@ -65,6 +68,7 @@ NARROW = [
     "$settings::all_local['certname']",
     "lookup('by_level')",
     "lookup('interpolated')",
+    "rubyish::same($n)",
     "lookup('mapped', undef, undef, 'none')",
     "inline_epp('<%= $facts[os][major] %>')",
     "inline_template('<%= @role %><%= @n.inspect %>')",
@@ -103,7 +107,6 @@ VOLATILE = [
     "file('/proc/sys/kernel/random/uuid')",
     "glob('/nothing*')",
     "loadjson('/nothing', 1)",
-    "rubyish::same(1)",
     *(
         f"inline_template('<%= {code} %>')"
         for code in (
@@ -270,3 +273,110 @@ def test_equal_answers_give_equal_catalogs(folder, puppet_modules):
                 assert compiled(facts)[1] == expected, manifest.name
                 compared += 1
     assert compared > 20
+
+
+FUNCTION = "Puppet::Functions.create_function(:'m::f') do\n%s\nend"
+LEGACY = "module Puppet::Parser::Functions\n%s\nnewfunction(:g, type: :rvalue) { |a| %s }\nend"
+
+
+def test_a_ruby_function_is_shared_only_if_it_can_read_nothing_else(tmp_path):
+    require("ruby")
+    pure = [
+        FUNCTION % "def f; require 'digest'; Digest::MD5.hexdigest(own); end; def own; 'a'; end",
+        FUNCTION % "dispatch(:f) { }; def f; File.basename(closure_scope['::role']); end",
+        LEGACY % ("", "x = lookupvar('role'); x.upcase"),
+    ]
+    impure = [
+        *(
+            FUNCTION % f"def f; {body}; end"
+            for body in (
+                *("Time.now.to_i", "File.read('/dev/null')", "File.join(rand.to_s)", "$$"),
+                *("require 'digest'; Digest::MD5.file('/dev/null').to_s", "require 'etc'"),
+                *("call_function('time')", "[1].shuffle", "`true`"),
+            )
+        ),
+        FUNCTION % "def f; shuffle; end; def shuffle; [1].shuffle; end",
+        LEGACY % ("seen = []", "seen.push(1).size"),
+        LEGACY % ("", "rand(9)"),
+    ]
+    for number, source in enumerate(pure + impure):
+        is_legacy = "newfunction" in source
+        name = f"parser/functions/g{number}.rb" if is_legacy else f"functions/m/f{number}.rb"
+        (path := tmp_path / "m/lib/puppet" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(re.sub(r"(?<=[: ])([fg])\b", rf"\g<1>{number}", source))
+    calls = (
+        f"'{number}': {{ notice({'g' if 'newfunction' in source else 'm::f'}{number}()) }}"
+        for number, source in enumerate(pure + impure)
+    )
+    site = site_of(f"case $role {{ {' '.join(calls)} }}", modulepath=[tmp_path])
+    hosts = {each: ("web", FACTS, {"role": str(at)}) for at, each in enumerate(pure + impure)}
+
+    assert [each for each, host in hosts.items() if shares(site, host, host)] == pure
+
+
+BY_NODE = """
+version: 5
+defaults: {datadir: ., data_hash: yaml_data}
+hierarchy:
+  - {name: node, path: "nodes/%{trusted.certname}.yaml"}
+  - {name: rack, glob: "racks/%{facts.rack}/*.yaml"}
+  - {name: both, paths: ["%{::tier}/%{facts.rack}.yaml", "%{tier}.yaml"]}
+  - {name: common, path: common.yaml}
+"""
+
+
+def test_hosts_share_on_what_their_own_files_hold(tmp_path):
+    files = {"a": "key: 1", "b": "key: 1\nunread: 2", "c": "key: 2", "d": "unread: 3"}
+    (tmp_path / "nodes").mkdir()
+    for name, text in files.items():
+        (tmp_path / f"nodes/{name}.yaml").write_text(text)
+    (tmp_path / "hiera.yaml").write_text(BY_NODE)
+    shared = Sharing(site_of("notice(lookup(key, Any, first, 0))", hiera=tmp_path / "hiera.yaml"))
+
+    a, b, c, d, e, f = (shared.prepare(name, {"rack": name}, {}, "posix") for name in "abcdef")
+
+    assert [each.messages[-1].text for each in (a, b, c, d, e, f)] == list("112000")
+    assert a is b
+    assert d is e is f
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sharing_changes_no_result_on_a_random_site(tmp_path, seed):
+    pick = random.Random(seed).choice
+    names, racks = [f"h{n}" for n in range(8)], ["r1", "r2", "r3", "..", "/r1", "%{x}", 7, None]
+    values = ["1", "'1'", "1.0", "010", "[a, a]", "[[b]]", "{x: 1}", "{y: 2}", "~"]
+    values += ["'%{facts.rack}'", "'%{trusted.certname}'", "\"%{lookup('b')}\""]
+    lines = [f"{key}: {value}" for key in "abc" for value in values]
+    lines += ["lookup_options: {a: {merge: unique}}", "lookup_options: {b: {merge: deep}}"]
+    places = [f"nodes/{name}{domain}" for name in names for domain in ("", "", ".x")]
+    places += ["racks/r1/1", "racks/r1/2", "racks/r2/1", "web/r2", "web", "db", "common"]
+    for _ in range(10):
+        (path := tmp_path / f"{pick(places)}.yaml").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{pick(lines)}\n{pick(lines)}\n")
+    (tmp_path / "hiera.yaml").write_text(BY_NODE)
+    lookups = [f"lookup({pick('abc')}, Any, {pick(['undef', 'first', 'unique'])}, 0)" for _ in "12"]
+    before = pick(
+        ["", "", "$tier = web", "class k { $tier = db notice(lookup(c, Any, first, 0)) }"]
+    )
+    after = "include k" if "class" in before else ""
+    site = site_of(
+        f"{before} notice(String([{', '.join(lookups)}])) {after}", hiera=tmp_path / "hiera.yaml"
+    )
+
+    def result(shared, host):
+        try:
+            request = CompileRequest(Recipe(site.paths), copy.deepcopy(host))
+            if (found := shared.find(request)) is None:
+                shared.keep(request, found := site.compiler.compile(request))
+        except InputError as error:
+            return str(error)
+        return found.messages
+
+    hosts = []
+    for _ in range(40):
+        name, variables = pick(names), pick([{}, {"tier": "web"}, {"tier": "db"}])
+        identity = Identity(likely_certname=pick([None, None, f"{name}.x"]))
+        hosts.append(HostProfile(name, {"rack": pick(racks[:3] * 3 + racks)}, variables, identity))
+    shared = SharedResults()
+
+    assert [result(shared, it) for it in hosts] == [result(SharedResults(), it) for it in hosts]

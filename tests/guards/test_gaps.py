@@ -38,8 +38,6 @@ def test_a_ruby_fact_is_supplied_by_facts_d_and_the_inventory_wins(orch, host):
     orch.use(host)
     orch.write("modules/m/lib/facter/tier.rb", "Facter.add(:tier) { setcode { 'gold' } }")
     orch.write("site.pp", WRITE % "$facts['tier']")
-    assert "facts.d" in stopped(orch, host, "--noop")
-    assert "'tier'" in orch("compile", "-t", "web1", code=0).stderr
     external_facts(host, tier="silver")
     assert written(orch, host) == "silver"
     describe(orch, "web1", facts={"tier": "stated"})

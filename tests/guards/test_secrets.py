@@ -236,6 +236,6 @@ def test_a_plan_shows_no_secret_that_it_has_unwrapped(orch):
     )
     command = ("plan", "run", "site", "word=hush-word")
     shown = repr(orch(*command, "--stream", code=0))
-    assert '"same": true' in shown
+    assert "same: true" in shown
     assert "hush" not in (shown + repr(orch("history", "--format=json", code=0))).lower()
     assert orch(*command, "--show-sensitive", "--format=json", code=0).json["word"] == "HUSH-WORD"

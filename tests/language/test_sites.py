@@ -61,4 +61,5 @@ def test_agrees_with_puppet_and_is_valid(named_site, system, puppet_results, pup
     catalog = site.compile(facts["fqdn"], facts)
 
     assert comparable(catalog_to_data(catalog, reveal_sensitive=True)) == comparable(expected)
-    assert site.result(facts["fqdn"], facts).steps.steps
+    result = site.result(facts["fqdn"], facts)
+    assert bool(result.steps.steps) == bool(result.resource_count)

@@ -14,7 +14,7 @@ from orchestrator.language.compiler import bodies, finishing, statements
 from orchestrator.language.compiler.collectors import Collector
 from orchestrator.language.compiler.container import Container, container_of
 from orchestrator.language.compiler.importer import Importer
-from orchestrator.language.compiler.relationships import Arrow
+from orchestrator.language.compiler.relationships import Arrow, OpenBarrier
 from orchestrator.language.compiler.resources import (
     AttributeValue,
     OpenResource,
@@ -40,8 +40,14 @@ _MAX_RESOURCES = 200_000
 
 
 class CatalogBuilder:
-    def __init__(self, evaluator: Evaluator, imports: Imports | None = None) -> None:
-        """Without `imports`, nobody can tell what other hosts export."""
+    def __init__(
+        self, evaluator: Evaluator, imports: Imports | None = None, *, with_barriers: bool = False
+    ) -> None:
+        """Without `imports`, nobody can tell what other hosts export.
+
+        A catalog `with_barriers` runs as Puppet's does, but lacks some `before` and `notify`.
+        """
+        self._barriers: list[OpenBarrier] | None = [] if with_barriers else None
         self.importer = None if imports is None else Importer(self, imports, evaluator)
         # Known as soon as all are declared, even if compiling fails after that.
         self.exports: list[Resource] | None = None
@@ -97,9 +103,11 @@ class CatalogBuilder:
         main = container_of(evaluator.top).resource
         try:
             for arrow in self.arrows:
-                arrow.apply(self.resources)
+                arrow.apply(self.resources, self._barriers)
             self._settle_leftovers()
-            resources, edges = finishing.finish(self.resources, main)
+            resources, edges, barriers = finishing.finish(
+                self.resources, main, self._barriers or []
+            )
         except InputError:
             # The code may refer to what has yet to be collected.
             if self.importer and self.importer.wanted:
@@ -114,6 +122,7 @@ class CatalogBuilder:
             list(self.tags),
             secrets=evaluator.secrets,
             environment=host.server.environment,
+            barriers=barriers,
         )
 
     def evaluate(self, node: nodes.Node, scope: Scope) -> Any:

@@ -6,9 +6,9 @@ from typing import Any
 
 from orchestrator.errors import suggest
 from orchestrator.language import limits, types
-from orchestrator.language.compiled import Resource
+from orchestrator.language.compiled import Barrier, Resource
 from orchestrator.language.compiler.collectors import Collector
-from orchestrator.language.compiler.relationships import check_relationships
+from orchestrator.language.compiler.relationships import OpenBarrier, check_relationships
 from orchestrator.language.compiler.resources import OpenResource
 from orchestrator.language.compiler.table import ResourceTable, implied_by_title, namevar
 from orchestrator.language.evaluation.dispatch import error_at
@@ -21,8 +21,8 @@ from orchestrator.language.values import Ordered, PuppetError, Sensitive, ValueI
 
 
 def finish(
-    table: ResourceTable, main: OpenResource
-) -> tuple[list[Resource], list[tuple[Resource, Resource]]]:
+    table: ResourceTable, main: OpenResource, barriers: list[OpenBarrier]
+) -> tuple[list[Resource], list[tuple[Resource, Resource]], list[Barrier]]:
     for resource in table.in_order:
         if not resource.evaluated:
             resource.inherit_tags()
@@ -39,7 +39,11 @@ def finish(
         for child in table.children.get(container, ())
         if child in frozen
     ]
-    return list(frozen.values()), edges
+    frozen_barriers = [
+        Barrier([frozen[each] for each in first], [frozen[each] for each in then], refreshes)
+        for first, then, refreshes in barriers
+    ]
+    return list(frozen.values()), edges, frozen_barriers
 
 
 def exports(table: ResourceTable) -> list[Resource]:
@@ -86,13 +90,7 @@ def _freeze(resource: OpenResource) -> Resource:
         if name == "name":
             name = key
         try:
-            if not isinstance(value, str):
-                limits.check_nesting(value)
-            if name in RELATIONSHIPS and isinstance(value, list):
-                value = [item for item in flatten(value) if item is not None]
-            elif isinstance(value, list) and any(map(_is_reference, flatten(value))):
-                value = flatten(value)
-            parameters[name] = _plain(value)
+            parameters[name] = value if type(value) in (str, bool, int) else _frozen(name, value)
         except PuppetError as error:
             raise error_at(
                 setting.token, f"Parameter '{name}' of {resource.ref}: {error}"
@@ -113,6 +111,15 @@ def _freeze(resource: OpenResource) -> Resource:
         positions,
         resource.exported,
     )
+
+
+def _frozen(name: str, value: Any) -> Any:
+    limits.check_nesting(value)
+    if name in RELATIONSHIPS and isinstance(value, list):
+        value = [item for item in flatten(value) if item is not None]
+    elif isinstance(value, list) and any(map(_is_reference, flatten(value))):
+        value = flatten(value)
+    return _plain(value)
 
 
 def _is_reference(value: Any) -> bool:

@@ -17,21 +17,39 @@ Operand = Reference | Collector
 _MAIN = "Class[main]"
 
 
+_MOST_EDGES = 100
+
+
+class OpenBarrier(NamedTuple):
+    first: list[OpenResource]
+    then: list[OpenResource]
+    refreshes: bool
+
+
 class Arrow(NamedTuple):
     sources: list[Operand]
     targets: list[Operand]
     attribute: str
     token: Token
 
-    def apply(self, resources: ResourceTable) -> None:
+    def apply(self, resources: ResourceTable, barriers: list[OpenBarrier] | None) -> None:
+        """With `barriers`, an arrow that would make very many edges is added to those instead."""
         sources = _references(self.sources, bridge=True)
         targets = _references(self.targets, bridge=False)
         if not sources or not targets:
             return
-        for target in targets:
-            self._find(target, resources)
-        for source in sources:
-            resource = self._find(source, resources)
+        then = [self._find(target, resources) for target in targets]
+        first = [self._find(source, resources) for source in sources]
+        is_wide = min(len(first), len(then)) > 1 and len(first) * len(then) > _MOST_EDGES
+        # An export takes its edges along, and a virtual resource is not in the catalog.
+        if (
+            barriers is not None
+            and is_wide
+            and not any(it.virtual or it.exported for it in first + then)
+        ):
+            barriers.append(OpenBarrier(first, then, self.attribute == "notify"))
+            return
+        for resource in first:
             current = resource.get(self.attribute)
             if not isinstance(current, list):
                 current = [] if current is None else [current]

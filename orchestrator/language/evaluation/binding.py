@@ -15,11 +15,42 @@ def check_type(
     subject: str, declared: nodes.Node | None, value: Any, scope: Scope, *, by_name: bool = False
 ) -> None:
     if declared is not None:
+        expected = _type_of(declared, scope)
+        if not (types.fits_parameter(expected, value) if by_name else expected.is_instance(value)):
+            raise PuppetError(f"{subject} {types.mismatch(expected, value)}")
+
+
+def _type_of(declared: nodes.Node, scope: Scope) -> Type:
+    evaluator = scope.evaluator
+    for_all_hosts, key = (
+        evaluator.loader.modules.built_in_types,
+        (declared, type(evaluator.dialect)),
+    )
+    expected = evaluator.declared_types.get(declared) or for_all_hosts.get(key)
+    if expected is None:
         expected = evaluate(declared, scope)
         if not isinstance(expected, Type):
             raise error_at(declared.token, f"expected a type, got {types.label(expected)}")
-        if not (types.fits_parameter(expected, value) if by_name else expected.is_instance(value)):
-            raise PuppetError(f"{subject} {types.mismatch(expected, value)}")
+        if (names := _names_in(declared)) is not None:
+            evaluator.declared_types[declared] = expected
+            # An alias belongs to the evaluation that resolves it.
+            if all(types.by_name(name) and not evaluator.dialect.find_type(name) for name in names):
+                for_all_hosts[key] = expected
+    return expected
+
+
+def _names_in(node: nodes.Node) -> list[str] | None:
+    """The types that a constant expression names. None if it is not constant."""
+    if isinstance(node, nodes.TypeName):
+        return [node.name]
+    if isinstance(node, nodes.Literal | nodes.Word | nodes.Regex | nodes.Default):
+        return []
+    if not isinstance(node, nodes.Access):
+        return None
+    parts = [_names_in(part) for part in (node.target, *node.keys)]
+    names = [name for part in parts for name in part or ()]
+    # `Resource[file, x][mode]` reads the catalog.
+    return None if None in parts or not isinstance(node.target, nodes.TypeName) else names
 
 
 def bind_by_position(

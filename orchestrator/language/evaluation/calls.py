@@ -238,7 +238,6 @@ class CallSite:
         return files[0] if files else None
 
     def _call_ruby(self, name: str, path: Path, arguments: list[Any], block: Block | None) -> Any:
-        self.evaluator.is_pure = False
         reads_paths = name.removeprefix("stdlib::") in _READ_PATHS
         if reads_paths:
             self._check_paths(arguments[:1])

@@ -67,6 +67,8 @@ class Evaluator:
         self.class_scopes["settings"].variables = settings_variables(
             host.name, loader.modules.modulepath, host.server
         )
+        # The values of parameters' types that are constant.
+        self.declared_types: dict[nodes.Node, Type] = {}
         self._open_data = open_data
         self._calls = 0
         self._types: dict[str, Type] = {}

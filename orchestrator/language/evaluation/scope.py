@@ -68,6 +68,13 @@ class Scope:
         host.note_miss(name, surely_a_fact=False)
         return None if name in ("module_name", "caller_module_name") else UNSET
 
+    def leaves_to_host(self, name: str) -> bool:
+        """Whether the code has no variable of this name here. It may begin with `::`."""
+        scope: Scope | None = self.evaluator.top if name.startswith("::") else self
+        while scope and name.removeprefix("::") not in scope.variables:
+            scope = scope.outer
+        return scope is None
+
     def _qualified(self, name: str, keys: Keys) -> Any:
         class_name, _, leaf = name.removeprefix("::").rpartition("::")
         host = self.evaluator.host

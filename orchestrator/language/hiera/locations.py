@@ -4,12 +4,14 @@ import glob
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
 from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.interpolation import TOKEN, Interpolator
+from orchestrator.language.hiera.keys import Segments
 from orchestrator.language.values import PuppetError, hash_key
 
 _ALTERNATIVES = re.compile(r"(?<!%)\{((?:%\{[^}]*\}|[^{}])*)\}")
@@ -134,3 +136,23 @@ def _matches(folder: str, pattern: str) -> list[str]:
     # In Ruby `**` descends only when a slash follows, and `[^a]` negates.
     pattern = re.sub(r"\*\*$", "*", pattern).replace("[^", "[!")
     return glob.glob(pattern, root_dir=folder, recursive=True)
+
+
+def missed_file(
+    level: Level,
+    paths: list[str],
+    variable: Callable[[str, Segments], Any],
+    renamed: dict[str, Any],
+) -> str | None:
+    """A file that the host gets only with the `renamed` variables, if it has none of its own."""
+
+    def as_renamed(name: str, at: Segments) -> Any:
+        plain = name.removeprefix("::")
+        return renamed[plain] if plain in renamed else variable(name, at)
+
+    others: list[str] = []
+    with suppress(PuppetError):  # No file is meant for a name that cannot be in a path.
+        others = locate(level, Interpolator(as_renamed, lambda _: None), lambda _: None)
+    if any(os.path.isfile(path) for path in paths if path not in others):
+        return None
+    return next((path for path in others if path not in paths and os.path.isfile(path)), None)

@@ -1,8 +1,7 @@
 """One host's lookups: through the project's layer, the module's, and the module's defaults."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -20,9 +19,10 @@ from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.eyaml import unused_options
 from orchestrator.language.hiera.interpolation import Interpolator
 from orchestrator.language.hiera.keys import Segments, dig, split_key
-from orchestrator.language.hiera.locations import for_backend, locate
+from orchestrator.language.hiera.locations import for_backend, locate, missed_file
 from orchestrator.language.hiera.lookup_options import checked_options, convert
 from orchestrator.language.hiera.merging import HASH, Merge, parse_merge
+from orchestrator.language.hiera.probes import probe_of
 from orchestrator.language.hiera.store import Store, exists
 from orchestrator.language.hiera.unread_data import unread_gap
 from orchestrator.language.host.gaps import certname_gap
@@ -49,6 +49,10 @@ class _Lookup:
             return self.overrides[name]
         value = self.site.variable(name, *segments)
         return self.defaults.get(name) if value is None else value
+
+    def is_hosts(self, name: str) -> bool:
+        is_given = name in self.overrides or name in self.defaults
+        return not is_given and self.site.scope.leaves_to_host(name)
 
 
 class _Layer(NamedTuple):
@@ -199,7 +203,13 @@ class Search:
             return checked_options(value, layer.module) if key == _OPTIONS else value
 
         def in_level(layer: _Layer, level: Level) -> Any:
-            located = self._locate(level, lookup)
+            # A module's levels go by the operating system, which hosts have in common anyway.
+            probe = None if layer.module else probe_of(level)
+            if probe and all(lookup.is_hosts(name) for name, _ in probe.variables):
+                with lookup.site.host.probing(probe, key):
+                    located = self._locate(level, lookup)
+            else:
+                located = self._locate(level, lookup)
             if level.backend != "function":
                 return merge.over(located.paths, partial(in_file, layer, level))
             places = located.paths if level.has_location else [f"{level.function}()"]
@@ -288,19 +298,8 @@ class Search:
         """Notices a file that is meant for this host, and is named after its fqdn."""
         host = lookup.site.host
         renamed = host.as_likely_named()
-        if renamed is None:
-            return
-
-        def variable(name: str, at: Segments) -> Any:
-            plain = name.removeprefix("::")
-            return renamed[plain] if plain in renamed else interpolator.variable(name, at)
-
-        others: list[str] = []
-        with suppress(PuppetError):  # No file is meant for a name that cannot be in a path.
-            others = locate(level, Interpolator(variable, lambda _: None), lambda _: None)
-        missed = [path for path in others if path not in paths and os.path.isfile(path)]
-        if missed and not any(os.path.isfile(path) for path in paths if path not in others):
-            gap = certname_gap(host, f"only that name leads to {missed[0]}")
+        if renamed and (missed := missed_file(level, paths, interpolator.variable, renamed)):
+            gap = certname_gap(host, f"only that name leads to {missed}")
             lookup.site.evaluator.add(gap._replace(position=level.position))
 
     def _interpolator(self, lookup: _Lookup) -> Interpolator:

@@ -3,7 +3,8 @@
 These variables are kept out of top scope's own table, so that no code can read one unrecorded.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from orchestrator.errors import Position
@@ -27,9 +28,12 @@ class Reads(NamedTuple):
     likely_certname: bool
     variable_names: bool
     node_definitions: tuple[NodeNames, ...]
+    # Hiera's levels that were searched, and for which keys. `hiera/probes.py` answers these.
+    probes: tuple[Hashable, ...] = ()
+    keys: frozenset[str] = frozenset()
 
 
-class _NotPlain(Exception):
+class NotPlain(Exception):
     pass
 
 
@@ -89,6 +93,10 @@ class HostInputs:
         self._variables = {**weak, **defaults, **present, **strong, **built_in}
         self._likely_certname_was_read = False
         self._paths: dict[Keys, None] = {}
+        self._probes: dict[Hashable, None] = {}
+        self._probed_paths: dict[Keys, None] = {}
+        self._keys: set[str] = set()
+        self._paths_before: int | None = None
         self._name_was_read = False
         self._variable_names_were_read = False
         self._node_definitions: tuple[NodeNames, ...] = ()
@@ -113,7 +121,8 @@ class HostInputs:
     def note_miss(self, name: str | None, *, surely_a_fact: bool) -> None:
         known = self.misses.get(name)
         if known is None or surely_a_fact > known.surely_a_fact:
-            self.misses[name] = Miss(self.reading_at, surely_a_fact, len(self._paths))
+            count = len(self._paths) if self._paths_before is None else self._paths_before
+            self.misses[name] = Miss(self.reading_at, surely_a_fact, count)
 
     def _note_guess(self, key: str | None) -> None:
         for guessed in self._guessed:
@@ -123,7 +132,21 @@ class HostInputs:
     def has_read_fact(self, dotted: str) -> bool:
         keys = tuple(dotted.split("."))
         ways = [("facts", *keys), keys] if keys[0] in self._from_host else [("facts", *keys)]
-        return any(path[: len(way)] == way[: len(path)] for path in self._paths for way in ways)
+        paths = (*self._paths, *self._probed_paths)
+        return any(path[: len(way)] == way[: len(path)] for path in paths for way in ways)
+
+    @contextmanager
+    def probing(self, probe: Hashable, key: str) -> Iterator[None]:
+        """What is read meanwhile only leads to files, for which the probe answers."""
+        self._probes[probe] = None
+        self._keys.add(key)
+        recorded = self._paths, self._likely_certname_was_read
+        self._paths_before, self._paths = len(self._paths), self._probed_paths
+        try:
+            yield
+        finally:
+            self._paths, self._likely_certname_was_read = recorded
+            self._paths_before = None
 
     def as_likely_named(self) -> dict[str, Any] | None:
         """The variables that would differ if the host went by its likely certname."""
@@ -161,7 +184,7 @@ class HostInputs:
         """The name of a fact that has been read, and from which a path may have got a `..`."""
         for path in self._paths:
             if path[0] in self._from_host:
-                depth, value = self._follow(path)
+                depth, value = self.follow(path)
                 if _may_climb(value):
                     return ".".join(path[:depth])
         return None
@@ -192,16 +215,18 @@ class HostInputs:
             self._likely_certname_was_read,
             self._variable_names_were_read,
             self._node_definitions,
+            tuple(self._probes),
+            frozenset(self._keys),
         )
 
     def answers(self, reads: Reads) -> Hashable | None:
         """Plain data, or None if a value is of a kind that cannot be compared exactly."""
         node = match_node(self.name, reads.node_definitions)
         try:
-            found = (self._follow(path) for path in reads.paths)
-            values = tuple((depth, _exactly(value)) for depth, value in found)
-            classes = _exactly(self.identity.classes)
-        except (_NotPlain, RecursionError):
+            found = (self.follow(path) for path in reads.paths)
+            values = tuple((depth, exactly(value)) for depth, value in found)
+            classes = exactly(self.identity.classes)
+        except (NotPlain, RecursionError):
             return None
         return (
             values,
@@ -217,7 +242,7 @@ class HostInputs:
             tuple(only_from_facter(self.known_facts)),
         )
 
-    def _follow(self, path: Keys) -> tuple[int, Any]:
+    def follow(self, path: Keys) -> tuple[int, Any]:
         """How many of the keys lead through hashes, and to what."""
         value: Any = self._variables
         depth = 0
@@ -236,7 +261,7 @@ def _may_climb(value: Any) -> bool:
     return isinstance(value, list) and any(map(_may_climb, value))
 
 
-def _exactly(value: Any) -> object:
+def exactly(value: Any) -> object:
     """Unlike `==`, this tells 1 from 1.0 and true, 0.0 from -0.0, and hashes by their order."""
     if value is None or value is _ABSENT:
         return value is None
@@ -245,7 +270,7 @@ def _exactly(value: Any) -> object:
     if isinstance(value, float):
         return type(value), repr(value)
     if isinstance(value, list):
-        return list, *map(_exactly, value)
+        return list, *map(exactly, value)
     if isinstance(value, dict):
-        return dict, *map(_exactly, value), *map(_exactly, value.values())
-    raise _NotPlain
+        return dict, *map(exactly, value), *map(exactly, value.values())
+    raise NotPlain

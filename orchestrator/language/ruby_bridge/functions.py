@@ -49,6 +49,7 @@ class _Signatures:
     def __init__(self, description: dict[str, Any]) -> None:
         self._dispatches = [_Dispatch(**each) for each in description["dispatches"]]
         self.dispatches_itself: bool = description["dispatches_itself"]
+        self.repeats: bool = description["repeats"]
         pairs = (text.partition("=") for text in description["local_types"])
         self._local_texts = {name.strip(): text.strip() for name, _, text in pairs}
         self._parsed: dict[str, Type] = {}
@@ -103,6 +104,8 @@ def call(
         if path not in loaded:
             loaded[path] = _Signatures(questions.request(subject, "load", name, str(path)))
         signatures = loaded[path]
+        if not signatures.repeats:
+            site.evaluator.is_pure = False
         questions.choose = partial(signatures.choose, site, name, block=block)
         index = None if signatures.dispatches_itself else questions.choose(arguments)
         held = [wire.hold(block), block.arity] if block else None

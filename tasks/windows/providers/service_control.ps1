@@ -45,7 +45,7 @@ public static class OrchServiceConfig {
     }
 
     // 0 if it has none, or if that cannot be learnt.
-    public static int ProcessId(string name) {
+    public static int ProcessOf(string name) {
         IntPtr manager = OpenSCManagerW(null, null, Connect);
         if (manager == IntPtr.Zero) return 0;
         IntPtr service = OpenServiceW(manager, name, QueryStatus);

@@ -5,7 +5,7 @@
 function Get-ServiceStartTime([string]$Name) {
     # That of its process, which may be shared and then older. Nothing if it cannot be learnt.
     Import-ServiceConfig
-    if (-not ($id = [OrchServiceConfig]::ProcessId($Name))) { return }
+    if (-not ($id = [OrchServiceConfig]::ProcessOf($Name))) { return }
     try { [Diagnostics.Process]::GetProcessById($id).get_StartTime().ToUniversalTime() } catch { Write-Debug "$Name has ended." }
 }
 

@@ -27,7 +27,7 @@ def run(orch, scratch):
     def run(*words, kind="task", code=0):
         flags = ["-t", "localhost", "--tmpdir", scratch, "--format", "json"]
         outcome = orch(kind, "run", *flags, *words, code=code)
-        return outcome.items["localhost"]["value"] if outcome.stdout else outcome.stderr
+        return outcome.items["localhost"]["value"] if code != 2 else outcome.stderr
 
     return run
 

@@ -3,7 +3,6 @@ import hashlib
 import pytest
 
 from orchestrator.catalog.deferred import FUNCTIONS
-from orchestrator.errors import InputError
 from tasks.runner.deferred import _functions
 from tests.compiling import steps_of
 
@@ -36,12 +35,7 @@ def test_the_controller_allows_what_the_runner_has():
 
 
 @pytest.mark.parametrize(
-    ("attribute", "expected"),
-    [
-        ("content => Deferred('vault::get')", "cannot call 'vault::get'"),
-        ("mode => Deferred('file', ['/m'])", "'mode' cannot be Deferred"),
-    ],
+    "attribute", ["content => Deferred('vault::get')", "mode => Deferred('file', ['/m'])"]
 )
-def test_the_rest_is_refused_by_name(attribute, expected):
-    with pytest.raises(InputError, match=expected):
-        steps_of(f"file {{ '/x': {attribute} }}")
+def test_the_rest_is_left_to_ruby(attribute):
+    assert steps_of(f"file {{ '/x': {attribute} }}").ruby

@@ -88,6 +88,7 @@ module Orch
         @by_path[path] = function
         {
           dispatches: function.dispatches.map(&:to_h), local_types: function.type_texts,
+          repeats: Repeatable.function?(File.read(path, encoding: 'UTF-8')),
           dispatches_itself: function.instance_method(:call).owner != Puppet::Functions::Function
         }
       end

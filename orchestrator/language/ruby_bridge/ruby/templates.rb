@@ -66,7 +66,7 @@ module Orch
         code = ERB.new(source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
         code.force_encoding('UTF-8') # ERB gives bytes, and named their encoding in the comment.
         @templates[number] = Template.new("lambda do #{code}\nend", path)
-        Repeatable.code?(@templates[number].code)
+        Repeatable.template?(@templates[number].code)
       end
 
       # The line and the cause, or nil.
