@@ -5,7 +5,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 
 .PHONY: test test-all bench demo lint lab-setup docs constraints runtime-pins
 
-test: lint lab-setup
+test: .venv/installed-dev
+	$(MAKE) -j2 lint lab-setup
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra -m 'not slow'
 
 test-all: lint lab-setup

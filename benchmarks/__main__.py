@@ -12,7 +12,20 @@ from benchmarks.measure import BenchmarkError
 from tests.lab import LabError
 from tests.lab.parts import why_missing
 
-NAMES = ["converge", "command", "fleet", "compiling", "ruby", "scaling", "bulk", "modules", "diff"]
+NAMES = [
+    "converge",
+    "command",
+    "fleet",
+    "crowd",
+    "compiling",
+    "sharing",
+    "growth",
+    "ruby",
+    "scaling",
+    "bulk",
+    "modules",
+    "diff",
+]
 
 
 def main() -> int:

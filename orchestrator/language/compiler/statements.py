@@ -113,12 +113,12 @@ def _collector(node: nodes.Collector, scope: Scope) -> Collector:
     collector = Collector(
         capitalise(name), query, settings, container_of(scope), node.token, node.exported
     )
-    builder.collectors.append(collector)
     if not node.exported or not evaluator.settings.not_exported.isdisjoint(("*", name)):
-        return collector
-    if builder.importer:
+        builder.collectors.append(collector)
+    elif builder.importer:
+        builder.collectors.append(collector)
         builder.importer.order(collector, query.fits_export, scope)
-    else:
+    else:  # As in a Puppet that has no PuppetDB, it collects nothing.
         evaluator.report(
             Code.MISSING_EXPORTS,
             f"The code collects exported {capitalise(name)} resources, "
