@@ -2,7 +2,7 @@
 # which puts $orchMake, $orchRemove and $orchCall before this. A task sees these names, hence
 # their prefix.
 $ErrorActionPreference = 'Stop'
-$orchInput = [IO.BinaryReader]::new([Console]::OpenStandardInput())
+$orchInput = [IO.BinaryReader]::new($OrchStdin)
 
 function Read-OrchValue {
     switch ([string] [char] $orchInput.ReadByte()) {

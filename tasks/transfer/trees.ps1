@@ -1,7 +1,7 @@
 # Functions for files in bulk; calls to them follow. See orchestrator/actions/transfer/trees.py.
 $ErrorActionPreference = 'Stop'
 trap { throw $_.Exception.GetBaseException().Message }
-$in = [Console]::OpenStandardInput()
+$in = $OrchStdin
 $out = [Console]::OpenStandardOutput()
 $buffer = [byte[]]::new(1MB)
 

@@ -1,6 +1,6 @@
 # The runner's end of the protocol: marked JSON lines out, JSON lines in.
 
-$Incoming = [IO.StreamReader]::new([Console]::OpenStandardInput(), [Text.Encoding]::ASCII, $false, 65536)
+$Incoming = [IO.StreamReader]::new($OrchStdin, [Text.Encoding]::ASCII, $false, 65536)
 $Outgoing = [Console]::OpenStandardOutput()
 $Unsent = [Text.StringBuilder]::new("`n")
 # WinRM keeps stdin open for minutes after its client has died, so silence is the only sign of that.

@@ -1,8 +1,10 @@
 """Targets have Windows PowerShell 5.1, and the lab only version 7."""
 
+import base64
 from pathlib import Path
 
 from tests.lab.windows.prefix import HERE, linux_powershell
+from transports.powershell.supervisor import command_line
 
 ROOT = Path(__file__).parents[2]
 ONLY_7 = [
@@ -37,6 +39,8 @@ ONLY_7 = [
     "git status 2>$null",
     "Invoke-WebRequest $a",
     "[IO.File]::Replace($a, $b, [NullString]::Value)",
+    "[Console]::OpenStandardInput()",
+    "'[System.Console]::In.ReadToEnd()'",
 ]
 BOTH = """
 $p.Kill(); [IO.File]::Move($a, $b); ConvertTo-Json -Depth 3; '`e ??'
@@ -54,6 +58,8 @@ def test_every_script_keeps_to_version_5(tmp_path):
     folders = [ROOT / name for name in ("tasks", "transports", "examples")]
     scripts = [script for folder in folders for script in folder.rglob("*.ps*1")]
     assert scripts
+    scripts.append(tmp_path / "bootstrap.ps1")
+    scripts[-1].write_text(base64.b64decode(command_line().split()[-1]).decode("utf-16-le"))
     assert objections(scripts, tmp_path) == []
 
 

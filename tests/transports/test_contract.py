@@ -30,7 +30,7 @@ SCRIPTS = {
     ),
     "powershell": SimpleNamespace(
         out_err_exit="[Console]::Out.Write('out'); [Console]::Error.Write('err'); exit 3",
-        copy_stdin="[Console]::OpenStandardInput().CopyTo([Console]::OpenStandardOutput())",
+        copy_stdin="$OrchStdin.CopyTo([Console]::OpenStandardOutput())",
         print_value="Write-Host -NoNewline $env:VALUE",
         comment_then_print="#{padding}\nWrite-Host -NoNewline done",
         nothing="",

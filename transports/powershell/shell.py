@@ -41,7 +41,7 @@ class PowerShell(Shell):
             raise TransportError(f"'run-as' is not supported on Windows; log in as {run_as}")
         token = new_token()
         program = supervisor.program(token, script, env or {})
-        async with self._connection.start(supervisor.COMMAND_LINE) as raw:
+        async with self._connection.start(supervisor.command_line()) as raw:
             process = _Script(raw, token)
             try:
                 await raw.send(program)

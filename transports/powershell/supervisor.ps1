@@ -2,7 +2,7 @@
 $ErrorActionPreference = 'Stop'
 $global:ProgressPreference = 'SilentlyContinue'
 $orch = @{ Utf8 = [Text.UTF8Encoding]::new($false); Failed = $false; Table = $null; InFormat = $false }
-$orch.Reader = [IO.BinaryReader]::new([Console]::OpenStandardInput())
+$orch.Reader = [IO.BinaryReader]::new($OrchStdin)
 $orch.Token = $orch.Reader.ReadString()
 $orch.Environment = $orch.Reader.ReadString()
 $orch.Text = $orch.Reader.ReadString()
@@ -17,7 +17,7 @@ $orch.Err = [IO.StreamWriter]::new([Console]::OpenStandardError(), $orch.Utf8)
 $orch.Out.AutoFlush = $orch.Err.AutoFlush = $true
 [Console]::SetOut($orch.Out)
 [Console]::SetError($orch.Err)
-[Console]::SetIn([IO.StreamReader]::new([Console]::OpenStandardInput(), $orch.Utf8, $false))
+[Console]::SetIn([IO.StreamReader]::new($OrchStdin, $orch.Utf8, $false))
 if ($orch.Style = $ExecutionContext.SessionState.PSVariable.GetValue('PSStyle')) {
     $orch.Style.OutputRendering = 'PlainText'
 }

@@ -5,6 +5,9 @@ It reads supervisor.ps1 from stdin, which reads the environment and the script t
 .NET's `BinaryReader.ReadString` takes no byte too many, so the rest of stdin is the script's, and
 it throws on a string that was cut short, so half a script never runs.
 
+Every script reads stdin from `$OrchStdin`, the one stream that the bootstrap opens; stdin.ps1 says
+why. A script that starts another PowerShell gives it the text of `$OrchOpenStdin`.
+
 Windows PowerShell 5.1 reads stdin itself if the command mentions `$input`, which the bootstrap
 does not; `-InputFormat None` rules that out a second time. Left to itself it would also write
 errors as CLIXML, put warnings on stdout and wrap lines, so the supervisor writes every stream.
@@ -23,14 +26,23 @@ from transports.errors import TransportError
 
 MARKER_DIGITS = 10
 
-_BOOTSTRAP = (
-    "&([ScriptBlock]::Create([IO.BinaryReader]::new([Console]::OpenStandardInput()).ReadString()))"
-)
 
-COMMAND_LINE = (
-    "powershell.exe -NoLogo -NoProfile -NonInteractive -ExecutionPolicy Bypass -InputFormat None "
-    f"-EncodedCommand {base64.b64encode(_BOOTSTRAP.encode('utf-16-le')).decode()}"
-)
+@cache
+def command_line() -> str:
+    bootstrap = (
+        f"$global:OrchOpenStdin = {{{stdin_opener()}}}; $global:OrchStdin = & $OrchOpenStdin; "
+        "& ([ScriptBlock]::Create([IO.BinaryReader]::new($OrchStdin).ReadString()))"
+    )
+    return (
+        "powershell.exe -NoLogo -NoProfile -NonInteractive -ExecutionPolicy Bypass -InputFormat "
+        f"None -EncodedCommand {base64.b64encode(bootstrap.encode('utf-16-le')).decode()}"
+    )
+
+
+def stdin_opener() -> str:
+    """stdin.ps1 on one line."""
+    lines = read_script("stdin.ps1").splitlines()
+    return "; ".join(line for line in lines if not line.startswith("#"))
 
 
 def program(token: str, script: str, env: Mapping[str, str]) -> bytes:

@@ -27,7 +27,7 @@ try {
         "$stage.part", [IO.FileMode]::CreateNew, [IO.FileAccess]::ReadWrite, [IO.FileShare]::None,
         65536, [IO.FileOptions]::DeleteOnClose)
     'send'
-    [Console]::OpenStandardInput().CopyTo($incoming)
+    $OrchStdin.CopyTo($incoming)
     if (-not (Test-Content $incoming)) { throw 'what arrived differs from the source' }
 
     $complete = [IO.File]::Open($stage, 'CreateNew', 'Write', 'None')

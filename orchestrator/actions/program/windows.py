@@ -16,6 +16,7 @@ from orchestrator.shipped import TASKS
 from transports.base import Shell
 from transports.errors import FileError
 from transports.posix.markers import Mark
+from transports.powershell.supervisor import stdin_opener
 
 _POWERSHELL = "powershell.exe -NoProfile -NonInteractive -NoLogo -ExecutionPolicy Bypass -File"
 _STOCK = {".ps1": _POWERSHELL.split(), ".rb": ["ruby.exe", "-S"], ".pp": ["puppet.bat", "apply"]}
@@ -100,7 +101,8 @@ def _script() -> str:
 @cache
 def _relay() -> str:
     """What another PowerShell runs, so that named parameters stay off its command line."""
-    return f"{_source('relay.ps1')}\n{_source('call.ps1')}"
+    opening = f"$OrchStdin = & {{{stdin_opener()}}}"
+    return f"{opening}\n{_source('relay.ps1')}\n{_source('call.ps1')}"
 
 
 def _source(name: str) -> str:

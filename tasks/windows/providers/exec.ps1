@@ -3,7 +3,8 @@ $ShownOutput = 64KB
 $ScriptFromStdin = @(
     '$ProgressPreference = ''SilentlyContinue'''
     '[Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)'
-    '$code = [Convert]::FromBase64String([Console]::In.ReadToEnd() -replace ''[^A-Za-z0-9+/=]'')'
+    '$code = [IO.StreamReader]::new((& {' + $OrchOpenStdin + '})).ReadToEnd()'
+    '$code = [Convert]::FromBase64String($code -replace ''[^A-Za-z0-9+/=]'')'
     'try { & ([scriptblock]::Create([Text.Encoding]::UTF8.GetString($code))) 2>&1 | ' +
     'ForEach-Object { if ($_ -is [Management.Automation.ErrorRecord]) { ' +
     # On 5.1, an empty line of a program's stderr would read as the name of a type.

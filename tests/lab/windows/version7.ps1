@@ -69,4 +69,7 @@ foreach ($file in $args) {
     }
     Select-String -LiteralPath $file -CaseSensitive -Pattern '[^\x00-\x7f]' |
         ForEach-Object { "${file}:$($_.LineNumber): not ASCII" }
+    # By text, since a script for another PowerShell is a string.
+    Select-String -LiteralPath $file -Pattern 'OpenStandardInput|Console\]::(In|Read|ReadLine)\b' |
+        ForEach-Object { "${file}:$($_.LineNumber): can wait for ever under Win32-OpenSSH; read `$OrchStdin" }
 }
