@@ -19,15 +19,40 @@ orch_remove_if_stuck() {
   kill -0 $$ && sleep 1 && kill -0 $$ && orch_remove
 }
 
+# Only a try tells: BusyBox's `test -x` knows nothing of mounts.
+orch_allows_programs() {
+  { : >"$1/.orch-bundle" && chmod u+x "$1/.orch-bundle" && "$1/.orch-bundle"; } 2>/dev/null
+}
+
+# Moves to a place where programs can run and no other user can rename the folder.
+# remove.sh has the same places.
+orch_leave_noexec() {
+  for orch_place in /tmp /var/tmp "$HOME" /var/lib /dev/shm; do
+    case $orch_place in /*) ;; *) continue;; esac
+    [ -k "$orch_place" ] || [ -O "$orch_place" ] || continue
+    mkdir -m 700 "${orch_place%/}/$orch_name" 2>/dev/null || continue
+    if orch_allows_programs "${orch_place%/}/$orch_name"; then
+      rm -rf -- "$orch_folder"
+      orch_parent=$orch_place orch_folder=${orch_place%/}/$orch_name
+      return 0
+    fi
+    rm -rf -- "${orch_place%/}/$orch_name"
+  done
+  return 1
+}
+
 # Makes the folder with the given subfolders, and stores all the files in it as one.
 orch_receive() {
   orch_parent=${orch_parent:-${TMPDIR:-/tmp}}
   case $orch_parent in /*) ;; *) orch_parent=$PWD/$orch_parent;; esac
   orch_folder=${orch_parent%/}/$orch_name
-  orch_bundle=$orch_folder/.orch-bundle
   mkdir -m 700 "$orch_folder" || orch_fail "(check 'tmpdir' and 'script-dir')"
   trap 'orch_status=$?; orch_remove; exec 2>/dev/null; kill -s KILL $!; exit $orch_status' EXIT
   trap 'exit 143' TERM HUP PIPE
+  orch_noexec=
+  orch_allows_programs "$orch_folder" || { [ -n "$orch_may_move" ] && orch_leave_noexec; } ||
+    orch_noexec=yes
+  orch_bundle=$orch_folder/.orch-bundle
   (exec </dev/null >/dev/null 2>&1; orch_remove_if_stuck) &
   [ "$*" = . ] || (cd "$orch_folder" && mkdir -p -- "$@") || exit
   { [ "$orch_size" = 0 ] || head -c "$orch_size"; } >"$orch_bundle" || exit
@@ -46,10 +71,10 @@ orch_unpack() {
   chmod -R u+x "$orch_folder" || exit
 }
 
-# Takes the file, and the interpreter that its first line names.
+# Takes whether the file is `text` or `binary`, and the interpreter that its first line names.
 orch_check() {
-  [ -x "$1" ] || orch_fail "$orch_parent is mounted noexec. Set 'tmpdir' or --tmpdir to a folder" \
-    "that allows programs, or name an interpreter for this kind of file in 'interpreters'."
+  [ -z "$orch_noexec" ] || [ "$1" = text ] || orch_fail "$orch_parent is mounted noexec, and a" \
+    "compiled program cannot run there. Set 'tmpdir' or --tmpdir to a folder that allows programs."
   case $2 in *"$(printf '\r')") orch_fail "it has Windows line endings. Save it with Unix ones.";; esac
   [ -z "$2" ] || [ -x "$2" ] || orch_fail "its first line names $2, which this host lacks." \
     "Install that, or name another program in 'interpreters'."

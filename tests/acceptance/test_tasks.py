@@ -1,6 +1,7 @@
 """Tasks on lab hosts, the built-in ones included."""
 
 import json
+import shutil
 import time
 from pathlib import Path
 
@@ -56,12 +57,27 @@ def test_under_sudo_a_parameter_is_on_no_command_line_and_in_no_record(shared_ho
     assert not any(b"hunter22" in file.read_bytes() for file in records)
 
 
-def test_noexec_is_named(shared_host, orch, run):
+def test_a_noexec_tmpdir_runs_scripts_and_names_the_cause_for_a_program(shared_host, orch, run):
     shared_host.run("mkdir /tmp/nx && mount -t tmpfs -o noexec none /tmp/nx")
-    orch.write("a.sh", "#!/bin/sh\n")
-    error = run(shared_host, "a.sh", "--tmpdir", "/tmp/nx", kind="script", code=1)["_error"]
+    orch.write("a.py", "#!/usr/bin/env python3\nimport sys; print(sys.argv[1], sys.argv[0][:8])")
+    shutil.copy("/bin/true", orch.project / "true")
+    there = ["--tmpdir", "/tmp/nx"]
+    assert run(shared_host, "a.py", "a b", *there, kind="script")["stdout"] == "a b /tmp/nx/\n"
+    error = run(shared_host, "true", *there, kind="script", code=1)["_error"]
     assert "/tmp/nx is mounted noexec" in error["msg"]
     assert shared_host.output("ls -A /tmp/nx") == ""
+
+
+def test_a_task_and_its_helper_run_although_tmp_is_noexec(host, orch, run):
+    host.add_user("plain")
+    host.run("for f in /tmp /var/tmp; do mount -t tmpfs -o noexec,mode=1777 hardened $f; done")
+    orch.write("modules/app/tasks/init.json", '{"files": ["app/files/helper"]}')
+    orch.write("modules/app/tasks/init.sh", '#!/bin/sh\n"$PT__installdir/app/files/helper"')
+    orch.write("modules/app/files/helper", '#!/bin/sh\necho "$0"; [ ! -e ~/die ] || kill -9 0')
+    assert run(host, "app", ssh={"user": "plain"})["_output"].startswith("/home/plain/orch-")
+    host.write("/home/plain/die", "")
+    run(host, "app", ssh={"user": "plain"}, code=1)
+    assert host.output("find /tmp /var/tmp /home/plain -name 'orch-*'") == ""
 
 
 def test_reboot_calls_a_stand_in_after_it_has_answered(shared_host, run):

@@ -3,12 +3,12 @@
 import math
 from collections import deque
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import trio
 
 from transports.base import MOST_CHATTER, Output, Process, Shell, Stream
-from transports.errors import TransportError
+from transports.errors import EscalationError, TransportError
 from transports.options import PosixOptions, SshOptions
 from transports.posix import supervisor
 from transports.posix.connection import PosixConnection, PosixProcess
@@ -16,6 +16,7 @@ from transports.posix.escalation import Escalation
 from transports.posix.markers import Mark, Marker, MarkerScanner, new_token
 
 _START_LIMIT = 60  # sudo can take half a minute when DNS or LDAP is down.
+_LISTING_LIMIT = 10
 _PROMPT_SILENCE = 1.5
 _LAST_WORDS_WAIT = 0.5  # For a `tee` that outlives the script; a daemon is not waited for.
 _PREAMBLE_KEPT = 2000
@@ -37,13 +38,39 @@ class PosixShell(Shell):
         run_as: str | None = None,
         users_shell: bool = False,
     ) -> AsyncIterator[Process]:
-        token = new_token()
         escalation = self._escalation(run_as or self.options.run_as)
+        async with AsyncExitStack() as stack:
+            try:
+                process = await stack.enter_async_context(
+                    self._start(script, env or {}, escalation, users_shell)
+                )
+            except EscalationError as error:
+                assert escalation is not None
+                raise await self._restriction(escalation) or error from None
+            yield process
+
+    async def _restriction(self, escalation: Escalation) -> EscalationError | None:
+        """The true cause of a refusal, if sudoers allows only certain commands."""
+        if not (script := escalation.listing_script):
+            return None
+        listing = b""
+        with trio.move_on_after(_LISTING_LIMIT), suppress(TransportError):
+            async with self._start(script, {}, None, False) as process:
+                await process.close_stdin()
+                while output := await process.receive():
+                    listing = (listing + output.data)[-_PREAMBLE_KEPT:]
+                if await process.wait() == 0:
+                    return escalation.restriction(listing.decode(errors="replace"))
+        return None
+
+    @asynccontextmanager
+    async def _start(
+        self, script: str, env: Mapping[str, str], escalation: Escalation | None, users_shell: bool
+    ) -> AsyncIterator[Process]:
+        token = new_token()
         go_home = escalation is not None and isinstance(self.options, SshOptions)
-        program = supervisor.program(
-            token, script, env or {}, go_home=go_home, users_shell=users_shell
-        )
-        command_line = supervisor.command_line(token, escalation.argv if escalation else ())
+        program = supervisor.program(token, script, env, go_home=go_home, users_shell=users_shell)
+        command_line = supervisor.command_line(token, escalation)
         # A prompt would eat the program, and sudo discards what waits on a terminal.
         hold = self._connection.has_terminal or (escalation is not None and escalation.may_prompt)
         async with self._connection.start(command_line, b"" if hold else program) as raw:
@@ -64,7 +91,7 @@ class PosixShell(Shell):
         password = self.options.sudo_password
         if password is None and isinstance(self.options, SshOptions):
             password = self.options.password
-        return Escalation(user, self.options, password)
+        return Escalation(self._connection.login_user, user, self.options, password)
 
 
 class _Script(Process):

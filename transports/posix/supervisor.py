@@ -12,9 +12,10 @@ write fails.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from transports.errors import TransportError
+from transports.posix.escalation import Escalation
 from transports.posix.markers import Mark, printf_format
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -63,7 +64,7 @@ esac;
 """
 
 
-def command_line(token: str, escalation: Iterable[str]) -> str:
+def command_line(token: str, escalation: Escalation | None) -> str:
     """What the login shell is given. It holds nothing of the script."""
     ready = printf_format(token, Mark.READY)
     # Other lines are skipped, so a password that sudo did not take goes no further.
@@ -72,10 +73,21 @@ def command_line(token: str, escalation: Iterable[str]) -> str:
         f'case $orch_line in "#{token} "*) eval "${{orch_line#* }}";; esac; done'
     )
     words = ["sh", "-c", loader]
-    if prefix := list(escalation):
-        announce = f'printf "{printf_format(token, Mark.ESCALATING)}" >&2; exec "$@" sh "$SHELL"'
-        words = ["sh", "-c", announce, "sh", *prefix, *words]
+    if escalation:
+        if escalation.is_custom:
+            words[-1] = _without_dollars(loader)
+        rest = ' sh "$SHELL"'
+        if escalation.takes_one_line:
+            words, rest = ["exec " + " ".join(map(quote_for_any_shell, words))], ""
+        announce = f'printf "{printf_format(token, Mark.ESCALATING)}" >&2; exec "$@"{rest}'
+        words = ["sh", "-c", announce, "sh", *escalation.argv, *words]
     return "exec " + " ".join(map(quote_for_any_shell, words))
+
+
+def _without_dollars(code: str) -> str:
+    """The same code. `sudo -i` and `-s` pass it through a shell with all but `$` escaped."""
+    spelled = re.sub(r'[$"\\]', lambda found: f"\\{ord(found[0]):03o}", code)
+    return f"eval \"`printf '{spelled}'`\""
 
 
 def program(

@@ -81,6 +81,7 @@ async def _send(process: Process, header: bytes, program: Program) -> None:
 
 async def _remove(shell: Shell, folder: str) -> bool:
     env = {"ORCH_PARENT": shell.options.tmpdir or "", "ORCH_NAME": folder}
+    env["ORCH_MAY_MOVE"] = "yes" if posix.may_move(shell) else ""
     script = posix.removal_script() if shell.dialect == "posix" else windows.folder_script("remove")
     with trio.move_on_after(_CLEANUP_LIMIT, shield=True), suppress(TransportError):
         async with shell.start(script, env=env) as process:

@@ -1,6 +1,7 @@
 """The `sh` script that unpacks a program from stdin and runs it."""
 
 import os
+import re
 import shutil
 from functools import cache
 from pathlib import PurePosixPath
@@ -10,7 +11,7 @@ from orchestrator.actions.program.program import Program
 from orchestrator.shipped import TASKS
 from transports.base import Shell
 from transports.errors import FileError
-from transports.options import LocalOptions
+from transports.options import LocalOptions, SshOptions
 from transports.posix.markers import Mark, printf_format
 
 _LONGEST_VARIABLE = 128 * 1024  # Linux's MAX_ARG_STRLEN.
@@ -22,6 +23,7 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
         "parent": shell.options.tmpdir or "",
         "name": folder,
         "cleanup": "yes" if shell.options.cleanup else "",
+        "may_move": "yes" if may_move(shell) else "",
         "size": str(sum(content.size for content in program.files.values())),
         "removed": printf_format(token, Mark.DRAINED),
     }
@@ -32,12 +34,13 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
     lines.append(f"orch_unpack {' '.join(sized)}")
     path = f'"$orch_folder"/{quote(program.path)}'
     if not (interpreter := program.interpreter(shell)):
-        start = (await program.files[program.path].read(0, 256)).partition(b"\n")[0]
-        words = start[2:].replace(b"\t", b" ").strip(b" ").split(b" ")
-        named = words[0].decode(errors="replace") if start.startswith(b"#!") else ""
-        named = named.replace("\0", "")
+        start = await program.files[program.path].read(0, 256)
+        named, *argument = _first_line(start)
         if not (interpreter := _controller_ruby(program, shell, named)):
-            lines.append(f"orch_check {path} {quote(named)}")
+            kind = "binary" if b"\0" in start and not named else "text"
+            lines.append(f"orch_check {kind} {quote(named)}")
+            # Where a file cannot be started, its interpreter can still read it.
+            lines.append(f'[ -z "$orch_noexec" ] || set -- {join([named or "sh", *argument])}')
     lines.append(f"printf '{printf_format(token, Mark.READY)}'")
     exports = [_export(name, value) for name, value in program.variables().items()]
     if program.tell_folder and program.by_environment:
@@ -45,9 +48,23 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
     feed = f"printf %s {quote(program.stdin())}"
     if program.tell_folder and program.by_stdin:
         feed = f"orch_add_folder {quote(program.stdin().removesuffix('}'))}"
-    run = f"exec {join(interpreter)} {path} {join(program.arguments)}"
+    run = f'exec {join(interpreter)} "$@" {path} {join(program.arguments)}'
     lines.append(f"{feed} 2>/dev/null | ({''.join(exports)}{run})")
     return "\n".join(lines), b""
+
+
+def may_move(shell: Shell) -> bool:
+    """Whether the user has left the folder's place to orch, which then avoids `noexec` mounts."""
+    options = shell.options
+    return not (options.tmpdir or (isinstance(options, SshOptions) and options.script_dir))
+
+
+def _first_line(start: bytes) -> list[str]:
+    """The interpreter after `#!`, or "". As for Linux, all that follows it is one argument."""
+    line = start.partition(b"\n")[0].replace(b"\0", b"")
+    if not line.startswith(b"#!"):
+        return [""]
+    return re.split(r"[ \t]+", line[2:].strip(b" \t").decode(errors="replace"), maxsplit=1)
 
 
 def removal_script() -> str:

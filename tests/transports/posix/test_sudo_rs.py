@@ -12,6 +12,8 @@ def host(shared_sid_host):
         host.add_user(name, password="s3cret", sudo="password")
     host.add_user("stranger", password="s3cret")
     host.write("/etc/sudoers.d/limited", "limited ALL=(ALL) /usr/bin/id\n", 0o440)
+    host.add_user("listed")
+    host.write("/etc/sudoers.d/listed", "listed ALL=(ALL) NOPASSWD: /usr/bin/id\n", 0o440)
     # Ubuntu turns this on, which echoes a star for each character.
     host.write("/etc/sudoers.d/rules", "Defaults:stars pwfeedback\n", 0o440)
     return host
@@ -24,6 +26,8 @@ def host(shared_sid_host):
         {"user": "free", "sudo_password": "unneeded"},
         {"user": "free", "tty": True},
         {"user": "free", "run_as_command": ["sudo", "-Hnu"]},
+        {"user": "free", "run_as_command": ["sudo", "-i", "-u"]},
+        {"user": "free", "run_as_command": ["sudo", "-s", "-u"]},
         {"user": "asked", "sudo_password": "s3cret"},
         {"user": "asked", "sudo_password": "s3cret", "tty": True},
         {"user": "stars", "sudo_password": "s3cret"},
@@ -42,6 +46,8 @@ async def test_the_script_gets_its_own_stdin_and_no_password(host, settings):
         ({"user": "asked"}, "NO_PASSWORD", "set 'sudo-password'"),
         ({"user": "asked", "sudo_password": "wrong"}, "BAD_PASSWORD", "not accepted"),
         ({"user": "stars", "sudo_password": "wrong", "tty": True}, "BAD_PASSWORD", "not accepted"),
+        ({"user": "stars", "sudo_password": "wrong"}, "BAD_PASSWORD", "not accepted"),
+        ({"user": "listed"}, "SUDO_DENIED", "only certain commands"),
         ({"user": "stranger", "sudo_password": "s3cret"}, "SUDO_DENIED", "stranger"),
         ({"user": "limited", "sudo_password": "s3cret"}, "SUDO_DENIED", "limited"),
         ({"user": "asked", "run_as_command": ["sudo", "-Su"]}, "NO_PASSWORD", "cannot answer"),
