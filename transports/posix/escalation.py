@@ -13,7 +13,7 @@ _PROMPT_LIKE = re.compile(r"[:?>\]\uff1a] *\Z")
 _WANTS_PASSWORD = re.compile(r"password is required|authentication is required", re.IGNORECASE)
 _NOT_ALLOWED = re.compile(r"is not allowed to execute")
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x7f]")
-# With `pwfeedback`, sudo echoes a star for each character of the password, and may not rub them out.
+# With `pwfeedback`, sudo echoes a star for each character of the password, and may leave them.
 _FEEDBACK = re.compile(r"[*\u2022\u25cf]+")
 # sudo quotes the command that it refuses, and the loader means nothing to a user.
 _LOADER = re.compile(
