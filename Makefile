@@ -10,7 +10,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra -m 'not slow'
 
 test-all: lint lab-setup
-	sh tests/lab/install.sh chromium chromium-driver
+	sh tests/lab/install.sh softhsm2 chromium chromium-driver
 	$(BIN)/python -m tests.lab --prepare-newer
 	$(BIN)/pytest -n $(JOBS) --dist loadfile -ra
 

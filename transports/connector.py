@@ -25,7 +25,7 @@ class Connector:
         if transport.client not in self._clients:
             self._clients[transport.client] = resolve_name(transport.client)(self._ask_secret)
         async with self._clients[transport.client].connect(options) as shell:
-            if transport.is_remote:
+            if transport.is_remote and shell.admission.again is None:
                 shell.admission = shell.admission._replace(again=partial(self.connect, options))
             yield shell
 

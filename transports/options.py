@@ -88,6 +88,15 @@ class SshOptions(PosixOptions, frozen=True):
     host_key_algorithms: Words | None = None
     kex_algorithms: Words | None = None
     mac_algorithms: Words | None = None
+    native_ssh: bool | None = None
+    ssh_command: Word | Words | None = None
+    copy_command: Word | Words | None = None
+    """Bolt's `scp`. Files travel over the session here, so it is never run."""
+    batch_mode: bool | None = None
+
+    @property
+    def chooses_openssh(self) -> bool:
+        return self.ssh_command is not None if self.native_ssh is None else self.native_ssh
 
     def check(self) -> None:
         if isinstance(self.private_key, str) and "PRIVATE KEY-----" in self.private_key:

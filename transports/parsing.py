@@ -22,6 +22,8 @@ _EXPECTED = {
     "sudo-password": "a string (put it in quotes)",
     "interpreters": "a map from extensions to commands",
     "extensions": "a list of strings",
+    "ssh-command": "a program, or a list of it and its arguments",
+    "copy-command": "a program, or a list of it and its arguments",
 }
 _NUMERIC_KEYS = ("port", "connect-timeout", "disconnect-timeout")
 
@@ -77,7 +79,7 @@ def _find_wrong_value(transport: str, given: Mapping[str, object]) -> OptionErro
         expected = _EXPECTED[key]
     elif key == "run-as-command" or key.endswith("-algorithms"):
         expected = "a list of strings that is not empty"
-    elif _fields(transport)[key].type is bool:
+    elif _fields(transport)[key].type in (bool, bool | None):
         expected = "true or false"
     else:
         expected = "a string that is not empty"

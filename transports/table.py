@@ -17,7 +17,6 @@ class Transport(NamedTuple):
     unsupported: Mapping[str, tuple[object, str]] = {}
 
 
-_OWN_CLIENT = "orch has its own SSH client, which reads ~/.ssh/config"
 _NO_SMB = "files travel over WinRM"
 
 TRANSPORTS: Mapping[str, Transport] = {
@@ -25,12 +24,6 @@ TRANSPORTS: Mapping[str, Transport] = {
         SshOptions,
         "transports.ssh.client:SshClient",
         open_files=3,  # A socket, the SSH agent's socket, and a file being sent.
-        unsupported={
-            "native-ssh": (False, _OWN_CLIENT),
-            "ssh-command": (None, _OWN_CLIENT),
-            "copy-command": (None, _OWN_CLIENT),
-            "batch-mode": (True, _OWN_CLIENT),
-        },
     ),
     "winrm": Transport(
         WinrmOptions,

@@ -29,6 +29,9 @@ class ConnectionFlags(TypedDict, total=False):
     private_key: PathLike | None
     host_key_check: bool | None
     accept_new_host_keys: bool | None
+    native_ssh: bool | None
+    ssh_command: str | None
+    copy_command: str | None
     ssl: bool | None
     ssl_verify: bool | None
     connect_timeout: int | None

@@ -53,6 +53,16 @@ def test_host_key_flags(orch, host):
     said(orch, "true", "--host-key-check")
 
 
+def test_ssh_itself_applies_code(orch, host):
+    orch.use(host, ssh={"copy-command": ["scp", "-r"]})
+    orch.write("through", f'#!/bin/sh\necho >>{orch.project}/calls\nexec "$@"')
+    (orch.project / "through").chmod(0o755)
+    flags = ["-t", "web1", "--native-ssh", "--ssh-command", f"{orch.project}/through ssh"]
+    orch("run", "-e", "file { '/tmp/native': content => 'in' }", *flags, code=0)
+    assert host.read("/tmp/native") == "in"
+    assert (orch.project / "calls").read_text() == "\n\n"
+
+
 def test_modulepath_is_relative_to_the_current_folder(orch, host):
     orch.use(host)
     orch.write("sub/more/greet/manifests/init.pp", "class greet { notify { 'found it': } }")

@@ -51,8 +51,8 @@ def ssh(request, **options):
     return ssh_options(host, **options)
 
 
-def windows_over_ssh(request, default_shell):
-    return windows_options(request.getfixturevalue("windows_ssh_hosts")(default_shell))
+def windows_over_ssh(request, default_shell, **options):
+    return windows_options(request.getfixturevalue("windows_ssh_hosts")(default_shell), **options)
 
 
 @pytest.fixture(scope="module")
@@ -69,29 +69,46 @@ def windows_ssh_hosts(shared_lab, tmp_path_factory):
     return host
 
 
+# ssh's own choice of key exchange takes longer than most of these tests.
+OPENSSH = {"native_ssh": True, "kex_algorithms": ["curve25519-sha256"]}
 POSIX_TARGETS = {
     "local": lambda request: LocalOptions(),
     "ssh": ssh,
     "ssh-sudo": lambda request: ssh(request, user="admin", run_as="root", sudo_password="s3cret"),
+    "openssh": lambda request: ssh(request, **OPENSSH),
+    "openssh-sudo": lambda request: ssh(
+        request, user="admin", run_as="root", sudo_password="s3cret", **OPENSSH
+    ),
 }
 TARGETS = {
     **POSIX_TARGETS,
     "winrm": lambda request: windows_options(request.getfixturevalue("shared_windows_host")),
     "ssh-cmd": lambda request: windows_over_ssh(request, "cmd"),
     "ssh-powershell": lambda request: windows_over_ssh(request, "powershell"),
+    "openssh-cmd": lambda request: windows_over_ssh(request, "cmd", **OPENSSH),
 }
+SLOW_TARGETS = ("openssh-sudo", "openssh-cmd")
 
 
-def on(*targets):
+def marked(target, slow=()):
+    is_slow = target in (*SLOW_TARGETS, *slow)
+    return pytest.param(target, marks=pytest.mark.slow) if is_slow else target
+
+
+def on(*targets, slow=()):
     """PowerShell is slow to start, so a test runs only where its outcome could differ."""
-    return pytest.mark.parametrize("options", targets, indirect=True)
+    return pytest.mark.parametrize("options", [marked(t, slow) for t in targets], indirect=True)
 
 
 once_per_dialect = on(*POSIX_TARGETS, "winrm")
-once_per_transport = on(*POSIX_TARGETS, "winrm", pytest.param("ssh-cmd", marks=pytest.mark.slow))
+# Through a master, leaving a script that still runs takes two seconds.
+leaves_early = on(*POSIX_TARGETS, "winrm", slow=["openssh"])
+once_per_transport = on(
+    *POSIX_TARGETS, "winrm", pytest.param("ssh-cmd", marks=pytest.mark.slow), "openssh-cmd"
+)
 
 
-@pytest.fixture(params=TARGETS)
+@pytest.fixture(params=list(map(marked, TARGETS)))
 def options(request):
     return TARGETS[request.param](request)
 
@@ -126,7 +143,7 @@ async def test_stdin_arrives_byte_for_byte(shell, scripts):
     assert await run(shell, scripts.copy_stdin, data) == Ran(data)
 
 
-@once_per_transport
+@on(*POSIX_TARGETS, "winrm", "ssh-cmd", "openssh-cmd", slow=["ssh-cmd", "openssh"])
 async def test_converses_line_by_line(shell, scripts):
     async with shell.start(scripts.copy_stdin) as process:
         for word in ("one", "two"):
@@ -151,7 +168,7 @@ async def test_input_that_nobody_reads_is_dropped(shell, scripts):
     assert await run(shell, scripts.nothing, bytes(10_000_000)) == Ran(b"")
 
 
-@once_per_dialect
+@leaves_early
 async def test_a_reader_that_stalls_holds_back_the_sender(shell, scripts):
     async with shell.start(scripts.copy_stdin) as process:
         sent = 0
@@ -183,7 +200,7 @@ async def test_cancellation_ends_the_children_too(shell, scripts):
     await wait_for_end(shell, pid)
 
 
-@on(*POSIX_TARGETS)
+@on(*POSIX_TARGETS, slow=["openssh"])
 async def test_a_daemon_survives_and_is_not_waited_for(shell, scripts):
     pid = int((await run(shell, scripts.print_daemon)).stdout)
     await trio.sleep(1.2)  # Longer than a heartbeat.

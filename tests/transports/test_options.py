@@ -20,7 +20,7 @@ def test_takes_quoted_numbers_nulls_and_harmless_bolt_options():
         ("ssh", {"port": 70000}, "'port' must be a number from 1 to 65535, not 70000"),
         ("ssh", {"host-key-check": "no"}, "true, false or accept-new"),
         ("ssh", {"password": 1234}, r"must be a string \(put it in quotes\)$"),
-        ("ssh", {"native-ssh": True}, "'native-ssh' is not supported"),
+        ("ssh", {"native-ssh": "yes"}, "'native-ssh' must be true or false"),
         ("ssh", {"login-shell": "powershell", "tty": True}, "'tty' does not work"),
         ("winrm", {"basic-auth-only": True, "ssl": False}, "needs 'ssl'"),
         ("winrm", {"realm": "A", "credssp": True}, "choose different logins"),

@@ -1,4 +1,8 @@
-"""SSH on asyncssh. Only `bridge`, `channel` and `client` see trio; the rest runs on asyncio."""
+"""SSH, on asyncssh or through the `ssh` program.
+
+Only `bridge`, `channel`, `client`, `connection` and `openssh.process` see trio; the rest runs on
+asyncio.
+"""
 
 import warnings
 

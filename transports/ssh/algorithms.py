@@ -1,12 +1,13 @@
 """Which algorithms to offer, from an inventory's lists or the ssh config's."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from asyncssh import encryption, kex, mac, public_key
 
 from transports.errors import TransportError
-from transports.ssh.config import HostConfig
+from transports.ssh.host_config import HostConfig
 from transports.ssh.patterns import matches
 
 
@@ -20,12 +21,16 @@ class Family(NamedTuple):
         if listed is not None:
             chosen = [name for item in listed for name in self._named(item)]
         elif written := config.text(self.keyword):
-            chosen = self._from_config(written)
+            chosen = _from_config(self, written)
             if not chosen:
-                raise config.all(self.keyword)[0].error("leaves no algorithm that orch supports")
+                config.leave_to_openssh(config.all(self.keyword)[0], written)
         else:
             return self.defaults
         return tuple(dict.fromkeys(chosen))
+
+    def limit(self, config: HostConfig) -> tuple[str, ...]:
+        """The config's choice, or nothing if it makes none."""
+        return self.select(None, config) if config.text(self.keyword) else ()
 
     def _named(self, item: str) -> Sequence[str]:
         if item == "defaults":
@@ -37,15 +42,17 @@ class Family(NamedTuple):
             )
         return [item]
 
-    def _from_config(self, written: str) -> list[str]:
-        # The file is written for OpenSSH, so it may well name some that asyncssh lacks.
-        patterns = written.lstrip("+-^").split(",")
-        named = [name for item in patterns for name in self.available if matches(name, [item])]
-        return {
-            "+": [*self.defaults, *named],
-            "^": [*named, *self.defaults],
-            "-": [name for name in self.defaults if name not in named],
-        }.get(written[0], named)
+
+@cache
+def _from_config(family: Family, written: str) -> list[str]:
+    # The file is written for OpenSSH, so it may well name some that asyncssh lacks.
+    patterns = written.lstrip("+-^").split(",")
+    named = [name for item in patterns for name in family.available if matches(name, [item])]
+    return {
+        "+": [*family.defaults, *named],
+        "^": [*named, *family.defaults],
+        "-": [name for name in family.defaults if name not in named],
+    }.get(written[0], named)
 
 
 def _names(algorithms: Sequence[bytes]) -> tuple[str, ...]:
@@ -73,4 +80,11 @@ HOST_KEYS = Family(
     "hostkeyalgorithms",
     _names(public_key.get_certificate_algs() + public_key.get_public_key_algs()),
     _names(public_key.get_default_certificate_algs() + public_key.get_default_public_key_algs()),
+)
+USER_KEYS = Family("", "pubkeyacceptedalgorithms", HOST_KEYS.available, HOST_KEYS.defaults)
+AUTHORITIES = Family(
+    "",
+    "casignaturealgorithms",
+    _names(public_key.get_ca_signature_algs()),
+    _names(public_key.get_default_ca_signature_algs()),
 )

@@ -13,10 +13,11 @@ import asyncssh
 import trio
 
 from transports.base import Output, Stream
-from transports.errors import ConnectionLostError, TransportError
+from transports.errors import ConnectionLostError
 from transports.posix.connection import END_WAIT, SIGNAL_WAIT, PosixProcess
 from transports.ssh import terminal
 from transports.ssh.bridge import Bridge
+from transports.ssh.errors import SessionRefusedError
 
 _QUEUE_LIMIT = 512 * 1024
 _SEND_SIZE = 1024 * 1024  # Each piece costs a hop to the other thread and back.
@@ -167,13 +168,14 @@ class SshProcess(PosixProcess):
                 lambda: self._session,
                 command_line,
                 encoding=None,
+                env=connection.get_extra_info("environment"),
                 request_pty="force" if self._tty else False,
                 term_type="dumb" if self._tty else None,
                 term_modes=terminal.MODES,
             )
         except (asyncssh.Error, OSError) as error:
             if isinstance(error, asyncssh.ChannelOpenError) and not connection.is_closed():
-                raise TransportError(f"The host refused a session: {error.reason}") from None
+                raise SessionRefusedError(error.reason) from None
             raise _lost(error) from None
 
     async def send(self, data: bytes) -> None:

@@ -81,7 +81,11 @@ def read_blocks(
             if depth == _DEEPEST_INCLUDE:
                 raise directive.error("is nested too deeply; does a file include itself?")
             for pattern in directive.arguments:
-                for name in sorted(glob.glob(str(base / os.path.expanduser(pattern)))):
+                if "%" in pattern:
+                    # Which file is meant depends on the host, and ssh has to work that out.
+                    blocks.append(Block(current, [directive]))
+                expanded = os.path.expanduser(os.path.expandvars(pattern))
+                for name in sorted(glob.glob(str(base / expanded))):
                     blocks += read_blocks(Path(name), base, current, depth + 1)
         else:
             blocks[-1].directives.append(directive)

@@ -1,180 +1,184 @@
-"""Opens SSH connections, and keeps what they share: config, keys, known hosts and jump hosts."""
+"""Opens SSH connections: chooses asyncssh or the `ssh` program, and shares jump hosts."""
 
 import asyncio
-import getpass
+import os
 import random
 from collections import Counter
-from collections.abc import Callable
-from functools import cache
-from types import SimpleNamespace
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import asyncssh
+import msgspec
 
+from transports.base import AskSecret
 from transports.errors import TransportError, UnreachableError
-from transports.local import local_user
 from transports.options import SshOptions
+from transports.ssh.built_in import BuiltIn
 from transports.ssh.config import SshConfig
-from transports.ssh.host_keys import HostKeyJudge
-from transports.ssh.keys import Keyring
-from transports.ssh.known_hosts import KnownHostsFile
-from transports.ssh.login import Login
-from transports.ssh.proxy_command import ProxyCommand
+from transports.ssh.errors import BeyondAsyncsshError, NoConnectionError, TurnedAwayError
+from transports.ssh.hops import sharing_key
+from transports.ssh.openssh.mux import Master
+from transports.ssh.person import Person
 from transports.ssh.route import Route, plan_route
 
-Connection = asyncssh.SSHClientConnection
+if TYPE_CHECKING:
+    from transports.ssh.openssh.masters import Masters
+    from transports.ssh.openssh.settings import Settings
+
+Link = asyncssh.SSHClientConnection | Master
+"""One login to one host."""
 
 # sshd drops newcomers at random while more than MaxStartups are logging in.
 _RETRY_PAUSES = (0.1, 0.3, 0.6, 1, 2)
 
 
-class _TurnedAwayError(UnreachableError):
-    """The host hung up before the handshake, and may take another attempt."""
-
-
 class Dialer:
-    def __init__(self, ask_secret: Callable[[str], str | None] | None) -> None:
-        _name_the_local_user()
-        self._keyring = Keyring(ask_secret)
+    def __init__(self, ask_secret: AskSecret | None) -> None:
+        self._person = Person(ask_secret)
+        self._built_in = BuiltIn(self._person)
         self._config = cache(lambda load: SshConfig.load() if load else SshConfig([]))
-        self._known_hosts = cache(KnownHostsFile)
-        self._jumps: dict[Route, asyncio.Task[Connection]] = {}
+        self._jumps: dict[tuple[Hashable, bool], asyncio.Task[Link]] = {}
         self._logins: Counter[str] = Counter()
-        self._proxy_watchers: set[asyncio.Task[None]] = set()
 
-    async def connect(self, options: SshOptions) -> Connection:
-        config = self._config(options.load_config)
-        if config.may_block:
-            route = await asyncio.to_thread(plan_route, options, config)
+    @cached_property
+    def _masters(self) -> "Masters":
+        from transports.ssh.openssh.masters import Masters
+
+        return Masters(self._person)
+
+    async def connect(self, options: SshOptions, borrow: bool = True) -> Link:
+        """With `borrow`, a master of the user's takes the place of a login."""
+        if options.chooses_openssh:
+            link = await self._by_openssh(await self._masters.settings(options), borrow)
         else:
-            route = plan_route(options, config)
-        return await self._dial(route, options.password)
+            link = await self._by_route(await self._plan(options), borrow)
+        if isinstance(link, Master) and link.is_borrowed:
+            with suppress(TransportError):
+                route = await self._plan(options)
+                link.admission = await self._built_in.admission_without_login(route, link.user)
+        return link
 
     async def aclose(self) -> None:
-        # A chain is entered from its far end, so this closes inner connections first.
-        for jump in list(self._jumps.values()):
-            if jump.done() and not jump.exception():
-                await hang_up(jump.result())
-        await self._keyring.aclose()
+        try:
+            # A chain is entered from its far end, so this closes inner connections first.
+            for jump in list(self._jumps.values()):
+                if jump.done() and not jump.exception():
+                    await hang_up(jump.result())
+            await self._built_in.aclose()
+        finally:
+            if "_masters" in vars(self):
+                self._masters.close()
 
-    async def _dial(self, route: Route, password: str | None) -> Connection:
-        tunnel = await self._jump(route.jump) if route.jump else None
+    async def _plan(self, options: SshOptions) -> Route:
+        config = self._config(options.load_config)
+        if config.may_block:
+            return await asyncio.to_thread(plan_route, options, config)
+        return plan_route(options, config)
+
+    async def _by_route(self, route: Route, borrow: bool = True) -> Link:
+        settings_for = partial(self._settings, route)
+        if route.beyond_asyncssh:
+            return await self._by_openssh(await settings_for(route.options), borrow)
+        if borrow and any(map(os.path.exists, route.control_paths)):
+            with suppress(TransportError):
+                if master := await self._masters.borrow(await settings_for(route.options)):
+                    return master
+        jump = None
+        if hop := route.jump:
+            key = sharing_key(hop.options), False
+            jump = await self._jump(key, hop.address, partial(self._by_route, hop))
+        try:
+            log_in = partial(self._built_in.log_in, route, jump)
+            return await self._persist(
+                log_in, route.address, route.connect_timeout, route.connection_attempts
+            )
+        except BeyondAsyncsshError as beyond:
+            options, failure = route.options, beyond.failure
+            if beyond.password_was_sent:
+                options = msgspec.structs.replace(options, password=None)
+        try:
+            return await self._by_openssh(await settings_for(options), borrow=False)
+        except TransportError as error:
+            raise type(failure)(f"{failure}. The ssh program was tried too: {error}") from None
+
+    async def _settings(self, route: Route, options: SshOptions) -> "Settings":
+        return await self._masters.settings(options, route.beyond_asyncssh, is_jump=route.is_jump)
+
+    async def _by_openssh(self, settings: "Settings", borrow: bool = True) -> Link:
+        if borrow and (master := await self._masters.borrow(settings)):
+            return master
+        jump = None
+        if hop := settings.jump:
+            key = sharing_key(hop.options), True
+            jump = await self._jump(key, hop.address, partial(self._by_openssh, hop))
+        assert jump is None or isinstance(jump, Master)
+        log_in = partial(self._masters.start, settings, jump)
+        return await self._persist(log_in, settings.address, settings.connect_timeout)
+
+    async def _persist(
+        self,
+        log_in: Callable[[], Awaitable[Link]],
+        address: str,
+        patience: float,
+        attempts: int = 1,
+    ) -> Link:
         clock = asyncio.get_running_loop().time
-        give_up_at = clock() + route.connect_timeout
-        logins_seen, retries = self._logins[route.address], 0
+        give_up_at = clock() + patience
+        logins_seen, retries = self._logins[address], 0
         while True:
             try:
-                connection = await self._attempt(route, password, tunnel)
-            except _TurnedAwayError:
-                if self._logins[route.address] > logins_seen:
+                link = await log_in()
+            except TurnedAwayError:
+                if self._logins[address] > logins_seen:
                     # Others are getting in, so the host is busy rather than broken.
-                    logins_seen, retries = self._logins[route.address], 1
-                    give_up_at = clock() + route.connect_timeout
+                    logins_seen, retries = self._logins[address], 1
+                    give_up_at = clock() + patience
                 if retries == len(_RETRY_PAUSES) or clock() + _RETRY_PAUSES[retries] > give_up_at:
                     raise
+                await asyncio.sleep(_RETRY_PAUSES[retries] * random.uniform(0.5, 1.5))
+                retries += 1
+            except NoConnectionError:
+                if (attempts := attempts - 1) < 1:
+                    raise
+                await asyncio.sleep(1)
             else:
-                self._logins[route.address] += 1
-                return connection
-            await asyncio.sleep(_RETRY_PAUSES[retries] * random.uniform(0.5, 1.5))
-            retries += 1
+                self._logins[address] += 1
+                return link
 
-    async def _jump(self, route: Route) -> Connection:
-        if route not in self._jumps or _is_worth_another_try(self._jumps[route]):
-            self._jumps[route] = asyncio.create_task(self._dial(route, None))
+    async def _jump(
+        self,
+        key: tuple[Hashable, bool],
+        address: str,
+        log_in: Callable[[], Coroutine[Any, Any, Link]],
+    ) -> Link:
+        if key not in self._jumps or _is_worth_another_try(self._jumps[key]):
+            self._jumps[key] = asyncio.create_task(_replace(self._jumps.get(key), log_in))
         try:
-            return await asyncio.shield(self._jumps[route])
+            return await asyncio.shield(self._jumps[key])
         except TransportError as error:
-            raise type(error)(f"Jump host {route.address}: {error}") from None
-
-    async def _attempt(
-        self, route: Route, password: str | None, tunnel: Connection | None
-    ) -> Connection:
-        judge = HostKeyJudge(route.trust, self._known_hosts)
-        deadline = asyncio.timeout(None)
-        login = Login(route, password, self._keyring, judge, deadline)
-        proxy = connection = None
-        try:
-            proxy = ProxyCommand(route.proxy_command) if route.proxy_command else None
-            async with deadline:
-                deadline.reschedule(asyncio.get_running_loop().time() + route.connect_timeout)
-                connection = await _connect(route, login, judge, tunnel, proxy)
-            connection.set_extra_info(admission=login.admission())
-        except (asyncssh.Error, OSError, ValueError) as error:
-            failure = login.explain(error)
-            if proxy and isinstance(failure, UnreachableError) and (said := proxy.complaint()):
-                raise UnreachableError(f"{failure}. Its ProxyCommand said: {said}") from None
-            if login.was_turned_away(error):
-                raise _TurnedAwayError(str(failure)) from None
-            raise failure from None
-        finally:
-            login.finish()
-            if proxy and connection:
-                self._end_with(connection, proxy)
-            elif proxy:
-                proxy.end()
-        return connection
-
-    def _end_with(self, connection: Connection, proxy: ProxyCommand) -> None:
-        watcher = asyncio.create_task(connection.wait_closed())
-        self._proxy_watchers.add(watcher)
-        watcher.add_done_callback(self._proxy_watchers.discard)
-        watcher.add_done_callback(lambda _: proxy.end())
+            # The jump host has had its own retries.
+            kind = UnreachableError if isinstance(error, UnreachableError) else type(error)
+            raise kind(f"Jump host {address}: {error}") from None
 
 
-def _name_the_local_user() -> None:
-    """asyncssh insists on a name, which a container's user may lack, even where it needs none."""
-    try:
-        getpass.getuser()
-    except (KeyError, OSError):
-        # Setting $LOGNAME would do too, but the whole process and its children would see that.
-        vars(asyncssh.connection)["getpass"] = SimpleNamespace(getuser=local_user)
+async def hang_up(link: Link) -> None:
+    link.close()
+    await link.wait_closed()
 
 
-async def hang_up(connection: Connection) -> None:
-    connection.close()
-    await connection.wait_closed()
+async def _replace(
+    old: "asyncio.Task[Link] | None", log_in: Callable[[], Coroutine[Any, Any, Link]]
+) -> Link:
+    if old and not old.exception():
+        await hang_up(old.result())
+    return await log_in()
 
 
-def _is_worth_another_try(jump: "asyncio.Task[Connection]") -> bool:
+def _is_worth_another_try(jump: "asyncio.Task[Link]") -> bool:
     """A jump host that refused our key is not asked again for each target behind it."""
     if not jump.done():
         return False
     error = jump.exception()
     return isinstance(error, UnreachableError) if error else jump.result().is_closed()
-
-
-async def _connect(
-    route: Route,
-    login: Login,
-    judge: HostKeyJudge,
-    tunnel: Connection | None,
-    proxy: ProxyCommand | None,
-) -> Connection:
-    # Every default that would have asyncssh read a file or open the agent is switched off.
-    return await asyncssh.connect(
-        route.host,
-        route.port,
-        config=None,
-        tunnel=tunnel,
-        sock=proxy.socket if proxy else None,
-        family=route.family,
-        local_addr=(route.bind_address, 0) if route.bind_address else (),
-        client_factory=lambda: login,
-        username=route.user,
-        client_keys=None,
-        gss_host=None,
-        x509_trusted_certs=None,
-        x509_trusted_cert_paths=None,
-        preferred_auth=route.credentials.methods or ("none",),
-        agent_forwarding=(route.forward_agent and route.credentials.agent) or False,
-        known_hosts=([], judge.authorities(), judge.revoked()) if route.trust.check else None,
-        host_key_alias=None if route.trust.name.startswith("[") else route.trust.name,
-        server_host_key_algs=judge.order(route.host_key_algorithms),
-        encryption_algs=route.ciphers,
-        kex_algs=route.key_exchanges,
-        mac_algs=route.macs,
-        compression_algs=["zlib@openssh.com", "zlib", "none"] if route.compress else ["none"],
-        utf8_decode_errors="replace",  # Or a banner in Latin-1 would end the login.
-        login_timeout=0,
-        keepalive_interval=route.keepalive_interval,
-        keepalive_count_max=route.keepalive_count,
-    )

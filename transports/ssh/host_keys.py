@@ -7,17 +7,30 @@ from contextlib import suppress
 import asyncssh
 
 from transports.errors import HostIdentityError
-from transports.ssh.known_hosts import Entry, KnownHostsFile
+from transports.ssh.hashed_names import Entry
+from transports.ssh.identity import is_weak
+from transports.ssh.known_hosts import KnownHostsFile
 from transports.ssh.route import Trust
 
 _CERTIFICATE = "-cert-v01@openssh.com"
+# Up to this many hashed lines, trying them all costs less than an occasional second handshake.
+_FEW_LINES = 200
+
+
+class WrongGuessError(HostIdentityError):
+    """The host was asked for another type of key than known_hosts has for it. Ask it again."""
 
 
 class HostKeyJudge:
+    """It serves one host, through all attempts to connect."""
+
     def __init__(self, trust: Trust, read_file: Callable[[str], KnownHostsFile]) -> None:
         self._trust = trust
         paths = trust.user_files + trust.global_files if trust.check else ()
         self._files = [read_file(path) for path in paths]
+        self.takes_certificates = True
+        self._may_guess = True
+        self._guessed: set[str] = set()
 
     def authorities(self) -> list[asyncssh.SSHKey]:
         return _parse(self._entries("@cert-authority"))
@@ -27,12 +40,31 @@ class HostKeyJudge:
 
     def order(self, algorithms: Sequence[str]) -> list[str]:
         """Ask first for a type of key that we know, or the host would seem to have changed."""
-        known = {entry.algorithm for entry in self._entries("")}
+        by_certificate = self.takes_certificates and self._entries("@cert-authority")
+        self._guessed = set() if by_certificate else self._guess()
+        known = self._guessed or {entry.algorithm for entry in self._entries("")}
         if "ssh-rsa" in known:
-            known |= {"rsa-sha2-256", "rsa-sha2-512"}
-        if not self._entries("@cert-authority"):
+            known = known | {"rsa-sha2-256", "rsa-sha2-512"}
+        if not by_certificate:
             algorithms = [name for name in algorithms if _CERTIFICATE not in name] or algorithms
         return sorted(algorithms, key=lambda name: name not in known)
+
+    def _guess(self) -> set[str]:
+        """All types that the host may have in a large hashed file, to save searching it.
+
+        If the host answers with a key that is on file for it, the exact types would have drawn
+        the same key. If not, `check` searches after all.
+        """
+        large = [file for file in self._files if len(file.hashed_keys) > _FEW_LINES]
+        if not self._may_guess or not large:
+            return set()
+        if any(file.wrong_guesses > 3 + file.right_guesses / 10 for file in large):
+            return set()
+        types = set()
+        for file in self._files:
+            types |= file.hashed_keys.algorithms
+            types |= {e.algorithm for name in self._names() for e in file.find_in_clear(name)}
+        return types
 
     def check(self, key: asyncssh.SSHKey) -> None:
         """Accept a plain key, and record it if it is new, or raise.
@@ -41,7 +73,19 @@ class HostKeyJudge:
         """
         name = self._trust.name
         text = base64.b64encode(key.public_data).decode()
-        if any(entry.key == text for entry in self._entries("")):
+        if is_weak(key, self._trust.least_rsa_bits):
+            raise HostIdentityError(f"The host key of {name} is shorter than RequiredRSASize")
+        if any(file.has(name, text) for file in self._files):
+            for file in self._files:
+                file.right_guesses += 1
+            return
+        entries = self._entries("")
+        if self._guessed and entries and all(e.algorithm != key.get_algorithm() for e in entries):
+            self._may_guess = False
+            for file in self._files:
+                file.wrong_guesses += 1
+            raise WrongGuessError(f"The host {name} showed a type of key that is not on file")
+        if any(entry.key == text for entry in entries):
             return
         shown = f"{key.get_algorithm()} {key.get_fingerprint()}"
         if known := self._find(name, ""):
@@ -60,14 +104,18 @@ class HostKeyJudge:
 
     def _entries(self, marker: str) -> list[Entry]:
         """Like OpenSSH, fall back on the entries that name no port."""
-        name = self._trust.name
+        name, *without_port = self._names()
         found = self._find(name, marker)
-        if name.startswith("[") and (marker or not found):
-            found += self._find(name[1:].rpartition("]")[0], marker)
+        if without_port and (marker or not found):
+            found += self._find(without_port[0], marker)
         return found
 
+    def _names(self) -> list[str]:
+        name = self._trust.name
+        return [name, name[1:].rpartition("]")[0]] if name.startswith("[") else [name]
+
     def _find(self, name: str, marker: str) -> list[Entry]:
-        return [e for file in self._files for e in file.find(name) if e.marker == marker]
+        return [entry for file in self._files for entry in file.find(name, marker)]
 
 
 def _parse(entries: list[Entry]) -> list[asyncssh.SSHKey]:

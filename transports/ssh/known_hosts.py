@@ -1,43 +1,14 @@
 """known_hosts files: read once, indexed by name, with keys compared as text and never parsed."""
 
-import base64
 import fcntl
-import hashlib
-import hmac
 import os
 from collections import defaultdict
 from contextlib import suppress
-from typing import NamedTuple
 
 from transports.encoding import declared_encoding
 from transports.errors import HostIdentityError
+from transports.ssh.hashed_names import Entry, HashedNames, hashed
 from transports.ssh.patterns import is_literal, matches
-
-_INNER_PAD = bytes(byte ^ 0x36 for byte in range(256))
-_OUTER_PAD = bytes(byte ^ 0x5C for byte in range(256))
-
-
-class Entry(NamedTuple):
-    marker: str
-    algorithm: str
-    key: str
-    place: str
-
-
-class _HashedName:
-    """Each has a salt of its own, so all must be tried. Half of the HMAC is done in advance."""
-
-    def __init__(self, field: str) -> None:
-        salt, self._digest = (base64.b64decode(part) for part in field.split("|")[2:])
-        block = salt.ljust(64, b"\0")
-        self._inner = hashlib.sha1(block.translate(_INNER_PAD))
-        self._outer = hashlib.sha1(block.translate(_OUTER_PAD))
-
-    def is_for(self, name: bytes) -> bool:
-        inner, outer = self._inner.copy(), self._outer.copy()
-        inner.update(name)
-        outer.update(inner.digest())
-        return outer.digest() == self._digest
 
 
 class KnownHostsFile:
@@ -45,7 +16,10 @@ class KnownHostsFile:
         self.path = path
         self._by_name: dict[str, list[Entry]] = defaultdict(list)
         self._patterned: list[tuple[list[str], Entry]] = []
-        self._hashed: list[tuple[_HashedName, Entry]] = []
+        self._hashed: dict[str, HashedNames] = defaultdict(HashedNames)  # By marker.
+        self.hashed_keys = self._hashed[""]
+        self.wrong_guesses = 0
+        self.right_guesses = 0
         self._found: dict[str, list[Entry]] = {}
         try:
             with open(path, "rb") as file:
@@ -58,26 +32,33 @@ class KnownHostsFile:
         except OSError as error:
             raise HostIdentityError(f"Could not read {path}: {error.strerror}") from None
 
-    def find(self, name: str) -> list[Entry]:
+    def find(self, name: str, marker: str = "") -> list[Entry]:
+        return self.find_in_clear(name, marker) + self._hashed[marker].find(name)
+
+    def find_in_clear(self, name: str, marker: str = "") -> list[Entry]:
+        """Without the hashed lines."""
         if name not in self._found:
-            encoded = os.fsencode(name)
             self._found[name] = [
                 *self._by_name.get(name, ()),
                 *(entry for patterns, entry in self._patterned if matches(name, patterns)),
-                *(entry for hashed, entry in self._hashed if hashed.is_for(encoded)),
             ]
-        return self._found[name]
+        return [entry for entry in self._found[name] if entry.marker == marker]
+
+    def has(self, name: str, key: str) -> bool:
+        in_clear = any(entry.key == key for entry in self.find_in_clear(name))
+        return in_clear or self.hashed_keys.has(name, key)
 
     def add(self, name: str, algorithm: str, key: str, *, hash_name: bool) -> None:
         if not is_literal(name) or "," in name or name.split() != [name] or name[0] in "#@|":
             raise HostIdentityError(f"The name {name!r} cannot be written to {self.path}")
         try:
-            self._append(f"{_hash(name) if hash_name else name} {algorithm} {key}\n".encode())
+            self._append(f"{hashed(name) if hash_name else name} {algorithm} {key}\n".encode())
         except OSError as error:
             raise HostIdentityError(
                 f"Could not record the host key of {name} in {self.path}: {error.strerror}"
             ) from None
-        self.find(name).append(Entry("", algorithm, key, self.path))
+        self._by_name[name].append(Entry("", algorithm, key, self.path))
+        self._found.pop(name, None)
 
     def _append(self, line: bytes) -> None:
         os.makedirs(os.path.dirname(self.path) or ".", mode=0o700, exist_ok=True)
@@ -99,15 +80,9 @@ class KnownHostsFile:
         names = fields[0].lower().split(",")
         if fields[0].startswith("|1|"):
             with suppress(ValueError):
-                self._hashed.append((_HashedName(fields[0]), entry))
+                self._hashed[marker].add(fields[0], entry)
         elif is_literal(fields[0]):
             for name in names:
                 self._by_name[name].append(entry)
         else:
             self._patterned.append((names, entry))
-
-
-def _hash(name: str) -> str:
-    salt = os.urandom(20)
-    digest = hmac.digest(salt, os.fsencode(name), "sha1")
-    return f"|1|{base64.b64encode(salt).decode()}|{base64.b64encode(digest).decode()}"

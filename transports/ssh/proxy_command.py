@@ -8,6 +8,12 @@ import tempfile
 from contextlib import ExitStack, suppress
 
 
+def local_shell() -> str:
+    """ssh runs the config's commands in $SHELL. A service account has no usable one."""
+    shell = os.environ.get("SHELL", "")
+    return shell if shell.endswith("sh") and os.access(shell, os.X_OK) else "/bin/sh"
+
+
 class ProxyCommand:
     def __init__(self, command: str) -> None:
         with ExitStack() as opened:
@@ -18,7 +24,7 @@ class ProxyCommand:
                 # In a session of its own, so that it outlives Ctrl-C long enough to carry our
                 # request to end the remote command.
                 self._process = subprocess.Popen(
-                    ["/bin/sh", "-c", command],
+                    [local_shell(), "-c", command],
                     stdin=theirs.fileno(),
                     stdout=theirs.fileno(),
                     stderr=self._stderr,

@@ -30,10 +30,6 @@ _BOLTS_FLAGS = {
             "Leave it out: a Puppetfile that suits 'modules' is used as is.",
         ),
         ("--log-level --trace", "Use -v or --log-file."),
-        (
-            "--native-ssh --no-native-ssh --ssh-command --copy-command",
-            "orch has its own SSH client, which reads the ssh config.",
-        ),
         ("--save-rerun --no-save-rerun", "Set save-rerun in bolt-project.yaml."),
     )
     for flag in flags.split()

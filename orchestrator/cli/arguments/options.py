@@ -151,6 +151,13 @@ class TargetOptions(InventoryOptions):
             "--accept-new-host-keys", help="Record unknown host keys; refuse changed ones."
         ),
     ] = False
+    native_ssh: Annotated[
+        bool | None, _connection("--native-ssh/--no-native-ssh", help="Connect with ssh itself.")
+    ] = None
+    ssh_command: Annotated[
+        str | None, _connection(metavar="COMMAND", help="Connect with this in place of ssh.")
+    ] = None
+    copy_command: Annotated[str | None, _connection(hidden=True)] = None
     ssl: Annotated[bool | None, _connection("--ssl/--no-ssl", help="WinRM over HTTPS.")] = None
     ssl_verify: Annotated[
         bool | None, _connection("--ssl-verify/--no-ssl-verify", help="Check WinRM certificates.")

@@ -47,7 +47,11 @@ class Login:
             # A forced command that let this run start passes commands on.
             self._harmless_commands.add((options or {}).get("command"))
         else:
-            self._is_explained = self._login["by_password"]
+            # Through a master that the user opened, only the keys at hand are known.
+            keys = AcceptedKeys(now, config, account)
+            self._is_explained = self._login["by_password"] or any(
+                keys.options_for(key) is not None for key in self._login["spare_keys"]
+            )
 
     def obstacles(self, view: View) -> Dict[str, str]:
         account = self._accounts.find(view)

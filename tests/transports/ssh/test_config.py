@@ -68,7 +68,6 @@ def test_a_chain_of_jump_hosts():
         ('User "a', "web", "config:1: User has a quote"),
         ("Include config", "web", "nested too deeply"),
         ("ProxyJump bastion", "web", "form a loop"),
-        ("RevokedHostKeys /file", "web", "RevokedHostKeys is not supported"),
         ("ProxyCommand nc %h", "a b", "would pass 'a b' to a shell"),
     ],
 )
@@ -76,3 +75,23 @@ def test_errors_name_the_line(ssh_folder, config, name, message):
     (ssh_folder / "config").write_text(config)
     with pytest.raises(TransportError, match=message):
         route(name)
+
+
+@pytest.mark.parametrize(
+    ("config", "options", "needs_ssh"),
+    [
+        ("KnownHostsCommand /bin/true", {}, True),
+        ("KnownHostsCommand /bin/true", {"host_key_check": False}, False),
+        ("Host other\nPKCS11Provider /lib/token.so", {}, False),
+        ("PKCS11Provider /lib/token.so\nPubkeyAuthentication no", {}, False),
+        ("ProxyUseFdpass yes", {}, False),
+        ("BindInterface lo", {"proxyjump": "bastion"}, False),
+        ("Match host other localnetwork 10.0.0.0/8\nUser a", {}, False),
+        ("Match host web localnetwork 10.0.0.0/8\nUser a", {}, True),
+        ("Include %h.conf", {}, True),
+        ("GSSAPIAuthentication yes\nControlMaster auto\nControlPath ~/%C", {}, False),
+    ],
+)
+def test_only_a_line_that_ssh_would_act_on_calls_for_it(ssh_folder, config, options, needs_ssh):
+    (ssh_folder / "config").write_text(config)
+    assert bool(route("web", **options).beyond_asyncssh) == needs_ssh

@@ -1,9 +1,7 @@
 import shutil
-import subprocess
 
 import pytest
 
-from tests.lab import wait_until
 from tests.lab.parts import call
 from tests.transports.running import Ran, run_once, run_together, ssh_options
 from transports.errors import AuthenticationError
@@ -15,16 +13,6 @@ ROOT = Ran(b"root\n")
 def host(shared_host):
     shared_host.add_user("dev", password="s3cret", key=False)
     return shared_host
-
-
-@pytest.fixture
-def agent(tmp_path_factory, monkeypatch):
-    path = tmp_path_factory.mktemp("agent") / "socket"
-    with subprocess.Popen(["ssh-agent", "-Da", path], stdout=subprocess.DEVNULL) as process:
-        wait_until(path.exists, "the agent")
-        monkeypatch.setenv("SSH_AUTH_SOCK", str(path))
-        yield
-        process.terminate()
 
 
 def authorized_key(host, **options):
@@ -114,3 +102,11 @@ async def test_keyboard_interactive(lab):
     host = lab.host(sshd_config=config)
     host.add_user("dev", password="s3cret", key=False)
     assert await run_once(ssh_options(host, user="dev", password="s3cret")) == Ran(b"dev\n")
+
+
+async def test_a_password_is_tried_behind_a_crowded_agent(host, agent, native_ssh):
+    call("ssh-add", *(host.lab.new_key() for _ in range(7)))
+    options = ssh_options(
+        host, user="dev", password="s3cret", private_key=None, native_ssh=native_ssh
+    )
+    assert await run_once(options) == Ran(b"dev\n")
