@@ -38,9 +38,10 @@ def partly_secret(text: str, shown: str) -> SecretText:
 def concatenated(pieces: list[str]) -> str:
     """The pieces joined, of which only the secret ones will be hidden."""
     text = "".join(pieces)
-    if not any(isinstance(piece, SecretText) for piece in pieces):
-        return text
-    return partly_secret(text, "".join(getattr(piece, "shown", piece) for piece in pieces))
+    for piece in pieces:
+        if isinstance(piece, SecretText):
+            return partly_secret(text, "".join(getattr(each, "shown", each) for each in pieces))
+    return text
 
 
 class Secrets:

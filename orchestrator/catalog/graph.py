@@ -135,7 +135,9 @@ class Graph:
 
     def _relate_explicitly(self, resource: Resource) -> None:
         for attribute in RELATIONSHIPS:
-            for reference in flatten(resource.parameters.get(attribute)):
+            if attribute not in resource.parameters:
+                continue
+            for reference in flatten(resource.parameters[attribute]):
                 other = self._resolve(resource, attribute, reference)
                 pair = (resource, other) if attribute in ("before", "notify") else (other, resource)
                 self._link(Relationship(*pair, refreshes=attribute in ("notify", "subscribe")))

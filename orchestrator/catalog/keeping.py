@@ -19,6 +19,8 @@ _PRIVATE = re.compile(
     r"|^(environment|onlyif|unless|refresh|install_options)$"
 )
 _WITH_PUBLIC_KEY = ("Sshkey", "Ssh_authorized_key")
+# What is kept of a type's parameter with a text, since most repeat throughout a catalog.
+_Seen = dict[tuple[str, str, str], str]
 
 
 class Keepsake(NamedTuple):
@@ -43,10 +45,11 @@ def keepsake(resources: list[Resource], exports: Iterable[Resource], known: Secr
     contents = {each.strip() for each in given if isinstance(each, str)} - {""}
     kept, incomplete = [], set()
     by_type = defaultdict(list)
+    seen: _Seen = {}
     for resource in everything:
         withheld = withholder.count
         # An export that merely repeats a content, such as the host's name, must stay whole.
-        kept.append(_kept(resource, withholder, () if resource.exported else contents))
+        kept.append(_kept(resource, withholder, () if resource.exported else contents, seen))
         if resource.exported:
             by_type[resource.type].append(kept[-1])
             if withholder.count > withheld:
@@ -72,13 +75,27 @@ def _without_contents(value: Any, contents: Collection[str]) -> Any:
     return REDACTED if type(value) is str and value.strip() in contents else value
 
 
-def _kept(resource: Resource, withholder: Withholder, contents: Collection[str]) -> dict[str, Any]:
+def _parameter(
+    resource: Resource, name: str, withholder: Withholder, contents: Collection[str]
+) -> Any:
+    value = resource.parameters[name]
+    is_public = isinstance(value, bool) or (name == "key" and resource.type in _WITH_PUBLIC_KEY)
+    is_private = _PRIVATE.search(name) and not is_public
+    return withholder.named(name, REDACTED if is_private else _without_contents(value, contents))
+
+
+def _kept(
+    resource: Resource, withholder: Withholder, contents: Collection[str], seen: _Seen
+) -> dict[str, Any]:
     parameters = {}
     for name, value in resource.parameters.items():
-        is_public = isinstance(value, bool) or (name == "key" and resource.type in _WITH_PUBLIC_KEY)
-        is_private = _PRIVATE.search(name) and not is_public
-        shown = REDACTED if is_private else _without_contents(value, contents)
-        parameters[str(name)] = withholder.named(name, shown)
+        if type(value) is bool:
+            kept: Any = value
+        elif type(value) is not str or resource.exported:
+            kept = _parameter(resource, name, withholder, contents)
+        elif (kept := seen.get(key := (resource.type, name, value))) is None:
+            kept = seen[key] = _parameter(resource, name, withholder, contents)
+        parameters[str(name)] = kept
     position = resource.position
     return {
         "type": str(resource.type),

@@ -54,8 +54,9 @@ def exports(table: ResourceTable) -> list[Resource]:
 
 
 def _check_attributes(resource: OpenResource) -> None:
+    known = resource.attribute_names()
     for name, setting in resource.attributes.items():
-        if not resource.accepts(name):
+        if name not in known and not resource.accepts(name):
             raise error_at(
                 setting.token or resource.token,
                 f"{resource.ref} has no parameter named '{name}'",
