@@ -76,6 +76,13 @@ class Report(NamedTuple):
     # Whether the run came to its end, and tags left nothing out.
     is_whole: bool = True
 
+    @property
+    def puppet_status(self) -> str:
+        """Puppet has three, and calls a preview unchanged whatever it finds."""
+        if self.status == "drifted":
+            return "unchanged"
+        return self.status if self.status in ("unchanged", "changed") else "failed"
+
 
 class StoredExports(NamedTuple):
     source: str
@@ -115,10 +122,10 @@ class Hosts:
         row = self._database.execute(query, (catalog,)).fetchone()
         return list(unpack(row[0])) if row else []
 
-    def reports(self, host: StoredHost, most: int = -1) -> Iterator[Report]:
+    def reports(self, host: StoredHost) -> Iterator[Report]:
         """The newest first."""
         query = f"SELECT {', '.join(Report._fields)} FROM reports WHERE host = ? ORDER BY id DESC"
-        for row in self._database.execute(f"{query} LIMIT ?", (host.id, most)).fetchall():
+        for row in self._database.execute(query, (host.id,)).fetchall():
             run, started, seconds, noop, *texts, summary, resources, source, is_whole = row
             listed = msgspec.json.decode(summary), unpack(resources)
             yield Report._make(
@@ -131,7 +138,14 @@ class Hosts:
         return msgspec.json.decode(row[0], type=dict[str, tuple[str, float]]) if row else {}
 
     def last_report(self, host: StoredHost) -> Report | None:
-        return next(self.reports(host, 1), None)
+        """Without its resources, which take long to unpack."""
+        names = "run, started, seconds, noop, status, kind, environment, config_version, summary"
+        query = f"SELECT {names} FROM reports WHERE host = ? ORDER BY id DESC LIMIT 1"
+        if (row := self._database.execute(query, (host.id,)).fetchone()) is None:
+            return None
+        fields = dict(zip(names.split(", "), row, strict=True))
+        fields |= {"noop": bool(fields["noop"]), "summary": msgspec.json.decode(fields["summary"])}
+        return Report(**fields, resources=[])
 
     def exports(self, type_name: str) -> dict[str, StoredExports]:
         """By the target's name. The type is capitalised, as in `Haproxy::Balancermember`."""

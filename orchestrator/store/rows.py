@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
@@ -11,6 +11,7 @@ import msgspec
 from orchestrator.language.modules import Modules
 from orchestrator.store.hosts import Hosts
 from orchestrator.store.nodes import Node, NodeFacts
+from orchestrator.store.pql.conditions import test_for_any_node
 from orchestrator.store.pql.schema import ENTITIES
 from orchestrator.store.pql.tree import Query, pinned
 from orchestrator.store.pql.values import (
@@ -19,11 +20,10 @@ from orchestrator.store.pql.values import (
     Row,
     Unknown,
     dig,
-    is_withheld,
     timestamp,
 )
 
-_STATUSES = {"unchanged": "unchanged", "drifted": "unchanged", "changed": "changed"}
+_BRIEF = ("certname", "node_state")
 _CATALOGS_HELD = 256
 _Paths = dict[str, tuple[str | int, ...]]
 
@@ -56,12 +56,16 @@ class Rows:
     def _facts_of(self, node: Node) -> NodeFacts:
         return NodeFacts(node, node.stored and self.hosts.facts(node.stored), self.modules)
 
-    def _nodes(self, _: Query, nodes: list[Node]) -> Iterator[Row]:
+    def _nodes(self, query: Query, nodes: list[Node]) -> Iterator[Row]:
+        is_brief = query.columns and all(it.name in _BRIEF for it in query.fields())
         for node in nodes:
             host, row = node.stored, self._common(node)
             if host is None or host.facts_time is None:
                 unknown = dict.fromkeys([*ENTITIES["nodes"], IN_DOUBT], node.without_facts)
                 yield unknown | row
+                continue
+            if is_brief:
+                yield row
                 continue
             row = dict.fromkeys(ENTITIES["nodes"]) | row
             row |= {
@@ -75,7 +79,7 @@ class Rows:
                 row |= {
                     "report_timestamp": timestamp(report.started + report.seconds),
                     "report_environment": report.environment or row["environment"],
-                    "latest_report_status": _STATUSES.get(report.status, "failed"),
+                    "latest_report_status": report.puppet_status,
                     "latest_report_noop": report.noop,
                     "latest_report_noop_pending": report.summary.get("noop", 0) > 0,
                     "cached_catalog_status": "not_used",
@@ -96,7 +100,9 @@ class Rows:
             yield row
 
     def _facts(self, query: Query, nodes: list[Node]) -> Iterator[Row]:
-        wanted = pinned(query.where, "name")
+        wanted, may_fit = pinned(query.where, "name"), test_for_any_node(query)
+        any_fact = dict.fromkeys(["path", "value"], Unknown("", "", ""))
+        is_possible = cache(lambda name: may_fit(any_fact | {"name": name}))
         for node in nodes:
             common, facts = self._common(node), self._facts_of(node)
             if node.facts_time is None:
@@ -104,7 +110,7 @@ class Rows:
                 if wanted is None:
                     yield common | dict.fromkeys(["name", "path", "value"], node.without_facts)
                     continue
-            for name in facts.all if wanted is None else sorted(wanted):
+            for name in filter(is_possible, facts.all) if wanted is None else sorted(wanted):
                 value = facts.at((name,))
                 if isinstance(value, Unknown):
                     yield common | {"name": name, "path": value, "value": value, IN_DOUBT: value}
@@ -115,19 +121,16 @@ class Rows:
                     yield common | {"name": name, "value": value}
 
     def _resources(self, query: Query, nodes: list[Node]) -> Iterator[Row]:
-        types, titles = (pinned(query.where, name) for name in ("type", "title"))
+        types, may_fit = pinned(query.where, "type"), test_for_any_node(query)
         paths = {it.name: it.path for it in query.fields() if it.root == "parameters"}
         names = {it.name for it in query.fields()}
         needs_digest = "resource" in names or not query.columns
 
         @lru_cache(_CATALOGS_HELD)
         def of_catalog(digest: str) -> list[Row]:
-            return [
-                _resource(each, paths, needs_digest)
-                for each in self.hosts.resources(digest)
-                if types is None or each["type"] in types
-                if titles is None or each["title"] in titles or is_withheld(each["title"])
-            ]
+            resources = self.hosts.resources(digest)
+            typed = (each for each in resources if types is None or each["type"] in types)
+            return list(filter(may_fit, (_resource(each, paths, needs_digest) for each in typed)))
 
         for node in nodes:
             common, host = self._common(node), node.stored

@@ -73,7 +73,7 @@ CASES = [
     ('facts[certname] { name = "clientcert" and value in ["lb", "db"] }', ["lb"]),
     ('facts[name] { name ~ "^(role|trusted)$" and certname = "web1" }', ["role", "trusted"]),
     ("fact_contents[certname] { path = ['app', 'ports', 0] and value > 80 }", ["web2"]),
-    ("fact_contents[value] { path ~> ['app', 'o.'] }", [False, True]),
+    ("fact_contents[value] { path ~> ['app', '^o.$'] }", [False, True]),
     ('resources[title] { type = "Member" and exported = true }', ["web1", "web2"]),
     ('resources[certname] { type = "Member" and tag = "Pool" }', ["web1", "web2"]),
     ('resources[parameters.port] { type = "Member" and parameters.port > 80 }', [5432]),

@@ -120,6 +120,8 @@ def test_the_store_answers_as_puppetdb_does(server, project):
         ]
         for test in [*tests, "is null", "is not null"]
         for negation in ("", "!")
+        # To PuppetDB, an item that a fact does not have is "not null".
+        if not ("[1]" in field and "null" in test)
     ]
     queries += [
         'facts[value] { name = "v" order by value }',

@@ -43,7 +43,7 @@ def _of_present(comparison: Comparison, kind: Kind) -> Test:
     sign, name, given = comparison.operator, comparison.field.name, comparison.value
     is_tags = name in ("tag", "tags")
     if sign == "~>" and name == "path" and isinstance(given, list):
-        steps = [_pattern(comparison, each, whole=True) for each in given]
+        steps = [_pattern(comparison, each) for each in given]
         return lambda path: len(path) == len(steps) and all(map(operator.call, steps, path))
     if sign == "~" and (is_tags or kind in (Kind.TEXT, Kind.VALUE, Kind.DOCUMENT)):
         matches = _pattern(comparison, given)
@@ -82,7 +82,7 @@ def _contains(value: Any, wanted: Any) -> bool:
     return rank(value) == rank(wanted)
 
 
-def _pattern(comparison: Comparison, source: Any, *, whole: bool = False) -> Callable[[Any], bool]:
+def _pattern(comparison: Comparison, source: Any) -> Callable[[Any], bool]:
     if not isinstance(source, str):
         raise comparison.place.error("a regular expression must be text in quotes")
     translated = regex.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[0]), source)
@@ -90,12 +90,11 @@ def _pattern(comparison: Comparison, source: Any, *, whole: bool = False) -> Cal
         pattern = regex.compile(translated, regex.DOTALL)
     except regex.error as error:
         raise comparison.place.error(f"this regular expression is wrong: {error}") from None
-    find = pattern.fullmatch if whole else pattern.search
 
     def matches(value: Any) -> bool:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         try:
-            return find(text, timeout=_MOST_SECONDS_TO_MATCH) is not None
+            return pattern.search(text, timeout=_MOST_SECONDS_TO_MATCH) is not None
         except TimeoutError:
             raise comparison.place.error("this regular expression takes too long") from None
 

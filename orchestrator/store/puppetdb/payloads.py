@@ -17,7 +17,6 @@ from orchestrator.withholding import Withholder
 PRODUCER = "orch"
 _TAG = re.compile(r"[a-z0-9_][a-z0-9_:.-]*")
 _EVENTS = {"changed": "success", "failed": "failure", "skipped": "skipped"}
-_STATUSES = {"unchanged": "unchanged", "drifted": "unchanged", "changed": "changed"}
 _REPORT_FORMAT = 12
 
 Payload = dict[str, Any]
@@ -94,7 +93,7 @@ class Payloads:
             "configuration_version": self._version(report),
             "start_time": timestamp(report.started),
             "end_time": ended,
-            "status": _STATUSES.get(report.status, "failed"),
+            "status": report.puppet_status,
             "noop": bool(report.noop),
             "noop_pending": report.summary.get("noop", 0) > 0,
             "corrective_change": None,
