@@ -46,7 +46,7 @@ class ListResources(Action):
         async with open_runner(visit) as runner:
             facts = await ask_for_facts(runner, visit, self._module_facts)
             if not runner.serves("resources"):
-                raise OrchError("get_resources needs Ruby, which orch does not run on Windows")
+                raise OrchError("On Windows, get_resources needs Puppet or OpenVox on the host")
             ruby = self._offer | self._settings.for_runner(facts)
             request = {"op": "resources", "wanted": self._wanted, "ruby": ruby}
             await runner.send_with_code(request, frozenset({"ruby.listing"}))

@@ -125,7 +125,9 @@ class RubyFacts:
         """The facts with those of `names` that the host has. `*` stands for all."""
         if not runner.serves("ruby_facts"):
             listed = ", ".join(sorted(set(names) - {ANY_NAME})) or "modules' facts"
-            visit.emit(OutputKind.WARNING, f"orch runs no Ruby on Windows, so it lacks {listed}")
+            visit.emit(
+                OutputKind.WARNING, f"without Puppet or OpenVox, a Windows host lacks {listed}"
+            )
             return facts
         answer = await self._ask(runner, visit, facts, names)
         for name, cause in answer.unavailable.items():

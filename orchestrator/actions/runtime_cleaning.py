@@ -9,9 +9,6 @@ class CleanRuntime(Action):
     name = "runtime_clean"
 
     async def perform(self, visit: Visit) -> None:
-        if visit.shell.dialect == "powershell":  # Windows is never sent any.
-            visit.value.update(removed_bytes=0, in_use=0)
-            return
         async with open_runner(visit) as runner:
             await runner.greet()
             visit.may_change()

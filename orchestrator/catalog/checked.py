@@ -40,13 +40,13 @@ def check_catalog(
     for resource in catalog.resources:
         name = resource.type.lower()
         kind = None if is_container(resource) else types.find(name)
+        kind = kind and kind.variant_for(resource, platform)
         try:
             if is_container(resource):
                 check_metaparameters(resource)
             elif resource in in_ruby:
-                if platform == "posix" or tags.selects(resource):
-                    ruby_type = RubyType(name, in_ruby[resource], signature_of(name), kind)
-                    declared[resource] = declare_for_ruby(resource, ruby_type, platform)
+                ruby_type = RubyType(name, in_ruby[resource], signature_of(name), kind)
+                declared[resource] = declare_for_ruby(resource, ruby_type, platform)
             elif kind is not None and (platform in kind.platforms or tags.selects(resource)):
                 declared[resource] = declare(resource, kind, platform)
         except CatalogError as error:

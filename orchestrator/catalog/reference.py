@@ -28,18 +28,22 @@ def reference() -> str:
     # Types that share an implementation share an entry.
     families: dict[str, list[ResourceType]] = defaultdict(list)
     for _, kind in sorted(builtin_types().items()):
-        families[inspect.cleandoc(kind.__doc__ or "")].append(kind)
+        for each in (kind, *kind.variants):
+            families[inspect.cleandoc(each.__doc__ or "")].append(each)
     links = ", ".join(f"[{_heading(kinds)}](#{_anchor(kinds)})" for kinds in families.values())
     entries = ("\n".join(_entry(doc, kinds)) for doc, kinds in families.items())
     return "\n".join([_INTRODUCTION, links + "\n", *entries])
 
 
 def _heading(kinds: list[ResourceType]) -> str:
-    return kinds[0].name if len(kinds) == 1 else kinds[0].name.partition("_")[0] + " types"
+    first = kinds[0]
+    return first.heading or (
+        first.name if len(kinds) == 1 else first.name.partition("_")[0] + " types"
+    )
 
 
 def _anchor(kinds: list[ResourceType]) -> str:
-    return _heading(kinds).replace(" ", "-")
+    return _heading(kinds).replace(" ", "-").lower()
 
 
 def _entry(doc: str, kinds: list[ResourceType]) -> Iterator[str]:

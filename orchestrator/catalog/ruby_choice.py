@@ -10,13 +10,13 @@ from orchestrator.catalog.spec import ResourceType
 from orchestrator.catalog.validation import METAPARAMETERS
 from orchestrator.language.compiled import Resource
 from orchestrator.language.modules import Modules
-from orchestrator.language.ports import why_not_ported
+from orchestrator.language.ports import PORTED_PROVIDERS, why_not_ported
 from orchestrator.language.ports.differences import why_release_differs
 from orchestrator.language.resource_types import CORE_TYPES
 from orchestrator.platforms import Platform
 
 # Puppet's own providers for Linux. Those that orch has not ported are run by Puppet.
-_PUPPETS_PROVIDERS = {
+_ON_LINUX = {
     "package": (
         *("apk", "aptitude", "aptrpm", "opkg", "pacman", "portage", "puppetserver_gem", "rug"),
         *("tdnf", "up2date", "urpmi", "xbps"),
@@ -25,6 +25,7 @@ _PUPPETS_PROVIDERS = {
     "user": ("ldap",),
     "group": ("ldap",),
 }
+_ON_WINDOWS = {"package": ("gem", "pip", "pip2", "pip3", "puppet_gem")}
 # A file and its fragments find each other in one catalog, so they go to Ruby together.
 _CONCAT = ("concat_file", "concat_fragment")
 _REFERENCE = re.compile(r"[A-Z]\w*\[.+\]", re.DOTALL)
@@ -71,15 +72,38 @@ class RubyChoice:
             return f"'{name}' is a Ruby type of " + (f"the module {owner}" if owner else "Puppet's")
         if isinstance(port, SingleFileType):
             return None
-        reason = why_not_ported(self._modules, "type", name) or port.needs_ruby(resource)
-        # On Windows the port's own refusal says more than that there is no Ruby.
-        if reason or platform == "windows":
+        port = port.variant_for(resource, platform)
+        if reason := why_not_ported(self._modules, "type", name) or port.needs_ruby(resource):
             return reason
+        if platform not in port.platforms:
+            is_left = platform == "windows" or port.is_ruby_elsewhere
+            has_ruby = is_left and self._owner(name)
+            return f"orch's {name} does not run on this system" if has_ruby else None
+        if platform == "windows":
+            # A host without Puppet has no Ruby, so a small difference is the lesser evil there.
+            return self._for_windows_provider(resource, port) or self._for_attribute(
+                resource, port, platform
+            )
         return (
             why_release_differs(self._modules, name, resource.parameters)
             or self._for_provider(resource, port)
-            or self._for_attribute(resource, port)
+            or self._for_attribute(resource, port, platform)
         )
+
+    def _for_windows_provider(self, resource: Resource, port: ResourceType) -> str | None:
+        provider = resource.parameters.get("provider")
+        if not isinstance(provider, str):
+            return None
+        if (port.name, provider) in PORTED_PROVIDERS:
+            return why_not_ported(self._modules, "provider", f"{port.name}/{provider}")
+        attribute = port.attributes.get("provider")
+        if attribute and (attribute.on_windows or attribute.check).normalise(provider) is not None:
+            return None
+        if owner := self._provider_owner(port.name, provider):
+            return f"the provider '{provider}' is Ruby of the module {owner}"
+        if provider in _ON_WINDOWS.get(port.name, ()):
+            return f"the provider '{provider}' is Ruby of Puppet's"
+        return None
 
     def _for_provider(self, resource: Resource, port: ResourceType) -> str | None:
         provider = resource.parameters.get("provider")
@@ -90,18 +114,20 @@ class RubyChoice:
         owner = self._provider_owner(port.name, provider)
         if owner and not (is_ported and owner == self._owner(port.name)):
             return f"the provider '{provider}' is Ruby of the module {owner}"
-        if not is_ported and provider in _PUPPETS_PROVIDERS.get(port.name, ()):
+        if not is_ported and provider in _ON_LINUX.get(port.name, ()):
             return f"the provider '{provider}' is Ruby of Puppet's"
         return None
 
-    def _for_attribute(self, resource: Resource, port: ResourceType) -> str | None:
+    def _for_attribute(
+        self, resource: Resource, port: ResourceType, platform: Platform
+    ) -> str | None:
         for name, value in resource.parameters.items():
             if name in port.unsupported and self._owner(port.name):
                 return f"orch's {port.name} lacks '{name}'"
             if name not in port.attributes and name in self._added_attributes(port.name):
                 return f"a module's provider adds '{name}' to {port.name}"
-            is_beyond = deferred.holds_call(value) and not deferred.can_defer(
-                port.name, name, value
+            is_beyond = deferred.holds_call(value) and (
+                platform == "windows" or not deferred.can_defer(port.name, name, value)
             )
             if is_beyond and (port.name in CORE_TYPES or self._owner(port.name)):
                 return f"orch's {port.name} cannot take a Deferred '{name}'"

@@ -41,8 +41,12 @@ def ruby_request(
             for name in deferred.functions_called(list(resource.parameters.values())):
                 if is_in_ruby or not deferred.is_ported(name):
                     modules |= libraries.of_function(name)
+        if declared.type.name == "reboot":  # DSC's types look for one, to signal to.
+            modules |= libraries.of_type("reboot")
         if is_in_ruby:
             entries[-1]["module"] = in_ruby[resource]
+            if isinstance(declared.type, RubyType) and declared.platform == "windows":
+                entries[-1]["why"] = declared.type.reason
             modules |= _modules_of(declared, libraries)
             files.update(_module_files(resource, payload))
     request = {"resources": entries, **libraries.offer(modules, payload)}

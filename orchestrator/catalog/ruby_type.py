@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from orchestrator.catalog.checks import absolute_path
 from orchestrator.catalog.deferred import is_deferred
-from orchestrator.catalog.spec import CatalogError, CheckedResource, ResourceType, error_at
+from orchestrator.catalog.spec import CatalogError, CheckedResource, ResourceType
 from orchestrator.catalog.validation import METAPARAMETERS, check_metaparameters, declare
 from orchestrator.language.compiled import Resource, TypeSignature
 from orchestrator.language.formats.text import to_string
@@ -44,7 +45,8 @@ class RubyType(ResourceType):
             return self.port.claimed_paths(resource)
         # A type that is named by a path is taken to write it, whatever it calls that attribute.
         name = resource.params.get(self.namevars[0], "")
-        return [*super().claimed_paths(resource), *([name] if name.startswith("/") else [])]
+        is_path = absolute_path.normalise(name) is not None
+        return [*super().claimed_paths(resource), *([name] if is_path else [])]
 
     def is_refreshable(self, resource: CheckedResource) -> bool:
         return True  # The runner corrects this once it has loaded the type.
@@ -57,12 +59,6 @@ class RubyType(ResourceType):
 
 
 def declare_for_ruby(resource: Resource, kind: RubyType, platform: Platform) -> CheckedResource:
-    if platform == "windows":
-        raise error_at(
-            resource,
-            f"orch runs no Ruby on Windows targets, and {kind.reason}",
-            hint=None if kind.port else "Use an exec, or a type that orch has built in.",
-        )
     check_metaparameters(resource)
     given = {name: each for name, each in resource.parameters.items() if name not in METAPARAMETERS}
     checked = CheckedResource(resource, kind, platform, {})

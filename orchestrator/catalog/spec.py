@@ -71,6 +71,19 @@ class ResourceType:
     platforms: tuple[Platform, ...] = ("posix",)
     # What `audit` may name: the values that its provider's `audited_values` gives.
     auditable: tuple[str, ...] = ()
+    # Specs of the same name that take its place, where a platform or provider has other attributes.
+    variants: tuple["ResourceType", ...] = ()
+    # A variant's heading in the reference.
+    heading: str | None = None
+    # Whether a module's Ruby type of this name serves the platforms that the port does not.
+    is_ruby_elsewhere = False
+
+    def serves(self, resource: Resource, platform: Platform) -> bool:
+        """Asked of a variant."""
+        return platform in self.platforms
+
+    def variant_for(self, resource: Resource, platform: Platform) -> "ResourceType":
+        return next((each for each in self.variants if each.serves(resource, platform)), self)
 
     def signature(self) -> TypeSignature:
         names = frozenset({*self.attributes, *self.unsupported})

@@ -109,6 +109,7 @@ class PlanRuntime:
     # How many bytes of each stream of a command, script or task are kept.
     output_limit = USUAL_LIMIT
     allow_lockout = False
+    allow_reboot = False
     show_sensitive = False
     # Set under --noop.
     preview: Preview | None = None

@@ -115,6 +115,7 @@ class AsyncSession(SessionCore):
         noop: bool = False,
         diff: bool | None = None,
         allow_lockout: bool = False,
+        allow_reboot: bool = False,
         show_sensitive: bool = False,
         **flags: Unpack[Flags],
     ) -> PlanResult:
@@ -141,6 +142,7 @@ class AsyncSession(SessionCore):
             run.runtime.allow_lockout, run.runtime.show_sensitive = allow_lockout, show_sensitive
             if noop:
                 run.runtime.only_preview()
+            run.runtime.allow_reboot = allow_reboot
             return await run.run(
                 operation,
                 self._ask,

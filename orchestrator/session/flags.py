@@ -72,6 +72,7 @@ class RunFlags(Flags, total=False):
     lock_timeout: Annotated[float, msgspec.Meta(ge=0)] | None
     backup_limit: Annotated[int, msgspec.Meta(ge=0)] | None
     allow_lockout: bool | None
+    allow_reboot: bool | None
     show_sensitive: bool | None
     assume_no_exports: bool | None
     cloud_facts: bool | None

@@ -45,6 +45,7 @@ def prepare_run(
         lock_timeout=own.get("lock_timeout", defaults.LOCK_TIMEOUT),
         backup_limit=own.get("backup_limit", defaults.BACKUP_MIB) << 20,
         allow_lockout=own.get("allow_lockout", False),
+        allow_reboot=own.get("allow_reboot", False),
         show_sensitive=own.get("show_sensitive", False),
         optional_facts=project.optional_facts,
         ruby_timeout=own.get("ruby_timeout", project.ruby_timeout),

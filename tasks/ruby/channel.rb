@@ -2,27 +2,37 @@ module Orch
   # Lines of JSON, to and from the runner.
   class Channel
     LOOK_EVERY_SECONDS = 1
+    BYTE_ORDER_MARK = "\uFEFF".freeze
 
-    def initialize(descriptor)
-      @socket = IO.for_fd(descriptor, 'r+b')
-      @socket.close_on_exec = true
-      @socket.sync = true
+    # `way` is the descriptor of a socket, or `stdio` where a process cannot be handed one.
+    def initialize(way)
+      @input, @output = way == 'stdio' ? take_standard_streams : [IO.for_fd(Integer(way), 'r+b')] * 2
+      [@input, @output].each { |stream| stream.close_on_exec = true }
+      @output.sync = true
       @pid = Process.pid
-      end_with_the_runner(Process.ppid)
+      end_with_the_runner(Process.ppid) unless way == 'stdio'
     end
 
-    # nil once the runner has hung up.
+    # nil once the runner has hung up. .NET Framework may begin the stream with a mark.
     def receive
-      line = @socket.gets
-      line && JSON.parse(line.force_encoding('UTF-8'), max_nesting: false)
+      line = @input.gets
+      line && JSON.parse(line.force_encoding('UTF-8').delete_prefix(BYTE_ORDER_MARK), max_nesting: false)
     end
 
     def send(message)
       exit!(1) unless Process.pid == @pid # A provider's fork has run on into the helper's own code.
-      @socket.write(JSON.generate(Plain.of(message), max_nesting: false), "\n")
+      @output.write(JSON.generate(Plain.of(message), max_nesting: false), "\n")
     end
 
     private
+
+    # From here on, providers and their programs read nothing and print to stderr.
+    def take_standard_streams
+      streams = [$stdin.dup.binmode, $stdout.dup.binmode]
+      $stdin.reopen(File::NULL)
+      $stdout.reopen($stderr)
+      streams
+    end
 
     # A runner that is killed outright cannot end the helper, which would work on without the lock.
     def end_with_the_runner(runner)

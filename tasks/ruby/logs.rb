@@ -34,6 +34,10 @@ module Orch
         @entries.slice!(0..)
       end
 
+      def drop(pattern)
+        @entries.reject! { |_, message| pattern.match?(message) }
+      end
+
       def take_errors
         errors, @entries = @entries.partition { |level, _| ERROR_LEVELS.include?(level) }
         errors.map(&:last)

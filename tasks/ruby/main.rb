@@ -1,15 +1,17 @@
 # The Ruby helper: Puppet and Facter as libraries, serving the runner's requests one at a time.
 #
-# Arguments: the descriptor of a socket, and the names of the variables that were set for Ruby alone.
+# Arguments: the descriptor of a socket or `stdio`, and the names of the variables that were set for Ruby alone.
 
 GC.disable # Loading Puppet makes little garbage, and looking for it takes a fifth of the time.
-descriptor, *own_variables = ARGV.slice!(0..)
+way, *own_variables = ARGV.slice!(0..)
 own_variables.each { |name| ENV.delete(name) }
 $LOAD_PATH << File.join(__dir__, 'shims')
 
 require 'json'
+require_relative 'channel'
+channel = Orch::Channel.new(way) # Before Puppet, which may print as it loads.
 require 'puppet'
-%w[channel plain logs setup cloud facts listing deferred catalog freshness suitability harness transaction].each do |name|
+%w[plain logs setup cloud facts listing deferred catalog freshness suitability reboots harness transaction].each do |name|
   require_relative name
 end
 
@@ -37,6 +39,7 @@ module Orch
 
     def prepare(request)
       Puppet[:noop] = request['noop']
+      Reboots.left_to_module = request['may_reboot']
       @transaction = Transaction.new(request['resources'], @channel)
       @transaction.prepare
     end
@@ -48,7 +51,7 @@ module Orch
     %w[evaluate refresh audit].each do |name|
       define_method(name) do |request|
         @transaction.disturb if request['disturbed']
-        Logs.guarded { @transaction.public_send(name, request) }
+        Logs.guarded { @transaction.public_send(name, request) }.merge(@transaction.reboots)
       end
     end
 
@@ -71,4 +74,4 @@ module Orch
   end
 end
 
-Orch::Server.new(Orch::Channel.new(Integer(descriptor))).serve
+Orch::Server.new(channel).serve

@@ -10,8 +10,9 @@ module Orch
         scratch = Dir.mktmpdir(nil, request['scratch'])
         start(scratch, request) unless @started
         @started = true
-        link_modules(scratch, request)
-        modulepath = [File.join(scratch, 'modules'), *request['vendored']]
+        request['without_links'] ? copy_modules_with_files(scratch, request) : link_modules(scratch, request)
+        in_place = request['without_links'] ? request['modules'].values.map { |folder| File.dirname(folder) } : []
+        modulepath = [File.join(scratch, 'modules'), *in_place, *request['vendored']]
         environment = Puppet::Node::Environment.create(:production, modulepath)
         environment.modules.each do |each|
           library = each.plugin_directory
@@ -53,6 +54,16 @@ module Orch
         FileUtils.mkdir_p([Puppet[:vardir], Puppet[:statedir], File.join(Puppet[:libdir], 'augeas/lenses')])
         Puppet::Util::Log.close_all
         Puppet::Util::Log.newdestination(:orch)
+      end
+
+      # Windows lets few users make links. There each module's folder bears its name, and serves as it is.
+      def copy_modules_with_files(scratch, request)
+        return unless request['files']
+
+        FileUtils.cp_r(request['files'], File.join(scratch, 'modules'))
+        request['modules'].slice(*Dir.children(request['files'])).each do |name, folder|
+          FileUtils.cp_r(File.join(folder, 'lib'), File.join(scratch, 'modules', name))
+        end
       end
 
       def link_modules(scratch, request)

@@ -11,6 +11,7 @@ module Orch
       @freshness = Freshness.new(@catalog)
       @entries = entries.select { |entry| entry['in_ruby'] }.to_h { |entry| [entry['step'], entry] }
       @resources = {}
+      @has_reboots = entries.any? { |entry| entry['type'] == 'reboot' }
       @awaiting_values = @entries.select { |_, entry| deferred?(entry) }
     end
 
@@ -46,8 +47,13 @@ module Orch
     def refresh(request)
       resource = @resources.fetch(request['step'])
       @freshness.forget(except: resource.class)
+      Reboots.watch(resource)
       resource.refresh
       {}
+    end
+
+    def reboots
+      Reboots.take(@has_reboots ? @catalog.made : [])
     end
 
     def audit(request)
@@ -169,6 +175,7 @@ module Orch
 
     def apply(resource, harness)
       @freshness.prefetch(resource)
+      Reboots.watch(resource)
       events = harness.evaluate(resource).events
       if resource.self_refresh? && !resource.deleting? && events.any? && events.all? { |event| event.status == 'success' } && events.none?(&:invalidate_refreshes)
         resource.refresh

@@ -43,6 +43,7 @@ class Harness:
             report["logs"] = resource.logs
         if turn.refreshed:
             report["refreshed"] = True
+        report.update(resource.reboot)
         return report
 
     def _converge(self, turn: Turn, resource: Resource, shown: List[Dict[str, Any]]) -> None:

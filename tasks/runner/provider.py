@@ -73,6 +73,7 @@ class Resource:
         # True under --noop and for a resource with `noop => true`.
         self.noop: bool = step.get("noop", False)
         self.logs: List[Dict[str, str]] = []
+        self.reboot: Dict[str, bool] = {}  # what its report says of a reboot
 
     def __getitem__(self, attribute: str) -> Any:
         return self.params[attribute]

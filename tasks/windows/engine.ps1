@@ -9,20 +9,23 @@ function Invoke-Steps([object[]]$Steps) {
         # Steps that a change has reached through refresh edges, for real and in preview.
         Notified = @{}; Previewed = @{}
     }
+    # A Ruby type's automatic relationship may name a later step.
+    for ($index = 0; $index -lt $Steps.Length; $index++) { $run.Dependents[$index] = [Collections.ArrayList]::new() }
     for ($index = 0; $index -lt $Steps.Length; $index++) {
-        $run.Dependents[$index] = [Collections.ArrayList]::new()
         foreach ($earlier in $Steps[$index].after) {
             [void]$run.Dependents[$earlier].Add($index)
             $run.Unmet[$index]++
         }
-        if (-not $run.Unmet[$index]) { $run.Ready[$index] = $true }
+        if (-not $run.Unmet[$index]) { Add-Ready $run $index }
     }
     $putAside = [Collections.Generic.SortedDictionary[int, hashtable]]::new()
     while ($run.Ready.get_Count() -or $putAside.get_Count()) {
-        $index = $null
-        foreach ($index in $run.Ready.get_Keys()) { break }
-        if ($null -ne $index) { [void]$run.Ready.Remove($index) }
-        else {
+        $rank = $null
+        foreach ($rank in $run.Ready.get_Keys()) { break }
+        if ($null -ne $rank) {
+            [void]$run.Ready.Remove($rank)
+            $index = $rank % $Steps.Length
+        } else {
             $worthATry = @($putAside.get_Keys() | Where-Object { $putAside[$_].Tried -ne $run.ChangeCount })
             $index = @($worthATry + @($putAside.get_Keys()))[0]
             $missing = $putAside[$index].Missing
@@ -38,10 +41,17 @@ function Invoke-Steps([object[]]$Steps) {
     }
 }
 
+function Add-Ready($Run, [int]$Index) {
+    # A late step, such as a purge, waits until no other is ready.
+    $rank = if ($Run.Steps[$Index].late) { $Index + $Run.Steps.Length } else { $Index }
+    $Run.Ready[$rank] = $true
+}
+
 function Invoke-Step($Run, [int]$Index) {
     $step = $Run.Steps[$Index]
     if ($step.role -ne 'apply') { return }
-    if ($Run.BlockedBy.ContainsKey($Index)) { return @{ status = 'skipped'; message = "$($Run.BlockedBy[$Index]) failed" } }
+    if ($Run.BlockedBy.ContainsKey($Index)) { return @{ status = 'skipped'; message = $Run.BlockedBy[$Index] } }
+    if ($Orch.Halted) { return @{ status = 'skipped'; message = $Orch.Halted } }
     $turn = @{ Run = $Run; Index = $Index; Step = $step; Reached = @(); Recorded = @() }
     if ($step.refreshable) {
         if ($Orch.Owed.Contains($step.ref) -or $Run.Notified[$Index]) { $turn.Refresh = 'real' }
@@ -92,11 +102,11 @@ function Find-Reached($Run, [int]$Index, [hashtable]$Seen) {
 }
 
 function Complete-Step($Run, [int]$Index, $Report) {
-    $failed = if ($Report.status -eq 'failed') { $Run.Steps[$Index].ref } else { $Run.BlockedBy[$Index] }
+    $obstacle = if ($Report.status -eq 'failed') { "$($Run.Steps[$Index].ref) failed" } else { $Run.BlockedBy[$Index] }
     if ($Report) { Send-Message ($Report + @{ event = 'step'; step = $Index }) -Later:($Report.status -eq 'unchanged') }
     foreach ($dependent in $Run.Dependents[$Index]) {
-        if ($failed -and -not $Run.BlockedBy.ContainsKey($dependent)) { $Run.BlockedBy[$dependent] = $failed }
+        if ($obstacle -and -not $Run.BlockedBy.ContainsKey($dependent)) { $Run.BlockedBy[$dependent] = $obstacle }
         $Run.Unmet[$dependent]--
-        if (-not $Run.Unmet[$dependent]) { $Run.Ready[$dependent] = $true }
+        if (-not $Run.Unmet[$dependent]) { Add-Ready $Run $dependent }
     }
 }

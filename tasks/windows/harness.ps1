@@ -7,6 +7,7 @@ function Invoke-Turn($Turn) {
         Type = $step.type; Title = $step.title; Params = $step.params; Noop = [bool]$step.noop
         Sensitive = @(foreach ($name in $step.sensitive) { $name })
         Logs = [Collections.ArrayList]::new(); OwedSince = $Turn.OwedSince
+        Index = $Turn.Index; RecordKey = Get-RecordKey $step
     }
     $Turn.Shown = [Collections.ArrayList]::new()
     $report = @{ status = 'unchanged' }
@@ -25,6 +26,8 @@ function Invoke-Turn($Turn) {
     if ($resource.Logs.Count) { $report.logs = $resource.Logs }
     if ($Turn.Refreshed) { $report.refreshed = $true }
     if ($resource.RebootNeeded) { $report.reboot_required = $true }
+    if ($resource.IsRebooting) { $report.rebooting = $true }
+    if ($resource.HoldsBack) { $Turn.Run.BlockedBy[$Turn.Index] = "$($step.ref) $($resource.HoldsBack)" }
     $report
 }
 
@@ -39,14 +42,17 @@ function Get-Provider([string]$Name) {
 
 function Sync-Resource($Turn, $Resource) {
     $provider = Get-Provider $Turn.Step.provider
-    $changes = @(& $provider { param($resource) Get-Changes $resource } $Resource | Where-Object { $_ })
-    # Also if the secret is there already: the report that would show it comes when it is replaced.
-    if ($Resource.Sensitive -and -not $Resource.Noop -and $Resource.Place) { Register-SecretPlace $Resource.Place }
-    $failures = @(foreach ($change in $changes) {
-        try { $null = Invoke-Change $Turn $Resource $change $Resource.Noop }
-        catch { if ($change.IsIndependent) { Format-Problem $_ } else { throw } }
-    })
-    if ($failures) { throw ($failures -join "`n") }
+    do {
+        $Resource.HasMore = $false
+        $changes = @(& $provider { param($resource) Get-Changes $resource } $Resource | Where-Object { $_ })
+        # Also if the secret is there already: the report that would show it comes when it is replaced.
+        if ($Resource.Sensitive -and -not $Resource.Noop -and $Resource.Place) { Register-SecretPlace $Resource.Place }
+        $failures = @(foreach ($change in $changes) {
+            try { $null = Invoke-Change $Turn $Resource $change $Resource.Noop }
+            catch { if ($change.IsIndependent) { Format-Problem $_ } else { throw } }
+        })
+        if ($failures) { throw ($failures -join "`n") }
+    } while ($Resource.HasMore)
     if (-not $Turn.Refresh) { return }
     $preview = $Resource.Noop -or $Turn.Refresh -eq 'preview'
     $refresh = & $provider { param($resource, $made) Get-Refresh $resource $made } $Resource $changes
@@ -70,6 +76,7 @@ function Invoke-Change($Turn, $Resource, $Change, [bool]$Preview) {
         Register-Change $Turn
         Send-Unsent
         $Turn.Began = $Orch.Writable = $true
+        $Orch.MadeCount++
         try { & $Change.Apply $Change.Data }
         finally {
             $Orch.Writable = $false
@@ -95,6 +102,7 @@ function Format-Change($Resource, $Change) {
     }
     if ($Change.QuotesContent -and $null -ne $Change.Before -and (Test-OldIsPrivate $Resource $Change)) { $description.before = '[redacted]' }
     if ($Change.Path) { $description.path = $Change.Path }
+    if ($Change.Generated) { $description.resource = $Change.Generated }
     if ($Orch.ShowDiff -and $Change.Diff) { $description.diff = Format-ChangeDiff $Resource $Change }
     $description
 }

@@ -56,6 +56,7 @@ function Format-Json($Value) {
         $items = foreach ($item in $Value) { Format-Json $item }
         return '[' + ($items -join ',') + ']'
     }
+    if ($Value -is [double]) { return $Value.ToString('R', $Invariant) -replace '\A-?\d+\z', '$0.0' }
     if ($Value -is [decimal] -or ($Value.GetType().IsPrimitive -and $Value -isnot [char])) {
         return $Value.ToString($Invariant)
     }

@@ -5,18 +5,31 @@ function Start-Runner {
     # Global, because each provider is a module that inherits from there alone.
     $global:ErrorActionPreference = 'Stop'
     $global:ProgressPreference = 'SilentlyContinue'
-    $global:Orch = @{ Facts = @{} }
-    $requests = @{ facts = 'Send-Facts'; apply = 'Invoke-Request' }
+    # Ruby holds the helper's process and folders, which outlast a request.
+    $global:Orch = @{ Facts = @{}; Ruby = @{ Puppet = Find-Puppet } }
+    $requests = @{ greet = 'Send-Done'; facts = 'Send-Facts'; apply = 'Invoke-Request'; clean = 'Invoke-RubyRequest' }
+    if ($Orch.Ruby.Puppet.IsUsable) { $requests.ruby_facts = $requests.resources = 'Invoke-RubyRequest' }
     Send-Message @{ event = 'hello'; protocol = 1; binary = $false; requests = @($requests.Keys) } -Later
-    while ($true) {
-        $request = Receive-Message
-        try {
-            & $requests[$request.op] $request
-        } catch {
-            $kind = if ($_.Exception -is [TimeoutException]) { 'locked' } else { 'runner-error' }
-            Send-Message @{ event = 'error'; kind = $kind; message = Format-Problem $_ }
+    try {
+        while ($true) {
+            $request = Receive-Message
+            try {
+                $null = & $requests[$request.op] $request
+            } catch {
+                $kind = if ($_.Exception -is [TimeoutException]) { 'locked' }
+                elseif ($_.Exception -is [IO.InvalidDataException]) { 'invalid-catalog' }
+                else { 'runner-error' }
+                Send-Message @{ event = 'error'; kind = $kind; message = Format-Problem $_ }
+            }
         }
-    }
+    } finally { if ($Orch.Ruby.Close) { & $Orch.Ruby.Close } }
+}
+
+function Send-Done { Send-Message @{ event = 'done' } }
+
+function Invoke-RubyRequest($Request) {
+    $Orch.Sources, $Orch.Providers, $Orch.StateFolder = $Request.modules, @{}, (Get-StateFolder)
+    & (Get-Provider 'ruby.provider') { param($request) Send-RubyAnswer $request } $Request
 }
 
 function Send-Facts($Request) {
@@ -31,7 +44,7 @@ function Invoke-Request($Request) {
         Facts = $Orch.Facts; StateFolder = Get-StateFolder; BackupLimit = $Request.backup_limit
         Sources = $Request.modules; Providers = @{}; Reads = @{}
         ShowDiff = $Request.diff; PrivatePaths = $Request.private_paths; ShowSensitive = [bool]$Request.show_sensitive
-        Login = $Request.login
+        Login = $Request.login; AllowReboot = [bool]$Request.allow_reboot; Ruby = $Orch.Ruby; MadeCount = 0
         # Files that hold half of an edit, and why.
         HalfWritten = @{}
         Expected = [Collections.Queue]::new($Request.contents); Held = @{}
@@ -43,7 +56,9 @@ function Invoke-Request($Request) {
         Import-Owed
         Import-Unfinished
         Complete-Edits $Request.noop
+        if ($Request.ruby) { $null = & (Get-Provider 'ruby.provider') { param($request) Start-RubyCatalog $request } $Request }
         $null = Invoke-Steps $Request.steps
+        if ($Orch.Reboot) { $null = & $Orch.Reboot.Start $Orch.Reboot }
     } finally { if ($lock) { $lock.Dispose() } }
-    Send-Message @{ event = 'done' }
+    Send-Done
 }

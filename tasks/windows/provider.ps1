@@ -6,6 +6,8 @@
 # $Resource has Title, Params, Sensitive and Noop, and OwedSince if no change of this run calls for
 # its refresh. Setting RebootNeeded reaches the report. Set Place to the real path of the file or
 # registry value that it writes, so that a secret in it is remembered. `throw` fails the resource.
+# Set HasMore to be asked for further changes once these are made, and HoldsBack to a reason for
+# skipping what depends on the resource.
 # A line `# uses: NAME` loads providers/NAME.ps1 into the same module.
 
 function New-Change {

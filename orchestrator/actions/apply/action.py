@@ -44,6 +44,7 @@ class ApplySettings:
     lock_timeout: float
     backup_limit: int
     allow_lockout: bool = False
+    allow_reboot: bool = False
     show_sensitive: bool = False
     optional_facts: tuple[str, ...] = ()
     ruby_timeout: float | None = None
@@ -182,6 +183,7 @@ class Apply(Action):
                 "private_paths": steps.private_paths,
                 "lock_timeout": settings.lock_timeout,
                 "backup_limit": settings.backup_limit,
+                "allow_reboot": settings.allow_reboot,
                 "login": describe_login(visit, settings.allow_lockout, steps.steps),
                 "ruby": steps.ruby and steps.ruby | self._ruby.for_runner(facts),
             },

@@ -58,7 +58,11 @@ def _converted(result: Result) -> Result:
         f"changed: {counts['changed']}, failed: {counts['failed']}, unchanged: {unchanged} "
         f"skipped: {counts['skipped']}, noop: {pending}"
     )
-    own = {name: value[name] for name in ("reboot_required", "owed_refreshes") if value.get(name)}
+    own = {
+        name: value[name]
+        for name in ("reboot_required", "rebooting", "owed_refreshes")
+        if value.get(name)
+    }
     data = {"report": report, "_output": output, **own}
     failure = result.error
     if failure and failure.kind == RESOURCE_FAILURE:

@@ -39,6 +39,8 @@ class RunReport:
         self.unreported.remove(done.step)
         self._value["summary"][done.status] += 1
         self._value["reboot_required"] |= done.reboot_required
+        if done.rebooting:
+            self._value["rebooting"] = True
         if done.status == "unchanged" and not done.logs and not self._list_unchanged:
             return
         resource = self._steps.labels[done.step]

@@ -17,8 +17,10 @@ def describe_login(
         "transport": visit.target.transport,
         "user": admission.user,
     }
-    if not isinstance(options, SshOptions) or visit.shell.dialect != "posix":
+    if not isinstance(options, SshOptions):
         return login
+    if visit.shell.dialect != "posix":
+        return login | {"by_password": admission.by_password}
     escalates = options.run_as not in (None, admission.user)
     sudo_password = options.password if options.sudo_password is None else options.sudo_password
     if options.run_as_command or not escalates:

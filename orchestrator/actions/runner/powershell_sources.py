@@ -1,11 +1,14 @@
 """The PowerShell runner's code: its core is the script, and providers travel with the steps."""
 
 import functools
+import json
 import re
+from typing import Any
 
 from orchestrator.shipped import TASKS
 
 _WINDOWS = TASKS / "windows"
+_RUBY = "ruby.provider"
 _USES = re.compile(r"^# uses: (.*)", re.MULTILINE)
 
 
@@ -17,10 +20,36 @@ def start_script() -> str:
     return f"{module} | Import-Module -Global -DisableNameChecking\nStart-Runner"
 
 
+def with_code(request: dict[str, Any], providers: frozenset[str]) -> dict[str, Any]:
+    """A request as the PowerShell runner takes it."""
+    request = request | {"modules": apply_sources(providers)}
+    if ruby := request.get("ruby"):
+        request["ruby"] = ruby | _for_ruby_alone(ruby)
+    return request
+
+
+def _for_ruby_alone(ruby: dict[str, Any]) -> dict[str, Any]:
+    """What the runner only passes on stays JSON, which PowerShell is slow to read and write."""
+    entries = ruby.get("resources", [])
+    in_ruby = [each for each in entries if each["in_ruby"]]
+    timeouts = ((each["step"], each["parameters"].get("timeout")) for each in in_ruby)
+    return {
+        "facts": json.dumps(ruby["facts"]),
+        "resources": json.dumps(entries),
+        "reasons": list(dict.fromkeys(each["why"] for each in in_ruby)),
+        "own_timeouts": {step: int(own) for step, own in timeouts if str(own).isdecimal()},
+    }
+
+
 @functools.cache
 def apply_sources(providers: frozenset[str]) -> dict[str, str]:
     """Each provider, named as in a step, after the files that it uses."""
-    return {name: with_used_files(name.removeprefix("providers.")) for name in providers}
+    # One module serves every request that has to do with Ruby.
+    names = {_RUBY if name.startswith("ruby.") else name for name in providers}
+    return {
+        name: with_used_files("ruby" if name == _RUBY else name.removeprefix("providers."))
+        for name in names
+    }
 
 
 def with_used_files(name: str) -> str:

@@ -100,6 +100,7 @@ class StepDone(_Message, tag="step"):
     logs: list[Log] = []
     refreshed: bool = False
     reboot_required: bool = False
+    rebooting: bool = False
 
 
 class Owed(_Message, tag="owed"):

@@ -69,7 +69,7 @@ class RunnerSession:
     ) -> None:
         """Send a request with the code that its steps need and the runner does not have yet."""
         if self.platform == "windows":
-            await self.send(request | {"modules": powershell_sources.apply_sources(providers)})
+            await self.send(powershell_sources.with_code(request, providers))
             return
         sources = python_sources.apply_sources(providers, tuple((single_files or {}).items()))
         sources = {path: text for path, text in sources.items() if path not in self._sent}

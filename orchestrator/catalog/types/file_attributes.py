@@ -118,7 +118,7 @@ ATTRIBUTES = {
         "Whether the source's owner, group and mode serve where the resource sets none.",
         checks.one_of("ignore", "use", "use_when_creating"),
         "ignore",
-        platforms=("posix",),
+        on_windows=checks.one_of("ignore"),
     ),
     "checksum": Attribute(
         "The algorithm of `checksum_value`. Content is otherwise compared by SHA-256, except that "

@@ -4,6 +4,7 @@ from orchestrator.catalog import checks
 from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
+from orchestrator.catalog.types.windows_accounts import WindowsGroup
 
 ACCOUNT_NAME = checks.matching(
     "a name without commas or colons that does not begin with `-`", r"[^-+\s,:\0][^,:\n\r\0]*"
@@ -44,6 +45,7 @@ class Group(ResourceType):
     """
 
     name = "group"
+    variants = (WindowsGroup(),)
     auditable = ("ensure", "gid", "members")
     attributes = {
         "name": Attribute("The group's name.", ACCOUNT_NAME),

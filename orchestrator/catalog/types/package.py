@@ -8,6 +8,7 @@ from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types import windows_installers
+from orchestrator.catalog.types.chocolatey import ChocolateyPackage
 from orchestrator.platforms import Platform
 
 _PIP = ("pip", "pip2", "pip3")
@@ -107,6 +108,7 @@ class Package(ResourceType):
     """
 
     name = "package"
+    variants = (ChocolateyPackage(_OPTIONS, _WITHOUT_EFFECT),)
     auditable = ("ensure",)
     platforms = ("posix", "windows")
     namevars = ("name", "provider", "command")
@@ -127,7 +129,8 @@ class Package(ResourceType):
             on_windows=windows_installers.ENSURE,
         ),
         "provider": Attribute(
-            "The package manager; by default the system's own. `yum` is dnf where dnf replaced it.",
+            "The package manager; by default the system's own. `yum` is dnf where dnf replaced it. "
+            "On Windows there is also [`chocolatey`](#package-with-chocolatey).",
             checks.one_of(*PROVIDERS),
             on_windows=checks.one_of("windows"),
         ),

@@ -4,6 +4,7 @@ from typing import Any
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
+from orchestrator.catalog.types.windows_accounts import ACCOUNT
 from orchestrator.platforms import Platform
 
 
@@ -135,9 +136,17 @@ class Service(ResourceType):
             default="30",
         ),
         **dict.fromkeys(["control", "flags", "manifest"], _FOREIGN),
-        **dict.fromkeys(
-            ["logonaccount", "logonpassword"],
-            Attribute("Refused on Windows, and ignored elsewhere.", checks.text),
+        "logonaccount": Attribute(
+            "The account that it runs as on Windows, such as `LocalSystem`, `NT AUTHORITY\\"
+            "NetworkService` or `EXAMPLE\\app`. A user needs the right `SeServiceLogonRight`. With "
+            "`ensure => running`, a change restarts the service. Ignored elsewhere.",
+            checks.text,
+            on_windows=ACCOUNT,
+        ),
+        "logonpassword": Attribute(
+            "That account's password, which is tried before it is stored. Windows does not give it "
+            "back, so orch [remembers what it has set](windows.md#what-stays-on-a-target).",
+            checks.text,
         ),
     }
 
@@ -150,9 +159,8 @@ class Service(ResourceType):
             resource.secrets.add(params["logonpassword"])
         for name in _IGNORED[resource.platform]:
             params.pop(name, None)
-        for name in sorted(params.keys() & {"logonaccount", "logonpassword"}):
-            hint = "Set the account through the package's `install_options`, or with an exec."
-            raise resource.error(f"orch does not support '{name}'", name, hint)
+        if "logonpassword" in params and "logonaccount" not in params:
+            raise resource.error("'logonpassword' needs 'logonaccount'", "logonpassword")
         if "pattern" in params:
             params["pattern"] = _POSIX_CLASS.sub(_spelled_out, params["pattern"])
         if params.get("enable") == "mask" and params.get("ensure") == "running":

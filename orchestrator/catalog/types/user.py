@@ -9,6 +9,7 @@ from orchestrator.catalog.index import ResourceIndex
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types.group import ACCOUNT_NAME, for_other_systems
+from orchestrator.catalog.types.windows_accounts import WindowsUser
 
 _FIELD = checks.matching("one line without a colon", r"[^:\n\r\0]*")
 _PATH = checks.matching("an absolute path without a colon", r"/[^:\n\r\0]*")
@@ -77,6 +78,7 @@ class User(ResourceType):
     """
 
     name = "user"
+    variants = (WindowsUser(),)
     auditable = ("ensure", *_PROPERTIES)
     attributes = {
         "name": Attribute("The login name.", ACCOUNT_NAME),

@@ -54,7 +54,7 @@ def check_installer(resource: CheckedResource) -> None:
         for option in resource.params.get(name, ()):
             if _REBOOTS.fullmatch("=".join(option.values())):
                 raise resource.error(
-                    f"'{name}' asks for a reboot, which orch reports and never starts", name
+                    f"'{name}' asks for a reboot, which only a `reboot` resource may start", name
                 )
         if name in resource.sensitive:
             # An installer's log shows the value of Sensitive('KEY=value') without its key.

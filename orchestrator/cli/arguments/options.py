@@ -265,6 +265,9 @@ class ApplyingOptions(FleetOptions):
     allow_lockout: Annotated[
         bool, typer.Option("--allow-lockout", help="Make changes that end orch's own access.")
     ] = False
+    allow_reboot: Annotated[
+        bool, typer.Option("--allow-reboot", help="Let a reboot resource reboot its host.")
+    ] = False
     show_sensitive: Annotated[
         bool, typer.Option("--show-sensitive", help="Show secrets, and private files' old content.")
     ] = False

@@ -63,6 +63,7 @@ def run(
         noop=noop,
         diff=diff,
         allow_lockout=options.allow_lockout,
+        allow_reboot=options.allow_reboot,
         show_sensitive=options.show_sensitive,
     )
     watch = PlanWatch(steps=not console.json, verbose=options.verbose, preview=noop)

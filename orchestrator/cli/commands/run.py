@@ -94,6 +94,7 @@ def run(
             lock_timeout=lock_timeout,
             backup_limit=backup_limit,
             allow_lockout=options.allow_lockout,
+            allow_reboot=options.allow_reboot,
             show_sensitive=options.show_sensitive,
             assume_no_exports=assume_no_exports,
             cloud_facts=cloud_facts,
@@ -123,7 +124,9 @@ def _describe(result: "RunResult") -> list[Line]:
     if owed := result.data.get("owed_refreshes"):
         receivers = ", ".join(debt["resource"] for debt in owed)
         lines.append(Line(f"Still owed a refresh: {receivers}", "yellow"))
-    if result.data.get("reboot_required"):
+    if result.data.get("rebooting"):
+        lines.append(Line("The host is about to reboot.", "yellow"))
+    elif result.data.get("reboot_required"):
         lines.append(Line("A reboot is needed to finish.", "yellow"))
     return lines
 

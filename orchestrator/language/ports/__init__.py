@@ -14,7 +14,9 @@ from weakref import WeakKeyDictionary
 from orchestrator.language.modules import Modules
 from orchestrator.language.ports.digests import digest_of
 
-Kind = Literal["type", "function"]
+Kind = Literal["type", "function", "provider"]
+# Providers that a module adds to one of Puppet's types. Such a one is named `TYPE/PROVIDER`.
+PORTED_PROVIDERS = (("package", "chocolatey"),)
 COMPARED = Path(__file__).with_name("compared.json")
 _VERDICTS: WeakKeyDictionary[Modules, dict[tuple[str, Path], str | None]] = WeakKeyDictionary()
 
@@ -24,7 +26,12 @@ def why_not_ported(modules: Modules, kind: Kind, name: str) -> str | None:
 
     Puppet's own functions win over any module's, so do not ask about those.
     """
-    path = modules.ruby_type(name) if kind == "type" else modules.ruby_function(name)
+    if kind == "provider":
+        type_name, provider = name.split("/")
+        files = modules.library_files(f"puppet/provider/{type_name}", f"{provider}.rb")
+        path = next(iter(files), None)
+    else:
+        path = modules.ruby_type(name) if kind == "type" else modules.ruby_function(name)
     return None if path is None else why_not_equal(modules, kind, name, path)
 
 
@@ -54,6 +61,6 @@ def _judge(modules: Modules, kind: Kind, name: str, path: Path) -> str | None:
         return f"the module {identity or module} has its own {name}"
     if release not in record["releases"].split():
         return f"{module} {release or 'without a version'} has not been compared with orch's {name}"
-    if digest_of(modules, kind, name, module) not in record[kind].get(name, "").split():
+    if digest_of(modules, kind, name, module) not in record.get(kind, {}).get(name, "").split():
         return f"the code of {name} in {module} {release} is not what orch's was compared with"
     return None

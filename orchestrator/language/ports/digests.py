@@ -34,7 +34,8 @@ _INTERPOLATIONS = ("#{", "#@", "#$")
 def digest_of(modules: Modules, kind: str, name: str, module: str) -> str:
     """Indentation, line endings, empty lines and lines of comment make no difference to it."""
     root = modules.paths[module]
-    files = (_type_files if kind == "type" else _function_files)(modules, name, root)
+    find = {"type": _type_files, "function": _function_files, "provider": _provider_files}[kind]
+    files = find(modules, name, root)
     texts = sorted(_code(modules.ruby_source(path)) for path in set(files))
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:12]
 
@@ -52,6 +53,11 @@ def _type_files(modules: Modules, name: str, root: Path) -> Iterator[Path]:
             # A module that comes earlier on the path may replace a provider.
             folder = path.parent.relative_to(root / "lib").as_posix()
             yield modules.library_files(folder, path.name)[0]
+
+
+def _provider_files(modules: Modules, name: str, root: Path) -> Iterator[Path]:
+    yield root / f"lib/puppet/provider/{name}.rb"
+    yield from root.glob("lib/puppet_x/**/*.rb")
 
 
 def _function_files(modules: Modules, name: str, root: Path) -> Iterator[Path]:

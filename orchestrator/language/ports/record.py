@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.language.modules import Modules
-from orchestrator.language.ports import COMPARED
+from orchestrator.language.ports import COMPARED, PORTED_PROVIDERS
 from orchestrator.language.ports.differences import release_numbers
 from orchestrator.language.ports.digests import digest_of
 
@@ -34,6 +34,9 @@ def _differs(name: str, release: str) -> bool:
 def _definitions(root: Path) -> Iterator[tuple[str, str]]:
     for path in root.glob("lib/puppet/type/*.rb"):
         yield "type", path.stem
+    for name in map("/".join, PORTED_PROVIDERS):
+        if (root / f"lib/puppet/provider/{name}.rb").is_file():
+            yield "provider", name
     for folder in (root / "lib/puppet/functions", root / "lib/puppet/parser/functions"):
         for path in folder.rglob("*.rb"):
             yield "function", "::".join(path.relative_to(folder).with_suffix("").parts)
@@ -58,7 +61,7 @@ def record(checkouts: list[Path]) -> dict[str, Any]:
         for identity, known in sorted(releases.items())
     }
     for (identity, kind, name), known in sorted(digests.items()):
-        found[identity][kind][name] = " ".join(sorted(known))
+        found[identity].setdefault(kind, {})[name] = " ".join(sorted(known))
     return {"format": 1, "modules": found}
 
 

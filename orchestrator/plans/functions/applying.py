@@ -127,6 +127,7 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         lock_timeout=defaults.LOCK_TIMEOUT,
         backup_limit=defaults.BACKUP_MIB << 20,
         allow_lockout=runtime.allow_lockout,
+        allow_reboot=runtime.allow_reboot,
         show_sensitive=runtime.show_sensitive,
         optional_facts=project.optional_facts,
         ruby_timeout=project.ruby_timeout,

@@ -10,6 +10,7 @@ from ..channel import Channel
 from ..errors import Failure, InvalidCatalog, Unusable
 from ..host import Host
 from ..provider import Change, Provider, Resource
+from . import reboots
 from .edges import add_edges
 from .helper import Helper, Message
 
@@ -24,6 +25,7 @@ class RubyCatalog:
         self._host = host
         self._entries: List[Message] = request["ruby"]["resources"]
         self._is_preview: bool = request["noop"]
+        self.may_reboot: bool = request.get("allow_reboot", False)
         self._by_title = {(each["type"], each["title"]): each for each in self._entries}
         self._prepared_start = 0
         self._changes_seen = 0
@@ -32,7 +34,7 @@ class RubyCatalog:
     def prepare(self) -> Message:
         self._helper.start()
         request = {"op": "prepare", "resources": self._entries, "noop": self._is_preview}
-        reply = self._helper.ask(request)
+        reply = self._helper.ask({**request, "may_reboot": self.may_reboot})
         self._prepared_start = self._helper.starts
         return reply
 
@@ -73,6 +75,9 @@ class RubyCatalog:
     def _logged(self, reply: Message, resource: Resource) -> Message:
         for level, message in reply.get("logs", ()):
             resource.log(message, level)
+        if reply.get("reboot"):
+            reboots.note_needed(resource)
+            reboots.report(resource, self.may_reboot)
         return reply
 
 
@@ -123,6 +128,11 @@ class RubyProvider(Provider):
             for each in previewed:
                 name = each.get("resource", self.resource.title)
                 self.resource.log(f"{name} is noop, so its {each['attribute']} stays", "notice")
+        if reboots.is_needed(self.resource):
+            if self._catalog.may_reboot:
+                yield list(filter(None, [self.refresh(())]))
+            else:
+                reboots.report(self.resource, is_rebooting=False)
 
     def refresh(self, made: Sequence[Change]) -> Optional[Change]:
         def refresh() -> None:

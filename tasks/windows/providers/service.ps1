@@ -1,4 +1,5 @@
 # uses: service_control
+# uses: service_logon
 # uses: service_way_in
 
 function Get-Changes($Resource) {
@@ -7,7 +8,7 @@ function Get-Changes($Resource) {
     $state = Get-ServiceState $params.name
     if (-not $state) {
         # What does not exist is stopped and disabled, unless a package is about to bring it.
-        $isNeeded = $ensure -eq 'running' -or ($enable -and $enable -ne 'false')
+        $isNeeded = $ensure -eq 'running' -or ($enable -and $enable -ne 'false') -or $params['logonaccount']
         if ($isNeeded -or (Test-PackageComing $Resource)) {
             throw (New-Unusable "the service '$($params.name)' does not exist")
         }
@@ -21,6 +22,8 @@ function Get-Changes($Resource) {
     if ($ensure -eq 'stopped' -and $status -ne 'stopped' -and (Test-WayInNeeds $state.Name)) {
         throw (Format-Lockout "stopping the service '$($state.Name)'")
     }
+    $logon = if ($params['logonaccount']) { Get-LogonChange $service }
+    $logon
     if ($enable -and $enable -ne $state.StartMode) {
         if ($state.StartMode -ne 'false') { Assert-StartModeKeepsWayIn $state.Name $enable }
         $configure = { param($service) Set-ServiceStartMode $service.Name $service.Resource.Params.enable }
@@ -32,12 +35,16 @@ function Get-Changes($Resource) {
     if ($ensure -eq 'stopped' -and $status -ne 'stopped') {
         New-Change 'ensure' { param($service) Stop-WithDependents $service } $service -Before $status -After $ensure
     }
-    if (Get-Unfinished $service.Key) {
+    if ($logon.Attribute -eq 'logonaccount' -and $ensure -eq 'running' -and $status -ne 'stopped') {
+        $Resource.IsRestarted = $true
+        New-Change 'refresh' { param($service) Restart-WithDependents $service } $service -Note 'restarted under its new account'
+    } elseif (Get-Unfinished $service.Key) {
         New-Change 'refresh' { param($service) Complete-Restart $service } $service -Note 'finished a restart that was cut short'
     }
 }
 
 function Get-Refresh($Resource, $Made) {
+    if ($Resource.IsRestarted) { return }
     # One that was only resumed has not read its configuration again.
     if ($Made | Where-Object { $_.Attribute -eq 'ensure' -and $_.Before -ne 'paused' }) { return }
     $state = Get-ServiceState $Resource.Params.name

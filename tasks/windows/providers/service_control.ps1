@@ -30,12 +30,20 @@ public static class OrchServiceConfig {
     static extern bool CloseServiceHandle(IntPtr handle);
 
     public static void SetStart(string name, uint start, bool setDelay, int delayed) {
+        Change(name, start, null, null, setDelay, delayed);
+    }
+
+    public static void SetLogon(string name, string user, string password) {
+        Change(name, NoChange, user, password, false, 0);
+    }
+
+    static void Change(string name, uint start, string user, string password, bool setDelay, int delayed) {
         IntPtr manager = OpenSCManagerW(null, null, Connect), service = IntPtr.Zero;
         if (manager == IntPtr.Zero) throw new Win32Exception();
         try {
             service = OpenServiceW(manager, name, ChangeConfig);
             bool done = service != IntPtr.Zero
-                && ChangeServiceConfigW(service, NoChange, start, NoChange, null, null, IntPtr.Zero, null, null, null, null)
+                && ChangeServiceConfigW(service, NoChange, start, NoChange, null, null, IntPtr.Zero, null, user, password, null)
                 && (!setDelay || ChangeServiceConfig2W(service, DelayedAutoStartInfo, ref delayed));
             if (!done) throw new Win32Exception();
         } finally {

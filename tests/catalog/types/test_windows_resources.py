@@ -20,7 +20,26 @@ def applied(code, **options):
         ("windows", "service { ['a', 'A']: }", "the same thing"),
         ("windows", "package { a: ensure => latest }", "not 'latest'"),
         ("windows", "package { a: ensure => '>=1' }", "exact version"),
-        ("windows", "package { a: provider => chocolatey }", "not 'chocolatey'"),
+        ("posix", "package { a: provider => chocolatey }", "not 'chocolatey'"),
+        ("windows", "package { '-a': provider => chocolatey }", "a package's id"),
+        ("windows", "package { a: provider => chocolatey, ensure => purged }", "not 'purged'"),
+        ("windows", "service { a: logonpassword => 'x' }", "needs 'logonaccount'"),
+        ("windows", "file { 'C:/a': source_permissions => use }", "must be `ignore`"),
+        ("windows", "user { a: gid => 'Users' }", "'gid'"),
+        ("windows", "user { a: uid => 1000 }", "must be a SID"),
+        ("windows", "user { 'a/b': }", "must be a name"),
+        ("windows", r"user { ['a', '.\A']: }", "the same thing"),
+        ("posix", r"user { a: home => 'C:\a' }", "an absolute path"),
+        ("posix", "reboot { a: }", "'reboot' on Linux"),
+        ("windows", "reboot { a: onlyif => tired }", "not 'tired'"),
+        ("windows", "reboot { a: onlyif => reboot_required, unless => reboot_required }", "both"),
+        ("windows", "windows_env { a: ensure => absent }", "'value' is required"),
+        ("windows", "windows_env { 'A=1': ; 'a=2': mergemode => clobber }", "clobbers"),
+        (
+            "windows",
+            "windows_env { 'A=1': type => 'REG_SZ'; 'A=2': type => 'REG_EXPAND_SZ' }",
+            "another type",
+        ),
         ("windows", "package { a: mark => hold }", "'mark' on Windows"),
         ("windows", "package { a: reinstall_on_refresh => true }", "must be `false`"),
         ("windows", "package { a: source => 'C:/a.zip' }", "'source' must be"),
@@ -83,3 +102,22 @@ def test_an_installer_is_not_fetched_ahead_and_its_secrets_are_known(tmp_path):
     steps = steps_of(code, platform="windows", modules=tmp_path)
     assert steps.payload.expected == []
     assert steps.secrets.text("KEY=hunter22 hunter22 A=b") == "[redacted] [redacted] A=b"
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "reason"),
+    [
+        ("provider/package/chocolatey", "package { a: provider => chocolatey }", "has its own"),
+        ("provider/package/winget", "package { a: provider => winget }", "Ruby of the module m"),
+        ("provider/exec/powershell", "exec { a: provider => powershell }", None),
+        ("type/other", "package { a: provider => puppet_gem }", "Ruby of Puppet's"),
+        ("type/other", "user { a: password => Deferred('sprintf', [a]) }", "Deferred 'password'"),
+    ],
+)
+def test_what_no_port_does_on_windows_is_left_to_ruby(tmp_path, file, code, reason):
+    path = tmp_path / f"m/lib/puppet/{file}.rb"
+    path.parent.mkdir(parents=True)
+    path.write_text("")
+    labels = steps_of(code, platform="windows", modules=tmp_path).labels
+    why = next(filter(None, (label.why_ruby for label in labels)), None)
+    assert reason in why if reason else why is None

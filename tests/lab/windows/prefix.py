@@ -59,12 +59,18 @@ def compile_program(source, program, *flags):
     call(COMPILER, "-O2", "-s", *flags, "-o", program, HERE / source)
 
 
-def linux_powershell(home, script, *arguments):
-    """What a script prints under PowerShell for Linux, which starts sooner than Wine."""
+def linux_pwsh(home):
+    """PowerShell for Linux, which starts sooner than Wine, and the environment for it."""
     require("micromamba")
     pwsh = cache.conda_package(POWERSHELL, "linux-64") / "bin/pwsh"
     env = {**ENVIRONMENT, "HOME": str(home), "PATH": f"{pwsh.parent}:{os.environ['PATH']}"}
     env["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1"
+    return pwsh, env
+
+
+def linux_powershell(home, script, *arguments):
+    """What a script prints under PowerShell for Linux."""
+    pwsh, env = linux_pwsh(home)
     return call(pwsh, "-NoProfile", "-File", script, *arguments, env=env)
 
 

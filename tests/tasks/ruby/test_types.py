@@ -7,6 +7,7 @@ import pytest
 
 from tests.runs import snapshot
 from tests.tasks.ruby.conftest import ENTRYCTL, afresh
+from tests.tasks.windows.test_ruby import REBOOT
 
 STATE = "cd /srv/t; grep -r . | sort"
 WHOLE_SITE = f"""
@@ -201,8 +202,17 @@ def test_a_release_that_no_port_was_compared_with_runs_as_itself(runs, puppet_mo
     assert runs.host.read("/srv/t/joined") == "DEFERRED tagged skipped"
 
 
-def test_ruby_types_are_refused_by_name_on_windows(orch, kit):
-    facts = orch.write("w.json", '{"kernel": "windows", "os": {"family": "windows"}}')
-    said = orch("validate", "-e", "entry { 'a': }", "--facts", facts, code=2).stderr
-    assert "no Ruby on Windows" in said
-    assert "skip-tags" not in said
+@pytest.mark.slow
+def test_a_reboot_is_reported_until_it_is_allowed(runs, orch):
+    orch.write(
+        "modules/reboot/lib/puppet/type/reboot.rb", REBOOT.replace("#{ENV['LAB']}", "/srv/t")
+    )
+    manifest = "entry { 'a=1': } ~> reboot { 'x': }"
+    for _ in range(2):
+        assert runs(manifest).value["reboot_required"]
+        assert not runs.host.exists("/srv/t/rebooted")
+
+    assert runs(manifest, "--allow-reboot").value["rebooting"]
+    assert runs.host.exists("/srv/t/rebooted")
+    runs.host.run("rm /run/orch-reboot-needed.*")  # as a boot does
+    assert not runs(manifest).value["reboot_required"]

@@ -1,0 +1,166 @@
+"""The runner's glue to the Ruby helper, under PowerShell for Linux with this machine's Puppet."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.lab import require
+
+MODULES = Path(__file__).parents[1] / "ruby/modules"
+PUPPET = "Puppet Labs/Puppet"
+DEEP = "lib/puppet_x/" + "a long name, snø/" * 12 + "far.rb"
+# The parts of puppetlabs-reboot that orch relies on, as a release that it has not compared.
+REBOOT = """
+Puppet::Type.newtype(:reboot) do
+  newparam(:name)
+  defaults = { message: 'now', timeout: 60, apply: :immediately }
+  defaults.each { |name, value| newparam(name) { defaultto value } }
+  def refresh = provider.reboot
+end
+Puppet::Type.type(:reboot).provide(:any) do
+  def reboot = at_exit { File.write("#{ENV['LAB']}/rebooted", '') }
+end
+"""
+
+
+@pytest.fixture
+def windows(on_linux):
+    require("puppet")
+    on_linux.write(f"{PUPPET}/VERSION", "7.23.0\n")
+    # This machine's OpenSSL must not look for the agent's configuration.
+    ruby = '#!/bin/sh\nunset OPENSSL_CONF\nexec /usr/bin/ruby "$@"\n'
+    on_linux.write(f"{PUPPET}/puppet/bin/ruby.exe", ruby, 0o755)
+    kit = shutil.copytree(MODULES / "kit", on_linux.project / "modules/kit")
+    shutil.rmtree(kit / "lib/facter")
+    for file in kit.rglob("*.rb"):
+        text = file.read_text().replace("/srv/t", str(on_linux.root))
+        file.write_text(text.replace("/usr/local/bin", str(on_linux.root)))
+    on_linux.write("entryctl", f"#!/bin/sh\ncat {on_linux.root}/entries || true\n", 0o755)
+    on_linux.write("entries", "")
+    on_linux.write(f"project/modules/kit/{DEEP}", "FAR = 'found'")
+    fact = "Facter.add(:kit) { confine kernel: :windows; setcode { { 'n' => 1.0, 's' => 'snø' } } }"
+    on_linux.write("project/modules/kit/lib/facter/kit.rb", fact)
+    return on_linux
+
+
+def test_types_and_facts_run_in_the_hosts_puppet(windows):
+    windows.write("project/modules/kit/files/key", "private")
+    report = windows.run(f"""
+    entry {{ 'a': value => "${{facts['kit']['s']}} ${{facts['kit']['n']}}" }} ~> entry {{ 'b=2': }}
+    trouble {{ 'noisy':
+      about => 'puppet:///modules/kit/key',
+      changing => 'puts "{{}}"; system("cat; echo {{}}"); require "{DEEP[4:]}"
+        require "puppet/file_serving/content"
+        file = Puppet::FileServing::Content.indirection.find(resource[:about])
+        Puppet.notice(FAR + " " + file.content)',
+    }}
+    """)
+
+    assert report.having("changed") == ["Entry[a]", "Entry[b=2]", "Trouble[noisy]"], report
+    assert windows.read("entries") == "a=snø 1.0\nb=2\n"
+    assert windows.read("refreshed") == "b\n"
+    assert report.resources["Trouble[noisy]"]["logs"][0]["message"] == "found private"
+    assert report.value["ruby"]["runtime"] == "Puppet 7.23.0, installed"
+    assert not list(windows.root.glob("tmp/orch-*"))
+    assert not list(windows.root.glob("state/**/key"))
+
+
+@pytest.mark.slow
+def test_a_preview_leaves_nothing_and_a_run_keeps_the_code_until_it_is_cleaned(windows):
+    assert windows.run("entry { 'a=1': }", noop=True).statuses == {"Entry[a=1]": "noop"}
+    assert not list(windows.root.glob("state")) + list(windows.root.glob("tmp/orch-*"))
+
+    windows.run("entry { 'a=1': }")
+    [helper] = windows.root.glob("state/ruby-1/*/helper/main.rb")
+    [cut_short] = windows.root.glob("state/ruby-1/*/kit/lib/puppet/type/entry.rb")
+    before = helper.stat().st_mtime_ns
+    cut_short.write_text("")
+    again = windows.run("entry { 'a=1': }")
+    assert (again.statuses, again.error) == ({}, None)
+    assert helper.stat().st_mtime_ns == before
+
+    with windows.session() as session:
+        [result] = session.runtime_clean()
+    assert result.to_json()["value"]["removed_bytes"] > 0
+    assert not list(windows.root.glob("state/ruby-1"))
+
+
+@pytest.mark.slow
+def test_a_provider_that_fails_crashes_or_hangs_costs_only_its_resource(windows):
+    report = windows.run(
+        """
+        entry { 'a': value => Sensitive('bad hunter22') } -> notify { 'blocked': }
+        trouble { 'crash': changing => 'STDERR.puts "dying"; exit!(3)'; 'hang': reading => 'sleep' }
+        entry { 'b=2': }
+        """,
+        ruby_timeout=20,
+    )
+    assert report.message("Entry[a]").endswith("cannot store [redacted]")
+    assert report.having("skipped") == ["Notify[blocked]"]
+    assert report.message("Trouble[crash]") == "Ruby ended with exit code 3: dying"
+    assert "no answer within 20 seconds" in report.message("Trouble[hang]")
+    assert windows.read("entries") == "b=2\n"
+
+
+@pytest.mark.slow
+def test_types_are_checked_first_and_ordered_and_a_purge_comes_last(windows):
+    windows.write("entries", "stray=1\n")
+    invalid = windows.run("notify { 'first': } entry { 'a b': }")
+    assert "no spaces, please" in invalid.error
+    assert invalid.statuses == {}
+
+    windows.write(
+        "project/modules/kit/lib/puppet/type/follower.rb",
+        "Puppet::Type.newtype(:follower) { newparam(:name); autorequire(:notify) { self[:name] } }",
+    )
+    cycle = windows.run("follower { 'x': } -> notify { 'y': } -> notify { 'x': }")
+    assert "dependency cycle: Notify[y] => Notify[x] => Follower[x] => Notify[y]" in cycle.error
+
+    report = windows.run("""
+    resources { 'entry': purge => true }
+    follower { 'x': } -> entry { 'a=1': }
+    notify { 'x': }
+    """)
+    assert report.having("changed") == ["Notify[x]", "Entry[a=1]", "Resources[entry]"], report.error
+    assert report.resources["Resources[entry]"]["changes"][0]["resource"] == "Entry[stray]"
+    assert windows.read("entries") == "a=1\n"
+
+
+@pytest.mark.slow
+def test_the_agent_is_kept_out_while_ruby_changes_the_host(windows):
+    lock = windows.write("PuppetLabs/puppet/cache/state/agent_catalog_run.lock", "999999999")
+    holds = f'raise unless File.read("{lock}") == Process.pid.to_s'
+    assert windows.run(f"trouble {{ 'x': changing => '{holds}' }}").having("changed")
+    assert not lock.exists()
+
+
+@pytest.mark.slow
+def test_a_reboot_in_ruby_is_made_by_the_runner_and_only_if_allowed(windows):
+    windows.write("project/modules/reboot/lib/puppet/type/reboot.rb", REBOOT)
+    windows.write("System32/shutdown.exe", '#!/bin/sh\necho "$@" >> "$LAB/shutdown"\n', 0o755)
+    code = "entry { 'a=1': } ~> reboot { 'x': } -> entry { 'b=2': }"
+
+    report = windows.run(code)
+    assert report.value["reboot_required"]
+    assert report.message("Entry[b=2]") == "Reboot[x] waits for a reboot"
+    assert not (windows.root / "shutdown").exists()
+
+    assert windows.run(code, allow_reboot=True).value["rebooting"]
+    assert windows.read("shutdown") == "/r /t 60 /d p:4:1 /c now\n"
+    assert not (windows.root / "rebooted").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("version", "said"), [(None, "has neither"), ("6.28.0", "Puppet 6.28.0 is too old")]
+)
+def test_without_a_puppet_nothing_is_changed(windows, version, said):
+    shutil.rmtree(windows.root / PUPPET) if not version else windows.write(
+        f"{PUPPET}/VERSION", version
+    )
+    report = windows.run("notify { 'first': } entry { 'a=1': }")
+    assert "'entry' is a Ruby type of the module kit" in report.error
+    assert said in report.error
+    assert report.statuses == {}
+    assert "'kit'" in windows.run("notice($facts['kit'])").error
