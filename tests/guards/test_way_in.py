@@ -252,3 +252,18 @@ def test_a_plan_is_refused_too_unless_allowed(orch, host):
     assert "--allow-lockout" in repr(orch("plan", "run", "m", code=1))
     orch("plan", "run", "m", "--allow-lockout", code=0)
     assert not gets_in(orch, host)
+
+
+@pytest.mark.parametrize("way", ["own master", pytest.param("user's master", marks=slow)])
+def test_the_ssh_program_is_guarded_too(orch, host, way):
+    scene(orch, host)
+    orch.use(host, ssh={"native-ssh": True, "kex-algorithms": ["curve25519-sha256"]})
+    socket = host.lab.folder / "master"
+    (orch.home / ".ssh/config").write_text(f"ControlPath {socket}")
+    ssh = ["ssh", *host.lab.ssh_options, "-S", socket, f"root@{host.address}"]
+    if way == "user's master":
+        subprocess.run([*ssh, "-MNf"], check=True)  # It ends with the host.
+    done = orch("run", "-e", PURGE, "-t", host.name, code=1)
+    assert "no key that orch holds" in " ".join((done.stdout + done.stderr).split())
+    assert host.logins == 1
+    assert host.read(KEYS).endswith("mine\n")

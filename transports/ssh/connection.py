@@ -53,10 +53,7 @@ class SshConnection(PosixConnection):
             lane.running -= 1
 
     async def aclose(self) -> None:
-        async with trio.open_nursery() as nursery:
-            for lane in self._lanes[1:]:
-                nursery.start_soon(self._bridge.call, hang_up, lane.link)
-            await self._bridge.call(hang_up, self._lanes[0].link)
+        await self._bridge.call(hang_up, *(lane.link for lane in self._lanes))
 
     async def _open_anywhere(
         self, command_line: str, first_input: bytes

@@ -163,9 +163,11 @@ class Dialer:
             raise kind(f"Jump host {address}: {error}") from None
 
 
-async def hang_up(link: Link) -> None:
-    link.close()
-    await link.wait_closed()
+async def hang_up(*links: Link) -> None:
+    for link in links:
+        link.close()
+    for link in links:
+        await link.wait_closed()
 
 
 async def _replace(

@@ -74,11 +74,20 @@ class Keyring:
         self._unlocking: dict[Identity, asyncio.Task[asyncssh.SSHKey]] = {}
         self._agents: dict[str, asyncssh.SSHAgentClient] = {}
         self._agent_keys: dict[str, asyncio.Task[list[asyncssh.SSHKeyPair]]] = {}
+        self._identities: dict[Credentials, tuple[list[Identity], list[str]]] = {}
         self._read = cache(read_identity)
         self._certificate = cache(read_certificate)
 
     def identities(self, credentials: Credentials, notes: list[str]) -> list[Identity]:
         """A bad `private-key` is an error; a bad file from the ssh config is only noted."""
+        if credentials not in self._identities:
+            unread: list[str] = []
+            self._identities[credentials] = self._find(credentials, unread), unread
+        found, unread = self._identities[credentials]
+        notes += unread
+        return found
+
+    def _find(self, credentials: Credentials, notes: list[str]) -> list[Identity]:
         found = []
         if credentials.private_key is not None:
             found.append(self._read(credentials.private_key))
@@ -144,7 +153,9 @@ class Keyring:
     async def first_for_openssh(self, credentials: Credentials) -> set[bytes]:
         """The agent's keys that ssh, which begins with them, gets to offer."""
         in_agent = [] if credentials.identities_only else await self.in_agent(credentials.agent)
-        return {key.public_data for key in in_agent[:_USUAL_TRIES]}
+        # Recent releases begin with the certificates.
+        certificates = [key for key in in_agent if b"-cert-" in key.algorithm]
+        return {key.public_data for key in in_agent[:_USUAL_TRIES] + certificates}
 
     def held(self, credentials: Credentials, identities: list[Identity]) -> list[PublicKey]:
         """The keys that are known to be at hand, without asking a person or an agent anew."""

@@ -59,7 +59,10 @@ CONFIGS = {
     "certificate beside": ("IdentityFile {f}/signed", IN),
     "no certificate": ("IdentityFile {f}/bare", OUT),
     "certificate for the agent's key": (AGENT + "CertificateFile {f}/elsewhere.pub", IN),
-    "agent's certificate": (CROWD + "IdentitiesOnly yes\nIdentityFile {f}/held-cert.pub", IN),
+    "agent's certificate": (
+        "IdentityAgent {f}/certified\nIdentitiesOnly yes\nIdentityFile {f}/held-cert.pub",
+        IN,
+    ),
     "public half only": (CROWD + "IdentitiesOnly yes\nIdentityFile {f}/half", IN),
     "crowded agent": (CROWD, OUT),
     "agent before files": (
@@ -201,7 +204,9 @@ def site(shared_lab, start_agent):
         (f / name).write_text(text)
     start_agent(f / "agent", f / "bare")
     start_agent(f / "few", lab.key)
-    start_agent(f / "crowd", *junk, lab.key, f / "held")
+    start_agent(f / "crowd", *junk, lab.key)
+    start_agent(f / "certified", f / "held")
+    (f / "held").unlink()
     start_agent(f / "tied", "-H", f / "pet", "-h", "pet", lab.key)
 
     for user in ("dev", "old", "inner", "near"):
