@@ -131,6 +131,8 @@ class ExportExchange(Exchange):
             elif (
                 (known := shared.get(certnames[name]))
                 and not (is_fresh and site == self.source)
+                # Exports of a snippet or a plan's block are never submitted.
+                and not (row and row.source != OWN_MANIFEST and not known.resources)
                 and known.time >= ((name in stored and stored[name].own_run_time) or 0)
             ):
                 found[name] = known.resources

@@ -75,6 +75,8 @@ def check_inventory(project, text, document):
     server = {"attributes": {"private_ip": "192.0.2.1", "tags": {"Name": "a"}}}
     resource = {"type": "aws_instance", "name": "web", "instances": [server]}
     project.write("infra/terraform.tfstate", json.dumps({"version": 4, "resources": [resource]}))
+    if "_plugin: puppetdb" in text:  # It answers from what the store has seen.
+        project("facts", "-t", "all", "--transport=local", "--partial-answers", code=0)
     shown = project("inventory", "show", "--detail", "--format=json", input="secret\n", code=0)
     assert shown.json["count"] > 0
     assert "warning" not in shown.stderr.lower()

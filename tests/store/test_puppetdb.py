@@ -154,6 +154,11 @@ def test_exports_come_from_agents_and_from_other_controllers(server, project, tm
     agent(server, "web1", 82)
     assert run(server, project, "lb")[1] == ["web1:82", "web2:80"]
 
+    snippet = "define member($port) {} @@member { extra: port => 1, tag => pool }"
+    run(server, project, "db", code=snippet)
+    agent(server, "web1", 83)
+    assert run(server, project, "lb")[1] == ["extra:1", "web1:83", "web2:80"]
+
 
 def test_no_secret_is_submitted_and_no_export_is_cut(server, project):
     site = """define note($content) { notify { $content: } }

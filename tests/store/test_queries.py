@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import trio
@@ -49,10 +51,10 @@ def write(project, path, text):
     (project / path).write_text(text)
 
 
-def run_plan(project, body):
+def run_plan(project, body, **flags):
     write(project, "modules/m/plans/init.pp", f"plan m() {{ {body} }}")
     with Session(project) as session:
-        return session.plan("m")
+        return session.plan("m", **flags)
 
 
 def test_answers(project):
@@ -267,9 +269,12 @@ def test_the_inventory_plugin_makes_groups(project):
     write_project(project, [*TARGETS, "new"], groups=groups)
     with pytest.raises(InputError, match="no facts of new"):
         selected(project, targets="linux")
+    with Session(project) as session:
+        assert session.facts(targets="new", partial_answers=True).ok
+    assert "new" in selected(project, targets="linux")
 
     write_project(project, [], groups=[linux])
-    assert selected(project, targets="all") == ["db", "lb", "web1", "web2"]
+    assert selected(project, targets="all") == ["db", "lb", "new", "web1", "web2"]
 
 
 def test_a_puppetdb_that_cannot_be_reached_stops_queries_and_collectors(project):
@@ -304,3 +309,26 @@ def test_wrong_settings(project, settings, complaint):
     write(project, "bolt-project.yaml", settings)
     with pytest.raises(InputError, match=complaint):
         Session(project).query(DEBIAN)
+
+
+def test_a_token_is_sent_and_a_preview_sends_no_command(project):
+    seen = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            seen.append((self.path, self.headers["X-Authentication"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"uuid": "queued"}')
+
+    command = "return puppetdb_command('deactivate node', 3, {certname => 'a&b'})"
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        settings = {"server_urls": f"http://127.0.0.1:{server.server_port}", "token": "token"}
+        write(project, "bolt-project.yaml", json.dumps({"puppetdb": settings}))
+        write(project, "token", "abc\n")
+        assert run_plan(project, command, noop=True).ok
+        assert seen == []
+        assert run_plan(project, command).value == "queued"
+    assert seen == [("/pdb/cmd/v1?command=deactivate_node&version=3&certname=a%26b", "abc")]

@@ -30,7 +30,9 @@ def puppetdb(call: Call) -> list[dict[str, Any]]:
     try:
         nodes = controller.find_nodes(query, instance, facts)
     except OrchError as error:
-        raise call.error(f"failed: {error}", kind=error.kind) from None
+        is_doubt = error.kind == "orch/missing-input"
+        hint = "Every command loads the inventory, so 'orch facts' needs that flag too."
+        raise call.error(f"failed: {error}", hint if is_doubt else None, error.kind) from None
     targets = []
     for node in nodes:
         target = _mapped(mapping, partial(_look_up, call, node))

@@ -15,6 +15,9 @@ from orchestrator.plans.functions.table import plan_function, runtime_of
 def puppetdb_command(
     site: CallSite, command: str, version: int, payload: dict[Any, Any], instance: str | None = None
 ) -> str:
+    if preview := runtime_of(site).preview:
+        preview.leave_out(f"the PuppetDB command '{command}'")
+        return ""
     try:
         return runtime_of(site).executor.send_command(command, version, to_data(payload), instance)
     except OrchError as error:
