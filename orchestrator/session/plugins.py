@@ -10,6 +10,7 @@ from orchestrator.inventory.plugins.call import FoundNode
 from orchestrator.inventory.target import Target
 from orchestrator.project.settings import Project
 from orchestrator.session.events import Ask, Question
+from orchestrator.uri import without_password
 from transports.options import LocalOptions
 
 if TYPE_CHECKING:
@@ -54,7 +55,19 @@ class LocalController:
             nodes = found_nodes(self._queries, Asked(query, instance), facts)
         finally:
             self._is_querying = False
-        return [it._replace(is_listed=bool(it.target and self._listed())) for it in nodes]
+        return [it._replace(uri=self._uri(it.target)) if it.target else it for it in nodes]
+
+    def _uri(self, name: str) -> str | None:
+        """A target that is listed as mere text would lose its address to a map with its name."""
+        listed = self._listed()
+        if listed is None or (member := listed.tree.members.get(name)) is None:
+            return name
+        if member.entries:
+            return None
+        texts = member.holders[0].data["targets"] if "@" in name else ()
+        return next(
+            (it for it in texts if isinstance(it, str) and without_password(it) == name), name
+        )
 
     def _listed(self) -> Inventory | None:
         """None if queries make the whole inventory, and so choose among all the store's hosts."""

@@ -46,7 +46,7 @@ def found_nodes(queries: Queries, question: Question, facts: Sequence[str]) -> l
         for row in queries.to_act_on(question._replace(query=["from", "facts", wanted])):
             values[row["certname"]][row["name"]] = row["value"]
     if queries.server(question.instance):
-        return [FoundNode(_host_name(it), None, values[it]) for it in certnames]
+        return [FoundNode(it, None, values[it], _host_name(it)) for it in certnames]
     return [FoundNode(it, queries.nodes[it].name, values[it]) for it in certnames]
 
 

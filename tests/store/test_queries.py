@@ -332,3 +332,12 @@ def test_a_token_is_sent_and_a_preview_sends_no_command(project):
         assert seen == []
         assert run_plan(project, command).value == "queued"
     assert seen == [("/pdb/cmd/v1?command=deactivate_node&version=3&certname=a%26b", "abc")]
+
+
+@pytest.mark.parametrize("mapping", [{}, {"name": "certname"}])
+def test_a_target_that_the_plugin_finds_keeps_its_address(project, mapping):
+    found = {"_plugin": "puppetdb", "query": "nodes {}", "target_mapping": mapping}
+    targets = ["web1", {"name": "lb", "uri": "lb.example.com"}]
+    write_project(project, targets, groups=[{"name": "found", "targets": [found]}], config={})
+    chosen = Session(project).select(targets="found")
+    assert [each.options.host for each in chosen] == ["lb.example.com", "web1"]

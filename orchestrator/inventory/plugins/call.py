@@ -17,8 +17,8 @@ class FoundNode(NamedTuple):
     # The name that the store has for it, if the store has answered.
     target: str | None
     facts: dict[str, Any]
-    # Whether the inventory lists that target elsewhere.
-    is_listed: bool = False
+    # What reaches that target. None if the inventory describes it elsewhere, in a map.
+    uri: str | None = None
 
 
 class Controller(Protocol):

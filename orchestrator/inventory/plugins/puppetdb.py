@@ -36,10 +36,8 @@ def puppetdb(call: Call) -> list[dict[str, Any]]:
     targets = []
     for node in nodes:
         target = _mapped(mapping, partial(_look_up, call, node))
-        if not (target.get("name") or target.get("uri")):
-            target |= (
-                {"name": node.target} if node.is_listed else {"uri": node.target or node.certname}
-            )
+        if not target.get("uri") and target.get("name") in (None, node.target):
+            target |= {"uri": node.uri} if node.uri else {"name": node.target}
         targets.append(target)
     return targets
 
