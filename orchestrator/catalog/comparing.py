@@ -1,12 +1,14 @@
 """What differs between two catalogs of one host, as JSON data that holds no secret."""
 
-import difflib
+import functools
+import runpy
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from orchestrator.catalog.outline import Content, Entry, Outline, Value
 from orchestrator.secrecy import Secrets
+from orchestrator.shipped import RUNNER
 
 _LARGEST_DIFFED = 1 << 20
 
@@ -97,8 +99,13 @@ def _text(data: Any) -> Any:
 
 def _diff(old: str, new: str) -> str:
     """Without line numbers, so that hosts whose files differ elsewhere have the same diff."""
-    lines = list(difflib.unified_diff(_lines(old), _lines(new), lineterm=""))[3:]
-    return "\n".join("@@" if line.startswith("@@") else line for line in lines)
+    return "\n@@\n".join("\n".join(lines) for _, lines in _hunks()(_lines(old), _lines(new)))
+
+
+@functools.cache
+def _hunks() -> Any:
+    """The runner's own, so that `orch diff` and `orch run --diff` pair the same lines."""
+    return runpy.run_path(str(RUNNER / "files" / "hunks.py"))["hunks"]
 
 
 def _lines(text: str) -> list[str]:

@@ -1,13 +1,23 @@
 # Showing how a file's content would change.
 
 $LargestDiffed = 1MB
-# Past this many pairs of lines, the differing middle is shown whole in place of being compared.
+# Past this many pairs of lines, the shortest diff would take too long to find.
 $MostCompared = 250000
 
 function Split-Lines([byte[]]$Bytes) {
     if ($null -eq $Bytes) { return , [string[]]@() }
     $text = [IO.StreamReader]::new([IO.MemoryStream]::new($Bytes)).ReadToEnd()
     , [string[]]@([regex]::Matches($text, '[^\n]*\n|[^\n]+') | ForEach-Object { $_.Value })
+}
+
+function Get-LinePlaces([string[]]$Lines, [int]$Start, [int]$Count) {
+    $places = [Collections.Generic.Dictionary[string, Collections.Generic.Queue[int]]]::new()
+    for ($at = 0; $at -lt $Count; $at++) {
+        $line = $Lines[$Start + $at]
+        if (-not $places.ContainsKey($line)) { $places[$line] = [Collections.Generic.Queue[int]]::new() }
+        $places[$line].Enqueue($at)
+    }
+    , $places
 }
 
 function Compare-Lines([string[]]$Old, [string[]]$New) {
@@ -34,6 +44,21 @@ function Compare-Lines([string[]]$Old, [string[]]$New) {
             if ($Old[$start + $i].Equals($New[$start + $j])) { ' ' + $Old[$start + $i++]; $j++ }
             elseif ($common[$at + $width] -ge $common[$at + 1]) { '-' + $Old[$start + $i++] }
             else { '+' + $New[$start + $j++] }
+        }
+    }
+    else {
+        # Of two lines that differ, the one whose next copy on the other side is nearer is kept.
+        $inOld, $inNew = (Get-LinePlaces $Old $start $rows), (Get-LinePlaces $New $start $columns)
+        while ($i -lt $rows -and $j -lt $columns) {
+            $was, $is = $Old[$start + $i], $New[$start + $j]
+            $isSame = $was.Equals($is)
+            $isGone = -not ($inNew.ContainsKey($was) -and $inNew[$was].Count)
+            if (-not ($isSame -or $isGone) -and $inOld.ContainsKey($is) -and $inOld[$is].Count) {
+                $isGone = $inOld[$is].Peek() - $i -le $inNew[$was].Peek() - $j
+            }
+            if ($isSame) { ' ' + $was } elseif ($isGone) { '-' + $was } else { '+' + $is }
+            if ($isSame -or $isGone) { $i = $inOld[$was].Dequeue() + 1 }
+            if (-not $isGone) { $j = $inNew[$is].Dequeue() + 1 }
         }
     }
     while ($i -lt $rows) { '-' + $Old[$start + $i++] }

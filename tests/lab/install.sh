@@ -4,7 +4,7 @@ set -eu
 
 packages="apt-utils busybox createrepo-c cron debootstrap dnf dpkg-dev fish
 gcc-mingw-w64-x86-64-win32 git gnupg hiera-eyaml iproute2 libaugeas0 mksh msitools openssh-client openssh-server
-procps puppet-agent python3 r10k rpm ruby ruby-puppet-resource-api shellcheck sudo systemd-container
+patch procps puppet-agent python3 r10k rpm ruby ruby-puppet-resource-api shellcheck sudo systemd-container
 tcsh util-linux wine wine64 wixl zsh zypper $*"
 
 if ! command -v apt-get >/dev/null; then

@@ -13,11 +13,13 @@ def _lines(data: bytes) -> List[str]:
 
 
 def unified(path: str, old: Optional[bytes], new: Optional[bytes], context: int = 3) -> str:
-    import difflib
+    from .hunks import hunks
 
     old, new = old or b"", new or b""
     if max(len(old), len(new)) > LARGEST_DIFFED:
         return TOO_LARGE
     if b"\0" in old or b"\0" in new:
         return "(binary content differs)\n"
-    return "".join(difflib.unified_diff(_lines(old), _lines(new), path, path, n=context))
+    found = hunks(_lines(old), _lines(new), context)
+    body = "".join(head + "\n" + "".join(lines) for head, lines in found)
+    return body and f"--- {path}\n+++ {path}\n{body}"
