@@ -17,6 +17,7 @@ _LONGEST_LIVE_LINE = 64 * 1024
 # Spelled out for a terminal, binary data takes over ten times its size, in several copies.
 _PIECE = 128 * 1024
 _EVENTS = {Stream.STDOUT: OutputKind.STDOUT, Stream.STDERR: OutputKind.STDERR}
+_UNUSED = b"\xff"  # by UTF-8
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
@@ -56,13 +57,34 @@ def _decode(data: bytes | bytearray) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return data.decode(errors="surrogateescape").translate(_spellings())
+        return _with_bytes_spelled(data).decode()
+
+
+def _with_bytes_spelled(data: bytes | bytearray) -> bytearray:
+    """Bolt's \\xNN for each byte that is not UTF-8, with no step in Python for any one of them.
+
+    Every byte gets four places, and those that it does not need are dropped at the end.
+    """
+    marked = data.decode(errors="surrogateescape").encode(errors="replace")  # "?" for each
+    invalid = _xor(data, marked)  # zero for all others
+    first, *others = _spelling_tables()
+    wide = bytearray(4 * len(data))
+    wide[0::4] = _xor(marked, invalid.translate(first))
+    for place, table in enumerate(others, 1):
+        wide[place::4] = invalid.translate(table)
+    return wide.translate(None, _UNUSED)
+
+
+def _xor(one: bytes | bytearray, other: bytes) -> bytes:
+    return (int.from_bytes(one) ^ int.from_bytes(other)).to_bytes(len(one))
 
 
 @functools.cache
-def _spellings() -> list[int | str]:
-    """Bolt's, for bytes that are not UTF-8. A list, since each miss in a dict raises."""
-    return [*range(0xDC80), *(f"\\x{byte:02X}" for byte in range(0x80, 0x100))]
+def _spelling_tables() -> list[bytes]:
+    """For each of the four places. The first turns the question mark into a backslash."""
+    mark = ord("?")
+    spelled = [bytes([mark ^ ord("\\")]) + b"x%02X" % (byte ^ mark) for byte in range(1, 256)]
+    return [bytes(place) for place in zip(b"\0" + _UNUSED * 3, *spelled, strict=True)]
 
 
 def _spelled_size(data: bytearray) -> int:

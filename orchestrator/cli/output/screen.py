@@ -10,11 +10,16 @@ from typing import Any, NamedTuple
 
 # C0 and C1 controls but tab and newline, and the marks that reorder or break a line of text.
 _CONTROLS = {
-    code: chr(code).encode("unicode_escape").decode()
+    chr(code).encode(): chr(code).encode("unicode_escape")
     for code in (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
     if chr(code) not in "\t\n"
 }
-_ANY_CONTROL = re.compile(f"[{''.join(map(chr, _CONTROLS))}]")
+_NOT_SHORT_CONTROLS = bytes(byte for byte in range(256) if bytes([byte]) not in _CONTROLS)
+# A pattern for each first byte, because a search for a fixed beginning is much faster.
+_LONG_CONTROLS = [
+    re.compile(b"|".join(control for control in _CONTROLS if len(control) == size))
+    for size in (2, 3)
+]
 _WIDTH = 100
 
 
@@ -53,8 +58,15 @@ def wrapped(text: str, indent: int, *, hanging: int = 0) -> Line:
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a target cannot move the cursor or forge a line."""
-    text = text.replace("\r\n", "\n").removesuffix("\r")
-    return _ANY_CONTROL.sub(lambda found: _CONTROLS[ord(found[0])], text)
+    if text.isprintable():
+        return text
+    data = text.encode(errors="surrogatepass").replace(b"\r\n", b"\n").removesuffix(b"\r")
+    # Binary data has too many of these to take them one at a time.
+    for byte in set(data.translate(None, _NOT_SHORT_CONTROLS)):
+        data = data.replace(bytes([byte]), _CONTROLS[bytes([byte])])
+    for pattern in () if text.isascii() else _LONG_CONTROLS:
+        data = pattern.sub(lambda found: _CONTROLS[found[0]], data)
+    return data.decode(errors="surrogatepass")
 
 
 class Outlet:
