@@ -121,6 +121,8 @@ class Harness:
                 self._host.forget()
             turn.changed = True
             self._describer.after_making(resource, change)
+        # The change is remembered for the rest of the run, and these may hold a whole file each.
+        change.apply, change.diff = lambda: None, None
 
 
 def _describe_bug(error: Exception, resource: Resource) -> str:

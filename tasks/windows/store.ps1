@@ -95,13 +95,17 @@ function Write-File {
     }
 }
 
+$LastEdits = @{}
+
 function Write-Edited([string]$Path, [byte[]]$Old, [byte[]]$New) {
     # By a swap where that reaches every reader of the file and is allowed, and otherwise in place.
     if (-not $Orch.Writable) { throw 'the provider tried to write while it may only read' }
     $real = Resolve-Link $Path
     Undo-CutSwap $real
+    $last, $LastEdits[$real] = $LastEdits[$real], [Convert]::ToBase64String($New)
     if ($null -eq $Old) { return Write-File $real $New }
-    Backup-File $real
+    # What this run wrote itself needs no backup.
+    if (-not [Convert]::ToBase64String($Old).Equals($last)) { Backup-File $real }
     if ((Get-Item -LiteralPath $real -Force).LinkType -ne 'HardLink') {
         try { return Write-File $real $New }
         catch {

@@ -38,6 +38,12 @@ class Backups:
         self._own: Set[str] = set()
         self._own_size = 0
         self._left_out = 0
+        self._written: Dict[str, str] = {}  # by path, the hash of what this run left there
+
+    def note_written(self, path: str, descriptor: int) -> None:
+        """What this run wrote itself needs no backup: the file's earlier content has one."""
+        if self.are_on:
+            self._written[path] = digest_of(descriptor)
 
     def keep(self, place: Place, required: bool = False) -> None:
         if not self.are_on:
@@ -45,6 +51,9 @@ class Backups:
         descriptor = place.open()
         try:
             status = os.fstat(descriptor)
+            written = None if required else self._written.get(place.path)
+            if written and written == digest_of(descriptor):
+                return
             if status.st_size > self._limit and not required:
                 self._leave_out(f"{place.path} is larger than the backup limit")
             elif not self._store(descriptor, place.path, status, required):

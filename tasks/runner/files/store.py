@@ -121,6 +121,9 @@ class FileStore:
                         validate(staged)
                 if backup:
                     self.back_up(place)
+                # A large file is seldom edited afterwards, and is not worth hashing again.
+                if edits or os.fstat(content).st_size <= diffs.LARGEST_DIFFED:
+                    self._backups.note_written(place.path, content)
                 if beside and not (old and _has_other_views(place, old, edits)) and _rename(place):
                     return
                 staging.discard_staged(stage)
@@ -140,6 +143,11 @@ class FileStore:
         # A planted hard link's content lives on under its other name.
         if status is not None and stat.S_ISREG(status.st_mode) and not place.is_planted(status):
             self._backups.keep(place, required)
+
+    def note_written(self, place: Place) -> None:
+        """For a file that a program has just written for this run, which backed it up before."""
+        with open(place.open(), "rb") as file:
+            self._backups.note_written(place.path, file.fileno())
 
     def recover(self, preview: bool) -> None:
         """At the start of a run, undo any write in place that was cut short."""

@@ -1,7 +1,7 @@
 """Editing a file as text, and giving back its own encoding and byte order mark."""
 
 import codecs
-import re
+import io
 from typing import Callable, List, Optional, Tuple
 
 from ..errors import Failure
@@ -16,7 +16,7 @@ _MARKS = (
 
 def split_lines(text: str) -> List[str]:
     """Lines with their endings. Unlike `splitlines`, only a line feed ends one."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    return io.StringIO(text, newline="\n").readlines()
 
 
 def ending_of(line: str) -> str:

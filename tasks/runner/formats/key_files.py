@@ -8,15 +8,12 @@ from ..files.paths import locate
 from ..files.textfile import as_text, decoded
 from ..host import Host
 from ..provider import Change
+from . import records
 from .key_lines import authorized_key
 
 
 def default_file(home: str) -> str:
     return os.path.join(home, ".ssh", "authorized_keys")
-
-
-def lines_of(data: Optional[bytes]) -> List[str]:
-    return _lines(decoded(data))
 
 
 def _lines(text: str) -> List[str]:
@@ -27,6 +24,7 @@ def _lines(text: str) -> List[str]:
 def edit_entry(
     host: Host,
     path: str,
+    name: str,
     is_entry: Callable[[str], bool],
     render: Optional[Callable[[Optional[str]], str]],
     private: bool = False,
@@ -34,25 +32,28 @@ def edit_entry(
 ) -> Optional[Change]:
     """Leave one line for an entry, which `render` makes from the old one; without it, none.
 
+    `is_entry` is asked only about the lines that hold `name`.
     A `private` file stops being writable by others when it is changed, or sshd would ignore it.
     """
 
+    def entries(text: str) -> List[records.Span]:
+        spans = records.lines_with(text, name)
+        return [(start, end) for start, end in spans if is_entry(text[start:end].rstrip("\n"))]
+
     def edit(text: str) -> str:
-        old = _lines(text)
-        first = next((number for number, line in enumerate(old) if is_entry(line)), None)
-        new = [line for line in old if not is_entry(line)]
-        if render and first is None:
-            new.append(render(None))
-        elif render and first is not None:
-            new.insert(first, render(old[first]))
-        return text if new == old else _joined(new)
+        whole = text + "\n" if text and not text.endswith("\n") else text
+        spans = entries(whole)
+        start, end = spans[0] if spans else (len(whole), len(whole))
+        line = render(whole[start : end - 1] if spans else None) + "\n" if render else ""
+        new = whole[:start] + line + records.without(whole, spans)[start:]
+        return text if new == whole else new
 
     transform = as_text(path, edit)
     data = host.files.read(path)
     options = new_file if data is None else {}
     if data is not None and private and render and os.stat(path).st_mode & 0o022:
         options = {"mode": stat.S_IMODE(os.stat(path).st_mode) & ~0o022}
-    if render and any(map(is_entry, lines_of(data))):
+    if render and entries(decoded(data)):
         return host.files.edit(path, transform, "key", note="updated", **options)
     before, after = ("absent", "present") if render else ("present", "absent")
     return host.files.edit(path, transform, "ensure", before, after, **options)

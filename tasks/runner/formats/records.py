@@ -69,7 +69,7 @@ def lines_with(text: str, word: str) -> Iterator[Span]:
         if not text[after : after + 1].isalnum():
             start, after = line_at(text, position)
             yield start, after
-        position = text.find(word, after)
+        position = text.find(word, max(after, position + 1))
 
 
 def words(text: str) -> List[str]:

@@ -2,11 +2,11 @@
 
 import os
 import re
-from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Sequence
+from typing import Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Sequence
 
 from .. import accounts
 from ..errors import Unusable
-from ..files.paths import locate
+from ..files.paths import Place, locate
 from ..files.store import bytes_of
 from ..formats import records
 from ..formats.records import Fields, Span
@@ -158,8 +158,9 @@ class Cron(Provider):
 
         def write() -> None:
             text = _terminated(editor.edited(read_crontab(self.host, user), ensure))
-            self._back_up(user)
+            _on_spool_file(user, self.host.files.back_up)
             self.host.commands.run([*_crontab(user), "-"], stdin=bytes_of(text))
+            _on_spool_file(user, self.host.files.note_written)
 
         text = self.host.cached(f"crontab of {user}", lambda: read_crontab(self.host, user))
         return records.record_changes(editor, text, ensure, f"the crontab of {user}", write)
@@ -173,11 +174,12 @@ class Cron(Provider):
             CronEditor(self.resource["name"], {}), read_crontab(self.host, user)
         )
 
-    def _back_up(self, user: str) -> None:
-        for path in (os.path.join(spool, user) for spool in SPOOLS):
-            if os.path.isfile(path) and os.access(path, os.R_OK):
-                with locate(path) as place:
-                    self.host.files.back_up(place)
+
+def _on_spool_file(user: str, action: Callable[[Place], None]) -> None:
+    for path in (os.path.join(spool, user) for spool in SPOOLS):
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            with locate(path) as place:
+                action(place)
 
 
 def read_crontab(host: Host, user: str) -> str:

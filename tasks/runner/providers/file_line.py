@@ -1,7 +1,8 @@
 """One line, or one run of lines, in a file. `match` and `after` come translated for `re`."""
 
 import re
-from typing import Any, Dict, Iterable, List, Set
+from itertools import compress, count
+from typing import Any, Dict, Iterable, Iterator, List, Set
 
 from ..errors import Failure, Unusable
 from ..files.textfile import as_text, ending_of, split_lines
@@ -12,7 +13,7 @@ class LineEditor:
     def __init__(self, text: str, params: Dict[str, Any]) -> None:
         self._params = params
         self._lines = split_lines(text)
-        self._bodies = [line[: len(line) - len(ending_of(line))] for line in self._lines]
+        self._text = text
         self._newline = ending_of(self._lines[0] if self._lines else "") or "\n"
         self._wanted: List[str] = params.get("line", "").split("\n")
 
@@ -56,18 +57,29 @@ class LineEditor:
 
     def _copies(self) -> Set[int]:
         """The numbers of the lines that are `line` already."""
-        size = len(self._wanted)
-        return {
-            number
-            for start in range(len(self._bodies))
-            if self._bodies[start : start + size] == self._wanted
-            for number in range(start, start + size)
-        }
+        copies: Set[int] = set()
+        start = counted = 0
+        for position in self._starts_of(self._wanted[0]):
+            start, counted = start + self._text.count("\n", counted, position), position
+            lines = self._lines[start : start + len(self._wanted)]
+            if [line[: len(line) - len(ending_of(line))] for line in lines] == self._wanted:
+                copies.update(range(start, start + len(lines)))
+        return copies
+
+    def _starts_of(self, beginning: str) -> Iterator[int]:
+        """Where in the text the lines that begin so are."""
+        text, sought = "\n" + self._text, "\n" + beginning
+        position = text.find(sought)
+        while position >= 0:
+            yield position
+            position = text.find(sought, position + 1)
 
     def _matching(self, attribute: str) -> List[int]:
         if attribute not in self._params:
             return []
         search = re.compile(self._params[attribute], re.MULTILINE).search
+        if "\r\n" not in self._text:
+            return list(compress(count(), map(search, self._lines)))
         # `$` is to match before CRLF too.
         return [
             number

@@ -43,24 +43,28 @@ class IniSetting(Provider):
         file.remove(self.resource["section"], self.resource["setting"])
 
     def edited(self, text: str) -> str:
-        file = self._parse(text)
-        self._before = self.current(file)
-        if self.resource["ensure"] == "absent":
-            if self._before is not None:
-                self.remove(file)
-        elif not self._is_wanted(self._before):
-            self.write(file)
-            if file.text() != text and not self._is_wanted(self.current(self._parse(file.text()))):
-                raise Failure(f"written to {self.resource['path']}, it would not read the same")
-        return file.text()
+        resource = self.resource
+        separator = resource["key_val_separator"]
+        brackets = resource.get("section_prefix", "["), resource.get("section_suffix", "]")
+        # The file as the last resource found it and as it left it, by their whole texts.
+        known = self.host.notes.setdefault(f"ini {(resource['path'], separator, brackets)}", [])
+        old = next((file for its_text, file in known if its_text == text), None)
+        old = old or IniFile(text, separator, brackets=brackets)
+        known[:] = [(text, old)]
+        self._before = self.current(old)
+        is_absent = resource["ensure"] == "absent"
+        if self._before is None if is_absent else self._is_wanted(self._before):
+            return text
+        new = old.copy()
+        (self.remove if is_absent else self.write)(new)
+        edited = new.text()
+        if not (is_absent or edited == text or self._is_wanted(self.current(new))):
+            raise Failure(f"written to {resource['path']}, it would not read the same")
+        known.append((edited, new))
+        return edited
 
     def _is_wanted(self, value: Optional[str]) -> bool:
         return value is not None and value == self.resource.get("value", value)
-
-    def _parse(self, text: str) -> IniFile:
-        resource = self.resource
-        brackets = resource.get("section_prefix", "["), resource.get("section_suffix", "]")
-        return IniFile(text, resource["key_val_separator"], brackets=brackets)
 
     def _change(self) -> Optional[Change]:
         resource, path = self.resource, self.resource["path"]

@@ -45,6 +45,7 @@ class AuthorizedKey(Provider):
         change = key_files.edit_entry(
             self.host,
             path,
+            self.resource["name"],
             self._is_mine,
             render,
             private=True,

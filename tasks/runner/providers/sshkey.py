@@ -20,7 +20,8 @@ class HostKey(Provider):
         if present and not os.path.isdir(folder):
             raise Unusable(f"the directory {folder} does not exist")
         render = self._render if present else None
-        change = key_files.edit_entry(self.host, path, self._is_mine, render, mode=0o644)
+        name = self.resource["name"]
+        change = key_files.edit_entry(self.host, path, name, self._is_mine, render, mode=0o644)
         return [change] if change else []
 
     def _is_mine(self, line: str) -> bool:

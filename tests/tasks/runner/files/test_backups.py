@@ -43,3 +43,25 @@ def test_a_run_evicts_only_earlier_backups_and_lists_what_is_there(runs):
     host.write("/tmp/asked", b"x" * 2_000_000)
     runs("file { '/tmp/asked': content => '', backup => 'puppet' }", "--backup-limit", "1")
     assert "/tmp/asked" in backed_up(host)
+
+
+def test_many_edits_keep_one_backup_and_what_others_wrote_in_between(runs):
+    host = runs.host
+    host.write("/tmp/many", "first = 0\n")
+    host.run("echo '# mine' | crontab -")
+    runs(r"""
+        Ini_setting { path => '/tmp/many', value => 1 }
+        ini_setting { 'a': setting => 'a' } -> ini_setting { 'b': setting => 'b' }
+        -> file_line { 'c': path => '/tmp/many', line => 'c = 1' }
+        -> exec { '/bin/cp /tmp/many /tmp/seen; /bin/echo d = 0 >>/tmp/many': provider => shell }
+        -> ini_setting { 'd': setting => 'd' } -> ini_setting { 'e': setting => 'e' }
+        cron { ['x', 'y', 'z']: command => '/bin/true', minute => 1 }
+    """)
+
+    seen = "first = 0\na = 1\nb = 1\nc = 1\n"
+    assert host.read("/tmp/seen") == seen
+    assert host.read("/tmp/many") == seen + "d = 1\ne = 1\n"
+    entries = [json.loads(line) for line in host.read(f"{FOLDER}/index").splitlines()]
+    kept = [host.read(f"{FOLDER}/{it['sha256']}") for it in entries if it["path"] == "/tmp/many"]
+    assert kept == ["first = 0\n", seen + "d = 0\n"]
+    assert sum("crontabs" in entry["path"] for entry in entries) == 1
