@@ -27,6 +27,19 @@ class OptionError(ValueError):
         self.key = key
 
 
+def is_system(user: str) -> bool:
+    """Whether this names the one account that orch can become on Windows."""
+    return user.lower() in ("system", "nt authority\\system", "localsystem")
+
+
+def _check_windows_run_as(transport: str, user: str | None) -> None:
+    if user and not is_system(user):
+        raise OptionError(
+            f"The {transport} option 'run-as' takes only SYSTEM on Windows; log in as {user}",
+            "run-as",
+        )
+
+
 class _Options(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
     def __repr__(self) -> str:
         shown = (
@@ -105,11 +118,11 @@ class SshOptions(PosixOptions, frozen=True):
                 "private-key",
             )
         if self.login_shell == "powershell":
-            for key, value in (("tty", self.tty), ("run-as", self.run_as)):
-                if value:
-                    raise OptionError(
-                        f"The ssh option '{key}' does not work with 'login-shell: powershell'", key
-                    )
+            _check_windows_run_as("ssh", self.run_as)
+            if self.tty:
+                raise OptionError(
+                    "The ssh option 'tty' does not work with 'login-shell: powershell'", "tty"
+                )
 
 
 class WinrmOptions(_CommonOptions, frozen=True):
@@ -123,9 +136,16 @@ class WinrmOptions(_CommonOptions, frozen=True):
     realm: Word | None = None
     basic_auth_only: bool = False
     credssp: bool = False
+    kerberos_delegation: bool = False
+    run_as: Word | None = None
     connect_timeout: Seconds = 10
 
     def check(self) -> None:
+        _check_windows_run_as("winrm", self.run_as)
+        if self.kerberos_delegation and not self.realm:
+            raise OptionError(
+                "The winrm option 'kerberos-delegation' needs 'realm'", "kerberos-delegation"
+            )
         if self.basic_auth_only and not self.ssl:
             raise OptionError(
                 "The winrm option 'basic-auth-only' needs 'ssl', "

@@ -12,7 +12,6 @@ from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, Visit
 from transports.base import Shell
 from transports.errors import AuthenticationError, EscalationError, TransportError
-from transports.options import PosixOptions
 
 _KIND = "orch/health-check-failed"
 _KEPT_OUTPUT = 4000
@@ -72,8 +71,7 @@ class HealthChecked(Action):
         return 0 if any(passwords) else self._wait
 
     async def _repeat(self, shell: Shell, visit: Visit, deadline: float) -> tuple[int, str]:
-        options = visit.shell.options
-        run_as = options.run_as if isinstance(options, PosixOptions) else None
+        run_as = visit.shell.options.run_as
         exit_code, output = await self._check(shell, run_as)
         while exit_code and trio.current_time() < deadline:
             await trio.sleep(_PAUSE_SECONDS)

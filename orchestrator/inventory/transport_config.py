@@ -13,7 +13,7 @@ from orchestrator.project.references import holds_plugin_value, is_reference
 from orchestrator.project.shapes import map_at, text_at
 from orchestrator.uri import Uri
 from orchestrator.yamlfiles import YamlMap, expect_text, plain
-from transports.options import PATH_KEYS, OptionError, Options
+from transports.options import PATH_KEYS, OptionError, Options, is_system
 from transports.parsing import parse_options
 from transports.table import BOLT_TRANSPORTS, DEFAULT_TRANSPORT, TRANSPORTS
 
@@ -84,6 +84,11 @@ def fold_config(
     chosen = transport.value
     applicable = _OPTION_KEYS.get(chosen, set())
     given = {key: value for key, value in flags.items() if key in applicable}
+    unapplied = f"the {chosen} transport has no such option"
+    # `--run-as root` on a mixed fleet is meant for the other hosts.
+    if chosen == "winrm" and not is_system(str(given.get("run-as", "SYSTEM"))):
+        del given["run-as"]
+        unapplied = "on Windows orch can become only SYSTEM"
 
     from_uri: dict[str, ConfigValue] = {}
     if uri is not None and (chosen not in TRANSPORTS or TRANSPORTS[chosen].is_remote):
@@ -113,11 +118,7 @@ def fold_config(
     if flags.get("transport", chosen) != chosen:
         lost.append(("transport", _overridden_by(transport)))
     # Other flags belong to one transport by their nature; these say who does the work.
-    lost += [
-        (key, f"the {chosen} transport has no such option")
-        for key in ("run-as", "user")
-        if key in flags and key not in given
-    ]
+    lost += [(key, unapplied) for key in ("run-as", "user") if key in flags and key not in given]
     return TransportConfig(transport, settings, lost)
 
 

@@ -6,7 +6,6 @@ from contextlib import AbstractAsyncContextManager
 import msgspec
 
 from transports.base import Process, Shell
-from transports.options import PosixOptions
 
 
 class OtherUser(Shell):
@@ -17,9 +16,7 @@ class OtherUser(Shell):
         self._user = user
         self.dialect = shell.dialect
         self.admission = shell.admission
-        self.options = shell.options
-        if isinstance(shell.options, PosixOptions):
-            self.options = msgspec.structs.replace(shell.options, run_as=user)
+        self.options = msgspec.structs.replace(shell.options, run_as=user)
 
     def start(
         self,

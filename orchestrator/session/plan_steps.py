@@ -33,7 +33,7 @@ from orchestrator.session.other_user import OtherUser
 from orchestrator.session.plan_record import PlanRecord
 from transports.base import Shell
 from transports.errors import TransportError
-from transports.options import LocalOptions
+from transports.options import LocalOptions, is_system
 
 _Value = TypeVar("_Value")
 # A last try to connect gets this long, even if the time to wait is over.
@@ -172,9 +172,10 @@ class PlanSteps:
     @contextlib.asynccontextmanager
     async def _lend_as(self, user: str, target: Target) -> AsyncIterator[Shell]:
         async with self._operation.connections.lend(target) as shell:
-            if shell.dialect == "powershell":
+            can_become = shell.dialect == "posix" or is_system(user)
+            if not can_become:
                 self._operation.warn(f"run_as has no effect on {target.name}.")
-            yield OtherUser(shell, user) if shell.dialect == "posix" else shell
+            yield OtherUser(shell, user) if can_become else shell
 
     @contextlib.asynccontextmanager
     async def _lend_when_up(

@@ -75,8 +75,10 @@ def test_uri_beats_entry_beats_group_beats_flag_beats_defaults(select, write):
 def test_run_as_is_not_dropped_silently_on_winrm(select):
     _, warnings = select("targets: ['winrm://w']", flags={"run-as": "root"})
     assert warnings == [
-        "--run-as has no effect on winrm://w: the winrm transport has no such option."
+        "--run-as has no effect on winrm://w: on Windows orch can become only SYSTEM."
     ]
+    (target,), warnings = select("targets: ['winrm://w']", flags={"run-as": "SYSTEM"})
+    assert (target.options.run_as, warnings) == ("SYSTEM", [])
 
 
 def test_only_the_name_localhost_is_local(select):

@@ -2,6 +2,7 @@
 
 import fcntl
 import shutil
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -121,6 +122,21 @@ def python(version):
 def vault():
     """HashiCorp's Vault, from conda-forge."""
     return cached(CACHE / "vault", "vault", lambda at: _conda_create(at, "vault")) / "bin/vault"
+
+
+def kerberos():
+    """MIT Kerberos. Its `bindings` folder has what this Python needs on its path."""
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    packages = [f"python={version}", "krb5", "python-gssapi", "pykrb5"]
+
+    def build(folder):
+        _conda_create(folder, *packages)
+        (folder / "bindings").mkdir()
+        for pattern in ("gssapi", "krb5", "decorator*"):
+            for found in folder.glob(f"lib/python{version}/site-packages/{pattern}"):
+                (folder / "bindings" / found.name).symlink_to(found)
+
+    return cached(CACHE / f"kerberos-{version}", packages, build)
 
 
 def puppet_modules():

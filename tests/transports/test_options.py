@@ -24,6 +24,8 @@ def test_takes_quoted_numbers_nulls_and_harmless_bolt_options():
         ("ssh", {"login-shell": "powershell", "tty": True}, "'tty' does not work"),
         ("winrm", {"basic-auth-only": True, "ssl": False}, "needs 'ssl'"),
         ("winrm", {"realm": "A", "credssp": True}, "choose different logins"),
+        ("winrm", {"run-as": "root"}, "only SYSTEM"),
+        ("winrm", {"kerberos-delegation": True}, "needs 'realm'"),
         ("local", {"run-as-command": "su"}, "a list of strings"),
         ("docker", {}, "'docker' is not supported"),
     ],

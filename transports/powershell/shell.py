@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager, suppress
 import trio
 
 from transports.base import Connection, Output, Process, Shell, Stream
-from transports.errors import TransportError
-from transports.options import SshOptions, WinrmOptions
+from transports.errors import EscalationError, TransportError
+from transports.options import SshOptions, WinrmOptions, is_system
 from transports.posix.markers import Mark, Marker, MarkerScanner, new_token
 from transports.powershell import supervisor
 
@@ -37,10 +37,34 @@ class PowerShell(Shell):
         run_as: str | None = None,
         users_shell: bool = False,
     ) -> AsyncIterator[Process]:
-        if run_as is not None:
-            raise TransportError(f"'run-as' is not supported on Windows; log in as {run_as}")
+        user = run_as or self.options.run_as
+        if user and not is_system(user):
+            raise TransportError(f"'run-as' takes only SYSTEM on Windows; log in as {user}")
+        launch = self._launch_as_system if user else self._launch
+        async with launch(script, env or {}) as process:
+            yield process
+
+    @asynccontextmanager
+    async def _launch_as_system(
+        self, script: str, env: Mapping[str, str]
+    ) -> AsyncIterator[Process]:
+        """A relay that runs as the login stands between the controller and a second supervisor."""
         token = new_token()
-        program = supervisor.program(token, script, env or {})
+        program = supervisor.program(token, script, env)
+        settings = {
+            "ORCH_WORKER": supervisor.read_script("system_worker.ps1"),
+            "ORCH_ARGUMENTS": supervisor.command_line().partition(" ")[2],
+        }
+        async with self._launch(supervisor.read_script("system_relay.ps1"), settings) as relay:
+            process = _Script(relay, token)
+            await relay.send(program)
+            await process.await_ready(as_system=True)
+            yield process
+
+    @asynccontextmanager
+    async def _launch(self, script: str, env: Mapping[str, str]) -> AsyncIterator[Process]:
+        token = new_token()
+        program = supervisor.program(token, script, env)
         async with self._connection.start(supervisor.command_line()) as raw:
             process = _Script(raw, token)
             try:
@@ -74,7 +98,7 @@ class _Script(Process):
         self._at_end = False
         self.running_pid: int | None = None
 
-    async def await_ready(self) -> None:
+    async def await_ready(self, *, as_system: bool = False) -> None:
         problem = f"did not start within {_START_LIMIT} s"
         with trio.move_on_after(_START_LIMIT):
             while Stream.STDOUT not in self._ready and not self._at_end:
@@ -83,6 +107,9 @@ class _Script(Process):
                 return
             problem = f"ended with exit code {await self.wait()} before it ran the script"
         said = _readable(self._preamble)
+        if as_system:
+            cause = said or f"powershell.exe {problem}"
+            raise EscalationError(f"Could not run as SYSTEM: {cause}", "SYSTEM_DENIED")
         raise TransportError(f"powershell.exe {problem}{': ' if said else ''}{said}")
 
     async def send(self, data: bytes) -> None:

@@ -35,6 +35,7 @@ class _Link:
     socket: HttpSocket
     seal: Seal | None
     idle_since: float = 0
+    has_served: bool = False
 
 
 class WsmanClient:
@@ -124,6 +125,7 @@ class WsmanClient:
             # The cipher's state is unknown, so the login ends with the socket.
             link.socket.close()
             raise
+        link.has_served = True
         self._put_back(link)
         if fault is not None:
             raise read_fault(fault)
@@ -142,6 +144,9 @@ class WsmanClient:
     def _read(self, link: _Link, response: Response) -> Element:
         if response.status == 413:
             raise TooLargeError("A request exceeds the host's MaxEnvelopeSizekb")
+        if link.has_served and response.status in (400, 401) and not response.body:
+            # The login has expired with its ticket, or was dropped: the request was never read.
+            raise UnsentError(f"{self._endpoint.authority} has forgotten the login")
         if response.status not in (200, 400, 500) or not response.body:
             raise self._login.refusal(response)
         try:

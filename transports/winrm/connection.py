@@ -5,8 +5,9 @@ shell each, and a shell is used again only after its process has ended by itself
 """
 
 import uuid
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import TypeVar
 
 import trio
 
@@ -16,11 +17,15 @@ from transports.options import WinrmOptions
 from transports.powershell.shell import PowerShell
 from transports.winrm import replies, requests
 from transports.winrm.client import WsmanClient
-from transports.winrm.faults import QuotaError, ShellGoneError
+from transports.winrm.faults import BusyError, ProfileUnloadedError, QuotaError, ShellGoneError
 from transports.winrm.process import WinrmProcess
 
 _CLEANUP_SECONDS = 5
 _LAST_TRY_SECONDS = 1
+# Faults that refuse a request outright, and that a new shell may not meet.
+_PASSING = (ProfileUnloadedError, BusyError, ShellGoneError)
+_PAUSES = (0.2, 1, 3)
+_Value = TypeVar("_Value")
 
 
 class WinrmConnection(Connection):
@@ -32,7 +37,7 @@ class WinrmConnection(Connection):
 
     async def open(self) -> None:
         await self._client.connect()
-        self._spare_shells.append(await self._create_shell())
+        self._spare_shells.append(await _with_retries(self._create_shell))
 
     async def aclose(self) -> None:
         try:
@@ -67,9 +72,14 @@ class WinrmConnection(Connection):
 
     async def _launch(self, command_line: str) -> tuple[str, str]:
         while self._spare_shells:
-            with suppress(ShellGoneError):  # It expired while it waited, so nothing was run.
+            # It has expired, or used up its operations. Either way nothing was run.
+            with suppress(*_PASSING, QuotaError):
                 return await self._launch_in(self._spare_shells.pop(), command_line)
-        return await self._launch_in(await self._create_shell(), command_line)
+
+        async def in_a_new_shell() -> tuple[str, str]:
+            return await self._launch_in(await self._create_shell(), command_line)
+
+        return await _with_retries(in_a_new_shell)
 
     async def _launch_in(self, shell_id: str, command_line: str) -> tuple[str, str]:
         try:
@@ -100,7 +110,7 @@ class WinrmConnection(Connection):
             with reply_awaited:
                 try:
                     reply = await self._client.call(requests.create(proposed))
-                except (QuotaError, AuthenticationError):
+                except (QuotaError, AuthenticationError, ProfileUnloadedError):
                     self._open_shells.remove(proposed)
                     raise
                 shell_id = replies.shell_id(reply)
@@ -115,6 +125,14 @@ class WinrmConnection(Connection):
             with suppress(ShellGoneError):
                 await self._client.call(requests.delete(shell_id))
             self._open_shells.discard(shell_id)
+
+
+async def _with_retries(attempt: Callable[[], Awaitable[_Value]]) -> _Value:
+    for pause in _PAUSES:
+        with suppress(*_PASSING):
+            return await attempt()
+        await trio.sleep(pause)
+    return await attempt()
 
 
 async def _limit_once_cancelled(shielded: trio.CancelScope) -> None:

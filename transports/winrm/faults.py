@@ -5,7 +5,10 @@ from xml.etree.ElementTree import Element
 
 from transports.errors import AuthenticationError, ConnectionLostError, TransportError
 
-_TIMED_OUT = 2150858793
+_TIMED_OUT = {2150858793, 1460, 0x800705B4}  # The service's code, and its shell plugin's.
+_BUSY = {170, 0x800700AA}
+_KEY_DELETED = {1018, 0x800703FA}
+_SHUTTING_DOWN = {995, 1115, 1726, 0x800703E3, 0x8007045B, 0x800706BE}
 _NO_SUCH_SHELL = 2150858843
 _ACCESS_DENIED = {5, 0x80070005}
 _NO_SUCH_PROGRAM = {2, 3, 0x80070002, 0x80070003}
@@ -40,6 +43,14 @@ class ShellGoneError(FaultError, ConnectionLostError):
     pass
 
 
+class BusyError(FaultError):
+    """The host is still carrying out an earlier request, and has not taken this one."""
+
+
+class ProfileUnloadedError(FaultError):
+    """Windows has unloaded the user's registry, as when another of their logons ends."""
+
+
 class PipeClosedError(FaultError):
     pass
 
@@ -58,12 +69,21 @@ def read_fault(fault: Element) -> FaultError:
     if quota or subcode == "QuotaLimit":
         name = f"The WinRM quota {quota}" if quota else "A WinRM quota"
         return QuotaError(f"{name} is used up on the host: {reason}")
-    if _TIMED_OUT in codes or subcode == "TimedOut":
+    if codes & _TIMED_OUT or subcode == "TimedOut":
         return TimedOutError(f"WinRM timed out on the host: {reason}")
     if _NO_SUCH_SHELL in codes or subcode == "InvalidSelectors":
         return ShellGoneError(
             "The remote shell is gone: it timed out, or WinRM or the host was restarted"
         )
+    if codes & _BUSY:
+        return BusyError(f"The remote shell stays busy: {reason}")
+    if codes & _KEY_DELETED:
+        return ProfileUnloadedError(
+            f"Windows keeps unloading the user's registry: {reason} Turn on the policy "
+            "'Do not forcefully unload the users registry at user logoff'"
+        )
+    if codes & _SHUTTING_DOWN:
+        return ShellGoneError(f"WinRM or the host is shutting down: {reason}")
     if codes & _ACCESS_DENIED or subcode == "AccessDenied":
         return AccessDeniedError(
             f"The user logged in but may not run commands over WinRM: {reason}"

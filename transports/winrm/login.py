@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import importlib.util
 import re
 from collections.abc import Callable
 
@@ -14,6 +13,7 @@ from spnego.channel_bindings import GssChannelBindings
 
 from transports.errors import AuthenticationError, TransportError
 from transports.options import WinrmOptions
+from transports.winrm import kerberos
 from transports.winrm.endpoint import Endpoint
 from transports.winrm.http import HttpSocket, Response
 from transports.winrm.sealing import Seal
@@ -30,14 +30,8 @@ class Login:
         """What every request carries."""
         if options.realm:
             self._method, self._scheme = "Kerberos", "Negotiate"
-            if not all(map(importlib.util.find_spec, ("gssapi", "krb5"))):
-                raise AuthenticationError(
-                    "The winrm option 'realm' needs orch's Kerberos extra: "
-                    "install 'orch-fleet[kerberos]'"
-                )
-            if self._user and "@" not in self._user:
-                name = self._user.rpartition("\\")[2]
-                self._user = f"{name}@{options.realm}"
+            kerberos.check_installed()
+            self._user = self._user and kerberos.principal(self._user, options.realm)
         elif not options.user or not options.password:
             raise AuthenticationError(
                 f"The winrm option '{'password' if options.user else 'user'}' is not set. "
@@ -68,8 +62,7 @@ class Login:
         except Exception as error:  # pyspnego lets through what its parsers and libkrb5 raise.
             hint = ""
             if self._method == "Kerberos":
-                hint = f". Check the {'password' if self._options.password else 'ticket (klist)'}"
-                hint += f", and that HTTP/{self._endpoint.host} is the host's principal"
+                hint = f". {kerberos.advice(str(error), self._options)}"
             raise AuthenticationError(
                 f"The {self._method} login to {self._endpoint.authority} failed: {error}{hint}"
             ) from None
@@ -81,7 +74,7 @@ class Login:
             raise AuthenticationError(
                 f"{self._endpoint.authority} did not agree to encrypt messages; use 'ssl: true'"
             )
-        return Seal(context)
+        return Seal(context, self._scheme)
 
     async def _negotiate(
         self, socket: HttpSocket, answered: Callable[[], None]
@@ -106,9 +99,9 @@ class Login:
                 if accepted and context.complete:
                     return context
                 break
-            response = await socket.post(
-                {"Authorization": f"{self._scheme} {base64.b64encode(token).decode()}"}
-            )
+            if self._options.kerberos_delegation:
+                kerberos.check_delegated(context)
+            response = await self._post(socket, token)
             answered()
             if response.status not in (200, 401):
                 raise self.refusal(response)
@@ -126,6 +119,17 @@ class Login:
             f"{self._endpoint.authority} did not complete the {self._method} login"
         )
 
+    async def _post(self, socket: HttpSocket, token: bytes) -> Response:
+        encoded = base64.b64encode(token).decode()
+        response = await socket.post({"Authorization": f"{self._scheme} {encoded}"})
+        offered = _offered(response)
+        # A host that has turned Negotiate off takes the same ticket under another name.
+        renamed = "kerberos" in offered and self._scheme.lower() not in offered
+        if self._method == "Kerberos" and response.status == 401 and renamed:
+            self._scheme = "Kerberos"
+            return await socket.post({"Authorization": f"Kerberos {encoded}"})
+        return response
+
     def _new_context(self, bindings: GssChannelBindings | None) -> spnego.ContextProxy:
         flags = {
             "NTLM": spnego.NegotiateOptions.use_ntlm,
@@ -134,12 +138,16 @@ class Login:
             else spnego.NegotiateOptions.wrapping_winrm,
             "CredSSP": spnego.NegotiateOptions.use_negotiate,
         }
+        wanted = spnego.ContextReq.default
+        if self._options.kerberos_delegation:
+            wanted |= spnego.ContextReq.delegate
         return spnego.client(
             self._user,
             self._options.password if self._user else None,
             hostname=self._endpoint.host,
             service="HTTP",
             channel_bindings=None if self._method == "CredSSP" else bindings,
+            context_req=wanted,
             protocol=self._method.lower(),
             options=flags[self._method],
         )
@@ -148,11 +156,11 @@ class Login:
         """The error for an HTTP status that comes in place of a WS-Management reply."""
         where = self._endpoint.authority
         if response.status == 401:
-            offer = response.headers.get("www-authenticate", "")
-            offered = re.findall(r"(?i)\b(?:Negotiate|Kerberos|CredSSP|Basic)\b", offer)[:4]
-            if offered and self._scheme.lower() not in map(str.lower, offered):
+            offered = _offered(response)
+            if offered and self._scheme.lower() not in offered:
+                names = ", ".join(offered.values())
                 return AuthenticationError(
-                    f"{where} does not allow {self._method} logins; it offers {', '.join(offered)}"
+                    f"{where} does not allow {self._method} logins; it offers {names}"
                 )
             return AuthenticationError(
                 f"{where} refused the {self._method} login of {self._user or 'the cached ticket'}: "
@@ -167,6 +175,13 @@ class Login:
         else:
             problem = "check that WinRM is running on that port"
         return TransportError(f"{where} answered HTTP {response.status}: {problem}")
+
+
+def _offered(response: Response) -> dict[str, str]:
+    """The logins that a reply offers, by their names in lower case."""
+    offer = response.headers.get("www-authenticate", "")
+    names = re.findall(r"(?i)\b(?:Negotiate|Kerberos|CredSSP|Basic)\b", offer)
+    return {name.lower(): name for name in names}
 
 
 def _channel_bindings(certificate: bytes | None) -> GssChannelBindings | None:

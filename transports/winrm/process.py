@@ -6,11 +6,19 @@ from transports.base import Output, Process
 from transports.errors import TransportError
 from transports.winrm import replies, requests
 from transports.winrm.client import WsmanClient
-from transports.winrm.faults import FaultError, PipeClosedError, TimedOutError, TooLargeError
+from transports.winrm.faults import (
+    BusyError,
+    FaultError,
+    PipeClosedError,
+    TimedOutError,
+    TooLargeError,
+)
 from transports.winrm.http import UnsentError
 
 _STDIN_BUFFER = 1 << 20
 _EXIT_NOTICE_SECONDS = 2
+_FIRST_PAUSE = 0.1
+_LONGEST_PAUSE = 5
 
 
 class WinrmProcess(Process):
@@ -81,6 +89,9 @@ class WinrmProcess(Process):
                 reply = await self._client.call(requests.receive(*self._ids))
             except TimedOutError:
                 continue
+            except BusyError:
+                await trio.sleep(_FIRST_PAUSE)
+                continue
             pieces = replies.output(reply)
             self.exit_code = replies.exit_code(reply)
             if self.exit_code is not None:
@@ -109,6 +120,7 @@ class WinrmProcess(Process):
         self._announce_stdin()
 
     async def _send_until_closed(self) -> None:
+        pause = _FIRST_PAUSE
         while not self._stdin_dropped:
             if not self._stdin and not self._stdin_closed:
                 await self._stdin_changed.wait()
@@ -119,6 +131,11 @@ class WinrmProcess(Process):
                 await self._client.call(requests.send(*self._ids, data, end=end))
             except TimedOutError:
                 pass  # Windows keeps the data for the process; a second copy would corrupt it.
+            except BusyError:
+                # That earlier data still waits, for as long as the process does not read.
+                await trio.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+                continue
             except (TooLargeError, UnsentError):
                 # A host may also hang up on a large request as soon as it sees the length.
                 if self._client.fit_below(len(data)):
@@ -126,5 +143,6 @@ class WinrmProcess(Process):
                 raise
             if end:
                 return
+            pause = _FIRST_PAUSE
             del self._stdin[: len(data)]
             self._announce_stdin()

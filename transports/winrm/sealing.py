@@ -20,12 +20,12 @@ class SealError(Exception):
 
 
 class Seal:
-    def __init__(self, context: spnego.ContextProxy) -> None:
+    def __init__(self, context: spnego.ContextProxy, scheme: str) -> None:
+        """`scheme` is that of the login's Authorization header."""
         self._context = context
-        self._credssp = context.protocol == "credssp"
-        self._protocol = (
-            f"application/HTTP-{'CredSSP' if self._credssp else 'SPNEGO'}-session-encrypted"
-        )
+        self._credssp = scheme == "CredSSP"
+        name = "SPNEGO" if scheme == "Negotiate" else scheme
+        self._protocol = f"application/HTTP-{name}-session-encrypted"
 
     def wrap(self, message: bytes) -> tuple[str, bytes]:
         """The content type and the body that carry a message."""

@@ -165,7 +165,9 @@ class TargetOptions(InventoryOptions):
     connect_timeout: Annotated[
         int | None, _connection(metavar="SECONDS", help="Time to connect; 10 by default.")
     ] = None
-    run_as: Annotated[str | None, _connection(metavar="USER", help="Become USER by sudo.")] = None
+    run_as: Annotated[
+        str | None, _connection(metavar="USER", help="Become USER by sudo, or SYSTEM.")
+    ] = None
     sudo_password: Annotated[
         str | None, _connection(metavar="TEXT", help="Shows in process listings.")
     ] = dataclasses.field(default=None, repr=False)

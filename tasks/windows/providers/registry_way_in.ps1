@@ -5,7 +5,9 @@ function Test-FilteredLogin {
     # unless LocalAccountTokenFilterPolicy is 1 or User Account Control is off.
     $me = [Security.Principal.WindowsIdentity]::GetCurrent()
     $policies = 'HKEY_LOCAL_MACHINE\SOFTWARE\Microsoft\Windows\CurrentVersion\Policies\System'
-    $me.Name.Split('\')[0] -eq [Environment]::MachineName -and $me.User.Value -notlike '*-500' -and (Test-Elevated) -and
+    # Under `run-as: SYSTEM`, this process is not the login's.
+    $name, $sid = if ($env:ORCH_LOGIN_SID) { $env:ORCH_LOGIN_NAME, $env:ORCH_LOGIN_SID } else { $me.Name, $me.User.Value }
+    $name.Split('\')[0] -eq [Environment]::MachineName -and $sid -notlike '*-500' -and (Test-Elevated) -and
     [Microsoft.Win32.Registry]::GetValue($policies, 'EnableLUA', 1) -ne 0
 }
 

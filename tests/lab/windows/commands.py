@@ -31,12 +31,18 @@ class Command:
         self._changed = threading.Condition()
         self._killed = False
         self._input = queue.SimpleQueue()
+        self._taken = None
         for work in (self._feed, self._collect):
             threading.Thread(target=work, daemon=True).start()
 
+    @property
+    def is_busy(self):
+        """Whether the data of a Send that timed out is still waiting."""
+        return self.exit_code is None and self._taken is not None and not self._taken.is_set()
+
     def send(self, data, end, seconds):
         """Whether the process took `data` in time. If not, it still gets it, as on Windows."""
-        taken = threading.Event()
+        self._taken = taken = threading.Event()
         if self.exit_code is not None:
             return True
         self._input.put((data, end, taken))

@@ -1,4 +1,4 @@
-"""A WinRM listener: HTTP or HTTPS, NTLM with sealing, and Basic."""
+"""A WinRM listener: HTTP or HTTPS, NTLM or Kerberos with sealing, and Basic."""
 
 import base64
 import contextlib
@@ -41,10 +41,14 @@ class Settings:
     basic: bool = False
     allow_unencrypted: bool = False
     signed_exit_codes: bool = False
+    # Kerberos in NTLM's place, under this scheme: Negotiate or Kerberos. KRB5_KTNAME has its key.
+    kerberos: str | None = None
     # The rest make it misbehave. Operations are named as in WS-Man: "Create", "Receive"...
     answer_unsealed: bool = False
     corrupt_seal: bool = False
     faults: dict = field(default_factory=dict)  # operation: a key of FAULTS
+    next_faults: dict = field(default_factory=dict)  # operation: keys of FAULTS, each given once
+    expire_logins: list = field(default_factory=list)  # each gets a 401 once, and is not done
     lose_replies: list = field(default_factory=list)  # each is done once, and the connection cut
     stall: set = field(default_factory=set)  # never answered
 
@@ -59,6 +63,7 @@ class WinrmServer:
         self.settings = Settings(**settings)
         self.service = ShellService(machine, self.settings)
         self.logins = 0
+        self.last_login = None  # its pyspnego context
         self.plain_text = []  # the messages and passwords that came with neither seal nor TLS
         self.tls = self.bindings = self._listener = None
         self._connections = set()
@@ -120,12 +125,13 @@ class WinrmServer:
 
 
 class _Connection(http.server.BaseHTTPRequestHandler):
-    """NTLM authenticates a TCP connection, not a request, so its state is kept here."""
+    """A login is for a TCP connection, not a request, so its state is kept here."""
 
     protocol_version = "HTTP/1.1"
     server_version = "Microsoft-HTTPAPI/2.0"
     sys_version = ""
-    ntlm = None
+    login = None
+    final_headers = ()
 
     def handle_one_request(self):
         self.connection.settimeout(self.server.settings.idle_timeout)
@@ -143,12 +149,12 @@ class _Connection(http.server.BaseHTTPRequestHandler):
             server.plain_text.append(body)
         if self.path.partition("?")[0].lower() != "/wsman":
             return self._reply(404)
-        if sealed and not (self.ntlm and self.ntlm.complete):
+        if sealed and not (self.login and self.login.complete):
             return self._reply(400)
         if not self._authenticate():
             return None
         if not body:
-            return self._reply(200)
+            return self._reply(200, headers=self.final_headers)
         if exposed and not settings.allow_unencrypted:
             return self._challenge()
         try:
@@ -166,6 +172,12 @@ class _Connection(http.server.BaseHTTPRequestHandler):
             self.rfile.read()
             self.close_connection = True
             return
+        for name in settings.expire_logins:
+            if f"/{name}</".encode() in message:
+                settings.expire_logins.remove(name)
+                self.login = None
+                self._challenge()
+                return
         operation, status, reply = self.server.service.answer(message)
         if operation in settings.lose_replies:
             settings.lose_replies.remove(operation)
@@ -178,7 +190,7 @@ class _Connection(http.server.BaseHTTPRequestHandler):
     def _authenticate(self):
         """Whether the request may go on. If not, it has been answered."""
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
-        if scheme in ("Negotiate", "NTLM"):
+        if scheme == (self.server.settings.kerberos or "Negotiate"):
             return self._negotiate(scheme, base64.b64decode(token))
         if scheme == "Basic":
             if not self.server.tls:
@@ -186,42 +198,46 @@ class _Connection(http.server.BaseHTTPRequestHandler):
             known = base64.b64decode(token) == f"{USER}:{PASSWORD}".encode()
             allowed = known and self.server.settings.basic
         else:
-            allowed = self.ntlm and self.ntlm.complete
+            allowed = self.login and self.login.complete
         if not allowed:
             self._challenge()
         return allowed
 
     def _negotiate(self, scheme, token):
-        if not self.ntlm or self.ntlm.complete:
-            self.ntlm = spnego.server(
-                protocol="ntlm",
-                options=spnego.NegotiateOptions.use_ntlm,
+        if not self.login or self.login.complete:
+            kerberos, options = self.server.settings.kerberos, spnego.NegotiateOptions
+            self.login = spnego.server(
+                protocol="kerberos" if kerberos else "ntlm",
+                options=options.none if kerberos else options.use_ntlm,
                 channel_bindings=self.server.bindings,
             )
         try:
-            challenge = self.ntlm.step(token)
+            challenge = self.login.step(token)
         except (SpnegoError, ValueError, struct.error):
-            self.ntlm = None
+            self.login = None
             self._challenge()
             return False
-        if self.ntlm.complete:
+        offer = f"{scheme} {base64.b64encode(challenge or b'').decode()}"
+        if self.login.complete:
             self.server.logins += 1
+            self.server.last_login = self.login
+            self.final_headers = [("WWW-Authenticate", offer)] if challenge else []
             return True
-        offer = f"{scheme} {base64.b64encode(challenge).decode()}"
         self._reply(401, headers=[("WWW-Authenticate", offer)])
         return False
 
     def _challenge(self):
-        offers = ["Negotiate", *(['Basic realm="WSMAN"'] if self.server.settings.basic else [])]
+        settings = self.server.settings
+        offers = [settings.kerberos or "Negotiate", *['Basic realm="WSMAN"'] * settings.basic]
         self._reply(401, headers=[("WWW-Authenticate", offer) for offer in offers])
 
     def _unseal(self, body):
         payload = body.partition(PAYLOAD)[2].removesuffix(END)
         end = 4 + struct.unpack_from("<I", payload)[0]
-        return self.ntlm.unwrap_winrm(payload[4:end], payload[end:])
+        return self.login.unwrap_winrm(payload[4:end], payload[end:])
 
     def _seal(self, message):
-        signature, data, _ = self.ntlm.wrap_winrm(message)
+        signature, data, _ = self.login.wrap_winrm(message)
         if self.server.settings.corrupt_seal:
             data = bytes([data[0] ^ 1]) + data[1:]
         header = (

@@ -20,6 +20,7 @@ class ShellService:
         self.shells = {}
         self.operations = []
         self.command_lines = []
+        self.busy_sends = 0
         self._machine = machine
         self._settings = settings
         self._lock = threading.Lock()
@@ -54,6 +55,8 @@ class ShellService:
             raise Fault("bad action")
         if fault := self._settings.faults.get(request.operation):
             raise Fault(fault)
+        if queued := self._settings.next_faults.get(request.operation):
+            raise Fault(queued.pop(0))
         seconds = min(request.timeout, self._settings.max_timeout)
         with self._lock:
             if self._busy >= self._settings.max_operations:
@@ -119,7 +122,11 @@ class ShellService:
         for stream in request.all("rsp:Stream"):
             data = base64.b64decode(stream.text or "")
             end = stream.get("End", "").lower() == "true"
-            if not self._command_of(request, stream).send(data, end, seconds):
+            command = self._command_of(request, stream)
+            if command.is_busy:
+                self.busy_sends += 1
+                raise Fault("busy")
+            if not command.send(data, end, seconds):
                 raise Fault("timed out")
         return "<rsp:SendResponse/>"
 

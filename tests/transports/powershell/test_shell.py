@@ -55,7 +55,7 @@ async def test_a_syntax_error_names_its_line_and_runs_nothing(shell):
 
 
 async def test_run_as_is_refused(shell):
-    with pytest.raises(TransportError, match="'run-as' is not supported"):
+    with pytest.raises(TransportError, match="'run-as' takes only SYSTEM"):
         await run(shell, "1", run_as="other")
 
 

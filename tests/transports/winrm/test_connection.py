@@ -46,8 +46,28 @@ async def test_unread_output_holds_the_sender_back(serve):
 async def test_timed_out_polls_and_sends_neither_lose_nor_repeat_data(serve):
     server = serve(max_timeout=0.05)
     async with connect(server) as connection:
-        ran = await run(connection, "sh -c 'sleep 0.4; wc -c'", bytes(1_000_000))
-    assert ran == Ran(b"1000000\n")
+        ran = await run(connection, "sh -c 'sleep 1; cat'", data := os.urandom(1_000_000))
+    assert ran == Ran(data)
+    assert server.service.busy_sends
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"next_faults": {"Command": ["key deleted", "key deleted"]}},
+        {"next_faults": {"Command": ["operations"]}},
+        {"next_faults": {"Create": ["key deleted"]}},
+        {"next_faults": {"Send": ["busy", "busy"], "Receive": ["busy"]}},
+        {"expire_logins": ["Command"]},
+    ],
+    ids=str,
+)
+async def test_a_passing_refusal_is_outlasted_and_nothing_is_done_twice(serve, settings):
+    server = serve(**settings)
+    assert await echo(server) == b"hello"
+    assert server.command_lines == ["cat"]
+    assert not any([*server.settings.next_faults.values(), *server.settings.expire_logins])
+    assert server.open_shells == 0
 
 
 async def test_input_that_is_never_read_is_dropped(serve):
@@ -138,9 +158,12 @@ async def test_a_lost_reply_is_an_error_and_never_a_repeat(serve, operation):
         ({"faults": {"Create": "denied"}}, AuthenticationError, "may not run commands"),
         ({"faults": {"Command": "no program"}}, TransportError, "could not find the program"),
         ({"faults": {"Receive": "no shell"}}, ConnectionLostError, "shell is gone"),
+        ({"faults": {"Receive": "aborted"}}, ConnectionLostError, "shutting down"),
+        ({"faults": {"Command": "key deleted"}}, TransportError, "forcefully unload"),
     ],
 )
-async def test_faults_name_their_cause(serve, settings, error, message):
+async def test_faults_name_their_cause(serve, monkeypatch, settings, error, message):
+    monkeypatch.setattr("transports.winrm.connection._PAUSES", [0])
     server = serve(**settings)
     with pytest.raises(error, match=message):
         await echo(server)

@@ -123,7 +123,7 @@ class SpnegoConnection(lab_server._Connection):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         if body:
-            seal = Seal(self.context)
+            seal = Seal(self.context, "CredSSP")
             _, status, reply = self.server.service.answer(seal.unwrap(body))
             content_type, reply = seal.wrap(reply)
             return self._reply(status, reply, [("Content-Type", content_type)])
