@@ -25,6 +25,7 @@ COMMANDS = {
     "validate": "catalogs.validate",
     "graph": "catalogs.graph",
     "facts": "facts.facts",
+    "doctor": "doctor.doctor",
     "query": "query.query",
     "history": "history.history",
     "report": "report.report",

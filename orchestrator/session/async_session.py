@@ -268,6 +268,18 @@ class AsyncSession(SessionCore):
 
         return await self._perform(*prepare_upgrade(self.project, flags, self.warn))
 
+    async def doctor(self, *, skip_ruby: bool = False, **flags: Unpack[Flags]) -> Results[Result]:
+        """Try what orch needs of each target. Each `value` has `checks`, with what to change."""
+        from tempfile import TemporaryDirectory
+
+        from orchestrator.actions.doctor.action import Doctor
+
+        def make(operation: Operation, _: list[Target]) -> Action:
+            folder = operation.resources.enter_context(TemporaryDirectory(prefix="orch-"))
+            return Doctor(Path(folder), skip_ruby=skip_ruby)
+
+        return await self._perform(flags, make)
+
     async def runtime_clean(self, **flags: Unpack[Flags]) -> Results[Result]:
         """Remove portable runtimes and modules' Ruby code from the targets."""
         from orchestrator.actions.runtime_cleaning import CleanRuntime

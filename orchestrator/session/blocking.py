@@ -76,6 +76,7 @@ class Session:
     apply = _waiting(AsyncSession.apply)
     diff = _waiting(AsyncSession.diff)
     facts = _waiting(AsyncSession.facts)
+    doctor = _waiting(AsyncSession.doctor)
     lookup = _waiting(AsyncSession.lookup)
     upload = _waiting(AsyncSession.upload)
     download = _waiting(AsyncSession.download)

@@ -192,6 +192,8 @@ class Lab:
 
     def web_server(self, auth=None):
         """Serve an empty folder."""
+        if real_windows_uri():
+            pytest.skip("a real Windows machine cannot reach the lab's loopback")
         return self._serve(WebServer(self, auth))
 
     @functools.cached_property

@@ -10,6 +10,7 @@ import pytest
 
 from tests.lab.parts import LabError
 from tests.lab.windows.host import WindowsHost, as_bytes
+from transports.powershell.supervisor import stdin_opener
 
 VARIABLE = "ORCH_TEST_WINDOWS"
 FORM = "winrm://USER:PASSWORD@HOST[:PORT][?ssl=false&ssl-verify=false&cacert=FILE]"
@@ -46,6 +47,13 @@ class RealHost(WindowsHost):
     def server(self):
         pytest.skip("this test needs the lab's own WinRM server")
 
+    @property
+    def machine(self):
+        pytest.skip("this test starts programs inside Wine")
+
+    def kill_commands(self):
+        pytest.skip("this test needs the lab's own WinRM server")
+
     def path(self, _):
         pytest.skip("this test reaches into Wine's files")
 
@@ -56,7 +64,8 @@ class RealHost(WindowsHost):
     def write(self, path, content):
         self.run(
             f"$file = [IO.FileInfo]{_quoted(path)}; $file.Directory.Create()\n"
-            "$bytes = [Convert]::FromBase64String([Console]::In.ReadToEnd())\n"
+            f"$text = [IO.StreamReader]::new((& {{{stdin_opener()}}})).ReadToEnd()\n"
+            "$bytes = [Convert]::FromBase64String($text)\n"
             "[IO.File]::WriteAllBytes($file.FullName, $bytes)",
             input=base64.b64encode(as_bytes(content)),
         )

@@ -1,0 +1,1 @@
+"""`orch doctor`: trying each thing that orch needs of a target."""
