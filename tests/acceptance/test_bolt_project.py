@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 import yaml
 
 EXAMPLE = Path(__file__).parents[2] / "examples/bolt-project"
@@ -26,6 +27,7 @@ def provision(orch, lab, linux, windows):
     return orch.write("secrets/winrm", f"{password}\n")
 
 
+@pytest.mark.slow
 def test_a_rolling_deployment_reaches_both_systems_and_stops_at_a_sick_host(lab, orch):
     (web1, web2), windows = lab.hosts(2), lab.windows_host()
     secret = provision(orch, lab, [web1, web2], windows)

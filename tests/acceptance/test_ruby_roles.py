@@ -38,6 +38,7 @@ NO_CLOUD = 'facts: { blocklist: ["EC2", "az_metadata", "cloud", "gce"] }'
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.slow
 def test_two_databases_and_a_firewall_with_either_runtime(
     lab, orch, puppet_modules, portable_runtime
 ):

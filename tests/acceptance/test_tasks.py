@@ -148,6 +148,7 @@ def test_windows_named_parameters_and_shared_files(shared_windows_host, orch, ru
     assert host.output(r"@(Get-ChildItem 'C:\my tmp').Count") == "0"
 
 
+@pytest.mark.slow
 def test_windows_stdin_and_batch_files(shared_windows_host, orch, run):
     orch.write("modules/app/tasks/init.json", '{"input_method": "both"}')
     orch.write("modules/app/tasks/init.ps1", "$env:PT_n + [Console]::In.ReadToEnd()")
@@ -184,6 +185,7 @@ def test_windows_reboot_and_package(shared_windows_host, orch, run):
     assert json.loads(said[2]) == {"status": "installed", "version": "1.2"}
 
 
+@pytest.mark.slow
 def test_windows_interpreter_gets_named_parameters(shared_windows_host, orch, run):
     orch.write(
         "modules/app/tasks/init.ps1",
@@ -209,6 +211,7 @@ def test_windows_helper_and_a_failure_that_was_dealt_with(shared_windows_host, o
     assert run(shared_windows_host, "app")["_output"].strip() == r"a\\b"
 
 
+@pytest.mark.slow
 def test_windows_service(shared_windows_host, run):
     host = shared_windows_host
     host.write(r"C:\nap.exe", installers.service_exe())

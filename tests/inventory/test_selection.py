@@ -140,6 +140,7 @@ def test_a_stray_argument_is_refused_without_its_password(names):
         names("web01", stray=["u:hunter2@h"])
 
 
+@pytest.mark.slow
 def test_ten_thousand_targets(select):
     groups = "".join(
         f"- {{name: g{n}, targets: [{{name: web{n:05}, uri: h{n}, config: *shared}}]}}\n"

@@ -3,8 +3,8 @@
 To add a site, add a .pp file, and its modules to tests/lab/cache.py.
 """
 
+import functools
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -22,14 +22,15 @@ REFUSED = {("apt_keys", "rocky9"), ("logrotate", "rocky9"), ("redis", "rocky9")}
 
 @pytest.fixture(scope="module")
 def puppet_results(tmp_path_factory, puppet_modules):
+    """Gives the folder of Puppet's catalogs for a system."""
     results = tmp_path_factory.mktemp("puppet")
 
-    def compile_for(system):
+    @functools.cache
+    def compiled_for(system):
         compile_with_puppet(SITES, FACTS[system], [puppet_modules], results / system)
+        return results / system
 
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(compile_for, FACTS))
-    return results
+    return compiled_for
 
 
 @pytest.fixture(scope="module", params=SITES, ids=lambda path: path.stem)
@@ -44,18 +45,18 @@ def named_site(request, puppet_modules):
     )
 
 
-@pytest.mark.parametrize("system", FACTS)
+@pytest.mark.parametrize("system", ["debian12", pytest.param("rocky9", marks=pytest.mark.slow)])
 def test_agrees_with_puppet_and_is_valid(named_site, system, puppet_results, puppet_modules):
     name, site = named_site
     facts = json.loads(FACTS[system].read_text())
-    refusal = puppet_results / system / f"{name}.error.json"
+    refusal = puppet_results(system) / f"{name}.error.json"
     if (name, system) in REFUSED:
         assert refusal.exists(), "Puppet compiles this"
         with pytest.raises(InputError):
             site.compile(facts["fqdn"], facts)
         return
     assert not refusal.exists(), refusal.read_text()
-    expected = (puppet_results / system / f"{name}.json").read_text()
+    expected = (puppet_results(system) / f"{name}.json").read_text()
     expected = json.loads(expected.replace("$MODULEPATH", str(puppet_modules)))
 
     catalog = site.compile(facts["fqdn"], facts)

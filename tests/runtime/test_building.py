@@ -49,6 +49,7 @@ def publish_gems(folder, files):
     return folder
 
 
+@pytest.mark.slow
 def test_many_hosts_and_processes_share_one_build_that_is_reproducible(
     fresh_orch, hosts, channel, serve, portable_runtime
 ):

@@ -71,6 +71,15 @@ def bench(request, orch):
     return Bench(request.param, orch, request.getfixturevalue(request.param.fixture))
 
 
+# Wine takes seconds for each run.
+SLOW_ON_WINDOWS = pytest.mark.parametrize(
+    "bench",
+    [Posix, pytest.param(Windows, marks=pytest.mark.slow)],
+    ids=["python", "powershell"],
+    indirect=True,
+)
+
+
 def test_random_graphs_match_the_model(bench):
     cases = [Case(seed) for seed in (23, 77, 112, 171, 209)]
     for case in cases:
@@ -96,6 +105,7 @@ def test_random_graphs_match_the_model(bench):
     check(bench.run(manifest), second)
 
 
+@SLOW_ON_WINDOWS
 def test_a_missing_tool_is_waited_for(bench):
     name, content, mode = bench.system.tool
     folder = bench.folder
@@ -156,6 +166,7 @@ def test_previews_secrets_and_backups(bench):
     assert bench.host.read(f"{backups}/{entry['sha256']}") == "one\ntwo\nthree\n"
 
 
+@SLOW_ON_WINDOWS
 def test_one_run_at_a_time(bench, orch):
     waiting = "tries => 80, try_sleep => 0.5"
     holder = f"exec {{ 'hold': {bench.command('held', 'flaky')} {waiting} }}"
@@ -171,6 +182,7 @@ def test_one_run_at_a_time(bench, orch):
     assert "second" not in bench.take_log()
 
 
+@SLOW_ON_WINDOWS
 def test_schedules_and_the_count_of_what_tags_left_out(bench):
     def on(schedule, name, kind="always"):
         return (

@@ -60,6 +60,7 @@ def test_a_tree_goes_there_and_back_and_only_changes_are_copied(orch, shared_hos
     assert contents(orch.project / "back/web1/app") == contents(tree)
 
 
+@pytest.mark.slow
 def test_a_download_does_not_fill_the_memory(orch, shared_host):
     orch.use(shared_host)
     shared_host.run("truncate -s 400M /srv/huge")
@@ -70,6 +71,7 @@ def test_a_download_does_not_fill_the_memory(orch, shared_host):
     assert peak < 150
 
 
+@pytest.mark.slow
 def test_windows_there_and_back(orch, shared_windows_host):
     orch.use(shared_windows_host)
     orch.write("tree/a [b]/it\u2019s $x ☃", "snow")

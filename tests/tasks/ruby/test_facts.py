@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import yaml
 
 from orchestrator.actions.ruby_facts import _with_answer
@@ -44,6 +45,7 @@ def test_only_the_facts_that_the_code_reads_are_resolved(runs):
     assert looked_up.items["web1"]["value"]["value"] == "found"
 
 
+@pytest.mark.slow
 def test_a_long_chain_takes_few_turns_and_later_hosts_take_one(runs):
     inventory = runs.orch.project / "inventory.yaml"
     count = runs.orch.project / "count"
@@ -82,6 +84,7 @@ def test_a_target_cannot_slip_in_a_name_with_its_modules_facts():
     assert _with_answer({}, ["*"], answer, ()) == {"*": None, "mine": 1}
 
 
+@pytest.mark.slow
 def test_orch_facts_and_compile_show_them_and_leave_nothing(orch, kit, lab):
     host = lab.systemd_host()
     host.run("mkdir /srv/t")

@@ -77,6 +77,7 @@ def test_a_refresh_is_owed_until_it_is_delivered(runs):
     assert runs.host.read("/srv/t/refreshed") == "a\n"
 
 
+@pytest.mark.slow
 def test_a_purge_spares_what_is_managed_under_any_title_or_tag(runs):
     runs.host.run(
         "cd /srv/t; printf 'a=1\\nb=2\\nstray=3\\n' >entries; mkdir markers; touch markers/old"
@@ -164,6 +165,7 @@ def test_secrets_and_deferred_calls_reach_the_provider_and_no_report(runs):
     assert [each for each in ("swordfish", "hunter", "old-secret") if each in shown] == []
 
 
+@pytest.mark.slow
 def test_a_release_that_no_port_was_compared_with_runs_as_itself(runs, puppet_modules):
     for name in ("stdlib", "concat"):
         shutil.copytree(puppet_modules / name, runs.orch.project / "modules" / name)

@@ -59,7 +59,6 @@ ON_THE_CONTROLLER = {"controller": signal.SIGKILL, "ctrl-c": signal.SIGINT}
 QUICK = [
     ("apt", "refresh", "ctrl-c"),
     ("apt", "unpack", "worker"),
-    ("apt", "configure", "shutdown"),
     ("dnf", "configure", "power"),
 ]
 CASES = [
@@ -244,6 +243,7 @@ def test_a_killed_upgrade_is_put_back_by_that_of_another_agent(site, orch):
     assert site.state() == before
 
 
+@pytest.mark.slow
 def test_a_host_that_cannot_be_written_to_says_why_and_is_as_it_was(site, orch):
     host = site.host
 

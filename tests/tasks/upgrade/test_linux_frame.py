@@ -60,6 +60,7 @@ def test_a_run_in_progress_is_waited_for(scene):
     assert not host.exists(agents.DISABLED_LOCK)
 
 
+@pytest.mark.slow
 def test_a_dead_lock_is_taken_over_and_a_live_one_refuses(scene):
     scene.host.run(f"mkdir -p {STATE} && ln -s 1:1:an-earlier-boot {STATE}/lock")
     scene.hold_the_install()

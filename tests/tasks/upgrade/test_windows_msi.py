@@ -107,6 +107,7 @@ def test_a_remembered_environment_is_undone_and_a_reboot_only_reported(site, new
     assert [file.name for file in site.host.path(STATE).iterdir()] == ["result.json"]
 
 
+@pytest.mark.slow
 def test_a_downgrade_needs_the_flag_and_a_missing_file_stays_missing(site, web):
     old, source = site.version, publish(web, agent_msi("6.0.0"))
     assert refusal(site.upgrade(*source, env=LOGIN, code=1))[0] == "downgrade"
@@ -118,6 +119,7 @@ def test_a_downgrade_needs_the_flag_and_a_missing_file_stays_missing(site, web):
     assert wait_until(lambda: site.runs, "a run") == [b""]
 
 
+@pytest.mark.slow
 def test_the_target_is_left_alone_unless_it_is_another_vendors(site):
     same = site.version
     assert story(site.upgrade("--version", same, *site.msi(same))) == (same, same, "unchanged")
@@ -131,6 +133,7 @@ def test_the_target_is_left_alone_unless_it_is_another_vendors(site):
     site.assert_back_at_work(conf)
 
 
+@pytest.mark.slow
 def test_a_first_agent_keeps_what_was_asked_for_and_gets_no_environment(site, new):
     host = site.host
     for code in [product_code(name, site.version) for name in (PUPPET, OPENVOX)]:

@@ -1,9 +1,12 @@
+import pytest
+
 from tests.runs import Runs
 
 FOLDER = "C:/ProgramData/PuppetLabs/facter/facts.d"
 MANIFEST = """file { 'C:/role': content => "${facts['role']} ${facts['site']}" }"""
 
 
+@pytest.mark.slow
 def test_a_fact_that_fails_stops_the_host(orch, windows_host):
     host, run = windows_host, Runs(orch, windows_host)
     host.write(f"{FOLDER}/role.cmd", "@echo role=web\r\n@echo role=noise>&2\r\n")

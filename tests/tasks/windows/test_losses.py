@@ -17,6 +17,7 @@ def digest(content):
     return hashlib.sha256(content).hexdigest()
 
 
+@pytest.mark.slow
 def test_a_run_keeps_its_own_backups_and_lists_no_other(orch, shared_windows_host):
     host, run = shared_windows_host, Runs(orch, shared_windows_host)
     earlier, *contents = (os.urandom(400_000) for _ in range(4))
@@ -35,6 +36,7 @@ def test_a_run_keeps_its_own_backups_and_lists_no_other(orch, shared_windows_hos
     assert "C:/large/2 does not fit" in report.outcome.stderr
 
 
+@pytest.mark.slow
 def test_edits_reach_hard_links_and_are_finished_after_a_kill(orch, shared_windows_host):
     host, run = shared_windows_host, Runs(orch, shared_windows_host)
     old, new = b"first line\nport=1\nlast line\n", b"first line\nport=8080\nlast line\n"

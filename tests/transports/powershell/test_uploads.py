@@ -22,6 +22,7 @@ async def hashes_in(shell, folder):
     return None if ran.code and ran.stderr else ran.stdout.decode().lower().split()
 
 
+@pytest.mark.slow
 async def test_uploads_a_large_file_once_and_cleans_up(shell, tmp_path):
     data = random.Random(2).randbytes(20_000_000)
     source = tmp_path / "source"

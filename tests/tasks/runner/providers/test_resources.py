@@ -125,6 +125,7 @@ def test_mounts(runs):
 
 
 @pytest.mark.parametrize("manager", ["dnf4", pytest.param("apt", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_packages(lab, orch, manager):
     site = Site(lab.host(os="rocky9" if manager == "dnf4" else None), orch, manager)
     needed = {"openssh-server", "libwrap0", "libpython3.11-stdlib"}

@@ -81,6 +81,7 @@ def test_what_a_checkout_overwrites_is_saved_and_named(runs):
     assert host.output("cd /srv/app; cat a z lib/l spared") == "2\n2\n2\nmy spared"
 
 
+@pytest.mark.slow
 def test_no_backup_is_claimed_where_they_are_off(runs):
     runs(repo())
     runs.host.run(f"echo mine >/srv/app/a; {ADVANCE}")
@@ -130,6 +131,7 @@ def test_a_clone_that_was_killed_is_made_again(runs, setup):
 
 
 @pytest.mark.parametrize("keep", ["false", pytest.param("true", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_checkout_that_was_killed_is_finished(runs, keep):
     host, manifest = runs.host, repo(f"owner => daemon, keep_local_changes => {keep}")
     runs(manifest)

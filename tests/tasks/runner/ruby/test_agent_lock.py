@@ -68,6 +68,7 @@ def agent_host(request):
     return host
 
 
+@pytest.mark.slow
 def test_orch_and_the_agent_wait_for_each_other(orch, agent_host):
     host, runs = agent_host, Runs(orch, agent_host)
     after = "exec { '/usr/bin/test -e /srv/ended': }"

@@ -30,6 +30,7 @@ OWN_CA = (
 )
 
 
+@pytest.mark.slow
 def test_the_portable_ruby_needs_only_glibc_and_trusts_what_the_host_does(
     orch, host, portable_runtime
 ):

@@ -86,6 +86,7 @@ def test_what_cannot_be_installed_fails(orch, any_dnf):
     assert "reported no error" in report.message("Package[mailer]")
 
 
+@pytest.mark.slow
 def test_latest_sees_past_cached_metadata_and_not_past_a_dead_server(orch, any_dnf):
     host = any_dnf
     growing = host.lab.rpm_repo("growing")
