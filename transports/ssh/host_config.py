@@ -78,13 +78,14 @@ class HostConfig:
 
     def is_set(self, keyword: str) -> bool:
         """Whether an option that is off by default has been turned on."""
-        return (self.text(keyword) or "no").lower() not in ("no", "false", "none")
+        found = self._directives.get(keyword)
+        return bool(found and found[0].arguments[0].lower() not in ("no", "false", "none"))
 
     def all(self, keyword: str) -> list[Directive]:
         return self._directives.get(keyword, [])
 
     def text(self, keyword: str) -> str | None:
-        found = self.all(keyword)
+        found = self._directives.get(keyword)
         return found[0].arguments[0] if found else None
 
     def choice(self, keyword: str, choices: Mapping[str, T], default: T) -> T:

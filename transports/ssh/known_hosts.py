@@ -18,6 +18,7 @@ class KnownHostsFile:
         self._patterned: list[tuple[list[str], Entry]] = []
         self._hashed: dict[str, HashedNames] = defaultdict(HashedNames)  # By marker.
         self.hashed_keys = self._hashed[""]
+        self._markers: set[str] = set()
         self.wrong_guesses = 0
         self.right_guesses = 0
         self._found: dict[str, list[Entry]] = {}
@@ -33,6 +34,8 @@ class KnownHostsFile:
             raise HostIdentityError(f"Could not read {path}: {error.strerror}") from None
 
     def find(self, name: str, marker: str = "") -> list[Entry]:
+        if marker not in self._markers:
+            return []
         return self.find_in_clear(name, marker) + self._hashed[marker].find(name)
 
     def find_in_clear(self, name: str, marker: str = "") -> list[Entry]:
@@ -58,6 +61,7 @@ class KnownHostsFile:
                 f"Could not record the host key of {name} in {self.path}: {error.strerror}"
             ) from None
         self._by_name[name].append(Entry("", algorithm, key, self.path))
+        self._markers.add("")
         self._found.pop(name, None)
 
     def _append(self, line: bytes) -> None:
@@ -77,6 +81,7 @@ class KnownHostsFile:
         if len(fields) < 3 or fields[0].startswith("#"):
             return
         entry = Entry(marker, fields[1], fields[2], place)
+        self._markers.add(marker)
         names = fields[0].lower().split(",")
         if fields[0].startswith("|1|"):
             with suppress(ValueError):

@@ -124,3 +124,12 @@ async def test_keepalives_notice_a_frozen_host(host, ssh_folder):
     async with open_shell(ssh_options(host)) as shell, shell.start(freeze_sshd) as process:
         with pytest.raises(ConnectionLostError, match="not responding"):
             await process.receive()
+
+
+@pytest.mark.slow
+async def test_connection_attempts_wait_for_a_host_to_come_up(host, ssh_folder, native_ssh):
+    (ssh_folder / "config").write_text("ConnectionAttempts 30")
+    host.stop_sshd()
+    (starter := threading.Timer(1, host.start_sshd)).start()
+    assert await run_once(ssh_options(host, native_ssh=native_ssh)) == ROOT
+    starter.join()

@@ -35,6 +35,7 @@ AGENT = "IdentityAgent {f}/agent\n"
 CROWD = "IdentityAgent {f}/crowd\n"
 BEHIND = "IdentityFile {f}/key\nHost web\nUser inner\n"
 IN, OUT = "root", None
+EITHER = object()  # It depends on the release of OpenSSH.
 
 # The user `inner` gets in only from the address 127.0.0.1, and `near` only from the lab's own.
 CONFIGS = {
@@ -102,6 +103,10 @@ CONFIGS = {
         OUT,
     ),
     "certificate for another name": (KEY + "UserKnownHostsFile {f}/authority\nHostKeyAlias x", OUT),
+    "certificate for any name": (
+        KEY + "HostName {bastion}\nUserKnownHostsFile {f}/authority",
+        EITHER,
+    ),
     "expired certificate": (EXPIRED + "UserKnownHostsFile {f}/authority", OUT),
     "expired, key known": (EXPIRED + "UserKnownHostsFile {f}/authority {f}/known", IN),
     "expired, key revoked": (
@@ -213,8 +218,13 @@ def site(shared_lab, start_agent):
         web.add_user(user, shell="/bin/sh")
     for user in ("root", "old"):
         web.authorize(f / "rsa", user)
-    for host, validity in ((web, "always:forever"), (expired, "20200101:20200102")):
-        certificate = sign(key("host", lab.host_key), "-h", "-n", host.address, "-V", validity)
+    terms = {
+        web: ["-n", web.address],
+        expired: ["-n", expired.address, "-V", "20200101:20200102"],
+        bastion: [],
+    }
+    for host, arguments in terms.items():
+        certificate = sign(key("host", lab.host_key), "-h", *arguments)
         host.write("/etc/ssh/cert.pub", certificate)
         host.write("/etc/ssh/ca.pub", public(authority))
         host.restart_sshd(config=SSHD.format(lab=lab.address))
@@ -244,5 +254,6 @@ async def test_the_outcome_is_opensshs(site, ssh_folder, monkeypatch, name, nati
     except TransportError as error:
         ours, complaint = OUT, error
 
-    assert (theirs.stdout.strip() if theirs.returncode == 0 else OUT) == expected, theirs.stderr
-    assert ours == expected, complaint
+    outcome = theirs.stdout.strip() if theirs.returncode == 0 else OUT
+    assert expected in (outcome, EITHER), theirs.stderr
+    assert ours == outcome, complaint
