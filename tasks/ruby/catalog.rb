@@ -52,7 +52,7 @@ module Orch
       type = type.to_s.downcase
       name = name.to_s
       name = name.sub(%r{(?<=.)/+\z}, '') if type == 'file'
-      @named[[type, name]] || (@entries[resource(type, name)] unless @unmade.key?(type))
+      @named[[type, name]] || named_on_windows(type, name) || (@entries[resource(type, name)] unless @unmade.key?(type))
     end
 
     # Whether anything but `parent` stands for a resource that `parent` has generated.
@@ -88,6 +88,14 @@ module Orch
     end
 
     private
+
+    # There a built-in resource is also known by its name in lower case, and a path by forward slashes.
+    def named_on_windows(type, name)
+      return unless Facts.given['kernel'] == 'windows'
+
+      entry = @named[[type, (type == 'file' ? name.tr('\\', '/').chomp('/') : name).downcase]]
+      entry unless entry && entry['in_ruby']
+    end
 
     def file_of(entry)
       entry.merge('type' => 'file', 'title' => entry['writes'], 'names' => [], 'parameters' => {})

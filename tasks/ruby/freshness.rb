@@ -4,6 +4,8 @@ module Orch
   # A provider keeps its own picture right through its own changes, as Puppet expects. Any other
   # change may outdate it, and a provider that then wrote its whole file would undo that change.
   class Freshness
+    DSC_DECLARED = :@cached_canonicalized_resource
+
     def initialize(catalog)
       @catalog = catalog
       @prefetched = {} # provider classes, each with the error that its prefetch raised, or nil
@@ -70,7 +72,15 @@ module Orch
     def forget_resource_api(type)
       type.rsapi_provider_get_cache.clear if type.respond_to?(:rsapi_provider_get_cache)
       # Its provider is one object, which may keep what it has read.
-      type.instance_variable_get(:@my_provider)&.clear
+      type.instance_variable_get(:@my_provider)&.keep_if { |_, provider| forget_dsc_results(provider) }
+    end
+
+    # A DSC provider learns the credentials for reading only as resources are made, so it must live on.
+    def forget_dsc_results(provider)
+      return false unless provider.instance_variable_defined?(DSC_DECLARED)
+
+      caches = provider.instance_variables.grep(/cache/) - [DSC_DECLARED]
+      caches.map { |name| provider.instance_variable_get(name) }.each { |cache| cache.clear if cache.respond_to?(:clear) }
     end
 
     def forget_provider(provider)

@@ -19,10 +19,18 @@ function Start-Runner {
                 $kind = if ($_.Exception -is [TimeoutException]) { 'locked' }
                 elseif ($_.Exception -is [IO.InvalidDataException]) { 'invalid-catalog' }
                 else { 'runner-error' }
-                Send-Message @{ event = 'error'; kind = $kind; message = Format-Problem $_ }
+                $failure = @{ event = 'error'; kind = $kind; message = Format-Problem $_ }
+                # The controller may end this process as soon as it hears of an error.
+                Close-Ruby
+                Send-Message $failure
             }
         }
-    } finally { if ($Orch.Ruby.Close) { & $Orch.Ruby.Close } }
+    } finally { Close-Ruby }
+}
+
+function Close-Ruby {
+    if ($Orch.Ruby.Close) { try { $null = & $Orch.Ruby.Close } catch { Write-Debug 'A later run clears what is left.' } }
+    $Orch.Ruby = @{ Puppet = $Orch.Ruby.Puppet }
 }
 
 function Send-Done { Send-Message @{ event = 'done' } }
@@ -58,6 +66,7 @@ function Invoke-Request($Request) {
         Complete-Edits $Request.noop
         if ($Request.ruby) { $null = & (Get-Provider 'ruby.provider') { param($request) Start-RubyCatalog $request } $Request }
         $null = Invoke-Steps $Request.steps
+        Close-Ruby
         if ($Orch.Reboot) { $null = & $Orch.Reboot.Start $Orch.Reboot }
     } finally { if ($lock) { $lock.Dispose() } }
     Send-Done

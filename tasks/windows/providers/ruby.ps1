@@ -53,7 +53,9 @@ function Initialize-Catalog {
     Start-RubyHelper
     Wait-Agent $ruby.LockTimeout
     if ($ruby.BarsAgent) { Lock-Agent }
-    Request-Ruby @{ op = 'prepare'; noop = $ruby.IsPreview } -AsJson @{ resources = $ruby.Settings.resources }
+    # DSC reads the host for each resource already while it is made.
+    $timeout = $ruby.Settings.read_timeout * (1 + [Math]::Floor($ruby.Settings.count_in_ruby / 10))
+    Request-Ruby @{ op = 'prepare'; noop = $ruby.IsPreview } $timeout -AsJson @{ resources = $ruby.Settings.resources }
     $ruby.PreparedStart, $ruby.ChangesSeen = $ruby.Starts, $Orch.MadeCount
 }
 

@@ -16,6 +16,7 @@ from tests.lab.windows.prefix import linux_pwsh
 from tests.runs import Report
 
 HERE = Path(__file__).parent
+STDIN = HERE.parents[2] / "transports/powershell/stdin.ps1"
 END_OF_CORE = "\n} | Import-Module -Global"
 LOGIN = {"remote": True, "transport": "winrm", "user": "admin"}
 
@@ -42,7 +43,8 @@ class RunnerOnLinux:
             "ORCH_STATE_DIR": root / "state",
             "TMPDIR": root / "tmp",
         }
-        script = powershell_sources.start_script()
+        script = f"$global:OrchStdin = & {{\n{STDIN.read_text()}\n}}\n"
+        script += powershell_sources.start_script()
         assert script.count(END_OF_CORE) == 1
         stand_ins = (HERE / "stand_ins.ps1").read_text()
         file = self.write("runner.ps1", script.replace(END_OF_CORE, f"\n{stand_ins}{END_OF_CORE}"))

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.lab import require
+from tests.lab.windows.agents import recorder_exe
+from tests.runs import Runs
 
 MODULES = Path(__file__).parents[1] / "ruby/modules"
 PUPPET = "Puppet Labs/Puppet"
@@ -164,3 +166,71 @@ def test_without_a_puppet_nothing_is_changed(windows, version, said):
     assert said in report.error
     assert report.statuses == {}
     assert "'kit'" in windows.run("notice($facts['kit'])").error
+
+
+@pytest.mark.slow
+def test_an_automatic_relationship_finds_a_path_in_any_spelling(windows):
+    windows.write(
+        "project/modules/kit/lib/puppet/type/access.rb",
+        "Puppet::Type.newtype(:access) { newparam(:name); autorequire(:file) { self[:name] } }",
+    )
+    report = windows.run(r"access { 'C:/Temp': } -> notify { 'x': } -> file { 'c:\TEMP': }")
+    assert "dependency cycle" in report.error
+
+
+# As ruby-pwsh's provider does, it keeps what was declared and what it has read.
+DSC = """
+require 'puppet/resource_api'
+module Puppet::Provider::Dsc; end
+class Puppet::Provider::Dsc::Dsc
+  def initialize = (@cached_canonicalized_resource, @cached_query_results = [], [])
+  def canonicalize(_, resources) = resources.each { |each| @cached_canonicalized_resource << each }
+  def set(_, _) = nil
+
+  def get(_)
+    raise 'no credential' unless @cached_canonicalized_resource.any? { |each| each[:credential] }
+
+    @cached_query_results[0] ||= File.read("#{ENV['LAB']}/entries")
+    %w[first second].map { |name| { name: name, seen: @cached_query_results[0] } }
+  end
+end
+attributes = { name: :namevar, credential: :parameter, seen: nil }.transform_values do |behaviour|
+  { type: 'Optional[String]', desc: '', behaviour: behaviour }.compact
+end
+Puppet::ResourceApi.register_type(
+  name: 'dsc', desc: '', features: ['canonicalize'], attributes: attributes
+)
+"""
+
+
+@pytest.mark.slow
+def test_dsc_reads_again_after_a_change_and_keeps_its_credential(windows):
+    windows.write("project/modules/kit/lib/puppet/type/dsc.rb", DSC)
+    windows.write("project/modules/kit/lib/puppet/provider/dsc/dsc.rb", "")
+    report = windows.run(r"""
+    dsc { 'first': credential => 'x', seen => '' } -> entry { 'a=1': }
+    -> dsc { 'second': credential => 'x', seen => "a=1\n" }
+    """)
+    assert report.statuses == {"Entry[a=1]": "changed"}, report.error
+
+
+@pytest.mark.slow
+def test_code_is_unpacked_kept_and_cleaned_under_wine(orch, windows_host):
+    """There is no Ruby for Wine here, so a program that only records its arguments stands in."""
+    host, run = windows_host, Runs(orch, windows_host)
+    host.write("C:/agent/VERSION", "8.10.0")
+    host.write("C:/agent/puppet/bin/ruby.exe", recorder_exe("C:/started", 7))
+    key = r'"HKLM\Software\Puppet Labs\Puppet"'
+    host.cmd(rf"reg add {key} /v RememberedInstallDir64 /d C:\agent\ /f")
+    shutil.copytree(MODULES / "kit", orch.project / "modules/kit")
+    orch.write(f"modules/kit/{DEEP}", "far")
+
+    for flags in ["--noop"], []:
+        assert "Ruby ended with exit code 7" in run("entry { 'a=1': }", *flags, code=1).error
+    previewed, kept = (line.split("\t")[1] for line in host.read("C:/started").splitlines())
+    assert not host.exists(previewed)
+    assert host.read(kept).startswith("# The Ruby helper")
+    assert len(list(host.path("C:/ProgramData/orch/ruby-1").glob(f"*/kit/{DEEP}"))) == 1
+
+    orch("runtime", "clean", "-t", "win1", code=0)
+    assert not host.exists("C:/ProgramData/orch/ruby-1")
