@@ -7,6 +7,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -143,22 +144,27 @@ class Classified(Action):
         return warnings
 
     async def perform(self, visit: Visit) -> None:
+        with visit.clock_stopped():
+            warn = partial(visit.emit, OutputKind.WARNING)
+            visit.target, action = await self.settled_for(visit.target, warn)
+        await action.perform(visit)
+
+    async def settled_for(
+        self, target: Target, warn: Callable[[str], None]
+    ) -> tuple[Target, Action]:
         named = None
         if self._classifier.asks_anything:
-            with visit.clock_stopped():
-                visit.target, named = await self._classifier.classify(visit.target, self._node)
-        own = visit.target.vars.get("node_environment")
+            target, named = await self._classifier.classify(target, self._node)
+        own = target.vars.get("node_environment")
         if own and named and own != named and not self._chosen:
-            said = f"node_environment '{own}' wins over the node classifier's '{named}'"
-            visit.emit(OutputKind.WARNING, said)
+            warn(f"node_environment '{own}' wins over the node classifier's '{named}'")
         if self._chosen and (own or named or self._chosen) != self._chosen:
             self._overridden.add(str(own or named))
         name = self._chosen or own or named
         action = self._actions.get(name)
         if not isinstance(action, Action):
-            with visit.clock_stopped():
-                action = await trio.to_thread.run_sync(self._action, name, abandon_on_cancel=True)
-        await action.perform(visit)
+            action = await trio.to_thread.run_sync(self._action, name, abandon_on_cancel=True)
+        return target, action
 
     def _action(self, name: str | None) -> Action:
         with self._lock:

@@ -3,13 +3,14 @@
 The check uses a new login: a connection that is open outlives a broken sshd or a removed key.
 """
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 import trio
 
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action, Visit
+from orchestrator.inventory.target import Target
 from transports.base import Shell
 from transports.errors import AuthenticationError, EscalationError, TransportError
 
@@ -28,10 +29,12 @@ class HealthChecked(Action):
         self.name = action.name
         self.object = action.object
         self.result_type = action.result_type
+        self.only_prepares, self.can_be_delegated = action.only_prepares, action.can_be_delegated
         self._action = action
         self._command = command
         self._wait = wait
         self._only_canaries = only_canaries
+        self._settled: dict[Action, Action] = {}
 
     @property
     def label(self) -> str:
@@ -40,6 +43,16 @@ class HealthChecked(Action):
     @property
     def logged_object(self) -> str | None:
         return self._action.logged_object
+
+    async def settled_for(
+        self, target: Target, warn: Callable[[str], None]
+    ) -> tuple[Target, Action]:
+        target, action = await self._action.settled_for(target, warn)
+        if action not in self._settled:
+            self._settled[action] = HealthChecked(
+                action, self._command, self._wait, only_canaries=self._only_canaries
+            )
+        return target, self._settled[action]
 
     async def perform(self, visit: Visit) -> None:
         await self._action.perform(visit)

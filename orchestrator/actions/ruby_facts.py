@@ -71,6 +71,9 @@ class RubyFacts:
         # By each fact that a host wanted first: all that such hosts have gone on to want.
         self._learned: dict[str, set[str]] = defaultdict(set)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RubyFacts, (self._modules, self.settings)
+
     @cached_property
     def _libraries(self) -> "Libraries":
         from orchestrator.catalog.libraries import Libraries

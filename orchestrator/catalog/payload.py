@@ -72,6 +72,10 @@ class Payload:
     def __contains__(self, digest: object) -> bool:
         return digest in self._contents
 
+    def mentions(self, text: bytes) -> bool:
+        """Files on the controller are not searched."""
+        return any(text in each for each in self._contents.values() if isinstance(each, bytes))
+
     def source(self, digest: str) -> bytes | Path:
         return self._contents[digest]
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -111,6 +111,9 @@ class Action(ABC):
     only_prepares = False
     """In a plan, success in such a step does not yet make the target one that has succeeded."""
 
+    can_be_delegated = True
+    """Whether a cluster's worker may perform it, from a pickle and copies of its files."""
+
     watcher = Observer()
     """For an action whose targets wait for one another."""
 
@@ -133,6 +136,12 @@ class Action(ABC):
     def closing_warnings(self) -> list[str]:
         """What can be said only once every target has had its turn."""
         return []
+
+    async def settled_for(
+        self, target: Target, warn: Callable[[str], None]
+    ) -> tuple[Target, "Action"]:
+        """What is left for a cluster's worker, once the controller has done what only it can."""
+        return target, self
 
     @abstractmethod
     async def perform(self, visit: Visit) -> None:

@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager
+from functools import partial
 
 import trio
 
 from orchestrator.fleet import failures, log
-from orchestrator.fleet.action import Action, Findings, Visit
+from orchestrator.fleet.action import Action, Findings
 from orchestrator.fleet.events import Observer
 from orchestrator.fleet.learned import Learned
 from orchestrator.fleet.result import Failure, Result
 from orchestrator.fleet.rollout import Rollout
+from orchestrator.fleet.turn import Delegate, OpenShell, Turn
 from orchestrator.inventory.target import Target
-from transports.base import Shell
 
-# Whether this opens a connection or lends one that stays open is the caller's choice.
-OpenShell = Callable[[Target], AbstractAsyncContextManager[Shell]]
 # Is given what has been learned of a target, as soon as that has its result.
 Keep = Callable[[Result, Learned], None]
 
@@ -51,13 +49,13 @@ class FanOut:
         self._findings: dict[Target, Findings] = {}
         self._results: dict[Target, Result] = {}
 
-    async def run(self, open_shell: OpenShell) -> None:
+    async def run(self, open_shell: OpenShell, delegate: Delegate | None = None) -> None:
         """Cancel this to interrupt the fan-out; `conclude` then tells how far it came."""
         for stage in self._rollout.stages(self._targets):
             waiting = iter(stage)
             async with trio.open_nursery() as nursery:
                 for _ in range(min(self._concurrency, len(stage))):
-                    nursery.start_soon(self._work_through, waiting, open_shell)
+                    nursery.start_soon(self._work_through, waiting, open_shell, delegate)
 
     def conclude(self) -> list[Result]:
         """All results, in the targets' order. Targets without one count as interrupted."""
@@ -67,45 +65,28 @@ class FanOut:
             self._finish(target, failures.INTERRUPTED if started else not_started)
         return [self._results[target] for target in self._targets]
 
-    async def _work_through(self, waiting: Iterator[Target], open_shell: OpenShell) -> None:
+    async def _work_through(
+        self, waiting: Iterator[Target], open_shell: OpenShell, delegate: Delegate | None
+    ) -> None:
         for target in waiting:
             async with self._places:
                 if self._halted_because:
                     return
-                await self._visit(target, open_shell)
+                if not (reservation := delegate and delegate(self._action, target)):
+                    await self._begin(target).take(open_shell)
+                    continue
+                async with reservation as take:
+                    if self._halted_because:  # It may have come to that during the wait.
+                        return
+                    await take(self._begin(target))
 
-    async def _visit(self, target: Target, open_shell: OpenShell) -> None:
+    def _begin(self, target: Target) -> Turn:
         findings = self._findings[target] = Findings({})
         self._observer.started(target)
-        log.connecting(target)
-        connected = False
-        findings.time_limit.deadline = trio.current_time() + self._timeout
-        with findings.time_limit:
-            try:
-                async with open_shell(target) as shell:
-                    connected = True
-                    log.running(target, self._action)
-                    # The result is settled in here, so that trouble in closing cannot alter it.
-                    visit = Visit(target, shell, findings, self._observer)
-                    visit.is_canary = target in self._canaries
-                    await self._perform(visit)
-            except* Exception as errors:
-                await self._fail(target, errors)
-        self._finish(target, failures.timed_out(self._timeout, connected=connected))
-
-    async def _perform(self, visit: Visit) -> None:
-        target = visit.target  # The action may give the visit a copy with more data.
-        try:
-            await self._action.perform(visit)
-        except* Exception as errors:
-            await self._fail(target, errors)
-        else:
-            self._finish(target, None)
-
-    async def _fail(self, target: Target, errors: BaseException) -> None:
-        # An error raised while cleaning up after a timeout or Ctrl-C is not the cause.
-        await trio.lowlevel.checkpoint_if_cancelled()
-        self._finish(target, failures.explain(errors))
+        finish, is_canary = partial(self._finish, target), target in self._canaries
+        return Turn(
+            self._action, target, findings, self._observer, finish, self._timeout, is_canary
+        )
 
     def _finish(self, target: Target, failure: Failure | None) -> None:
         """Record a target's result, unless it has one."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from orchestrator.inventory.names import TargetNames
+from orchestrator.inventory.names import NameEntry, TargetNames, name_entry
 from orchestrator.inventory.plugins.resolver import Resolver
 from orchestrator.inventory.selection import Selector, name_some
 from orchestrator.inventory.selector_terms import read_terms
@@ -45,7 +45,7 @@ class Inventory:
         self._project = project
         self._flags = flags
         self._targets: dict[Member, Target] = {}
-        self._names = TargetNames(tree)
+        self._names = TargetNames(lambda: tree.members, lambda name: name_entry(tree.members[name]))
         self._warnings = list(tree.warnings)
         self._lost_flags: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._group_data: dict[tuple[Group, str | None], TargetData] = {}
@@ -83,6 +83,9 @@ class Inventory:
                 f"Shard {shard} is empty: it holds none of the {len(members)} selected."
             )
         return held
+
+    def name_entries(self) -> dict[str, NameEntry]:
+        return {name: name_entry(member) for name, member in self.tree.members.items()}
 
     def variable_names(self) -> set[str]:
         """Of the variables and facts that any target has."""

@@ -1,36 +1,51 @@
 """Which target a host name belongs to, so that a host cannot pass for another."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from orchestrator.inventory.tree import Member, Tree
+from orchestrator.inventory.tree import Member
+
+
+class NameEntry(NamedTuple):
+    """What a target goes by. It holds no secret."""
+
+    target: str
+    names: tuple[str, ...]
+    address: tuple[str | None, int | None]
+
+
+def name_entry(member: Member) -> NameEntry:
+    return NameEntry(member.name, tuple(_names(member)), _address(member))
 
 
 class TargetNames:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(
+        self, targets: Callable[[], Collection[str]], entry: Callable[[str], NameEntry]
+    ) -> None:
+        self._targets = targets
+        self._entry = entry
 
     def other_owner(self, target: str, reported: str) -> str | None:
         """The other target whose name `target` reports, unless that name is its own too."""
         reported = reported.lower()
-        own = self._tree.members.get(target)
-        own_names = set(_names(own)) if own else {target.lower()}
+        own = self._entry(target) if target in self._targets() else None
+        own_names = own.names if own else (target.lower(),)
         if _first_label(reported) == "localhost" or any(_same(reported, n) for n in own_names):
             return None
-        for name, member in self._by_first_label.get(_first_label(reported), ()):
+        for name, other in self._by_first_label.get(_first_label(reported), ()):
             # One machine may be listed twice, for two logins.
-            if _same(reported, name) and not (own and _address(own) == _address(member)):
-                return member.name
+            if _same(reported, name) and not (own and own.address == other.address):
+                return other.target
         return None
 
     @cached_property
-    def _by_first_label(self) -> dict[str, list[tuple[str, Member]]]:
+    def _by_first_label(self) -> dict[str, list[tuple[str, NameEntry]]]:
         index = defaultdict(list)
-        for member in self._tree.members.values():
-            for name in _names(member):
-                index[_first_label(name)].append((name, member))
+        for entry in map(self._entry, self._targets()):
+            for name in entry.names:
+                index[_first_label(name)].append((name, entry))
         return index
 
 

@@ -56,6 +56,12 @@ def _check_identity(variables: dict[str, Any], names: dict[str, YamlSource]) -> 
             "'node_environment' must be the name of an environment, such as production",
             names["node_environment"].position,
         )
+    pool = variables.get("node_workers", "default")
+    if not isinstance(pool, str) or not re.fullmatch(r"[\w.-]+", pool):
+        raise InputError(
+            "'node_workers' must name one pool of a cluster's workers, such as dmz",
+            names["node_workers"].position,
+        )
     if not isinstance(variables.get("node_exports", True), bool):
         raise InputError("'node_exports' must be true or false", names["node_exports"].position)
     if not isinstance(variables.get("node_extensions", {}), dict):

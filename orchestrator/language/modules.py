@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from orchestrator import relocation
 from orchestrator.bundled import how_to_add
 from orchestrator.errors import InputError, Position
 from orchestrator.language.resource_types import declared_attributes
@@ -35,7 +36,7 @@ class Modules:
         self._absent = absent
         self.modulepath = [folder.absolute() for folder in modulepath]
         self.project = project
-        self._environment = environment
+        self.environment = environment
         self._programs: dict[Path, nodes.Program | None] = {}
         self._templates: dict[Path, nodes.Template] = {}
         self._ruby_functions: dict[tuple[str, str | None, bool], Path | None] = {}
@@ -45,6 +46,10 @@ class Modules:
         self._found: dict[tuple[str, str], Path] = {}
         # The values of parameters' types that name no alias, by their syntax and dialect.
         self.built_in_types: dict[tuple[nodes.Node, type], Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process reads the files for itself."""
+        return Modules, (self.modulepath, self.project, self.environment, self._absent)
 
     @cached_property
     def paths(self) -> dict[str, Path]:
@@ -96,9 +101,9 @@ class Modules:
 
     def _of_environment(self, folder: str, suffix: str) -> dict[str, Path]:
         """Their names have no prefix, or `environment::`."""
-        if self._environment is None:
+        if self.environment is None:
             return {}
-        root = self._environment.absolute() / folder
+        root = self.environment.absolute() / folder
         paths = [*root.glob(f"*.{suffix}"), *root.glob(f"environment/**/*.{suffix}")]
         return {"::".join(path.relative_to(root).with_suffix("").parts): path for path in paths}
 
@@ -123,7 +128,7 @@ class Modules:
             return known
         module, _, rest = name.partition("/")
         if os.path.isabs(name):
-            path = Path(name)
+            path = Path(relocation.to_read(name))
         elif rest and module in self.paths:
             path = self.paths[module] / folder / rest.lstrip("/")
         else:

@@ -210,6 +210,7 @@ class AsyncSession(SessionCore):
         from orchestrator.actions.project_code import all_module_facts, code_paths, ruby_facts
         from orchestrator.session.catalogs import classified_profile, saved_profile
 
+        self._refuse_cluster("lookup", flags)
         is_offline = facts is not None or plan_hierarchy
         given = checked_flags(flags) if is_offline else self._with_defaults(flags)
         is_selecting = selects_targets(given)
@@ -247,6 +248,8 @@ class AsyncSession(SessionCore):
         """Copy a file or folder to the targets."""
         from orchestrator.actions.transfer.upload import Upload
 
+        self._refuse_cluster("upload", flags)
+
         def make(*_: object) -> Action:
             text = os.fspath(source)
             contents_only = text.rpartition("/")[2] == "."
@@ -260,6 +263,7 @@ class AsyncSession(SessionCore):
         """Copy a file or folder from each target, into a folder of its name."""
         from orchestrator.actions.transfer.download import Download
 
+        self._refuse_cluster("download", flags)
         return await self._perform(flags, lambda *_: Download(source, Path(destination)))
 
     async def upgrade_agent(self, **flags: Unpack[UpgradeFlags]) -> Results[UpgradeResult]:
@@ -284,6 +288,7 @@ class AsyncSession(SessionCore):
         """Remove portable runtimes and modules' Ruby code from the targets."""
         from orchestrator.actions.runtime_cleaning import CleanRuntime
 
+        self._refuse_cluster("runtime clean", flags)
         return await self._perform(flags, lambda *_: CleanRuntime())
 
     async def compile(
@@ -297,6 +302,7 @@ class AsyncSession(SessionCore):
         **flags: Unpack[Flags],
     ) -> dict[str, Any]:
         """One host's catalog, in Puppet's JSON format."""
+        self._refuse_cluster("compile", flags)
         product = "CATALOG_WITH_SECRETS" if show_sensitive else "CATALOG"
         (result,) = (await self._compile(product, manifest, code, facts, node, flags)).values()
         return result.catalog
@@ -311,6 +317,8 @@ class AsyncSession(SessionCore):
     ) -> dict[str, Any]:
         """What `orch diff --format json` prints. By default it has all targets."""
         from orchestrator.session.diff.call import DiffCall
+
+        self._refuse_cluster("diff", flags)
 
         async def work() -> dict[str, Any]:
             given = operation.flags
@@ -343,6 +351,8 @@ class AsyncSession(SessionCore):
         from orchestrator.session.catalogs import saved_profile
         from orchestrator.session.validating import validate
 
+        self._refuse_cluster("validate", flags)
+
         def known_variables() -> set[str]:
             try:
                 targets = self.open_inventory(flags).variable_names()
@@ -374,6 +384,7 @@ class AsyncSession(SessionCore):
         **flags: Unpack[Flags],
     ) -> str:
         """A catalog's order and refresh edges."""
+        self._refuse_cluster("graph", flags)
         (result,) = (await self._compile("GRAPH", manifest, code, facts, node, flags)).values()
         return result.drawing.dot if syntax == "dot" else result.drawing.mermaid
 

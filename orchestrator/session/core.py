@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 import trio
 
-from orchestrator.errors import OrchError
+from orchestrator.errors import InputError, OrchError
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.result import Result
 from orchestrator.inventory.target import Target
@@ -112,6 +112,10 @@ class SessionCore(Workspace):
         flags = of_project | self._with_defaults(given)
         operation = Operation(flags, connections, self._on_event, self._nursery)
         operation.open_queries = partial(self.open_queries, flags)
+        if address := flags.get("cluster"):
+            from orchestrator.session.cluster.dispatch import Cluster
+
+            operation.cluster = Cluster(address, operation, partial(self.open_inventory, flags))
         if project.puppetdb_submit:
             from orchestrator.session.submitting import Submitter
 
@@ -124,6 +128,13 @@ class SessionCore(Workspace):
                 yield operation
         finally:
             self._operations.discard(operation)
+
+    def _refuse_cluster(self, command: str, flags: Flags) -> None:
+        if flags.get("cluster") or self._defaults.get("cluster"):
+            raise InputError(
+                f"'{command}' does not work with --cluster",
+                hint="It serves run, apply, command, script, task, plan, facts and upgrade-agent.",
+            )
 
     async def _perform(self, flags: Flags, make_action: MakeAction) -> Results[Any]:
         """Select the targets, make the action and perform it, with a record in the history."""

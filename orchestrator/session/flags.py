@@ -50,6 +50,7 @@ class Flags(ConnectionFlags, total=False):
     puppetdb: str | None
     partial_answers: bool | None
     shard: str | None
+    cluster: Annotated[str, msgspec.Meta(pattern=r"\S")] | None
     environment: Annotated[str, msgspec.Meta(pattern=r"\S")] | None
     puppet_version: Literal[7, 8] | None
     enc: PathLike | None

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import trio
@@ -12,14 +13,16 @@ from orchestrator.actions.health import HealthChecked
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Action
 from orchestrator.fleet.events import Observer, Observers
-from orchestrator.fleet.fanout import FanOut, Keep, OpenShell
+from orchestrator.fleet.fanout import FanOut, Keep
 from orchestrator.fleet.hiding import HidingObserver, hidden_result
 from orchestrator.fleet.learned import Learned
 from orchestrator.fleet.result import Result
 from orchestrator.fleet.rollout import Rollout
+from orchestrator.fleet.turn import Delegate
 from orchestrator.fleet.window import DEFAULT_CONCURRENCY
 from orchestrator.inventory.target import Target
 from orchestrator.secrecy import Secrets
+from orchestrator.session.approach import Approach
 from orchestrator.session.connections import Connections, SingleUse
 from orchestrator.session.events import (
     Event,
@@ -35,10 +38,12 @@ from transports.connector import open_connector
 
 if TYPE_CHECKING:
     from orchestrator.compile.pool import CompilePool
+    from orchestrator.session.cluster.dispatch import Cluster
     from orchestrator.session.queries import Queries
     from orchestrator.session.submitting import Submitter
 
 _Value = TypeVar("_Value")
+_PLAINLY = Approach()
 
 
 class InterruptedCallError(OrchError):
@@ -49,6 +54,7 @@ class Operation:
     # Set by the session. What it gives repeats its answers, and a new one asks anew.
     open_queries: "Callable[[], Queries]"
     submitter: "Submitter | None" = None
+    cluster: "Cluster | None" = None
 
     def __init__(
         self,
@@ -84,9 +90,12 @@ class Operation:
         returned: list[_Value] = []
 
         async def child() -> None:
+            if self.cluster:
+                await self._nursery.start(self.cluster.live)
             with self._scope:
                 async with trio.open_nursery() as self._tasks:
                     try:
+                        await self._join_cluster()
                         returned.append(await work())
                     except* Exception as errors:
                         self._errors.append(_single(errors))
@@ -95,6 +104,8 @@ class Operation:
                             wait = self.submitter.wait
                             await trio.to_thread.run_sync(wait, abandon_on_cancel=True)
                         self._scope.cancel()
+            if self.cluster:
+                await self.cluster.aclose()
             self._over.set()
 
         self._nursery.start_soon(child)
@@ -112,6 +123,13 @@ class Operation:
         if not returned:
             raise InterruptedCallError("Stopped before it had finished")
         return returned[0]
+
+    async def _join_cluster(self) -> None:
+        if self.cluster:
+            await self.cluster.connect()
+            if not self.flags.get("concurrency"):
+                self._concurrency *= self.cluster.size
+                self._places.total_tokens = self._concurrency
 
     def interrupt(self, *, wait: bool = True) -> None:
         self._scope.cancel()
@@ -155,14 +173,16 @@ class Operation:
         *,
         label: str | None = None,
         quiet: bool = False,
-        open_shell: OpenShell | None = None,
+        approach: Approach = _PLAINLY,
         by_the_flags: bool = True,
     ) -> Results[Result]:
         """Perform the action. `by_the_flags` is for rolling, the health check and the timeout."""
         await trio.lowlevel.checkpoint()
         step = StepStarted(label or action.label, tuple(targets), quiet)
         checked, rollout = self._rolled_out(action) if by_the_flags else (action, Rollout())
-        window = self._window(targets)
+        if self.cluster:
+            self.cluster.expect(action, targets)
+        window = self._window(action, targets)
         observer: Observer = Observers(
             record or Observer(), action.watcher, EventObserver(self.emit)
         )
@@ -179,7 +199,8 @@ class Operation:
         self._open_steps[fan_out] = step, time.monotonic()
         self.emit(step)
         try:
-            await fan_out.run(open_shell or self.connections.lend)
+            lend = approach.around(self.connections.lend, self.warn)
+            await fan_out.run(lend, self._delegate(approach, may_wait=True))
         finally:
             if fan_out in self._open_steps:
                 self._end(fan_out)
@@ -190,13 +211,24 @@ class Operation:
 
     async def survey(self, action: Action, targets: Sequence[Target]) -> list[Result]:
         """Ask hosts on behalf of others, who may fill the window while they wait. It is no step."""
-        window = self.connections.make_room(targets, min(self._concurrency, len(targets)))
+        window = self._room(action, targets)
         timeout = self.flags.get("timeout")
         fan_out = FanOut(
             action, targets, Observer(), concurrency=window, timeout=timeout, keep=self._keep
         )
-        await fan_out.run(self.connections.lend_at_once)
+        await fan_out.run(self.connections.lend_at_once, self._delegate(_PLAINLY, may_wait=False))
         return fan_out.conclude()
+
+    def _delegate(self, approach: Approach, *, may_wait: bool) -> Delegate | None:
+        return partial(self.cluster.delegate, approach, may_wait) if self.cluster else None
+
+    def _room(self, action: Action, targets: Sequence[Target]) -> int:
+        """How many can be in flight. Those on a cluster's workers open no files here."""
+        wanted, cluster = min(self._concurrency, len(targets)), self.cluster
+        here = [it for it in targets if not cluster.takes(action, it)] if cluster else targets
+        needed = min(wanted, len(here))
+        room = self.connections.make_room(here, needed)
+        return room if room < needed else wanted
 
     def _keep(self, result: Result, learned: Learned) -> None:
         learned.secrets.update(self.secrets)
@@ -224,9 +256,9 @@ class Operation:
             return HealthChecked(action, check, wait, only_canaries=not check), rollout
         return action, rollout
 
-    def _window(self, targets: Sequence[Target]) -> int:
+    def _window(self, action: Action, targets: Sequence[Target]) -> int:
         wanted = min(self._concurrency, len(targets))
-        window = self.connections.make_room(targets, wanted)
+        window = self._room(action, targets)
         if window < min(wanted, self._places.total_tokens):
             self._places.total_tokens = window
             self.warn(

@@ -5,7 +5,7 @@ connections live, and returns when the step has ended on every target.
 """
 
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -15,29 +15,23 @@ from orchestrator.actions.exporting import Exchange
 from orchestrator.compile.pool import CompilePool
 from orchestrator.compile.request import Recipe
 from orchestrator.errors import OrchError
-from orchestrator.fleet.action import Action, ActionError, Visit
-from orchestrator.fleet.fanout import OpenShell
+from orchestrator.fleet.action import Action, Visit
 from orchestrator.fleet.result import Result
 from orchestrator.fleet.rollout import Rollout
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.target import Target
-from orchestrator.inventory.transport_config import NoHostError
 from orchestrator.plans.errors import PlanError
 from orchestrator.plans.runtime import QUIET
+from orchestrator.session.approach import Approach, Patience
 from orchestrator.session.code import block_code
 from orchestrator.session.environments import ProjectView
 from orchestrator.session.events import Ask, Message, Question
 from orchestrator.session.exports import ExportExchange
 from orchestrator.session.operation import Operation, perform_alone
-from orchestrator.session.other_user import OtherUser
 from orchestrator.session.plan_record import PlanRecord
-from transports.base import Shell
-from transports.errors import TransportError
-from transports.options import LocalOptions, is_system
+from transports.options import LocalOptions
 
 _Value = TypeVar("_Value")
-# A last try to connect gets this long, even if the time to wait is over.
-_LAST_TRY_SECONDS = 10
 
 
 class _Stopped(BaseException):
@@ -96,8 +90,7 @@ class PlanSteps:
         run_as: str | None = None,
         description: str | None = None,
     ) -> list[Result]:
-        lend = partial(self._lend_as, run_as) if run_as else None
-        return self._step(action, targets, description, lend, by_the_flags=True)
+        return self._step(action, targets, description, Approach(run_as), by_the_flags=True)
 
     def wait_until_available(
         self,
@@ -107,12 +100,8 @@ class PlanSteps:
         description: str | None = None,
     ) -> list[Result]:
         """A target succeeds as soon as it answers, and fails after `wait_time` seconds."""
-
-        async def now() -> float:
-            return trio.current_time()
-
-        lend = partial(self._lend_when_up, self._on_loop(now), wait_time, retry_interval)
-        return self._step(_Arrive(), targets, description, lend, by_the_flags=False)
+        approach = Approach(patience=Patience(wait_time, retry_interval))
+        return self._step(_Arrive(), targets, description, approach, by_the_flags=False)
 
     def say(self, level: str, text: str) -> None:
         async def say() -> None:
@@ -146,7 +135,7 @@ class PlanSteps:
         action: Action,
         targets: Sequence[Target],
         description: str | None,
-        open_shell: OpenShell | None,
+        approach: Approach,
         *,
         by_the_flags: bool,
     ) -> list[Result]:
@@ -160,47 +149,12 @@ class PlanSteps:
                 self._record.step(action, distinct),
                 label=description,
                 quiet=quiet,
-                open_shell=partial(
-                    _open_if_addressed, open_shell or self._operation.connections.lend
-                ),
+                approach=approach,
                 by_the_flags=by_the_flags,
             )
             return list(results)
 
         return self._on_loop(step) if distinct else []
-
-    @contextlib.asynccontextmanager
-    async def _lend_as(self, user: str, target: Target) -> AsyncIterator[Shell]:
-        async with self._operation.connections.lend(target) as shell:
-            can_become = shell.dialect == "posix" or is_system(user)
-            if not can_become:
-                self._operation.warn(f"run_as has no effect on {target.name}.")
-            yield OtherUser(shell, user) if can_become else shell
-
-    @contextlib.asynccontextmanager
-    async def _lend_when_up(
-        self, began: float, wait_time: float, retry_interval: float, target: Target
-    ) -> AsyncIterator[Shell]:
-        deadline, lend = began + wait_time, self._operation.connections.lend
-        async with contextlib.AsyncExitStack() as stack:
-            shell, cause = None, "no answer"
-            while True:
-                with trio.move_on_at(max(deadline, trio.current_time() + _LAST_TRY_SECONDS)):
-                    try:
-                        shell = await stack.enter_async_context(lend(target))
-                    except TransportError as error:
-                        cause = str(error)
-                if shell:
-                    break
-                if trio.current_time() >= deadline:
-                    raise ActionError(
-                        f"Not available after {wait_time:g} s: {cause}",
-                        kind="orch/timeout",
-                        issue_code="TIMEOUT",
-                        details={"timeout": wait_time},
-                    )
-                await trio.sleep_until(min(deadline, trio.current_time() + retry_interval))
-            yield shell
 
     def _on_loop(self, function: Callable[[], Awaitable[_Value]]) -> _Value:
         returned: list[_Value] = []
@@ -225,14 +179,6 @@ class PlanSteps:
         if not returned:
             raise _Stopped
         return returned[0]
-
-
-def _open_if_addressed(
-    open_shell: OpenShell, target: Target
-) -> contextlib.AbstractAsyncContextManager[Shell]:
-    if target.lacks_host:
-        raise NoHostError(target.name, target.transport)
-    return open_shell(target)
 
 
 class _Arrive(Action):

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-RUNTIME = PROJECT["dependencies"]
+RUNTIME = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["cluster"]]
 DEVELOPMENT = [*RUNTIME, *PROJECT["optional-dependencies"]["dev"]]
 # From Python 3.14, `compression` takes the place of backports.zstd.
 STANDARD = sys.stdlib_module_names | {"compression"}

@@ -29,12 +29,12 @@ class _Loop(asyncio.SelectorEventLoop):
 
 
 class Bridge:
-    def __init__(self) -> None:
+    def __init__(self, thread: str = "ssh") -> None:
         self._loop = _Loop()
         # Name lookups run here, and a few slow ones must not hold up the rest.
         self._loop.set_default_executor(ThreadPoolExecutor(64))
         self._trio = trio.lowlevel.current_trio_token()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="ssh", daemon=True)
+        self._thread = threading.Thread(target=self._loop.run_forever, name=thread, daemon=True)
         self._thread.start()
 
     def to_asyncio(self, function: Callable[[], object]) -> None:

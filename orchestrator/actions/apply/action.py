@@ -143,7 +143,7 @@ class Apply(Action):
             learned.secrets.update(result.keepsake.secrets)
         self._remarks.note_tags(result.tags)
         if not result.resource_count and self._recipe.block is None:
-            self._remarks.without_resources.append(visit.target.name)
+            self._remarks.note_empty(visit.target.name)
         self._log_compiler_messages(visit, result.messages)
         return host.facts, result.steps
 
@@ -157,9 +157,8 @@ class Apply(Action):
             said = text if level == "notice" or not position else f"{position}: {text}"
             if level == "notice":
                 visit.emit(OutputKind.NOTICE, said)
-            elif level not in ("debug", "info") and said not in self._remarks.said:
-                self._remarks.said.add(said)
-                visit.emit(OutputKind.WARNING, said)
+            elif level not in ("debug", "info"):
+                self._remarks.warn_once(visit, said)
 
     async def _apply(
         self,

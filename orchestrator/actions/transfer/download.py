@@ -32,6 +32,7 @@ class _Entry(NamedTuple):
 class Download(Action):
     name = "download"
     result_type = TransferResult
+    can_be_delegated = False
 
     def __init__(self, source: str, destination: Path) -> None:
         """Each copy lands in `destination`/<target's name, URL-encoded>/<source's name>."""

@@ -226,6 +226,9 @@ class FleetOptions(TargetOptions):
             help="Targets in flight at once; 100 by default.",
         ),
     ] = None
+    cluster: Annotated[
+        str | None, _targets(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+    ] = None
     timeout: Annotated[
         float | None,
         _targets(metavar="SECONDS", callback=_positive, help="Time allowed for each target."),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from orchestrator import relocation
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.module_files import are_in_modules
 from orchestrator.language.functions.registry import function
@@ -16,7 +17,8 @@ def _read(modules: Modules, name: str) -> tuple[str, Path]:
         raise PuppetError(
             f"Could not find template '{name}'; 'module/name' means module/templates/name"
         )
-    return modules.erb_source(path), path
+    # Templates write their own path into the files that they make.
+    return modules.erb_source(path), Path(relocation.original(str(path)))
 
 
 @function("template", "String*", context=True, legacy=True, pure=are_in_modules)

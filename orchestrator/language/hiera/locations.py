@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+from orchestrator import relocation
 from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.interpolation import TOKEN, Interpolator
 from orchestrator.language.hiera.keys import Segments
@@ -32,12 +33,14 @@ def locate(level: Level, interpolator: Interpolator, leave_out: _LeaveOut) -> li
         return [
             path
             for each in level.templates
-            for path in _glob(folder, each, interpolator, leave_out)
+            for path in _glob(relocation.to_read(folder), each, interpolator, leave_out)
         ]
     scopes = _mapped(level.mapping, interpolator) if level.mapping else [interpolator]
     paths = [_fill(template, scope, leave_out) for scope in scopes for template in level.templates]
     return [
-        os.path.join(folder, path.removesuffix(level.extension) + level.extension)
+        relocation.to_read(
+            os.path.join(folder, path.removesuffix(level.extension) + level.extension)
+        )
         for path in paths
         if path is not None
     ]

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from orchestrator import relocation
 from orchestrator.actions.apply import defaults
 from orchestrator.actions.apply.action import Apply, ApplySettings
 from orchestrator.actions.classification import Classified, Classifier
@@ -43,6 +44,8 @@ _ALSO_IN_BLOCKS = (
     "dir::children",
     "system::env",
 )
+# A worker would answer for itself.
+_ONLY_ON_CONTROLLER = ("dir::children", "system::env")
 _CHECKS = FunctionTable(find_type)
 
 
@@ -78,6 +81,9 @@ def _quoted_words(site: CallSite, modules: Modules) -> set[str]:
 
 class _BlockDialect(ProjectDialect):
     def find_function(self, name: str) -> Function | None:
+        if name in _ONLY_ON_CONTROLLER and relocation.is_copy():
+            hint = "Call it before the block, and keep its value in a variable."
+            raise PuppetError(f"With --cluster, '{name}' does not work in a block", hint=hint)
         if name in _ALSO_IN_BLOCKS:
             return _UncatchableFunction(name, FUNCTIONS[name].overloads)
         found = super().find_function(name)
