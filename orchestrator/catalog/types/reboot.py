@@ -49,7 +49,7 @@ class Reboot(ResourceType):
         "message": Attribute(
             "What users and the event log are told, up to the 512 characters that Windows takes.",
             checks.matching("a string of 1 to 8000 characters", r"[^\0]{1,8000}"),
-            "orch is rebooting the computer",
+            "Rebooting to finish a change",
         ),
         "timeout": Attribute(
             "Seconds from the end of the run to the reboot. orch takes at least 5, to report.",

@@ -75,8 +75,8 @@ class Resources(ResourceType):
     | `package` | The system's, not pip's or gem's | What the package manager will not remove; what a managed package, orch's login, Python, the running kernel or init needs |
 
     As in Puppet, purging `file` or `ssh_authorized_key` does nothing: use `file`'s `purge` and
-    `user`'s `purge_ssh_keys`. Any other type is listed by its own Ruby. Windows targets purge
-    nothing.
+    `user`'s `purge_ssh_keys`. Any other type is listed by its own Ruby. On Windows only those
+    can be purged.
 
     ```puppet
     resources { 'user':

@@ -13,7 +13,7 @@ function Get-LoginAccount {
     if (-not (Get-WayInService)) { return }
     $token = Get-OwnToken
     if ($token.Sid -ne 'S-1-5-18') { return $token }
-    $named = try { Find-Account $Orch.Login.user } catch { $null }
+    $named = try { if ($Orch.Login.user) { Find-Account $Orch.Login.user } } catch { $null }
     @{ Sid = $named.Sid }
 }
 

@@ -26,7 +26,7 @@ function Get-RebootDelay($Plan) { [Math]::Max([int]$Plan.timeout, $SecondsToRepo
 
 function Request-Reboot($Resource, $Plan) {
     $Resource.RebootNeeded = $true
-    $kept = @{ timeout = $Plan.timeout; apply = $Plan.apply; message = $(if ($Resource.Sensitive) { 'orch is rebooting the computer' } else { $Plan.message }) }
+    $kept = @{ timeout = $Plan.timeout; apply = $Plan.apply; message = $(if ($Resource.Sensitive) { 'Rebooting to finish a change' } else { $Plan.message }) }
     Write-RebootNote $Resource.RecordKey (Format-Json @{ version = 1; plan = $kept })
     if (-not $Orch.AllowReboot) { return Suspend-ForReboot $Resource $Plan }
     if ($Orch.Reboot) { return }

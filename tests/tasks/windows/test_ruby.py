@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from orchestrator.session.blocking import Session
 from tests.lab import require
 from tests.lab.windows.agents import recorder_exe
 from tests.runs import Runs
@@ -21,6 +22,7 @@ Puppet::Type.newtype(:reboot) do
   def refresh = provider.reboot
 end
 Puppet::Type.type(:reboot).provide(:any) do
+  attr_accessor :reboot_required
   def reboot = at_exit { File.write("#{ENV['LAB']}/rebooted", '') }
 end
 """
@@ -234,3 +236,26 @@ def test_code_is_unpacked_kept_and_cleaned_under_wine(orch, windows_host):
 
     orch("runtime", "clean", "-t", "win1", code=0)
     assert not host.exists("C:/ProgramData/orch/ruby-1")
+
+
+@pytest.mark.slow
+def test_a_plan_lists_resources(windows):
+    windows.write("entries", "a=1\n")
+    plan = "plan site { return get_resources('win', Entry).first['resources'] }"
+    windows.write("project/plans/init.pp", plan)
+    with Session(windows.project) as session:
+        [found] = session.plan("site").value
+    assert (found["title"], found["parameters"]["value"]) == ("a", "1")
+
+
+@pytest.mark.slow
+def test_dsc_can_signal_to_the_built_in_reboot(windows):
+    windows.write("project/modules/kit/lib/reboot.rb", REBOOT)
+    report = windows.run("""
+    trouble { 'dsc': changing => 'require "reboot"
+      resource.catalog.resource(:reboot, "dsc_reboot").provider.reboot_required = true' }
+    ~> reboot { ['other', 'dsc_reboot']: when => pending, onlyif => reboot_required }
+    """)
+    assert report.having("changed") == ["Trouble[dsc]", "Reboot[dsc_reboot]"], report.error
+    assert report.value["reboot_required"]
+    assert report.value["ruby"]["resources"] == ["Trouble[dsc]"]
