@@ -65,9 +65,10 @@ class Kdc:
     def add_user(self, name, password, *flags):
         self.call("kadmin.local", "addprinc", "+requires_preauth", *flags, "-pw", password, name)
 
-    def add_host(self, name):
-        self.call("kadmin.local", "addprinc", "-randkey", f"HTTP/{name}")
-        self.call("kadmin.local", "ktadd", "-k", self.env["KRB5_KTNAME"], f"HTTP/{name}")
+    def add_service(self, principal, *, known_to_servers=True):
+        self.call("kadmin.local", "addprinc", "-randkey", principal)
+        if known_to_servers:
+            self.call("kadmin.local", "ktadd", "-k", self.env["KRB5_KTNAME"], principal)
 
     def call(self, program, *arguments, **options):
         return call(self._find(program), *arguments, env=os.environ | self.env, **options)

@@ -24,7 +24,7 @@ _CLEANUP_SECONDS = 5
 _LAST_TRY_SECONDS = 1
 # Faults that refuse a request outright, and that a new shell may not meet.
 _PASSING = (ProfileUnloadedError, BusyError, ShellGoneError)
-_PAUSES = (0.2, 1, 3)
+_PAUSES = (0.2, 1, 3, 10, 15)
 _Value = TypeVar("_Value")
 
 

@@ -23,6 +23,15 @@ _ADVICE = {
 }
 
 
+class TicketRefusedError(AuthenticationError):
+    def __init__(self, where: str, user: str | None) -> None:
+        super().__init__(
+            f"{where} refused the Kerberos ticket of {user or 'the cached login'}, which the KDC "
+            "had issued: the account may not use WinRM, the host's clock is wrong, or the host's "
+            "principal belongs to another account"
+        )
+
+
 def check_installed() -> None:
     if not all(map(importlib.util.find_spec, ("gssapi", "krb5"))):
         raise AuthenticationError(

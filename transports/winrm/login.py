@@ -4,12 +4,14 @@ import base64
 import hashlib
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import spnego
 import trio
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from spnego.channel_bindings import GssChannelBindings
+from spnego.exceptions import SpnegoError
 
 from transports.errors import AuthenticationError, TransportError
 from transports.options import WinrmOptions
@@ -26,6 +28,7 @@ class Login:
         self._options = options
         self._endpoint = endpoint
         self._user = options.user
+        self._service = "HTTP"
         self.headers: dict[str, str] = {}
         """What every request carries."""
         if options.realm:
@@ -56,7 +59,7 @@ class Login:
         if self._method == "Basic":
             return None
         try:
-            context = await self._negotiate(socket, answered)
+            context = await self._negotiate_for_any_service(socket, answered)
         except TransportError:
             raise
         except Exception as error:  # pyspnego lets through what its parsers and libkrb5 raise.
@@ -76,14 +79,30 @@ class Login:
             )
         return Seal(context, self._scheme)
 
-    async def _negotiate(
+    async def _negotiate_for_any_service(
         self, socket: HttpSocket, answered: Callable[[], None]
+    ) -> spnego.ContextProxy:
+        """Where a web server's account owns HTTP/NAME, WinRM cannot read a ticket for that name."""
+        service = self._service
+        try:
+            return await self._negotiate(socket, answered, service)
+        except kerberos.TicketRefusedError:
+            if service == "HTTP":
+                # The KDC has accepted the user, so this try does not count toward a lockout.
+                with suppress(TransportError, SpnegoError):
+                    context = await self._negotiate(socket, answered, "host")
+                    self._service = "host"
+                    return context
+            raise
+
+    async def _negotiate(
+        self, socket: HttpSocket, answered: Callable[[], None], service: str
     ) -> spnego.ContextProxy:
         bindings = _channel_bindings(socket.certificate())
         context: spnego.ContextProxy | None = None
 
         def step(challenge: bytes | None) -> tuple[spnego.ContextProxy, bytes | None]:
-            current = context or self._new_context(bindings)
+            current = context or self._new_context(bindings, service)
             return current, current.step(challenge)
 
         challenge = None
@@ -130,7 +149,9 @@ class Login:
             return await socket.post({"Authorization": f"Kerberos {encoded}"})
         return response
 
-    def _new_context(self, bindings: GssChannelBindings | None) -> spnego.ContextProxy:
+    def _new_context(
+        self, bindings: GssChannelBindings | None, service: str
+    ) -> spnego.ContextProxy:
         flags = {
             "NTLM": spnego.NegotiateOptions.use_ntlm,
             "Kerberos": spnego.NegotiateOptions.none
@@ -145,7 +166,7 @@ class Login:
             self._user,
             self._options.password if self._user else None,
             hostname=self._endpoint.host,
-            service="HTTP",
+            service=service,
             channel_bindings=None if self._method == "CredSSP" else bindings,
             context_req=wanted,
             protocol=self._method.lower(),
@@ -162,8 +183,10 @@ class Login:
                 return AuthenticationError(
                     f"{where} does not allow {self._method} logins; it offers {names}"
                 )
+            if self._method == "Kerberos":
+                return kerberos.TicketRefusedError(where, self._user)
             return AuthenticationError(
-                f"{where} refused the {self._method} login of {self._user or 'the cached ticket'}: "
+                f"{where} refused the {self._method} login of {self._user}: "
                 "the user or password is wrong, or the account may not use WinRM"
             )
         if response.status == 403:

@@ -213,7 +213,7 @@ class _Connection(http.server.BaseHTTPRequestHandler):
             )
         try:
             challenge = self.login.step(token)
-        except (SpnegoError, ValueError, struct.error):
+        except Exception:  # pyspnego lets through what its parsers and libkrb5 raise.
             self.login = None
             self._challenge()
             return False

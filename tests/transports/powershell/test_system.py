@@ -66,9 +66,20 @@ async def test_it_converses_and_leaving_ends_its_children(host, shell):
     pytest.fail("the child lives on")
 
 
-async def test_a_refusal_names_its_cause(host, shell):
+async def test_a_refusal_names_its_cause(host, shell, request):
     assert host.path("C:/windows/temp").exists()
     host.write("C:/tasks/refuse", "")
+    request.addfinalizer(lambda: host.remove("C:/tasks/refuse"))
     with pytest.raises(EscalationError, match=r"as SYSTEM: .*refused the task.*Access is denied"):
         await run(shell, "1")
     assert not list(host.path("C:/windows/temp").glob("orch-*"))
+
+
+def test_a_catalog_is_applied_by_the_task(orch, host):
+    orch.use(host)
+    manifest = r"""exec { 'who':
+      command  => '[IO.File]::WriteAllText("C:\who", $env:ORCH_LOGIN_SID)',
+      provider => powershell,
+    }"""
+    orch("run", "-t", "win1", "-e", manifest, "--run-as", "SYSTEM", code=0, timeout=800)
+    assert host.read("C:/who").startswith("S-1-5-21-")

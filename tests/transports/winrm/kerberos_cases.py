@@ -18,7 +18,7 @@ def kdc(tmp_path_factory):
             patch.setenv(name, value)
         kdc.add_user("deploy", "s3cret")
         kdc.add_user("sensitive", "s3cret", "-allow_forwardable")
-        kdc.add_host("127.0.0.1")
+        kdc.add_service("HTTP/127.0.0.1")
         yield kdc
 
 
@@ -45,6 +45,15 @@ async def test_over_https(kdc, serve, authority):
 
 async def test_a_host_that_has_turned_negotiate_off(kdc, serve):
     assert await echo(serve(kerberos="Kerberos"), **LOGIN) == b"hello"
+
+
+async def test_a_host_whose_http_principal_is_another_accounts(kdc, serve):
+    server = serve(address="127.0.0.2", kerberos="Negotiate")
+    kdc.add_service("HTTP/127.0.0.2", known_to_servers=False)
+    with pytest.raises(AuthenticationError, match="belongs to another account"):
+        await echo(server, **LOGIN)
+    kdc.add_service("host/127.0.0.2")
+    assert await echo(server, **LOGIN) == b"hello"
 
 
 async def test_a_password_gives_a_ticket_to_delegate(kdc, serve):
