@@ -19,15 +19,18 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # test_way_in.py is left out: it stops WinRM on purpose.
+        # Left out: test_way_in.py and test_reboot.py, which would stop WinRM or the machine, and
+        # test_ruby.py, which needs a Puppet.
         suite:
           - doctor
           - tests/transports/test_contract.py -k winrm
           - tests/transports/powershell
           - tests/tasks/test_engine_vectors.py -k powershell
           - tests/acceptance/test_tasks.py -k test_windows
+          - tests/tasks/windows/test_accounts.py -k calls
           - tests/tasks/windows/test_boot_time.py
           - tests/tasks/windows/test_edits.py
+          - tests/tasks/windows/test_environment.py
           - tests/tasks/windows/test_exec.py
           - tests/tasks/windows/test_external_facts.py
           - tests/tasks/windows/test_faults.py
@@ -36,6 +39,7 @@ jobs:
           - tests/tasks/windows/test_package_and_service.py
           - tests/tasks/windows/test_quoting.py
           - tests/tasks/windows/test_registry.py
+          - tests/tasks/windows/test_service_logon.py
           - tests/tasks/windows/test_tidy.py
     env:
       SUITE: ${{ matrix.suite }}
