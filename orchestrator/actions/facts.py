@@ -76,7 +76,8 @@ async def ask_for_facts(
         match await runner.receive():
             case Notice(message=message):
                 warn(message)
-            case Facts(facts=gathered, external=texts, failures=failures):
+            case Facts(facts=gathered, external=texts, failures=failures) as answer:
+                runner.used_ruby = answer.used_ruby
                 external = parse_external([*modules.texts, *texts], warn, failures.append)
                 _check_failures(failures[:_MOST_WARNINGS], optional, warn)
                 target = visit.target

@@ -70,6 +70,7 @@ class RubyFacts:
         self.settings = settings
         # By each fact that a host wanted first: all that such hosts have gone on to want.
         self._learned: dict[str, set[str]] = defaultdict(set)
+        self._has_compiled = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RubyFacts, (self._modules, self.settings)
@@ -84,6 +85,14 @@ class RubyFacts:
         if name in missing_facts.CLOUD_FACTS:
             return self.settings.cloud_facts
         return not missing_facts.is_gathered(name) and bool(self._libraries.of_fact(name))
+
+    async def start_early(self, runner: RunnerSession, visit: Visit) -> None:
+        """Have a host that needed Ruby last time load it during the first, slow compile.
+
+        No module's code is run. Later compiles are too quick to be worth the exchange.
+        """
+        if runner.used_ruby and not self._has_compiled and self._modules.paths:
+            await self._ask(runner, visit, {}, ())
 
     async def settle(
         self,
@@ -101,6 +110,7 @@ class RubyFacts:
         unavailable: dict[str, str] = {}
         turn = 0
         result = await attempt(replace(host, may_stop_early=True))
+        self._has_compiled = True
         while wanted := result.wanted_facts:
             _refuse(unavailable, wanted)
             is_news = bool(first) or not wanted <= self._learned.keys()

@@ -130,6 +130,11 @@ class Codebase:
         """Raises InputError if the template's Ruby does not parse. None of it is run."""
         self._ruby.bridge.check_syntax(self.modules.erb_source(path), path)
 
+    def start_ruby_early(self) -> None:
+        """If a module has ERB, so that Ruby loads while the connections open."""
+        if any(any(path.glob("templates/**/*.erb")) for path in self.modules.paths.values()):
+            self._ruby.bridge.start_early()
+
     def further_ruby(self) -> "LazyRuby":
         """Another process for the same code, which the caller closes."""
         return self._ruby.another()

@@ -6,6 +6,7 @@ import os
 import signal
 from typing import Any, Callable, Dict, List
 
+from . import state
 from .channel import PROTOCOL_VERSION, Channel
 from .errors import Failure, Stopped, describe
 from .facts import collect
@@ -45,7 +46,8 @@ class Server:
         failures: List[str] = []
         external = gather_external(request["programs"], failures.append)
         reply = {"facts": self._facts, "external": external, "failures": failures}
-        self._channel.send({"event": "facts", **reply})
+        used_ruby = os.path.exists(state.ruby_mark())
+        self._channel.send({"event": "facts", "used_ruby": used_ruby, **reply})
 
     def _apply(self, request: Dict[str, Any]) -> None:
         self._add_modules(b"".join(self._channel.receive_chunks()))
@@ -99,3 +101,5 @@ def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
         pass
     finally:
         server.close()
+        # Spares Python a last search through all that is loaded. 3.6 cannot do without.
+        getattr(gc, "freeze", lambda: None)()

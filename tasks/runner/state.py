@@ -61,6 +61,11 @@ def _is_safe_to_share(folder: str) -> bool:
     return bool(guarded) and status.st_uid in (0, os.geteuid())
 
 
+def ruby_mark() -> str:
+    """An empty file, which says that the last run needed Ruby."""
+    return os.path.join(state_folder(), "used-ruby")
+
+
 def is_private(path: str) -> bool:
     try:
         status = os.lstat(path)

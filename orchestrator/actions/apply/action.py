@@ -66,7 +66,9 @@ class Apply(Action):
         config_version: str | None = None,
     ) -> None:
         """This parses the manifest. `added_facts` are a plan's, by target, and win over all."""
-        modules = compiles.load(recipe.paths).codebase.modules
+        codebase = compiles.load(recipe.paths).codebase
+        codebase.start_ruby_early()
+        modules = codebase.modules
         self.object = str(recipe.paths.manifest) if recipe.paths.manifest else None
         self.is_preview = settings.noop
         self.result_type = BoltApplyResult if settings.as_bolt else RunResult
@@ -98,6 +100,7 @@ class Apply(Action):
             visit.value["config_version"] = self._config_version
         async with open_runner(visit) as runner:
             facts = await ask_for_facts(runner, visit, self._module_facts, settings.optional_facts)
+            await self._ruby_facts.start_early(runner, visit)
             facts, steps = await self._compile(visit, runner, facts)
             report = RunReport(
                 visit.value,

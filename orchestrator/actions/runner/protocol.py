@@ -42,6 +42,7 @@ class Facts(_Message, tag="facts"):
     facts: dict[str, Any]
     external: list[tuple[str, str]] = []  # the name and text of each file or program in facts.d
     failures: list[str] = []  # those that could not be read or run, each with the cause
+    used_ruby: bool = False  # whether its last run needed Ruby there
 
 
 class ResolvedFacts(_Message, tag="ruby_facts"):

@@ -49,6 +49,7 @@ class RunnerSession:
         self._sent: set[str] = set()
         # The facts that the inventory or facts.d has set, which no module's Ruby may replace.
         self.facts_of_others: frozenset[str] = frozenset()
+        self.used_ruby = False
         self._hello: Hello | None = None
         self._outgoing = bytearray(python_bundles.first_bundle() if platform == "posix" else b"")
 

@@ -1,5 +1,7 @@
 """The Ruby of one codebase: a process that starts on first need, and serves a host at a time."""
 
+import contextlib
+import shutil
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -55,6 +57,15 @@ class RubyBridge:
             raise InputError(str(error), Position(str(path))) from None
         if fault:
             raise InputError(fault[1], Position(str(path), fault[0]))
+
+    def start_early(self) -> None:
+        """Let Ruby load meanwhile, unless it needs a download. A failure shows at first use."""
+        if shutil.which("ruby") and self._lock.acquire(blocking=False):
+            try:
+                with contextlib.suppress(RubyUnavailable):
+                    self._process = self._process or RubyProcess(self._program(), self._release)
+            finally:
+                self._lock.release()
 
     def close(self) -> None:
         """Safe from any thread. Code that is waiting for Ruby fails."""

@@ -15,6 +15,8 @@ def clean(channel: Channel) -> None:
     """Remove runtimes and modules' code, in any format's folder, except what a run is using."""
     removed = in_use = 0
     top = state.state_folder()
+    with contextlib.suppress(OSError):
+        os.unlink(state.ruby_mark())
     for place in folders.temporary_places():
         folders.sweep(place)
     for name in folders.names_in(top):

@@ -1,5 +1,6 @@
 """The `ruby_facts` request."""
 
+import contextlib
 from typing import Any, Dict
 
 from ..channel import Channel
@@ -9,6 +10,13 @@ from .helper import Helper
 
 def resolve(request: Dict[str, Any], helper: Helper, channel: Channel) -> None:
     names = request["names"]
+    if not names:
+        # Ruby may yet prove needless, so a failure waits for the request that needs it.
+        with contextlib.suppress(Failure, OSError):
+            helper.use(request["ruby"])
+            helper.launch()
+        channel.send({"event": "ruby_facts", "facts": {}})
+        return
     listed = ", ".join(name for name in names if name != "*") or "all facts"
     try:
         helper.use(request["ruby"])

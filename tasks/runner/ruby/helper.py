@@ -3,6 +3,7 @@
 After a crash it is started afresh, so that the crash costs only what was being asked.
 """
 
+import contextlib
 import os
 from typing import Any, Dict, Optional
 
@@ -28,6 +29,7 @@ class Helper:
         self._modules: Dict[str, str] = {}
         self._files: Optional[str] = None
         self._is_told = False
+        self._was_needed = False
         self.runtime: Optional[Runtime] = None
         self.starts = 0
 
@@ -47,13 +49,19 @@ class Helper:
         self._files = self._for_this_run.folders([files])[0] if files else None
         self._is_told = False
 
-    def start(self) -> None:
-        """Does nothing if it is running, and knows all that `use` has taken on."""
+    def launch(self) -> None:
+        """Let Ruby load, without waiting for it."""
         assert self.runtime
         if self._process is None or not self._process.is_alive:
             argv = [*self.runtime.argv, "-W0", "-EUTF-8", self._script]
             self._process, self._is_told = HelperProcess(argv, self.runtime.env), False
             self.starts += 1
+
+    def start(self) -> None:
+        """Does nothing if it is running, and knows all that `use` has taken on."""
+        assert self.runtime
+        self.launch()
+        self._was_needed = True
         if not self._is_told:
             self._is_told = True
             self.ask(self._configuration(self.runtime))
@@ -71,8 +79,17 @@ class Helper:
 
     def close(self) -> None:
         self._stop()
+        if self.settings["keep"]:
+            self._note_need()
         self._for_this_run.close()
         self._cache.close()
+
+    def _note_need(self) -> None:
+        with contextlib.suppress(OSError):
+            if not self._was_needed:
+                os.unlink(state.ruby_mark())
+            elif state.is_private(state.state_folder()):
+                os.close(os.open(state.ruby_mark(), os.O_CREAT | os.O_NOFOLLOW, 0o600))
 
     def _stop(self) -> None:
         process, self._process = self._process, None

@@ -47,9 +47,10 @@ class HelperProcess:
         assert self._process.stdout
         self._output = self._process.stdout
         self.is_alive = True
+        self._was_asked = False
 
     def ask(self, request: Dict[str, Any], timeout: float) -> Dict[str, Any]:
-        self._printed = b""
+        self._printed, self._was_asked = b"", True
         try:
             with contextlib.suppress(OSError):  # Reading tells how it has ended.
                 self._socket.sendall(json.dumps(request).encode("ascii") + b"\n")
@@ -64,7 +65,7 @@ class HelperProcess:
         if self.is_alive:
             self._socket.shutdown(socket.SHUT_WR)
             # Its end of the socket closes once the providers have cleaned up.
-            select.select([self._socket], [], [], _SECONDS_TO_END)
+            select.select([self._socket], [], [], _SECONDS_TO_END if self._was_asked else 0)
             self._end()
 
     def _read_line(self, timeout: float) -> bytes:

@@ -137,3 +137,14 @@ def test_a_plan_reads_them_after_apply_prep(runs):
         }""",
     )
     assert runs.orch("plan", "run", "site", "-t", "all", "--format=json").json == "Debian family"
+
+
+def test_ruby_is_started_early_only_after_a_run_that_needed_it(runs):
+    mark, reads = "/var/lib/orch/used-ruby", "notify { $facts['kit_family']: }"
+    runs(reads)
+    assert runs.host.exists(mark)
+    assert runs(reads).having("changed") == ["Notify[Debian family]"]
+
+    assert runs("notify { 'plain': }").having("changed") == ["Notify[plain]"]
+    assert not runs.host.exists(mark)
+    assert not runs.host.succeeds("pgrep -x ruby")

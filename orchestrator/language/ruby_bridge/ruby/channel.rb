@@ -25,7 +25,14 @@ module Orch
     STDOUT.reopen(File::NULL, 'w')
     OUTPUT.sync = true
 
+    # These questions leave every variable as it was.
+    READING = %w[exists bound variable variables note_read].freeze
+    @changes = 0
+
     class << self
+      # Grows whenever orch may have changed a variable.
+      attr_reader :changes
+
       def serve
         end_with_parent
         loop { handle(*receive) }
@@ -35,6 +42,7 @@ module Orch
         transmit(Wire.encode(question))
         while true # `loop` would swallow StopIteration
           name, *rest = receive
+          @changes += 1 unless name == 'return' && READING.include?(question.first)
           return Wire.decode(rest.first) if name == 'return'
           relay(*rest) if name == 'raise'
           handle(name, *rest)
@@ -59,6 +67,7 @@ module Orch
       end
 
       def handle(name, *arguments)
+        @changes += 1
         transmit(['return', Wire.encode(Requests.public_send(name, *Wire.decode(arguments)))])
       rescue Exception => e # syntax errors, `exit` and endless recursion too
         transmit(['raise', describe(e), place(e), e.is_a?(Relayed) ? e.number : nil])

@@ -161,7 +161,9 @@ module Orch
     end
 
     def to_hash(*)
-      Watched.watch(Channel.ask('variables', @__number).to_h) { |name| exist?(name) if name }
+      # Some templates call this for each of fifty options.
+      @__variables = [Channel.ask('variables', @__number), Channel.changes] unless @__variables&.last == Channel.changes
+      Watched.watch(@__variables.first.to_h) { |name| exist?(name) if name }
     end
 
     # Puppet spreads the arguments, so a lone value, nil or a hash will do for an array.
