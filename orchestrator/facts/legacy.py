@@ -79,6 +79,8 @@ Named = Iterator[tuple[str, Any]]
 
 def with_legacy_facts(facts: dict[str, Any]) -> dict[str, Any]:
     """A copy of `facts` with the legacy names that it lacks. Malformed facts yield none."""
+    if not facts:
+        return {}
     derived = (
         *((name, _dig(facts, path)) for name, path in _ALIASES.items()),
         *_networking(facts),

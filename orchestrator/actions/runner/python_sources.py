@@ -1,6 +1,7 @@
 """The Python runner's code: only the modules that a run needs are sent."""
 
 import functools
+import glob
 import posixpath
 import re
 import shlex
@@ -63,14 +64,15 @@ def _imported(path: str, source: str) -> Iterator[str]:
             yield from _files_of(posixpath.normpath(posixpath.join(base, name)))
 
 
-def _files_of(module: str) -> Iterator[str]:
+@functools.cache
+def _files_of(module: str) -> list[str]:
     """A module's file and those of the packages above it; nothing for a name that is no module."""
     parts = module.split("/")
     packages = ("/".join([*parts[:end], "__init__.py"]) for end in range(1, len(parts) + 1))
-    if module != ".":
-        yield from (path for path in (*packages, f"{module}.py") if path in _all_files())
+    paths = () if module == "." else (*packages, f"{module}.py")
+    return [path for path in paths if path in _all_files()]
 
 
 @functools.cache
 def _all_files() -> frozenset[str]:
-    return frozenset(path.relative_to(RUNNER).as_posix() for path in RUNNER.rglob("*.py"))
+    return frozenset(glob.glob("**/*.py", root_dir=RUNNER, recursive=True))

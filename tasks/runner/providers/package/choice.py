@@ -1,24 +1,25 @@
 """Which package manager serves a resource: the one it names, or else the system's own."""
 
-from typing import Callable, Dict
+from typing import Callable
 
 from ...errors import Failure
 from ...host import Host
 from ...provider import Resource
-from . import apt, dpkg, gem, pip, rpm, yum, zypper
 from .manager import Manager
 
-# By the `provider` attribute. Each raises Unusable while its programs are missing.
-MANAGERS: Dict[str, Callable[[Resource, Host], Manager]] = {
-    "dnf": yum.dnf,
-    "yum": yum.yum_or_dnf,
-    "rpm": rpm.Rpm,
-    "apt": apt.Apt,
-    "dpkg": dpkg.Dpkg,
-    "zypper": zypper.Zypper,
-    **dict.fromkeys(["pip", "pip2", "pip3"], pip.Pip),
-    **dict.fromkeys(["gem", "puppet_gem"], gem.Gem),
-}
+MANAGERS = (
+    "dnf",
+    "yum",
+    "rpm",
+    "apt",
+    "dpkg",
+    "zypper",
+    "pip",
+    "pip2",
+    "pip3",
+    "gem",
+    "puppet_gem",
+)
 # The family comes first because a host may carry another system's tools, to build images say.
 BY_FAMILY = {"RedHat": "yum", "Debian": "apt", "Suse": "zypper"}
 BY_PROGRAM = {"dnf": "dnf", "dnf5": "dnf", "yum": "yum", "zypper": "zypper", "apt-get": "apt"}
@@ -33,7 +34,26 @@ def choose(resource: Resource, host: Host) -> Manager:
             f"the package manager of this {family} host is not supported; "
             f"`provider` can be {', '.join(MANAGERS)}"
         )
-    manager = MANAGERS[name](resource, host)
+    manager = _maker(name)(resource, host)
     if resource.get("mark") == "hold" and not manager.can_hold:
         resource.log(f"`mark` holds packages only with apt and dpkg, not with {name}", "warning")
     return manager
+
+
+def _maker(name: str) -> Callable[[Resource, Host], Manager]:
+    """It raises Unusable while its programs are missing. Loading them all would slow every run."""
+    if name in ("apt", "dpkg"):
+        from . import apt, dpkg
+
+        return apt.Apt if name == "apt" else dpkg.Dpkg
+    if name in ("dnf", "yum", "rpm"):
+        from . import rpm, yum
+
+        return yum.dnf if name == "dnf" else yum.yum_or_dnf if name == "yum" else rpm.Rpm
+    if name == "zypper":
+        from . import zypper
+
+        return zypper.Zypper
+    from . import gem, pip
+
+    return pip.Pip if name.startswith("pip") else gem.Gem
