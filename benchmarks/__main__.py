@@ -14,7 +14,11 @@ from tests.lab.parts import why_missing
 
 NAMES = [
     "converge",
+    "others",
+    "webserver",
     "command",
+    "edits",
+    "stream",
     "fleet",
     "crowd",
     "compiling",
@@ -32,7 +36,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")
     parser.add_argument("--rounds", type=int, default=3, help="runs to take the median of")
-    parser.add_argument("--slow-peers", action="store_true", help="also time Ansible")
+    parser.add_argument("--slow-peers", action="store_true", help="also time plain Ansible")
     parser.add_argument("--editable", action="store_true", help="time .venv's orch, not a wheel")
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):

@@ -37,7 +37,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
         own = {"orch": checked(project.orch, "command", "-t", "all")}
         times = take_turns(own | rivals | {"the floor": checked(peers.floor)}, bench.rounds)
         work = "`hostname` on 100 hosts"
-        yield from (multiple_of(work, times, name, at_most=1.05) for name in rivals)
+        yield from (multiple_of(work, times, name, at_most=1) for name in rivals)
         yield multiple_of(work, times, "the floor")
         if bench.slow_peers:
             times["Ansible"] = checked(peers.ansible, "ansible", "all", "-m", "shell", "-a")()

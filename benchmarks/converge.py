@@ -15,7 +15,7 @@ from tests.lab import Host, Lab
 def figures(bench: Bench) -> Iterator[Figure]:
     with Lab() as lab:
         hosts = lab.hosts(20)
-        contenders, slow = _contenders(bench, lab, hosts, lab.port)
+        contenders, _ = contenders_on(bench, lab, hosts, lab.port)
 
         def from_nothing(run: Callable[[], Sample]) -> Sample:
             workload.wipe(hosts)
@@ -29,25 +29,23 @@ def figures(bench: Bench) -> Iterator[Figure]:
 
         times = take_turns(contenders, bench.rounds)
         work = "The same, nothing to change"
-        yield multiple_of(work, times, "the floor", at_most=2)
+        yield multiple_of(work, times, "the floor", at_most=1.25)
         yield faster_than(work, times, "pyinfra", at_least=5)
-        if bench.slow_peers:
-            times |= take_turns(slow, 1)
-            yield from (faster_than(work, times, name) for name in slow)
 
         with delayed([host.address for host in hosts], lab.port, round_trip=0.05) as port:
-            times = take_turns(_contenders(bench, lab, hosts, port)[0], bench.rounds)
+            times = take_turns(contenders_on(bench, lab, hosts, port)[0], bench.rounds)
         work = "The same with 50 ms of round trip"
         yield multiple_of(work, times, "the floor")
-        yield faster_than(work, times, "pyinfra", at_least=7)
+        yield faster_than(work, times, "pyinfra", at_least=10)
 
 
 Contenders = dict[str, Callable[[], Sample]]
 
 
-def _contenders(
+def contenders_on(
     bench: Bench, lab: Lab, hosts: Sequence[Host], port: int
 ) -> tuple[Contenders, Contenders]:
+    """The quick ones, and the slow ones."""
     project = bench.project()
     peers = Peers(project, lab, hosts, port)
     project.write("site.pp", workload.manifest())
@@ -67,5 +65,6 @@ def _contenders(
         "pyinfra": lambda: checked(peers.pyinfra, "deploy.py"),
     }, {
         "Ansible with Mitogen": lambda: ansible(mitogen=True),
-        "Ansible with pipelining": ansible,
+        "`puppet apply`": lambda: checked(peers.puppet_apply, "site.pp"),
+        **({"Ansible with pipelining": ansible} if bench.slow_peers else {}),
     }

@@ -16,6 +16,7 @@ class Peers:
         self._project = project
         self._bin = project.bench.peers
         self._login = [lab.key, port]
+        self._hosts = hosts
         self._width = len(hosts)
         settings = {
             "ssh_user": "root",
@@ -38,6 +39,15 @@ class Peers:
         arguments = ["-S", "-R", "ssh", "-f", str(self._width), "-w", "^addresses", command]
         return self._project.run("pdsh", *arguments, env={"PDSH_SSH_ARGS_APPEND": "-F ssh_config"})
 
+    def puppet_apply(self, manifest: str) -> Sample:
+        """Through pdsh, with the manifest in place. It must find nothing to change."""
+        for host in self._hosts:
+            # A lab host has Puppet's libraries, and lacks only the command.
+            host.write("/srv/puppet", Path("/usr/bin/puppet").read_text(), 0o755)
+            host.write("/srv/site.pp", (self._project.folder / manifest).read_text())
+        # In a network of its own, because Facter probes cloud metadata addresses.
+        return self.pdsh("unshare -n /srv/puppet apply --detailed-exitcodes /srv/site.pp")
+
     def pyinfra(self, *arguments: str) -> Sample:
         # -y saves pyinfra its pass for a preview.
         options = ["-y", f"--parallel={self._width}", "fleet.py"]
@@ -49,6 +59,7 @@ class Peers:
         env = {
             "ANSIBLE_FORKS": str(self._width),
             "ANSIBLE_PIPELINING": "true",
+            "ANSIBLE_TIMEOUT": "120",
             "ANSIBLE_PYTHON_INTERPRETER": "/usr/bin/python3",
             "ANSIBLE_SSH_ARGS": f"-F {folder}/ssh_config {shared}",
             "ANSIBLE_SSH_CONTROL_PATH_DIR": str(folder),
