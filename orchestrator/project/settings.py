@@ -10,6 +10,7 @@ from typing import Any
 from orchestrator.errors import InputError, Position
 from orchestrator.globs import Globs, expand
 from orchestrator.project.environment_conf import Environment, own_environment
+from orchestrator.project.fleet_key import OWN_INVENTORY, FleetKey
 from orchestrator.project.references import is_reference
 from orchestrator.project.shapes import as_map, map_at, text_at, texts_at, unknown_keys
 from orchestrator.yamlfiles import YamlMap, describe, read_yaml
@@ -99,6 +100,12 @@ class Project:
     # Which of `facts`, `catalogs` and `reports` go to a real PuppetDB.
     puppetdb_submit: frozenset[str] = frozenset()
     warnings: tuple[str, ...] = ()
+    # The inventory in use, as the store knows it.
+    inventory_name: str = OWN_INVENTORY
+
+    @property
+    def fleet(self) -> FleetKey:
+        return FleetKey(self.directory, self.inventory_name)
 
 
 def find_project(directory: Path | None = None) -> Project:

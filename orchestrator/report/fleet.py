@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from orchestrator.fleet.learned import OWN_MANIFEST
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.report.standing import Standing, standing, status_of
 from orchestrator.store.history import History, Run
 from orchestrator.store.hosts import PUPPET_PACKAGE, Hosts, Report, StoredHost
@@ -51,21 +52,21 @@ class Fleet:
     def __init__(
         self,
         database: sqlite3.Connection,
-        project: Path,
+        key: FleetKey,
         groups: Mapping[str, list[str]],
         stale_before: float,
     ) -> None:
         """`groups` has the hosts to show, by name."""
-        history, self._store = History(database), Hosts(database, project)
+        history, self._store = History(database), Hosts(database, key)
         self._stale_before = stale_before
         self._visits: dict[Visit, Visit] = {}
         # When each run first reached a host. The history may have dropped the run itself.
         self.run_times: dict[int, float] = {}
-        stored, contacts = self._store.all(), history.last_contacts(project)
+        stored, contacts = self._store.all(), history.last_contacts(key)
         self.hosts = [
             self._host(name, groups[name], stored.get(name), contacts.get(name)) for name in groups
         ]
-        runs = reversed(history.runs_of_code(project, CHARTED_RUNS))
+        runs = reversed(history.runs_of_code(key, CHARTED_RUNS))
         tallies = ((run, _tally(history, run, groups)) for run in runs)
         self.runs = [(run, tally) for run, tally in tallies if tally]
 

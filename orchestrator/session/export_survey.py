@@ -86,7 +86,7 @@ class ExportSurvey:
         with using_store() as database:
             async with trio.open_nursery() as nursery:
                 for _ in range(min(len(targets), _COMPILES_AT_ONCE)):
-                    nursery.start_soon(work, Hosts(database, self._view.project.directory))
+                    nursery.start_soon(work, Hosts(database, self._view.project.fleet))
 
     async def _recipe(self, environment: str | None) -> tuple[Project, Recipe]:
         async with self._preparing:

@@ -195,7 +195,7 @@ class ExportExchange(Exchange):
         variables = {name: inventory.data(it).vars for name, it in inventory.tree.members.items()}
         if not variables:  # No host can have left an inventory that lists none.
             with using_store() as database:
-                stored = Hosts(database, self._view.project.directory).exporters()
+                stored = Hosts(database, self._view.project.fleet).exporters()
             variables = {name: {} for name in stored}
         variables |= {name: target.vars for name, target in self._known.items()}
         return {
@@ -206,7 +206,7 @@ class ExportExchange(Exchange):
 
     def _read_store(self, type_name: str) -> tuple[dict[str, StoredHost], dict[str, StoredExports]]:
         with using_store() as database:
-            hosts = Hosts(database, self._view.project.directory)
+            hosts = Hosts(database, self._view.project.fleet)
             return hosts.all(), hosts.exports(type_name)
 
     def _read_puppetdb(self, type_name: str) -> "tuple[dict[str, NodeExports], set[str]]":

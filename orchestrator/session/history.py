@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.store.database import using_store
 from orchestrator.store.history import Entry, History, Run
 
@@ -27,13 +28,15 @@ def read_history(project: Path | None, wanted: int | str | None, limit: int) -> 
     return _overview(run, entries) | {"items": list(map(_item, entries))}
 
 
-def forget_hosts(project: Path, names: Sequence[str]) -> dict[str, Any]:
+def forget_hosts(fleet: FleetKey, names: Sequence[str]) -> dict[str, Any]:
     from orchestrator.store.hosts import Hosts
 
     with using_store() as database:
-        hosts = Hosts(database, project)
+        hosts = Hosts(database, fleet)
         if unknown := sorted(set(names) - hosts.all().keys()):
-            raise InputError(f"the store has no host named {', '.join(unknown)}")
+            raise InputError(
+                f"the store has no host named {', '.join(unknown)} for {fleet.inventory}"
+            )
         return {"forgotten": [name for name in names if hosts.forget(name)]}
 
 

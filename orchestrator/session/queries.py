@@ -86,7 +86,7 @@ class Queries:
         if inventory and not {"targets", "groups"} & inventory.tree.root.data.keys():
             inventory = None  # Its users name their hosts on the command line.
         with using_store() as database:
-            return nodes_of(inventory, Hosts(database, self._project.directory).all())
+            return nodes_of(inventory, Hosts(database, self._project.fleet).all())
 
     @cached_property
     def _of_project(self) -> tuple[Any, str, bool]:
@@ -111,7 +111,7 @@ class Queries:
             parsed = parser.parse(query) if isinstance(query, str) else ast_form.read(query)
             nodes = self.nodes
             with using_store() as database:
-                rows = Rows(Hosts(database, self._project.directory), nodes, *self._of_project)
+                rows = Rows(Hosts(database, self._project.fleet), nodes, *self._of_project)
                 done = engine.Evaluation(parsed, rows)
         except RecursionError:
             raise tree.QueryError("the query is nested too deeply") from None

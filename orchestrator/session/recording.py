@@ -56,7 +56,7 @@ class Recording(Observer):
             self._database = open_database(store_path())
             self._history = History(self._database)
             self._run = self._history.begin(
-                project.directory,
+                project.fleet,
                 action,
                 object,
                 noop=noop,
@@ -109,7 +109,7 @@ class Recording(Observer):
         if is_report and isinstance(result, RunResult):
             report = self._report(result, learned.source)
         if self._history:
-            self._hosts = self._hosts or HostWriter(self._database, self._project.directory)
+            self._hosts = self._hosts or HostWriter(self._database, self._project.fleet)
             with self._forgiving():
                 self._hosts.write(result.target, learned, report, agents)
         if self.submitter:

@@ -10,6 +10,7 @@ from typing import Any
 
 from orchestrator.errors import InputError, Position
 from orchestrator.inventory.inventory import Inventory
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.report.fleet import Fleet
 from orchestrator.report.page import render
 from orchestrator.report.standing import STATUSES
@@ -17,7 +18,7 @@ from orchestrator.store.database import using_store
 
 
 def write_report(
-    project: Path, inventory: Inventory, names: Sequence[str], path: Path, stale_after: float
+    key: FleetKey, inventory: Inventory, names: Sequence[str], path: Path, stale_after: float
 ) -> dict[str, Any]:
     if not stale_after > 0:
         raise InputError("--stale-after must be a number of hours above 0")
@@ -28,8 +29,8 @@ def write_report(
     now = time.time()
     with using_store() as database:
         database.execute("BEGIN")  # A run that is going on must not shift the picture.
-        fleet = Fleet(database, project, groups, now - stale_after * 3600)
-    _replace(path, render(fleet, project.name, now, stale_after))
+        fleet = Fleet(database, key, groups, now - stale_after * 3600)
+    _replace(path, render(fleet, key.project.name, now, stale_after))
     statuses: dict[str, list[str]] = {status: [] for status in STATUSES}
     for host in fleet.hosts:
         statuses[host.standing.status].append(host.name)

@@ -1,14 +1,14 @@
 """Choosing targets from the history with `--rerun`."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from orchestrator.errors import InputError
 from orchestrator.inventory.inventory import Inventory
+from orchestrator.project.fleet_key import FleetKey
 
 
 def rerun_selector(
-    project: Path,
+    fleet: FleetKey,
     inventory: Inventory,
     wanted: str,
     number: int | None,
@@ -18,6 +18,7 @@ def rerun_selector(
     from orchestrator.store.database import text, using_store  # Loads SQLite.
     from orchestrator.store.history import History
 
+    project = fleet.project
     with using_store() as database:
         store = History(database)
         run = store.run(number) if number else store.last_rerunnable(project)
@@ -34,6 +35,11 @@ def rerun_selector(
     for entry in entries:
         if wanted not in ("all", entry.status, entry.state):
             continue
+        if not entry.ad_hoc and run.inventory not in (None, fleet.inventory):
+            raise InputError(
+                f"the targets of run {run.id} are those of {run.inventory}, not {fleet.inventory}",
+                hint="Give the same inventory, or name another run with --from-run.",
+            )
         if entry.ad_hoc or entry.target in inventory.tree.members:
             names.append(entry.target)
         else:

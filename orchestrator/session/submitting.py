@@ -101,7 +101,7 @@ class Submitter:
     def _facts(self, target: Target, learned: Learned) -> dict[str, object]:
         earlier = None
         with contextlib.suppress(StoreError), using_store() as database:
-            earlier = Hosts(database, self._project.directory).module_facts(target.name)
+            earlier = Hosts(database, self._project.fleet).module_facts(target.name)
         facts = StoredFacts(learned.facts or {}, (earlier or {}) | learned.module_facts)
         node = Node(target.name, None, True, target.vars, target.stated_facts)
         return NodeFacts(node, facts, None).all

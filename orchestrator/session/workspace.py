@@ -16,6 +16,7 @@ from orchestrator.inventory.plugins.resolver import Resolver
 from orchestrator.inventory.shard import Shard
 from orchestrator.inventory.target import Target
 from orchestrator.inventory.tree import Member
+from orchestrator.project.fleet_key import inventory_name
 from orchestrator.project.settings import Project, find_project
 from orchestrator.session.arguments import with_checked_arguments
 from orchestrator.session.environments import ProjectView, warn_of_absent_modules
@@ -57,8 +58,10 @@ class Workspace:
         self._can_ask = ask is not None
         self._defaults = checked_flags(defaults)
         self._inventory_file = None if inventory is None else Path(inventory)
-        self._own_project = _with_paths(
-            find_project(None if project is None else Path(project)), modulepath, hiera_config
+        found = find_project(None if project is None else Path(project))
+        self._own_project = dataclasses.replace(
+            _with_paths(found, modulepath, hiera_config),
+            inventory_name=inventory_name(found.directory, self._inventory_file),
         )
         # Plugins may prompt, so each set of connection flags loads the inventory only once.
         self._inventories: dict[tuple[tuple[str, Any], ...], Inventory] = {}
@@ -209,7 +212,7 @@ class Workspace:
         """Drop these hosts' facts, catalogs, reports and exports from the store."""
         from orchestrator.session.history import forget_hosts
 
-        return forget_hosts(self.project.directory, names)
+        return forget_hosts(self.project.fleet, names)
 
     def report(
         self, html: PathLike, *, stale_after: float = 48, **flags: Unpack[Flags]
@@ -219,7 +222,7 @@ class Workspace:
 
         names = self.describe_inventory((), flags, detail=False)["targets"]
         inventory = self.open_inventory(flags)
-        return write_report(self.project.directory, inventory, names, Path(html), stale_after)
+        return write_report(self.project.fleet, inventory, names, Path(html), stale_after)
 
     def module_install(self, *, force: bool = False) -> dict[str, Any]:
         """What `orch module install --format json` prints. It blocks."""
@@ -295,8 +298,8 @@ class Workspace:
         selectors = [each for each in items if isinstance(each, str)]
         members = [self._member(inventory, each) for each in items if not isinstance(each, str)]
         if wanted := flags.get("rerun"):
-            folder, number = self.project.directory, flags.get("from_run")
-            selectors.append(rerun_selector(folder, inventory, wanted, number, self.warn))
+            fleet, number = self.project.fleet, flags.get("from_run")
+            selectors.append(rerun_selector(fleet, inventory, wanted, number, self.warn))
         if query := flags.get("query"):
             from orchestrator.session.query_targets import queried_members
 

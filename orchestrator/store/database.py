@@ -23,6 +23,7 @@ _STEPS = (
         UNIQUE (run, target))""",
     ),
     (
+        "ALTER TABLE runs ADD COLUMN inventory TEXT",
         "ALTER TABLE results ADD COLUMN state TEXT",
         """UPDATE results SET state = CASE
         WHEN summary GLOB '[0-9]* changed*' THEN 'changed'
@@ -31,12 +32,13 @@ _STEPS = (
         # Each BLOB is JSON, compressed with zlib.
         "CREATE TABLE catalogs (digest TEXT PRIMARY KEY, resources BLOB NOT NULL)",
         """CREATE TABLE hosts (
-        id INTEGER PRIMARY KEY, project TEXT NOT NULL, name TEXT NOT NULL, certname TEXT NOT NULL,
+        id INTEGER PRIMARY KEY, project TEXT NOT NULL, inventory TEXT NOT NULL,
+        name TEXT NOT NULL, certname TEXT NOT NULL,
         touched REAL NOT NULL, environment TEXT, platform TEXT, facts_time REAL,
         withholds_facts INTEGER NOT NULL DEFAULT 0, catalog TEXT, catalog_time REAL,
         catalog_rank INTEGER NOT NULL DEFAULT 0, sources TEXT NOT NULL DEFAULT '[]',
         agents TEXT NOT NULL DEFAULT '{}', facts BLOB, module_facts BLOB,
-        UNIQUE (project, name))""",
+        UNIQUE (project, inventory, name))""",
         "CREATE INDEX hosts_by_catalog ON hosts (catalog)",
         """CREATE TABLE reports (
         id INTEGER PRIMARY KEY, host INTEGER NOT NULL REFERENCES hosts ON DELETE CASCADE,

@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 from orchestrator.fleet.result import Outcome
 from orchestrator.inventory.target import Target
+from orchestrator.project.fleet_key import OWN_INVENTORY, FleetKey
 from orchestrator.store.database import text, writing
 
 KEPT_RUNS = 1000
 KEPT_RESULTS = 200_000
 # The outcome of a target whose turn has begun. It stays if the controller is killed.
 UNFINISHED = "unfinished"
+_OF_FLEET = f"project = ? AND coalesce(inventory, '{OWN_INVENTORY}') = ?"
 
 
 class Run(NamedTuple):
@@ -27,6 +29,8 @@ class Run(NamedTuple):
     noop: int
     started: float
     ended: float | None
+    # None for a run that format 1 recorded.
+    inventory: str | None = None
 
 
 class Entry(NamedTuple):
@@ -48,12 +52,13 @@ class History:
         self._database = database
 
     def begin(
-        self, project: Path, action: str, object: str | None, *, noop: bool, rerunnable: bool
+        self, fleet: FleetKey, action: str, object: str | None, *, noop: bool, rerunnable: bool
     ) -> int:
         with writing(self._database):
             run = self._database.execute(
-                "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)",
-                (text(project), action, object and text(object), noop, rerunnable, time.time()),
+                """INSERT INTO runs (project, inventory, action, object, noop, rerunnable, started)
+                VALUES (?, ?, ?, ?, ?, ?, ?)""",
+                (*map(text, fleet), action, object and text(object), noop, rerunnable, time.time()),
             ).lastrowid
             assert run is not None
             self._database.execute(
@@ -96,18 +101,18 @@ class History:
         query = f"SELECT {', '.join(Entry._fields)} FROM results WHERE run = ? ORDER BY id"
         return [Entry(*row) for row in self._database.execute(query, (run,))]
 
-    def last_contacts(self, project: Path) -> dict[str, float]:
+    def last_contacts(self, fleet: FleetKey) -> dict[str, float]:
         """By target, the start of the last run of any kind that is sure to have reached it."""
-        query = """SELECT target, max(started) FROM results JOIN runs ON run = runs.id
-        WHERE project = ? AND (outcome = 'succeeded' OR outcome = 'failed' AND may_have_changed)
+        query = f"""SELECT target, max(started) FROM results JOIN runs ON run = runs.id
+        WHERE {_OF_FLEET} AND (outcome = 'succeeded' OR outcome = 'failed' AND may_have_changed)
         GROUP BY target"""
-        return dict(self._database.execute(query, (text(project),)))
+        return dict(self._database.execute(query, [*map(text, fleet)]))
 
-    def runs_of_code(self, project: Path, limit: int) -> list[Run]:
+    def runs_of_code(self, fleet: FleetKey, limit: int) -> list[Run]:
         """Those that applied or previewed Puppet code, the newest first."""
-        condition = """project = ? AND (action = 'run'
+        condition = f"""{_OF_FLEET} AND (action = 'run'
         OR EXISTS (SELECT 1 FROM results WHERE run = runs.id AND state IS NOT NULL))"""
-        return self._runs(condition, [text(project)], limit)
+        return self._runs(condition, map(text, fleet), limit)
 
     def _runs(self, condition: str, values: Iterable[object], limit: int) -> list[Run]:
         query = f"SELECT {', '.join(Run._fields)} FROM runs WHERE {condition} ORDER BY id DESC"

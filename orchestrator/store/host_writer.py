@@ -3,15 +3,15 @@
 import sqlite3
 import time
 import zlib
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from orchestrator.fleet.learned import OWN_MANIFEST, Learned
 from orchestrator.inventory.target import Target
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.store.database import text, writing
-from orchestrator.store.hosts import PUPPET_PACKAGE, Report, unpack
+from orchestrator.store.hosts import OF_FLEET, PUPPET_PACKAGE, Report, unpack
 from orchestrator.withholding import Withholder
 
 # By package, its version, or None if it is gone.
@@ -38,10 +38,10 @@ def _pack(value: Any) -> bytes:
 
 
 class HostWriter:
-    def __init__(self, database: sqlite3.Connection, project: Path) -> None:
+    def __init__(self, database: sqlite3.Connection, fleet: FleetKey) -> None:
         self._database = database
         self._execute = database.execute
-        self._project = text(project)
+        self._fleet = tuple(map(text, fleet))
 
     def write(
         self, target: Target, learned: Learned, report: Report | None, agents: Agents | None = None
@@ -49,13 +49,13 @@ class HostWriter:
         now = time.time()
         with writing(self._database):
             self._execute(
-                """INSERT INTO hosts (project, name, certname, touched) VALUES (?, ?, ?, ?)
-                ON CONFLICT (project, name)
+                """INSERT INTO hosts (project, inventory, name, certname, touched)
+                VALUES (?, ?, ?, ?, ?) ON CONFLICT (project, inventory, name)
                 DO UPDATE SET certname = excluded.certname, touched = excluded.touched""",
-                (self._project, target.name, text(target.certname), now),
+                (*self._fleet, target.name, text(target.certname), now),
             )
-            query = "SELECT id FROM hosts WHERE project = ? AND name = ?"
-            (host,) = self._execute(query, (self._project, target.name)).fetchone()
+            query = f"SELECT id FROM hosts WHERE {OF_FLEET} AND name = ?"
+            (host,) = self._execute(query, (*self._fleet, target.name)).fetchone()
             if learned.facts is not None:
                 self._write_facts(host, learned, now)
             if agents:

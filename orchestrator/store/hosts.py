@@ -4,16 +4,17 @@ import re
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from orchestrator.platforms import Platform
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.store.database import text
 
 # The packages whose version is the fact `aio_agent_version`, if their makers built them.
 PUPPET_PACKAGE = re.compile("puppet|openvox", re.IGNORECASE)
+OF_FLEET = "project = ? AND inventory = ?"
 
 
 def unpack(packed: bytes) -> Any:
@@ -91,14 +92,14 @@ class StoredExports(NamedTuple):
 
 
 class Hosts:
-    def __init__(self, database: sqlite3.Connection, project: Path) -> None:
+    def __init__(self, database: sqlite3.Connection, fleet: FleetKey) -> None:
         self._database = database
-        self._project = text(project)
+        self._fleet = tuple(map(text, fleet))
 
     def all(self) -> dict[str, StoredHost]:
         """By the target's name. Some may have left the inventory."""
-        query = f"SELECT {', '.join(StoredHost._fields)} FROM hosts WHERE project = ? ORDER BY name"
-        hosts = (StoredHost(*row) for row in self._database.execute(query, (self._project,)))
+        query = f"SELECT {', '.join(StoredHost._fields)} FROM hosts WHERE {OF_FLEET} ORDER BY name"
+        hosts = (StoredHost(*row) for row in self._database.execute(query, self._fleet))
         return {
             host.name: host._replace(
                 withholds_facts=bool(host.withholds_facts),
@@ -113,8 +114,8 @@ class Hosts:
         return StoredFacts(*map(unpack, row)) if row else None
 
     def module_facts(self, name: str) -> dict[str, Any] | None:
-        query = "SELECT module_facts FROM hosts WHERE project = ? AND name = ?"
-        row = self._database.execute(query, (self._project, name)).fetchone()
+        query = f"SELECT module_facts FROM hosts WHERE {OF_FLEET} AND name = ?"
+        row = self._database.execute(query, (*self._fleet, name)).fetchone()
         return unpack(row[0]) if row and row[0] else None
 
     def resources(self, catalog: str) -> list[dict[str, Any]]:
@@ -150,19 +151,19 @@ class Hosts:
     def exports(self, type_name: str) -> dict[str, StoredExports]:
         """By the target's name. The type is capitalised, as in `Haproxy::Balancermember`."""
         rows = self._database.execute(
-            """SELECT name, source, resources FROM exports JOIN hosts ON host = hosts.id
-            WHERE project = ? AND type = ?""",
-            (self._project, type_name),
+            f"""SELECT name, source, resources FROM exports JOIN hosts ON host = hosts.id
+            WHERE {OF_FLEET} AND type = ?""",
+            (*self._fleet, type_name),
         )
         return {
             name: StoredExports(source, packed and unpack(packed)) for name, source, packed in rows
         }
 
     def exporters(self) -> list[str]:
-        query = "SELECT name FROM hosts WHERE project = ? AND id IN (SELECT host FROM exports)"
-        return [name for (name,) in self._database.execute(query, (self._project,))]
+        query = f"SELECT name FROM hosts WHERE {OF_FLEET} AND id IN (SELECT host FROM exports)"
+        return [name for (name,) in self._database.execute(query, self._fleet)]
 
     def forget(self, name: str) -> bool:
         """Whether there was such a host. Its part in the history of runs stays."""
-        query = "DELETE FROM hosts WHERE project = ? AND name = ?"
-        return bool(self._database.execute(query, (self._project, name)).rowcount)
+        query = f"DELETE FROM hosts WHERE {OF_FLEET} AND name = ?"
+        return bool(self._database.execute(query, (*self._fleet, name)).rowcount)

@@ -5,6 +5,7 @@ import time
 
 from orchestrator.fleet.learned import OWN_MANIFEST, Learned
 from orchestrator.inventory.target import Target
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.store.database import open_database, store_path
 from orchestrator.store.host_writer import HostWriter
 from orchestrator.store.hosts import Report
@@ -16,7 +17,7 @@ HOSTILE = "</script><img src=x onerror=document.title='owned'>\"'&amp;{{7*7}}<!-
 @contextlib.contextmanager
 def filling(project):
     with contextlib.closing(open_database(store_path())) as database:
-        writer = HostWriter(database, project)
+        writer = HostWriter(database, FleetKey(project))
 
         def write(name, report=None, facts=None, agents=None):
             writer.write(Target(name, "local", LocalOptions()), Learned(facts), report, agents)

@@ -4,6 +4,7 @@ import subprocess
 
 from orchestrator.fleet.learned import Learned
 from orchestrator.inventory.target import Target
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.store.database import open_database
 from orchestrator.store.host_writer import HostWriter
 from transports.options import LocalOptions
@@ -27,7 +28,7 @@ def commit(folder):
 def store_facts(store, project, facts_by_name):
     """As a run would have."""
     database = open_database(store)
-    writer = HostWriter(database, project)
+    writer = HostWriter(database, FleetKey(project))
     for name, facts in facts_by_name.items():
         writer.write(Target(name, "local", LocalOptions()), Learned(facts), None)
     database.close()

@@ -1,5 +1,6 @@
 """Exported resources. The targets are local ones, and `notify` shows what was collected."""
 
+from orchestrator import InputError, Session
 import json
 
 import pytest
@@ -196,3 +197,28 @@ def test_blocks_that_take_all_of_a_hosts_turns_can_still_collect(orch):
         """,
     )
     assert orch("plan", "run", "p", "--format=json", code=0).json == [True] * 4
+
+
+def test_inventories_that_use_the_same_names_stay_apart(orch, monkeypatch):
+    monkeypatch.setenv("HOME", str(orch.home))
+    monkeypatch.setenv("ORCH_HISTORY", str(orch.home / "store"))
+    for name in ("staging", "prod"):
+        inventory(orch, "lb", web1={"vars": {"port": name}})
+        (orch.project / "inventory.yaml").rename(orch.project / f"{name}.yaml")
+    orch.write("site.pp", SITE % "$port")
+    with Session(orch.project, inventory=orch.project / "prod.yaml") as prod:
+        assert prod.run(targets="all").ok
+        with Session(orch.project, inventory=orch.project / "staging.yaml") as staging:
+            assert staging.query("nodes[certname] { facts_timestamp is not null }") == []
+            assert staging.report(orch.project / "page")["statuses"]["never-seen"] == ["lb", "web1"]
+            assert staging.run(targets="web1").ok
+        with pytest.raises(InputError, match=r"those of staging\.yaml, not prod\.yaml"):
+            prod.select(rerun="all")
+
+    # Neither another way to the file nor an edit loses what is stored.
+    inventory(orch, "lb", web1=DOWN)
+    (orch.project / "inventory.yaml").rename(orch.project / "prod.yaml")
+    (orch.project / "inventory.yaml").symlink_to("prod.yaml")
+    with Session(orch.project) as session:
+        (result,) = session.run(targets="lb")
+    assert [it["resource"] for it in result.resources] == ["Notify[member web1:prod]"]

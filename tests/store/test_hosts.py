@@ -8,6 +8,7 @@ import pytest
 
 from orchestrator.fleet.learned import Learned
 from orchestrator.inventory.target import Target
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.store import host_writer
 from orchestrator.store.database import open_database
 from orchestrator.store.hosts import Hosts, Report
@@ -42,7 +43,7 @@ def file(orch, tmp_path):
 @contextlib.contextmanager
 def hosts_in(file, project):
     with contextlib.closing(open_database(file)) as database:
-        yield Hosts(database, project)
+        yield Hosts(database, FleetKey(project))
 
 
 def test_a_history_of_format_1_migrates_whole(orch, file):
@@ -118,7 +119,10 @@ def test_its_size_is_bounded(tmp_path, monkeypatch):
     monkeypatch.setattr(host_writer, "MOST_BYTES", 400_000)
     report = Report(1, 0, 0, False, "unchanged", None, None, None, {}, [])
     with contextlib.closing(open_database(tmp_path / "store")) as database:
-        writer, hosts = host_writer.HostWriter(database, tmp_path), Hosts(database, tmp_path)
+        writer, hosts = (
+            host_writer.HostWriter(database, FleetKey(tmp_path)),
+            Hosts(database, FleetKey(tmp_path)),
+        )
         huge = {"small": 1, "huge": ["x" * 1000] * 2000}
         for _ in range(30):
             writer.write(Target("big", "local", LocalOptions()), Learned(huge), report)

@@ -7,14 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from orchestrator.cli.arguments.options import ProjectOptions, with_options
+from orchestrator.cli.arguments.options import InventoryOptions, with_options
 from orchestrator.cli.output.screen import Line
 from orchestrator.errors import InputError
+from orchestrator.project.fleet_key import OWN_INVENTORY
 
 
 @with_options
 def history(
-    options: ProjectOptions,
+    options: InventoryOptions,
     words: Annotated[
         list[str] | None,
         typer.Argument(
@@ -69,7 +70,8 @@ def _run(words: list[str]) -> int | str | None:
 
 
 def _heading(run: dict[str, Any]) -> Line:
-    what = " ".join(filter(None, [run["action"], run["object"], "--noop" * run["noop"]]))
+    other = run["inventory"] not in (None, OWN_INVENTORY) and f"in {run['inventory']}"
+    what = " ".join(filter(None, [run["action"], run["object"], "--noop" * run["noop"], other]))
     tally = Counter(run["states"]) + Counter(run["outcomes"])
     tally -= Counter(succeeded=sum(run["states"].values()))
     counts = ", ".join(f"{count} {name}" for name, count in tally.items())

@@ -47,7 +47,7 @@ class DiffCall:
         except InputError as error:
             raise InputError(self._trees.relocate(str(error)), kind=error.kind) from None
         with using_store() as database:
-            hosts = Hosts(database, self.view.project.directory)
+            hosts = Hosts(database, self.view.project.fleet)
             comparer = Comparer(old, new, hosts, self.ref, self._trees.relocate, self.max_fact_age)
             diffs = await comparer.compare(pairs)
         others = self._problems_beside(diffs, comparer, old, new)

@@ -4,6 +4,7 @@ import sqlite3
 import pytest
 
 from orchestrator.inventory.target import Target
+from orchestrator.project.fleet_key import FleetKey
 from orchestrator.store import history
 from orchestrator.store.database import open_database
 from tests.lab import wait_until
@@ -82,6 +83,8 @@ def test_the_oldest_runs_go(tmp_path, monkeypatch, bound):
     with contextlib.closing(open_database(tmp_path / "history")) as database:
         store = history.History(database)
         for _ in range(10):
-            store.expect(store.begin(tmp_path, "x", None, noop=False, rerunnable=True), targets)
+            store.expect(
+                store.begin(FleetKey(tmp_path), "x", None, noop=False, rerunnable=True), targets
+            )
         assert [run.id for run in store.runs(None, 100)] == [10, 9, 8, 7]
         assert store.entries(1) == []
