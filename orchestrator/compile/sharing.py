@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _MOST_BYTES = 32 << 20
 _MOST_RESULTS = 64
 _BYTES_OF_STEP = 4096
-_SHARED_PRODUCTS = (Product.STEPS, Product.EXPORTS)
 _SHAREABLE = (Product.STEPS, Product.EXPORTS, Product.OUTLINE)
 
 
@@ -79,7 +78,7 @@ class SharedResults:
 
     def keep(self, request: CompileRequest, result: CompileResult) -> None:
         # A catalog's JSON has the host's name in it.
-        if result.reads is None or request.recipe.product not in _SHARED_PRODUCTS:
+        if result.reads is None or request.recipe.product not in _SHAREABLE:
             return
         answers = request.inputs().answers(result.reads)
         key = _key(request, result.reads, answers, result.data_found)

@@ -380,3 +380,36 @@ def test_sharing_changes_no_result_on_a_random_site(tmp_path, seed):
     shared = SharedResults()
 
     assert [result(shared, it) for it in hosts] == [result(SharedResults(), it) for it in hosts]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "version: 4\ndatadir: .\nhierarchy: [{name: n, backend: yaml, path: 'n/%{clientcert}'}]",
+        *(
+            f"version: 5\nhierarchy: [{{name: n, datadir: ., data_hash: yaml_data, {level}}}]"
+            for level in (
+                "path: 'n/%{::unset}%{trusted.certname}%{unset.deep}%{facts.none.deep}.yaml'",
+                "path: 'n/%{::}%{trusted.hostname}%{module_name}%{calling_class}.yaml'",
+                "path: 'n/%{trusted.hostname}%{module_name}%{caller_module_name}.yaml'",
+                "glob: '{n,%{environment}}/%{ clientcert }.y*ml'",
+            )
+        ),
+    ],
+)
+def test_no_host_gets_the_data_of_anothers_file(tmp_path, config):
+    (tmp_path / "n").mkdir()
+    for name in "ab":
+        (tmp_path / f"n/{name}.yaml").write_text(f"password: of-{name}")
+    (tmp_path / "hiera.yaml").write_text(config)
+    code = "notify { lookup(password, undef, undef, 'of-none'): }"
+    shared = Sharing(site_of(code, hiera=tmp_path / "hiera.yaml"))
+    found = [re.search(r"of-\w+", outcome(shared, (name, FACTS, {})))[0] for name in "abc"]
+    assert found == ["of-a", "of-b", "of-none"]
+
+
+def test_the_outlines_of_a_diff_are_shared():
+    site, shared = site_of("notify { a: }"), SharedResults()
+    first, second = (site.request(name, FACTS, product=Product.OUTLINE) for name in "ab")
+    shared.keep(first, result := site.compiler.compile(first))
+    assert shared.find(second) is result

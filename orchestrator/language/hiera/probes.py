@@ -32,6 +32,7 @@ class Probe(NamedTuple):
     datadir: str
     templates: tuple[str, ...]
     is_glob: bool
+    extension: str
     variables: tuple[tuple[str, Segments], ...]
 
 
@@ -44,9 +45,8 @@ def probe_of(level: Level) -> Probe | None:
     if not (is_plain and names and all(map(_VARIABLE.fullmatch, names))):
         return None
     variables = tuple(map(split_key, names))
-    return Probe(
-        level.backend, level.root, level.datadir, level.templates, level.is_glob, variables
-    )
+    way = level.root, level.datadir, level.templates, level.is_glob, level.extension
+    return Probe(level.backend, *way, variables)
 
 
 def data_found(reads: Reads, host: HostInputs, store: Store) -> Hashable | None:
@@ -75,8 +75,8 @@ def _found(probe: Any, keys: frozenset[str], host: HostInputs, store: Store) -> 
 
 @lru_cache(maxsize=1024)
 def _level(probe: Probe) -> Level:
-    backend, root, datadir, templates, is_glob, _ = probe
-    return Level("", Position(""), backend, root, datadir, {}, templates, is_glob)
+    backend, root, datadir, templates, is_glob, extension, _ = probe
+    return Level("", Position(""), backend, root, datadir, {}, templates, is_glob, extension=extension)
 
 
 def _unless_harmless(host: HostInputs, name: str, at: Segments) -> Hashable:
