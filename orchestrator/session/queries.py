@@ -113,10 +113,11 @@ class Queries:
             with using_store() as database:
                 rows = Rows(Hosts(database, self._project.fleet), nodes, *self._of_project)
                 done = engine.Evaluation(parsed, rows)
+                resolved = rows.resolved_facts(done.rows)
         except RecursionError:
             raise tree.QueryError("the query is nested too deeply") from None
         may_be_partial = bool(self._flags.get("partial_answers"))
-        return Answer(done.rows, _explained(done.doubts), True, may_be_partial)
+        return Answer(done.rows, _explained(done.doubts), True, may_be_partial, resolved)
 
 
 class Servers:

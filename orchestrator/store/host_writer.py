@@ -11,7 +11,7 @@ from orchestrator.fleet.learned import OWN_MANIFEST, Learned
 from orchestrator.inventory.target import Target
 from orchestrator.project.fleet_key import FleetKey
 from orchestrator.store.database import text, writing
-from orchestrator.store.hosts import OF_FLEET, PUPPET_PACKAGE, Report, unpack
+from orchestrator.store.hosts import MORE_FACTS, OF_FLEET, PUPPET_PACKAGE, Report, unpack
 from orchestrator.withholding import Withholder
 
 # By package, its version, or None if it is gone.
@@ -23,6 +23,7 @@ _KEPT_SOURCES = 20
 _KEPT_AGENTS = 20
 _MOST_LISTED = 1000
 _MOST_BYTES_OF_FACTS = 1 << 20
+_MOST_FACTS = 5000
 # What goes first from a store that is too large: a tenth of the earlier reports, then of the hosts.
 _SHRINKING = (
     """DELETE FROM reports WHERE id IN (
@@ -187,11 +188,15 @@ def _kept_facts(facts: dict[str, Any], withholder: Withholder) -> dict[str, Any]
     kept = {withholder.label(name): withholder.named(name, value) for name, value in facts.items()}
     if len(msgspec.json.encode(kept)) <= _MOST_BYTES_OF_FACTS:
         return kept
-    sizes = {name: len(msgspec.json.encode([name, value])) for name, value in kept.items()}
-    fitting, room = {}, _MOST_BYTES_OF_FACTS
-    for name in sorted(kept, key=sizes.__getitem__):
+    # The name of a fact that is too large stays, or the host would seem not to have it.
+    withheld = withholder.withhold()
+    fitting = dict.fromkeys(list(kept)[:_MOST_FACTS], withheld)
+    if len(fitting) < len(kept):
+        fitting[MORE_FACTS] = withheld
+    sizes = {name: len(msgspec.json.encode(kept.get(name))) for name in fitting}
+    room = _MOST_BYTES_OF_FACTS
+    for name in sorted(fitting, key=sizes.__getitem__):
         room -= sizes[name]
-        if room >= 0:
+        if room >= 0 and name in kept:
             fitting[name] = kept[name]
-    withholder.withhold()
     return fitting

@@ -14,6 +14,8 @@ from orchestrator.store.database import text
 
 # The packages whose version is the fact `aio_agent_version`, if their makers built them.
 PUPPET_PACKAGE = re.compile("puppet|openvox", re.IGNORECASE)
+# Among the facts of a host that has more than the store keeps the names of.
+MORE_FACTS = "[further facts]"
 OF_FLEET = "project = ? AND inventory = ?"
 
 

@@ -13,7 +13,7 @@ from orchestrator.language.host.identity import Identity
 from orchestrator.language.host.missing_facts import gap_for
 from orchestrator.language.modules import Modules
 from orchestrator.secrecy import Secrets
-from orchestrator.store.hosts import StoredFacts, StoredHost
+from orchestrator.store.hosts import MORE_FACTS, StoredFacts, StoredHost
 from orchestrator.store.pql.values import ABSENT, Unknown, dig
 from orchestrator.withholding import Withholder
 
@@ -102,6 +102,8 @@ class NodeFacts:
             # The inventory's facts win over the host's, but a map of them is merged with its own.
             is_settled = name == "trusted" or not (found is ABSENT or isinstance(found, dict))
             return found if is_settled else self._node.without_facts
+        if value is None and MORE_FACTS in self._facts:
+            return self._facts[MORE_FACTS]
         if value is None and self._is_unresolved(name):
             cause = f"no run has resolved the fact '{name}' on {{}}"
             return Unknown(cause, f"Run 'orch facts {name} -t {{}}'.", self._node.name)

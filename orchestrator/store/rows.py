@@ -44,6 +44,15 @@ class Rows:
         make = {"nodes": self._nodes, "inventory": self._inventory, "resources": self._resources}
         return make.get(query.entity, self._facts)(query, nodes)
 
+    def resolved_facts(self, rows: list[Row]) -> dict[str, tuple[str, frozenset[str]]]:
+        """For each node whose whole facts are in the rows: its target, and its Ruby facts."""
+        whole = (row["facts"] for row in rows if isinstance(row.get("facts"), dict))
+        nodes = [self.nodes[it["clientcert"]] for it in whole if self.modules.ruby_facts]
+        return {
+            node.certname: (node.name, frozenset(self.hosts.module_facts(node.name) or ()))
+            for node in nodes
+        }
+
     def _common(self, node: Node) -> Row:
         applied = node.stored and node.stored.environment
         return {
@@ -103,6 +112,8 @@ class Rows:
         wanted, may_fit = pinned(query.where, "name"), test_for_any_node(query)
         any_fact = dict.fromkeys(["path", "value"], Unknown("", "", ""))
         is_possible = cache(lambda name: may_fit(any_fact | {"name": name}))
+        # A pattern asks for the Ruby facts that it fits, which no run need have resolved.
+        of_modules = [] if is_possible("") else sorted(self.modules.literal_ruby_facts)
         for node in nodes:
             common, facts = self._common(node), self._facts_of(node)
             if node.facts_time is None:
@@ -110,7 +121,11 @@ class Rows:
                 if wanted is None:
                     yield common | dict.fromkeys(["name", "path", "value"], node.without_facts)
                     continue
-            for name in filter(is_possible, facts.all) if wanted is None else sorted(wanted):
+            if wanted is None:
+                names = list(filter(is_possible, dict.fromkeys([*facts.all, *of_modules])))
+            else:
+                names = sorted(wanted)
+            for name in names:
                 value = facts.at((name,))
                 if isinstance(value, Unknown):
                     yield common | {"name": name, "path": value, "value": value, IN_DOUBT: value}

@@ -1,9 +1,10 @@
 """Exported resources. The targets are local ones, and `notify` shows what was collected."""
 
-from orchestrator import InputError, Session
 import json
 
 import pytest
+
+from orchestrator import InputError, Session
 
 SITE = """
 define member($port) { notify { "member ${title}:${port}": } }

@@ -127,7 +127,10 @@ def test_its_size_is_bounded(tmp_path, monkeypatch):
         for _ in range(30):
             writer.write(Target("big", "local", LocalOptions()), Learned(huge), report)
         big = hosts.all()["big"]
-        assert (hosts.facts(big).own, big.withholds_facts) == ({"small": 1}, True)
+        assert (hosts.facts(big).own, big.withholds_facts) == (
+            {"small": 1, "huge": "[redacted]"},
+            True,
+        )
         assert len(list(hosts.reports(big))) == host_writer.KEPT_REPORTS
         for number in range(100):
             facts = {"noise": [os.urandom(500).hex() for _ in range(20)]}

@@ -12,6 +12,8 @@ from orchestrator import InputError, Message, Session
 from orchestrator.compile.places import WorkerProcess
 from orchestrator.compile.request import CompileRequest, HostProfile, Product, Recipe
 from orchestrator.language.codebase import CodePaths
+from orchestrator.store.database import store_path
+from tests.session.stored_fleet import store_facts
 from tests.store.queried_fleet import CASES, DB, SITE, TARGETS, answer, target, write_project
 
 DEBIAN = 'inventory[certname] { facts.os.family = "Debian" }'
@@ -167,6 +169,23 @@ def test_a_fact_that_only_ruby_finds_is_not_taken_for_absent(project):
     write(project, "modules/m/lib/facter/tier.rb", "Facter.add(:tier) { setcode { 'gold' } }")
     with pytest.raises(InputError, match="orch facts tier -t"):
         selected(project, 'inventory { facts.tier != "gold" }')
+    with pytest.raises(InputError, match="orch facts tier -t"):
+        selected(project, 'facts { name ~ "^(tier|role)$" }')
+    known = "$known = puppetdb_fact([lb])[lb] "
+    assert run_plan(project, known + "return [$known[kernel], $known[no]]").value == ["Linux", None]
+    with Session(project) as session:
+        for use in ("$known[tier]", "$known.dig(tier)", "'tier' in $known"):
+            (result,) = session.run(code=f"{known} notice({use})", targets="lb", noop=True)
+            assert "orch facts tier -t lb" in result.error.message
+    assert "orch facts tier -t lb" in run_plan(project, known + "return $known[tier]").error.message
+
+
+@pytest.mark.parametrize("more", [{}, {f"f{number}": 1 for number in range(5000)}])
+def test_a_fact_that_is_too_large_to_keep_is_not_taken_for_absent(project, more):
+    packages = {f"p{number}": "1" * 1000 for number in range(1100)}
+    store_facts(store_path(), project, {"lb": more | {"packages": packages}})
+    with pytest.raises(InputError, match=r"withholds 'facts\.packages\.p1' of lb"):
+        selected(project, "inventory { facts.packages.p1 is not null and facts.packages.p1 != '' }")
 
 
 def test_manifests_query_and_stop_on_a_doubt(project):

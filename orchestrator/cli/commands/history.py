@@ -10,7 +10,6 @@ import typer
 from orchestrator.cli.arguments.options import InventoryOptions, with_options
 from orchestrator.cli.output.screen import Line
 from orchestrator.errors import InputError
-from orchestrator.project.fleet_key import OWN_INVENTORY
 
 
 @with_options
@@ -70,7 +69,7 @@ def _run(words: list[str]) -> int | str | None:
 
 
 def _heading(run: dict[str, Any]) -> Line:
-    other = run["inventory"] not in (None, OWN_INVENTORY) and f"in {run['inventory']}"
+    other = "" if run["inventory"] in (None, "inventory.yaml") else f"in {run['inventory']}"
     what = " ".join(filter(None, [run["action"], run["object"], "--noop" * run["noop"], other]))
     tally = Counter(run["states"]) + Counter(run["outcomes"])
     tally -= Counter(succeeded=sum(run["states"].values()))

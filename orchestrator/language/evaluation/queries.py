@@ -1,6 +1,6 @@
 """What code may ask about other hosts. Questions and answers can be sent between processes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from orchestrator.errors import OrchError
@@ -21,6 +21,8 @@ class Answer(NamedTuple):
     is_from_store: bool = False
     # Whether the user has said to go on in spite of doubts.
     may_be_partial: bool = False
+    # For the store's whole sets of facts, by certname: the target, and the Ruby facts asked of it.
+    resolved: Mapping[str, tuple[str, frozenset[str]]] = {}
 
 
 AskQuery = Callable[[Question], Answer]

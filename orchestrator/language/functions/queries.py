@@ -6,9 +6,12 @@ from typing import Any, NoReturn
 from orchestrator.errors import OrchError
 from orchestrator.language.diagnostics import Code
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.evaluation.queries import Question
+from orchestrator.language.evaluation.queries import Answer, Question
 from orchestrator.language.functions.registry import function
+from orchestrator.language.host.missing_facts import is_gathered
+from orchestrator.language.ruby_facts import ANY_NAME, is_among
 from orchestrator.language.values import ObjectValue, PuppetError
+from orchestrator.language.values.watched import WatchedHash
 from orchestrator.secrecy import REDACTED
 
 
@@ -40,12 +43,39 @@ def puppetdb_query(site: CallSite, query: Any, instance: str | None = None) -> l
     except OrchError as error:
         raise PuppetError(f"The query failed: {error}") from None
     for cause, way_forward in answer.doubts:
-        if answer.may_be_partial:
-            site.log("warning", f"The query's answer is partial: {cause}")
-        else:
-            cause = f"The query's answer may be wrong: {cause}"
-            site.evaluator.report(Code.MISSING_ANSWER, cause, site.token, way_forward)
-    return [_guarded(row, "") for row in answer.rows] if answer.is_from_store else answer.rows
+        _doubt(site, answer, cause, way_forward)
+    if not answer.is_from_store:
+        return answer.rows
+    rows = [_guarded(row, "") for row in answer.rows]
+    for row in rows if answer.resolved else ():
+        if isinstance(row.get("facts"), dict):
+            row["facts"] = _watched(site, answer, row["facts"])
+    return rows
+
+
+def _doubt(site: CallSite, answer: Answer, cause: str, way_forward: str) -> None:
+    if answer.may_be_partial:
+        site.log("warning", f"The query's answer is partial: {cause}")
+    else:
+        cause = f"The query's answer may be wrong: {cause}"
+        site.evaluator.report(Code.MISSING_ANSWER, cause, site.token, way_forward)
+
+
+def _watched(site: CallSite, answer: Answer, facts: dict[str, Any]) -> WatchedHash:
+    """Code that asks these for a Ruby fact that no run has resolved must not take it for absent."""
+    target, resolved = answer.resolved[facts["clientcert"]]
+
+    def on_missing(name: str | None) -> None:
+        if name is None or name in resolved or ANY_NAME in resolved:
+            return
+        defined = site.evaluator.loader.modules.ruby_facts.values()
+        if not is_gathered(name) and any(
+            is_among(name, it, even_by_any_name=False) for it in defined
+        ):
+            cause = f"no run has resolved the fact '{name}' on {target}"
+            _doubt(site, answer, cause, f"Run 'orch facts {name} -t {target}'.")
+
+    return WatchedHash(facts, on_missing)
 
 
 @function("puppetdb_fact", "Array[String], Optional[String]?", context=True, pure=True)

@@ -76,7 +76,9 @@ def _found(probe: Any, keys: frozenset[str], host: HostInputs, store: Store) -> 
 @lru_cache(maxsize=1024)
 def _level(probe: Probe) -> Level:
     backend, root, datadir, templates, is_glob, extension, _ = probe
-    return Level("", Position(""), backend, root, datadir, {}, templates, is_glob, extension=extension)
+    return Level(
+        "", Position(""), backend, root, datadir, {}, templates, is_glob, extension=extension
+    )
 
 
 def _unless_harmless(host: HostInputs, name: str, at: Segments) -> Hashable:
