@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -11,7 +11,7 @@ import msgspec
 from orchestrator.language.modules import Modules
 from orchestrator.store.hosts import Hosts
 from orchestrator.store.nodes import Node, NodeFacts
-from orchestrator.store.pql.conditions import test_for_any_node
+from orchestrator.store.pql.conditions import test_for_any_node, test_for_fact_name
 from orchestrator.store.pql.schema import ENTITIES
 from orchestrator.store.pql.tree import Query, pinned
 from orchestrator.store.pql.values import (
@@ -109,9 +109,7 @@ class Rows:
             yield row
 
     def _facts(self, query: Query, nodes: list[Node]) -> Iterator[Row]:
-        wanted, may_fit = pinned(query.where, "name"), test_for_any_node(query)
-        any_fact = dict.fromkeys(["path", "value"], Unknown("", "", ""))
-        is_possible = cache(lambda name: may_fit(any_fact | {"name": name}))
+        wanted, is_possible = pinned(query.where, "name"), test_for_fact_name(query)
         # A pattern asks for the Ruby facts that it fits, which no run need have resolved.
         of_modules = [] if is_possible("") else sorted(self.modules.literal_ruby_facts)
         for node in nodes:

@@ -340,3 +340,11 @@ def test_public_modules_differ_only_where_the_change_is(site, puppet_modules):
     changed = diffs(site.diff(targets="web1")["web1"])
     (text,) = (diff for (ref, _), diff in changed.items() if ref.startswith("Concat_file"))
     assert '-  DocumentRoot "/srv/old"\n+  DocumentRoot "/srv/new"' in text
+
+
+def test_a_fault_on_both_sides_is_told_once(site, monkeypatch):
+    monkeypatch.chdir(site.folder)
+    site.code("fail('no')")
+    site.commit()
+    site.diff()
+    assert [each["kind"] for each in site.found["problems"]] == ["failed"]

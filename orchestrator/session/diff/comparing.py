@@ -1,5 +1,7 @@
 """Taking each selected host through both trees."""
 
+import os
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -106,7 +108,7 @@ class Comparer:
         return self._compared[key][0]
 
     def _fail(self, diff: HostDiff, *outcomes: CompileResult | OrchError) -> None:
-        old, new = (self._relocate(str(it)) if isinstance(it, OrchError) else "" for it in outcomes)
+        old, new = (self._message(it) if isinstance(it, OrchError) else "" for it in outcomes)
         is_gap = [isinstance(each, GapError) for each in outcomes]
         if old and old != new:
             kind = "missing-input" if is_gap[0] else "failed-at-ref"
@@ -121,6 +123,11 @@ class Comparer:
             diff.note(kind, f"it does not compile {where} the working tree: {new}{hint}")
         is_unknown = is_gap[1] if new else is_gap[0]
         diff.status = "unknown" if is_unknown else "failed" if new else "repaired"
+
+    def _message(self, error: OrchError) -> str:
+        """Positions in the working tree are relative to the current folder, so all are."""
+        here = re.escape(os.path.join(os.getcwd(), ""))
+        return re.sub(rf"(?<!\S){here}(?=\S+:\d)", "", self._relocate(str(error)))
 
     def _judge_facts(self, host: StoredHost, facts: StoredFacts, diff: HostDiff) -> None:
         diff.facts_time = host.facts_time

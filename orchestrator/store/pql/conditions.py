@@ -5,6 +5,8 @@ false, so a host casts doubt on an answer only if what is not known of it could 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from orchestrator.store.pql import schema, tree
@@ -25,10 +27,29 @@ def test_for_any_node(query: tree.Query) -> Callable[[Row], object]:
             for test in tree.tests_in(part)
         )
 
-    where = query.where
-    parts = where.parts if isinstance(where, tree.Junction) and where.needs_all else (where,)
-    alike = tree.Junction(tuple(filter(is_alike, parts)), needs_all=True)
+    alike = tree.Junction(tuple(filter(is_alike, _needed(query.where))), needs_all=True)
     return row_test(alike, query.entity, _no_subquery)
+
+
+def test_for_fact_name(query: tree.Query) -> Callable[[str], object]:
+    """False for a fact of which no row can fit, so that it need not be taken apart."""
+    may_fit, unknown = test_for_any_node(query), Unknown("", "", "")
+    first_steps = [
+        test_for(replace(part, value=part.value[:1]), schema.kind_of(query.entity, part.field))
+        for part in _needed(query.where)
+        if isinstance(part, tree.Comparison) and part.field.name == "path"
+        if part.operator in ("=", "~>") and isinstance(part.value, list)
+    ]
+
+    def test(name: str) -> object:
+        row = {"name": name, "path": unknown, "value": unknown}
+        return all(fits([name]) for fits in first_steps) and may_fit(row)
+
+    return cache(test)
+
+
+def _needed(where: tree.Condition) -> tuple[tree.Condition, ...]:
+    return where.parts if isinstance(where, tree.Junction) and where.needs_all else (where,)
 
 
 def _no_subquery(_: tree.Membership) -> RowTest:
