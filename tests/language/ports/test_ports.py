@@ -82,7 +82,9 @@ def test_only_puppets_own_functions_count_as_core():
     library = Path("/usr/lib/ruby/vendor_ruby/puppet")
     files = [*library.glob("functions/*.rb"), *library.glob("parser/functions/*.rb")]
     core = {name for name in function_names() if find_function(name).origin == "core"}
-    assert core == {path.stem for path in files} & set(function_names())
+    # These two come with PuppetDB and with Bolt, and answer from orch's store.
+    own = {"puppetdb_query", "puppetdb_fact"}
+    assert core - own == {path.stem for path in files} & set(function_names())
 
 
 def test_another_release_is_not_ported(modules):
@@ -142,7 +144,7 @@ def is_pure(code, modules):
 
 
 def test_a_patched_function_runs_and_its_catalog_is_not_shared(modules):
-    edit(modules / PICK, "args[0]", "args[-1]")
+    edit(modules / PICK, "args[0]", "Time.now && args[-1]")
     assert said("notice(pick('a', 'b'))", modules) == ["b"]
     assert not is_pure("notice(pick('a'))", modules)
 
