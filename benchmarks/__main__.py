@@ -21,6 +21,7 @@ NAMES = [
     "stream",
     "fleet",
     "crowd",
+    "cluster",
     "compiling",
     "sharing",
     "growth",

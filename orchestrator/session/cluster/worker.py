@@ -24,6 +24,8 @@ from orchestrator.session.cluster.parcel import Parcel
 from transports.ssh.bridge import Bridge
 
 _BATCH_BYTES = 8 << 20
+# Workers often go together, and a target given to one that is already cut off would count as lost.
+_AFTER_A_LOSS_SECONDS = 3
 
 
 class Home(Protocol):
@@ -119,6 +121,8 @@ class Worker:
             with trio.CancelScope(shield=True):
                 await flight.ended.wait()
             raise
+        if self.lost_because:
+            await trio.sleep(_AFTER_A_LOSS_SECONDS)
 
     def _send(self, *message: object) -> None:
         assert self._pipe

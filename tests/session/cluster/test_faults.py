@@ -46,6 +46,7 @@ def is_running(host):
 def test_a_killed_workers_hosts_are_lost_and_the_rest_go_to_another(orch, cluster, web):
     process = start_holding(orch, cluster, web)
     cluster.processes["one"].kill()
+    cluster.processes["one"].wait()
     wait_for(lambda: not all(map(is_running, web[:2])))
     cluster.add_workers("one")  # As Dask's nanny would.
     for host in web:

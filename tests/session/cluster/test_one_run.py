@@ -71,6 +71,7 @@ def test_the_results_are_those_of_a_run_without_a_cluster(orch, on_cluster, web,
     orch.write("modules/m/templates/t.erb", "<%= __FILE__ %> <%= scope['m_fact'] %>\n")
     orch.write("modules/m/facts.d/m.txt", "m_fact=7\n")
     orch.write("modules/m/tasks/init.sh", '#!/bin/sh\necho "$PT_word"\n')
+    orch.write("modules/m/files/text", "text")
     orch.write("script.sh", "#!/bin/sh\necho $1\n")
     (tmp_path / "far").mkdir()
     (tmp_path / "far/common.yaml").write_text("far: away")
@@ -78,7 +79,7 @@ def test_the_results_are_those_of_a_run_without_a_cluster(orch, on_cluster, web,
         "hiera.yaml", f"version: 5\ndefaults: {{datadir: {tmp_path}/far, data_hash: yaml_data}}"
     )
     orch.write("enc", "#!/bin/sh\necho 'parameters: {role: web}'").chmod(0o755)
-    orch.write("env.pp", "include m notice(lookup('far'), $role, file('m/../facts.d/m.txt'))")
+    orch.write("env.pp", "include m notice(lookup('far'), $role, file('m/text'))")
     orch.write("bad.pp", "include m fail('no')")
     calls = [
         (0, "apply", "env.pp", "--noop", "--diff", "--enc", "enc"),
