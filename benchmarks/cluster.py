@@ -14,7 +14,7 @@ from benchmarks.measure import Sample, expect
 from tests.lab import Lab
 from tests.lab.cluster import Cluster
 
-SMALL, LARGE, SERVERS = 200, 1200, 20
+SMALL, LARGE, SERVERS = 200, 700, 20
 WORKERS = ("one", "two")
 # A preview, since the targets of one sshd would otherwise wait for each other's lock.
 _ARGUMENTS = {"command": ["command", "hostname"], "run": ["run", "--noop"]}

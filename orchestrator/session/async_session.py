@@ -278,6 +278,8 @@ class AsyncSession(SessionCore):
 
         from orchestrator.actions.doctor.action import Doctor
 
+        self._refuse_cluster("doctor", flags)
+
         def make(operation: Operation, _: list[Target]) -> Action:
             folder = operation.resources.enter_context(TemporaryDirectory(prefix="orch-"))
             return Doctor(Path(folder), skip_ruby=skip_ruby)

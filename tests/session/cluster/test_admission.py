@@ -40,7 +40,7 @@ def test_one_unfit_worker_refuses_the_run(answer, complaint):
 
 def test_other_commands_are_refused_by_name(tmp_path):
     calls = {"upload": "ab", "download": "ab", "lookup": "a", "runtime_clean": ""}
-    calls |= dict.fromkeys(["compile", "validate", "graph", "diff"], "")
+    calls |= dict.fromkeys(["compile", "validate", "graph", "diff", "doctor"], "")
     with Session(tmp_path, cluster=LOOPBACK) as session:
         for name, arguments in calls.items():
             with pytest.raises(InputError, match=f"'{name.replace('_', ' ')}' does not work with"):
