@@ -1,6 +1,9 @@
 """A real Dask scheduler and workers on loopback, without dashboards."""
 
+import contextlib
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -49,7 +52,8 @@ class Cluster:
 
     def __exit__(self, *_):
         for process in self.processes.values():
-            process.kill()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # A nanny's worker too.
             process.wait()
 
     @property
@@ -57,10 +61,17 @@ class Cluster:
         wait_for(lambda: self._file.exists() and self._file.read_text().rstrip().endswith("}"))
         return json.loads(self._file.read_text())["address"]
 
-    def add_workers(self, *names, pools=(), **where):
+    def add_workers(self, *names, pools=(), nanny=False, **where):
         resources = ("--resources", " ".join(f"orch-{it}=1" for it in pools)) if pools else ()
         for name in names:
-            options = ("--name", name, "--nthreads", "1", "--no-nanny", *resources)
+            options = (
+                "--name",
+                name,
+                "--nthreads",
+                "1",
+                "--nanny" if nanny else "--no-nanny",
+                *resources,
+            )
             self._start(name, "worker", "--scheduler-file", self._file, *options, **where)
         wait_for(lambda: all("Registered to" in self.log(name) for name in names))
 
@@ -79,6 +90,7 @@ class Cluster:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                process_group=0,
             )
 
     def _certificates(self):

@@ -31,7 +31,9 @@ def load_dask() -> Any:
         hint = "Install orch with its extra: pip install 'orch-fleet[cluster]'"
         raise InputError("--cluster needs Dask's 'distributed'", hint=hint) from None
     if is_ours:  # It would print tracebacks of what orch reports anyway.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        for name in list(logging.root.manager.loggerDict):
+            if name.partition(".")[0] == "distributed":
+                logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     return distributed
 
 

@@ -132,7 +132,7 @@ def test_over_tls_no_secret_is_logged_or_left(orch, lab, host, tmp_path):
     orch.write("hiera.yaml", f"version: 5\nhierarchy: [{level}]")
     with Cluster(tmp_path / "cluster", tls=True, debug=True) as cluster:
         cluster.trust(lab)
-        cluster.add_workers("one")
+        cluster.add_workers("one", nanny=True)
         code = "file { '/srv/word': content => lookup('word') }"
         call = ("run", "-e", code, "--cluster", cluster.address, "-t", "all")
         assert "needs a certificate" in orch(*call).stderr

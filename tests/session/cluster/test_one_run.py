@@ -97,8 +97,12 @@ def test_the_results_are_those_of_a_run_without_a_cluster(orch, on_cluster, web,
     for (code, *call), theirs in zip(calls, there, strict=True):
         ours = orch(*call, "-t", "web[1:2]", "--format", "json")
         assert (ours.code == 0) == (code == 0) or code is None, ours
-        assert (theirs.code, theirs.items) == (ours.code, ours.items)
+        assert (theirs.code, items(theirs)) == (ours.code, items(ours))
         assert sorted(theirs.stderr.splitlines()) == sorted(ours.stderr.splitlines())
+
+
+def items(done):
+    return done.json if isinstance(done.json, list) else done.json["items"]
 
 
 def outcomes(done):
