@@ -1,6 +1,7 @@
 """What a user sees of a run on a cluster."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -81,28 +82,60 @@ def test_the_results_are_those_of_a_run_without_a_cluster(orch, on_cluster, web,
     orch.write("enc", "#!/bin/sh\necho 'parameters: {role: web}'").chmod(0o755)
     orch.write("env.pp", "include m notice(lookup('far'), $role, file('m/text'))")
     orch.write("bad.pp", "include m fail('no')")
+    repo = web[0].lab.apt_repo()
+    repo.add("puppet-agent", "8.10.0-1")
     calls = [
         (0, "apply", "env.pp", "--noop", "--diff", "--enc", "enc"),
         (0, "run", "env.pp", "--noop", "--diff", "--enc", "enc", "--tags", "m,none"),
         (1, "run", "bad.pp"),
         (0, "command", "hostname", "--health-check", "true"),
         (1, "command", "echo so far; sleep 60", "--timeout", "4"),
-        (0, "script", "script.sh", "word"),
-        (0, "task", "m", "word=it"),
+        (0, "script", "run", "script.sh", "word"),
+        (0, "task", "run", "m", "word=it"),
         (0, "facts", "m_fact", "os.family"),
-        (None, "upgrade-agent", "--noop", "--agent", "openvox", "--repo-url", "http://127.0.0.1:9"),
+        (0, "upgrade-agent", "--noop", "--no-gpg-check", "--repo-url", repo.url),
     ]
     there = [on_cluster(*call, code=None, targets="web[1:2]") for _, *call in calls]
     orch.use(*web)
     for (code, *call), theirs in zip(calls, there, strict=True):
         ours = orch(*call, "-t", "web[1:2]", "--format", "json")
-        assert (ours.code == 0) == (code == 0) or code is None, ours
+        assert (ours.code == 0) == (code == 0), ours
         assert (theirs.code, items(theirs)) == (ours.code, items(ours))
         assert sorted(theirs.stderr.splitlines()) == sorted(ours.stderr.splitlines())
 
 
+@slow
+def test_public_modules_and_own_types_work_on_a_worker(
+    orch, on_cluster, web, puppet_modules, portable_runtime
+):
+    orch.write(
+        "modules/m/lib/puppet/type/marker.rb",
+        """Puppet::Type.newtype(:marker) do
+          newparam(:name)
+          newproperty(:text) do
+            def retrieve; File.exist?(resource[:name]) ? File.read(resource[:name]) : ''; end
+            def sync; File.write(resource[:name], should); end
+          end
+        end""",
+    )
+    orch.write("modules/m/files/tree/real", "text").with_name("link").symlink_to("real")
+    orch.write(
+        "site.pp",
+        """marker { '/srv/marker': text => to_json([1]) }
+        file { '/srv/tree': source => 'puppet:///modules/m/tree', recurse => true }
+        concat { '/srv/joined': }
+        concat::fragment { 'a': target => '/srv/joined', source => 'puppet:///modules/m/tree/real' }
+        """,
+    )
+    modules = f"modules:{puppet_modules}"
+    on_cluster("run", "-m", modules, targets="web1")
+    assert [web[0].read(f"/srv/{it}") for it in ("marker", "joined")] == ["[1]", "text"]
+    assert web[0].output("readlink /srv/tree/link") == "real"
+
+
 def items(done):
-    return done.json if isinstance(done.json, list) else done.json["items"]
+    document = json.loads(re.sub(r'"time": "[^"]*"', '"time": null', done.stdout))
+    return document if isinstance(document, list) else document["items"]
 
 
 def outcomes(done):
