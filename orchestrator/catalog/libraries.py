@@ -73,7 +73,7 @@ class Libraries:
         names = [name for name in self._modules.paths if name in needed and self._files(name)]
         uses_api = any(_RESOURCE_API in self._ruby(name, "lib/puppet/type/") for name in names)
         return {
-            "helper": payload.add(_helper_archive()),
+            "helper": payload.add(helper_archive()),
             "modules": [{"name": name, **payload.add(self._archive(name))} for name in names],
             "requires": [_RESOURCE_API] if uses_api else [],
         }
@@ -135,5 +135,5 @@ def pack(files: Mapping[str, Path]) -> bytes:
 
 
 @functools.cache
-def _helper_archive() -> bytes:
+def helper_archive() -> bytes:
     return pack(dict(files_below(TASKS / "ruby", "")))

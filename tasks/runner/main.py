@@ -28,18 +28,22 @@ class Server:
         self._add_modules = add_modules
         self._facts: Dict[str, Any] = {}
         self._ruby_helper: Any = None
+        self._lent_ruby: Any = None
         self.requests: Dict[str, Callable[[Dict[str, Any]], None]] = {
             "greet": lambda _: channel.send({"event": "done"}),
             "facts": self._gather_facts,
             "ruby_facts": self._resolve_ruby_facts,
             "resources": self._list_resources,
             "apply": self._apply,
+            "lend_ruby": self._lend_ruby,
             "clean": self._clean,
         }
 
     def close(self) -> None:
         if self._ruby_helper:
             self._ruby_helper.close()
+        if self._lent_ruby:
+            self._lent_ruby.close()
 
     def _gather_facts(self, request: Dict[str, Any]) -> None:
         self._facts = collect(request)
@@ -62,6 +66,11 @@ class Server:
     def _list_resources(self, request: Dict[str, Any]) -> None:
         self._add_modules(b"".join(self._channel.receive_chunks()))
         _ruby_module("listing").list_resources(request, self._helper(request), self._channel)
+
+    def _lend_ruby(self, request: Dict[str, Any]) -> None:
+        self._add_modules(b"".join(self._channel.receive_chunks()))
+        self._lent_ruby = _ruby_module("lending").Loan(self._channel, request["keep"])
+        self._lent_ruby.offer(request["helper"])
 
     def _clean(self, request: Dict[str, Any]) -> None:
         self._add_modules(b"".join(self._channel.receive_chunks()))

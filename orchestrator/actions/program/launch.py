@@ -31,6 +31,10 @@ class Ending(NamedTuple):
     stdout_is_text: bool
 
 
+class UnmetNeedError(Exception):
+    """The target lacks one of the program's `needs`. Nothing has been done there."""
+
+
 async def launch(program: Program, visit: Visit, *, limit: int, live: bool) -> Ending:
     """Run it, and leave its output in the visit's value as `capture_output` does."""
     shell, token = visit.shell, new_token()
@@ -51,7 +55,7 @@ async def launch(program: Program, visit: Visit, *, limit: int, live: bool) -> E
         if process is None:
             visit.changed_nothing()
         # A `script-dir` that this run has not made is somebody else's.
-        elif not process.removed and (process.started or not fixed):
+        elif not (process.removed or process.gave_up) and (process.started or not fixed):
             if not shell.options.cleanup:
                 if process.started:
                     parent = shell.options.tmpdir or "the default tmpdir"
@@ -60,6 +64,8 @@ async def launch(program: Program, visit: Visit, *, limit: int, live: bool) -> E
                 visit.emit(OutputKind.WARNING, f"The temporary folder {folder} may be left behind")
     if not process.started:
         visit.changed_nothing()
+        if process.gave_up and program.needs:
+            raise UnmetNeedError
         said = " ".join(visit.value["merged_output"].split()) or f"exit code {exit_code}"
         raise FileError(f"Could not start {program.path.rpartition('/')[2]}: {said}", "START_ERROR")
     return Ending(exit_code, process.is_text)
@@ -96,7 +102,7 @@ class _Marked(Process):
     """The launching process, with its marks taken out of stdout."""
 
     def __init__(self, process: Process, token: str) -> None:
-        self.started = self.removed = False
+        self.started = self.removed = self.gave_up = False
         self.is_text = True
         self._process = process
         self._chatter = 0
@@ -123,6 +129,8 @@ class _Marked(Process):
                 data += piece
             elif piece.mark is Mark.READY:
                 self.started = True
+            elif piece.mark is Mark.EXITED:
+                self.gave_up = not self.started
             else:
                 self.removed = True
         self._count(data)

@@ -27,7 +27,9 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
         "size": str(sum(content.size for content in program.files.values())),
         "removed": printf_format(token, Mark.DRAINED),
     }
-    lines = [f"orch_{name}={quote(value)}" for name, value in settings.items()]
+    give_up = f"{{ printf '{printf_format(token, Mark.EXITED)}'; exit; }}"
+    lines = [f'[ -x "$(command -v {quote(name)})" ] || {give_up}' for name in program.needs]
+    lines += [f"orch_{name}={quote(value)}" for name, value in settings.items()]
     folders = sorted({str(PurePosixPath(name).parent) for name in program.files})
     lines += [_functions(), f"orch_receive {join(folders)}"]
     sized = (f"{content.size} {quote(name)}" for name, content in program.files.items())
@@ -35,8 +37,8 @@ async def prepare(program: Program, shell: Shell, folder: str, token: str) -> tu
     path = f'"$orch_folder"/{quote(program.path)}'
     if not (interpreter := program.interpreter(shell)):
         start = await program.files[program.path].read(0, 256)
-        named, *argument = _first_line(start)
-        if not (interpreter := _controller_ruby(program, shell, named)):
+        named, *argument = first_line(start)
+        if not (interpreter := controller_ruby(program, shell, named)):
             kind = "binary" if b"\0" in start and not named else "text"
             lines.append(f"orch_check {kind} {quote(named)}")
             # Where a file cannot be started, its interpreter can still read it.
@@ -59,7 +61,7 @@ def may_move(shell: Shell) -> bool:
     return not (options.tmpdir or (isinstance(options, SshOptions) and options.script_dir))
 
 
-def _first_line(start: bytes) -> list[str]:
+def first_line(start: bytes) -> list[str]:
     """The interpreter after `#!`, or "". As for Linux, all that follows it is one argument."""
     line = start.partition(b"\n")[0].replace(b"\0", b"")
     if not line.startswith(b"#!"):
@@ -71,7 +73,7 @@ def removal_script() -> str:
     return (TASKS / "program" / "remove.sh").read_text("ascii")
 
 
-def _controller_ruby(program: Program, shell: Shell, named: str) -> list[str]:
+def controller_ruby(program: Program, shell: Shell, named: str) -> list[str]:
     """Bolt runs local Ruby with its own, so such files often name one that is not installed."""
     is_local_ruby = isinstance(shell.options, LocalOptions) and program.extension == ".rb"
     ruby = shutil.which("ruby") if is_local_ruby and not os.path.exists(named) else None

@@ -25,6 +25,10 @@ class Program:
     by_name: bool = False
     # Whether `_installdir`, which only the target knows, joins the parameters.
     tell_folder: bool = False
+    # On Unix: commands without which nothing is done on the target, and the caller is told so.
+    needs: Sequence[str] = ()
+    # What runs the file in place of its first line, unless the user has named something.
+    runs_with: Sequence[str] = ()
 
     @property
     def extension(self) -> str:
@@ -34,7 +38,7 @@ class Program:
         for extension, command in shell.options.interpreters.items():
             if dotted(extension) == self.extension:
                 return [command] if isinstance(command, str) else list(command)
-        return []
+        return list(self.runs_with)
 
     def variables(self) -> dict[str, str]:
         passed = self.parameters if self.by_environment else {}

@@ -58,6 +58,10 @@ class RubyStarted(_Message, tag="ruby"):
     runtime: str
 
 
+class RubyLent(_Message, tag="ruby_lent"):
+    argv: list[str]  # runs a task's file, until the runner ends
+
+
 class Need(_Message, tag="need"):
     contents: list[str]
 
@@ -129,6 +133,7 @@ RunnerMessage = (
     | ResolvedFacts
     | Listed
     | RubyStarted
+    | RubyLent
     | Need
     | Ping
     | RuntimeWanted

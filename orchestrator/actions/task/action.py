@@ -11,12 +11,14 @@ from orchestrator.actions.task import results
 from orchestrator.actions.task.finding import Task
 from orchestrator.actions.task.metadata import Implementation
 from orchestrator.actions.task.parameters import check_parameters
+from orchestrator.actions.task.ruby import run_with_ruby
 from orchestrator.errors import InputError, OrchError
 from orchestrator.fleet.action import Action, Findings, Visit
 from orchestrator.fleet.events import OutputKind
 from orchestrator.secrecy import Secrets
 
 _RESULT_KEYS = {"_output", "_sensitive", "msg", "kind", "details", "issue_code"}
+_AGENT = "puppet-agent"
 
 
 class RunTask(Action):
@@ -78,12 +80,20 @@ class RunTask(Action):
     async def perform(self, visit: Visit) -> None:
         if self._task.is_built_in and self._task.name == "facts" and await _runner_facts(visit):
             return
-        program = self._program(visit)
+        chosen = self._choose(visit)
+        program = self._program(chosen, visit)
         private = _PrivateVisit(visit, self._secrets)
-        if not self.is_preview:
-            visit.may_change()
+
+        async def run(program: Program) -> Ending:
+            if not self.is_preview:
+                visit.may_change()
+            return await launch(program, private, limit=self._limit, live=self._live)
+
+        wants_agent = _AGENT in chosen.requirements and _AGENT not in visit.target.features
         try:
-            ending = await launch(program, private, limit=self._limit, live=self._live)
+            ending = await run_with_ruby(
+                program, visit, run, wants_agent=wants_agent, keep=not self.is_preview
+            )
         except BaseException:
             # Half an object cannot be parsed, so its `_sensitive` could not be hidden.
             if (stdout := private.value.get("stdout")) and not _is_like_object(stdout):
@@ -95,10 +105,15 @@ class RunTask(Action):
             if private.is_withholding and isinstance(text := visit.value.get("_output"), str):
                 visit.emit(OutputKind.STDOUT, text.removesuffix("\n"))
 
-    def _program(self, visit: Visit) -> Program:
+    def _choose(self, visit: Visit) -> Implementation:
         windows = visit.shell.dialect == "powershell"
         features = {*visit.target.features, "powershell" if windows else "shell"}
         chosen = next((each for each in self._files if features >= {*each.requirements}), None)
+        if chosen is None and not windows:
+            # orch can stand in for an agent's Ruby, but not for its commands.
+            features.add(_AGENT)
+            in_ruby = (each for each in self._files if each.name.lower().endswith(".rb"))
+            chosen = next((each for each in in_ruby if features >= {*each.requirements}), None)
         if chosen is None:
             needs = " or ".join(" and ".join(each.requirements) for each in self._files)
             raise OrchError(
@@ -106,6 +121,10 @@ class RunTask(Action):
                 f"it needs the features {needs}",
                 kind="bolt/no-implementation",
             )
+        return chosen
+
+    def _program(self, chosen: Implementation, visit: Visit) -> Program:
+        windows = visit.shell.dialect == "powershell"
         is_powershell = windows and chosen.name.lower().endswith(".ps1")
         method = chosen.input_method or self._task.metadata.input_method
         method = method or ("powershell" if is_powershell else "both")
