@@ -119,7 +119,7 @@ def _no_ruby(program: Program, error: OrchError) -> OrchError:
     if error.kind == "orch/no-python":
         cause = (
             "orch needs Python 3.6 or later there to find or bring one. Install the package "
-            "python3, or Puppet's or OpenVox's agent."
+            "python3, or an agent from Puppet's or OpenVox's own repository."
         )
     elif error.kind != "orch/runner-error":
         return error

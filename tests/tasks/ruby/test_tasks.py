@@ -23,6 +23,7 @@ puts JSON.generate(
   own: ENV.keys.grep(/^ORCH_(TASK|COMPILED)/), confdir: Puppet[:confdir],
 )
 """
+UNADJUSTED = 'cd /var/lib/orch/ruby-1/runtime-*/files && bin/ruby --disable=gems -r ./boot.rb "$0"'
 
 
 def traces(host, more=""):
@@ -87,7 +88,7 @@ def test_run_as_a_failure_and_a_timeout(task, bare):
     assert not bare.succeeds("ls -d ~app/.puppet*")
 
     fails = AGENTS + "File.write('/srv/t/runs', '.', mode: 'a'); exit 127"
-    assert task(bare, fails, code=1)["_error"]["details"] == {"exit_code": 127}
+    assert task(bare, fails, code=1)["_error"]["details"]["exit_code"] == 127
     assert bare.read("/srv/t/runs") == "."
 
     hangs = AGENTS + "File.write('/srv/t/runs', $$); sleep"
@@ -104,14 +105,21 @@ def test_facter_asks_no_metadata_service(task, bare):
     bare.run("systemd-run -p StandardError=file:/srv/t/asked python3 /srv/t/metadata.py")
     wait_until(lambda: bare.exists("/srv/t/listening"), "the metadata service")
     asks = "require 'facter'; p Facter::Resolvers::Ec2.resolve(:metadata)"
-    assert task(bare, AGENTS + asks) == {"_output": "{}\n"}
+    assert task(bare, AGENTS + asks) == {}
     assert bare.read("/srv/t/asked") == ""
+    task(bare, asks, ssh={"interpreters": {".rb": ["/bin/sh", "-c", UNADJUSTED]}})
+    assert "meta-data" in bare.read("/srv/t/asked")
 
 
 @pytest.mark.slow
-def test_a_host_without_python_is_told_what_to_install(task, lab):
+def test_a_host_that_can_get_no_runtime_is_told_what_to_install(task, lab):
     host = lab.systemd_host()
-    host.run("rm /usr/bin/python3*")
+    host.write("/usr/local/bin/python3", '#!/bin/sh\nexec linux32 /usr/bin/python3 "$@"\n', 0o755)
+    error = task(host, AGENTS + REPORT, code=1)["_error"]
+    assert "Install Puppet or OpenVox 7 or later" in error["msg"]
+    assert not error["details"]["may_have_changed"]
+
+    host.run("rm /usr/bin/python3* /usr/local/bin/python3")
     error = task(host, AGENTS + REPORT, code=1)["_error"]
     assert error["kind"] == "orch/no-ruby"
     assert "Install the package python3" in error["msg"]
