@@ -11,7 +11,7 @@ require 'json'
 require_relative 'channel'
 channel = Orch::Channel.new(way) # Before Puppet, which may print as it loads.
 require 'puppet'
-%w[plain logs setup cloud facts listing deferred catalog freshness suitability reboots harness transaction].each do |name|
+%w[plain logs setup agent_settings cloud facts listing deferred catalog freshness suitability reboots harness transaction].each do |name|
   require_relative name
 end
 
@@ -30,7 +30,7 @@ module Orch
     end
 
     def facts(request)
-      Facts.resolve(request['names'])
+      AgentSettings.showing(request['agent_settings']) { Facts.resolve(request['names']) }
     end
 
     def resources(request)

@@ -5,7 +5,9 @@ from typing import Any, Dict
 
 from ..channel import Channel
 from ..errors import Failure
+from .agent_settings import read_settings
 from .helper import Helper
+from .installed import find_installed
 
 
 def resolve(request: Dict[str, Any], helper: Helper, channel: Channel) -> None:
@@ -21,7 +23,9 @@ def resolve(request: Dict[str, Any], helper: Helper, channel: Channel) -> None:
     try:
         helper.use(request["ruby"])
         helper.start()
-        reply = helper.ask({"op": "facts", "names": names})
+        agent = find_installed()
+        settings = read_settings(agent) if agent else None
+        reply = helper.ask({"op": "facts", "names": names, "agent_settings": settings})
     except Failure as error:
         raise Failure(f"Cannot resolve {listed}, which modules define in Ruby: {error}") from None
     for message in reply["warnings"]:

@@ -148,3 +148,29 @@ def test_ruby_is_started_early_only_after_a_run_that_needed_it(runs):
     assert runs("notify { 'plain': }").having("changed") == ["Notify[plain]"]
     assert not runs.host.exists(mark)
     assert not runs.host.succeeds("pgrep -x ruby")
+
+
+def test_a_fact_reads_the_agents_settings_and_puppet_does_not(orch, with_puppet):
+    with_puppet.write(
+        "/etc/puppet/puppet.conf",
+        "[main]\nserver = main.invalid\ncodedir = /srv/code\nvardir = /srv/agent\n"
+        "[agent]\nserver = agent.invalid\nruninterval = 1h\nnoop = true\ncertname = mine\n"
+        "ssldir = ${vardir}/ssl { mode = 0771 }\n[server]\nenvironment = other\n",
+    )
+    orch.write(
+        "modules/own/lib/facter/own.rb",
+        """Facter.add(:own) do
+          setcode do
+            Puppet.settings.use(:main, :ssl)
+            [Puppet[:server], Puppet.settings[:ca_server], Puppet.settings.value(:runinterval),
+             *%i[noop environmentpath hostcert environment].map { |name| Puppet[name] }]
+          end
+        end""",
+    )
+    orch.use(with_puppet)
+    value = orch("facts", "own", "-t", "all", "--format=json", code=0).items["web1"]["value"]
+    assert value["own"] == [
+        *("agent.invalid", "agent.invalid", 3600, True),
+        *("/srv/code/environments", "/srv/agent/ssl/certs/mine.pem", "production"),
+    ]
+    assert not with_puppet.exists("/srv/agent")
