@@ -95,6 +95,7 @@ class Compiler:
         result = CompileResult(
             catalog.messages,
             reads,
+            data_paths=host.data_paths,
             exports=tuple(builder.exports or ()),
             resource_count=sum(not is_container(each) for each in catalog.resources),
             tags=frozenset().union(*(each.tags for each in catalog.resources)),

@@ -19,6 +19,8 @@ class CompileResult:
     reads: Reads | None
     # What Hiera's levels held for the host, where `reads` has probes of them.
     data_found: Hashable | None = ()
+    # The files of the levels that `reads` has no probes of. None if they are not known.
+    data_paths: set[str] | None = None
     # How many resources there are to manage, whatever the tags, and all their tags.
     resource_count: int = 0
     tags: frozenset[str] = frozenset()

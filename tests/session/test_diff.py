@@ -7,6 +7,7 @@ import tempfile
 import pytest
 
 from orchestrator import InputError, Session
+from orchestrator.session.diff.side import Side
 from orchestrator.store.database import store_path
 from tests.lab.module_server import ModuleServer
 from tests.language.fleets import host_facts
@@ -348,3 +349,30 @@ def test_a_fault_on_both_sides_is_told_once(site, monkeypatch):
     site.commit()
     site.diff()
     assert [each["kind"] for each in site.found["problems"]] == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "changed", "compiles"),
+    [
+        ("data/roles/db.yaml", "port: 2", ["db1"], 5),
+        ("data/nodes/web2.yaml", "port: 2", ["web2"], 5),
+        ("data/common.yaml", "port: 2", ["lb1", "web1", "web2"], 8),
+        ("data/roles/db.yaml", None, ["db1"], 8),
+        ("data/linked.yaml", "port: 2", ["lb1"], 8),
+        ("site/m/files/tail.yaml", "other", sorted(NAMES), 8),
+    ],
+)
+def test_a_host_that_reads_no_changed_data_is_compiled_once(
+    site, monkeypatch, path, text, changed, compiles
+):
+    site.code(MOTD + "file { '/etc/tail': content => file('m/tail.yaml') }")
+    for name, content in {"data/roles/db.yaml": "port: 1", "data/linked.yaml": "{}"}.items():
+        site.write(name, content)
+    site.write("site/m/files/tail.yaml", "tail")
+    (site.folder / "data/roles/lb.yaml").symlink_to("../linked.yaml")
+    site.commit()
+    site.write(path, text) if text else (site.folder / path).unlink()
+    asked, answer = [], Side.answer
+    monkeypatch.setattr(Side, "answer", lambda *given: asked.append(1) or answer(*given))
+
+    assert (sorted(site.diff()), len(asked)) == (changed, compiles)

@@ -6,7 +6,7 @@ that a compile learns from it is the data for the keys that it looks up, which i
 
 import re
 from collections.abc import Hashable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,19 +57,24 @@ def data_found(reads: Reads, host: HostInputs, store: Store) -> Hashable | None:
         return None
 
 
-def _found(probe: Any, keys: frozenset[str], host: HostInputs, store: Store) -> Hashable:
-    def variable(name: str, at: Segments) -> Any:
-        return host.variable(name.removeprefix("::"), at, None)
+def paths_of(probe: Any, host: HostInputs) -> list[str]:
+    interpolator = Interpolator(partial(_variable, host), lambda _: None)
+    return locate(_level(probe), interpolator, lambda _: None)
 
-    level = _level(probe)
-    paths = locate(level, Interpolator(variable, lambda _: None), lambda _: None)
+
+def _variable(host: HostInputs, name: str, at: Segments) -> Any:
+    return host.variable(name.removeprefix("::"), at, None)
+
+
+def _found(probe: Any, keys: frozenset[str], host: HostInputs, store: Store) -> Hashable:
+    level, paths = _level(probe), paths_of(probe, host)
     files = filter(None, (store.file(path, level.backend) for path in paths))
     renamed = host.as_likely_named()
     return (
         tuple(_unless_harmless(host, name, at) for name, at in probe.variables),
         len(paths),  # A merge treats a lone path differently.
         tuple(filter(None, (_part_used(file, keys) for file in files))),
-        missed_file(level, paths, variable, renamed) if renamed else None,
+        missed_file(level, paths, partial(_variable, host), renamed) if renamed else None,
     )
 
 

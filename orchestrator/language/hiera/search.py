@@ -210,8 +210,11 @@ class Search:
                     located = self._locate(level, lookup)
             else:
                 located = self._locate(level, lookup)
+                if (noted := lookup.site.host.data_paths) is not None:
+                    noted.update(located.paths)
             if level.backend != "function":
                 return merge.over(located.paths, partial(in_file, layer, level))
+            lookup.site.host.data_paths = None
             places = located.paths if level.has_location else [f"{level.function}()"]
             return merge.over(places, partial(in_backend, layer, level, located.options))
 

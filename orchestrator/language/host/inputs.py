@@ -96,6 +96,8 @@ class HostInputs:
         self._probes: dict[Hashable, None] = {}
         self._probed_paths: dict[Keys, None] = {}
         self._keys: set[str] = set()
+        # The files of Hiera's other levels, present or not. None once a function was a backend.
+        self.data_paths: set[str] | None = set()
         self._paths_before: int | None = None
         self._name_was_read = False
         self._variable_names_were_read = False

@@ -13,6 +13,7 @@ from orchestrator.project.environments import in_environment
 from orchestrator.project.settings import Project
 from orchestrator.session.core import in_thread
 from orchestrator.session.diff.comparing import Comparer
+from orchestrator.session.diff.data_change import find_data_change
 from orchestrator.session.diff.document import HostDiff, document
 from orchestrator.session.diff.side import Side
 from orchestrator.session.diff.trees import Tree, Trees
@@ -48,7 +49,15 @@ class DiffCall:
             raise InputError(self._trees.relocate(str(error)), kind=error.kind) from None
         with using_store() as database:
             hosts = Hosts(database, self.view.project.fleet)
-            comparer = Comparer(old, new, hosts, self.ref, self._trees.relocate, self.max_fact_age)
+            comparer = Comparer(
+                old,
+                new,
+                hosts,
+                self.ref,
+                self._trees.relocate,
+                self.max_fact_age,
+                self._data_change,
+            )
             diffs = await comparer.compare(pairs)
         others = self._problems_beside(diffs, comparer, old, new)
         return document(self.ref, self._trees.commit, diffs, others)
@@ -60,6 +69,7 @@ class DiffCall:
         old, new = self._trees.open(self.view, self.operation.warn)
         if new.project is self.view.project:
             warn_of_absent_modules(own, self.operation.warn)
+        self._data_change = find_data_change(self.view.project, self._trees.top, self._trees.commit)
         self._pool = self.operation.open_compile_pool()
         return self._side(old, self._inventory_of(old)), self._side(new, self.inventory)
 

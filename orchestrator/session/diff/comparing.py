@@ -10,12 +10,13 @@ import trio
 
 from orchestrator.catalog.comparing import compare
 from orchestrator.catalog.outline import Outline
-from orchestrator.compile.request import Product
+from orchestrator.compile.request import CompileRequest, Product
 from orchestrator.compile.result import CompileResult
 from orchestrator.errors import OrchError
 from orchestrator.inventory.target import Target
 from orchestrator.language.diagnostics import GapError
 from orchestrator.secrecy import REDACTED
+from orchestrator.session.diff.data_change import DataChange
 from orchestrator.session.diff.document import HostDiff
 from orchestrator.session.diff.exports import BothExports
 from orchestrator.session.diff.side import Side
@@ -37,7 +38,9 @@ class Comparer:
         ref: str,
         relocate: Callable[[str], str],
         max_fact_age: float,
+        data_change: DataChange | None,
     ) -> None:
+        self._data_change = data_change
         self._old, self._new = old, new
         self._hosts = hosts
         self._stored = hosts.all()
@@ -71,27 +74,53 @@ class Comparer:
             diff.note("missing-facts", f"not compared: the store has no facts of it. {_GATHER}")
             return
         self._judge_facts(host, facts, diff)
-        old: CompileResult | OrchError = CompileResult([], None)
-        if before:
-            old = await self._compile(self._old, before, host, facts)
-        else:
+        request = await self._request(self._new, diff.target, host, facts)
+        old = new = await self._compile(self._new, request)
+        if before is None:
+            old = CompileResult([], None)
             diff.note("new-host", f"it is not in the inventory at {self._ref}")
-        new = await self._compile(self._new, diff.target, host, facts)
+        else:
+            earlier = await self._request(self._old, before, host, facts)
+            if not self._is_spared(earlier, request, new):
+                old = await self._compile(self._old, earlier)
         if isinstance(old, OrchError) or isinstance(new, OrchError):
             self._fail(diff, old, new)
             return
-        diff.resources = self._differences(old, new)
+        diff.resources = [] if old is new else self._differences(old, new)
         diff.status = "changed" if diff.resources else "unchanged"
         if _exported(old) != _exported(new):
             self.changed_exports.append(diff.target.name)
 
-    async def _compile(
+    async def _request(
         self, side: Side, target: Target, host: StoredHost, facts: StoredFacts
+    ) -> CompileRequest | OrchError:
+        try:
+            return await side.request(target, host, facts, Product.OUTLINE)
+        except OrchError as error:
+            return error
+
+    def _is_spared(
+        self,
+        old: CompileRequest | OrchError,
+        new: CompileRequest | OrchError,
+        result: CompileResult | OrchError,
+    ) -> bool:
+        if (
+            isinstance(old, OrchError)
+            or isinstance(new, OrchError)
+            or isinstance(result, OrchError)
+        ):
+            return False
+        return self._data_change is not None and self._data_change.spares(old, new, result)
+
+    async def _compile(
+        self, side: Side, request: CompileRequest | OrchError
     ) -> CompileResult | OrchError:
+        if isinstance(request, OrchError):
+            return request
         try:
             while True:
-                imports = self._exports.imports[side]
-                result = await side.compile(target, host, facts, Product.OUTLINE, imports)
+                result = await side.answer(request, self._exports.imports[side])
                 if not result.wanted_exports:
                     return result
                 await self._exports.fetch(result.wanted_exports)

@@ -53,13 +53,19 @@ class Side:
         product: Product,
         imports: Imports,
     ) -> CompileResult:
+        return await self.answer(await self.request(target, host, facts, product), imports)
+
+    async def request(
+        self, target: Target, host: StoredHost, facts: StoredFacts, product: Product
+    ) -> CompileRequest:
         target, environment = await classified(self._classifier, target)
         recipe = await self._recipe(self._view.chosen or environment)
         profile = stored_profile(target, host, facts, self._view.project.puppet_version)
-        request = CompileRequest(
-            replace(recipe, product=product), replace(profile, imports=imports)
-        )
-        return await self._pool.compile(request)
+        return CompileRequest(replace(recipe, product=product), profile)
+
+    async def answer(self, request: CompileRequest, imports: Imports) -> CompileResult:
+        host = replace(request.host, imports=imports)
+        return await self._pool.compile(CompileRequest(request.recipe, host))
 
     async def _recipe(self, environment: str | None) -> Recipe:
         if environment not in self._recipes:

@@ -40,9 +40,9 @@ class Trees:
         """That of the ref, and the working tree. This blocks."""
         own = view.project
         folder = own.directory.resolve()
-        self._top, self.commit = find_commit(folder, self.ref)
+        self.top, self.commit = find_commit(folder, self.ref)
         old = self._mirror(own)
-        check_out(old, self._top, self.commit)
+        check_out(old, self.top, self.commit)
         if not old.of(folder).is_dir():
             raise InputError(f"{own.directory} does not exist at {self.ref}")
         changed = [
@@ -81,7 +81,7 @@ class Trees:
         # After Ctrl-C, Git may still be writing in it.
         folder = tempfile.TemporaryDirectory(prefix="orch-diff-", ignore_cleanup_errors=True)
         scratch = self._resources.enter_context(folder)
-        mirror = Mirror(Path(scratch).resolve() / "tree", self._top)
+        mirror = Mirror(Path(scratch).resolve() / "tree", self.top)
         self._spellings[str(mirror.of(own.directory.resolve()))] = str(own.directory)
         self._spellings[str(mirror.scratch)] = ""
         return mirror
@@ -99,7 +99,7 @@ class Trees:
     def _tree(self, mirror: Mirror, own: Project) -> Tree:
         def place(path: Path) -> Path:
             real = path.resolve()
-            return mirror.of(real) if real.is_relative_to(self._top) else path
+            return mirror.of(real) if real.is_relative_to(self.top) else path
 
         def placed(path: Path) -> Path:
             return path if path.is_relative_to(mirror.scratch) else place(path)
