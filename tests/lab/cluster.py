@@ -51,7 +51,11 @@ class Cluster:
         return self
 
     def __exit__(self, *_):
-        for process in self.processes.values():
+        for process in reversed(self.processes.values()):
+            if "--nanny" in process.args:  # Killed, it would leave its semaphores behind.
+                process.terminate()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(30)
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)  # A nanny's worker too.
             process.wait()
