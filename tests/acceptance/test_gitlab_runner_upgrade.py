@@ -2,6 +2,8 @@
 
 import platform
 
+import pytest
+
 from tests.runs import apply, snapshot
 
 CLASS = """
@@ -49,6 +51,7 @@ def publish(repository, version):
     repository.add("gitlab-runner", version, files=files, scripts=stop)
 
 
+@pytest.mark.slow
 def test_one_run_upgrades_from_the_new_repository(orch, lab):
     old = lab.rpm_repo("runner_gitlab-runner")
     new = lab.rpm_repo("new", path=f"el/9/{platform.machine()}")

@@ -3,6 +3,8 @@
 OpenSSH is real. The ntp and haproxy packages are stand-ins with the real ones' paths and units.
 """
 
+import pytest
+
 from tests.lab import require
 from tests.runs import Runs
 
@@ -49,6 +51,7 @@ def add_daemon(repo, name, program, config):
     )
 
 
+@pytest.mark.slow
 def test_ntp_ssh_and_haproxy_converge(lab, systemd_host, orch, puppet_modules):
     require("ruby")
     host, repo = systemd_host, lab.apt_repo()

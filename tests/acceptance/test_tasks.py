@@ -114,6 +114,7 @@ def test_package_and_facts(lab, run):
     assert basic["os"]["name"] == full["os"]["name"] == "Rocky"
 
 
+@pytest.mark.slow
 def test_service_and_apt(systemd_host, lab, run):
     unit = "[Service]\nExecStart=/bin/sleep 600\n[Install]\nWantedBy=multi-user.target\n"
     repo = lab.apt_repo()
@@ -204,6 +205,7 @@ def test_windows_interpreter_gets_named_parameters(shared_windows_host, orch, ru
     assert value == given
 
 
+@pytest.mark.slow
 def test_windows_helper_and_a_failure_that_was_dealt_with(shared_windows_host, orch, run):
     files = ["powershell_task_helper/files/BoltPwshHelper/"]
     orch.write("modules/app/tasks/init.json", json.dumps({"files": files}))

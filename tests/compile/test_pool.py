@@ -34,6 +34,7 @@ def test_a_small_run_starts_no_worker(fleet):
     assert compilers(items) == {orch}
 
 
+@pytest.mark.slow
 def test_waiting_for_a_compile_is_not_the_hosts_time(fleet):
     orch, items = fleet("sleep 1.2", "--timeout=8", "--compile-concurrency=1")
     assert compilers(items) == {orch}

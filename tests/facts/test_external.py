@@ -1,3 +1,6 @@
+import pytest
+
+
 def facts(orch, host, *names):
     orch.use(host)
     done = orch("facts", *names, "-t", host.name, "--format", "json", code=0)
@@ -23,6 +26,7 @@ def test_files_and_programs_of_the_host_and_of_modules(orch, host):
     assert host.output("ls /tmp") == ""
 
 
+@pytest.mark.slow
 def test_on_windows(orch, windows_host):
     windows_host.write("C:/ProgramData/PuppetLabs/facter/facts.d/a.txt", "role=web\r\n")
     orch.write("modules/m/facts.d/m.cmd", "@echo site=north\r\n")
@@ -46,4 +50,4 @@ def test_one_error_on_many_hosts_is_shown_once(orch):
     orch.write("inventory.yaml", "targets: [a, b, c]\nconfig: {transport: local}\n")
     done = orch("run", "-e", "include nowhere", "-t", "all", code=1)
     assert done.stdout.count("Could not find class") == 1
-    assert done.stdout.count("The same error as on") == 2
+    assert "a, b, c (3): failed" in done.stdout

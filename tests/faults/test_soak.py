@@ -19,6 +19,7 @@ def soak(trials, chosen):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_each_fault_once(trials):
     soak(trials, deal(SEED, len(FAULTS)))
 

@@ -77,6 +77,7 @@ def test_labs_do_not_share_addresses(lab):
         assert other.new_address() != lab.new_address()
 
 
+@pytest.mark.slow
 def test_two_systemd_hosts_keep_their_services_apart(lab):
     first, second = lab.systemd_host("one"), lab.systemd_host("two")
     for host in (first, second):

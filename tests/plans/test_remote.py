@@ -143,6 +143,7 @@ def test_every_kind_of_step_over_winrm(orch, run, windows_host):
     assert value == ["hi", 4, "text windows"]
 
 
+@pytest.mark.slow
 def test_resources_are_read_without_their_passwords(run, shared_host, portable_runtime):
     shared_host.add_user("reader", password="hunter2")
     found, unknown = run(

@@ -90,6 +90,7 @@ def test_a_carried_runtime_serves_a_controller_without_network_or_ruby(
     assert runtimes(orch) == []
 
 
+@pytest.mark.slow
 def test_a_controller_with_nothing_builds_from_openvoxs_gems(
     fresh_orch, channel, serve, portable_runtime, tmp_path
 ):

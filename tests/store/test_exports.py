@@ -77,6 +77,7 @@ def test_hosts_that_the_store_has_never_seen_are_asked_or_stop_the_collector(orc
     assert members(orch, "-t", "lb") == ["web1:80"]
 
 
+@pytest.mark.slow
 def test_a_host_that_does_not_compile_keeps_its_exports(orch):
     broken = SITE % 80 + "node web1 { fail('no') }"
     orch("run", "-t", "all", code=0)

@@ -127,6 +127,7 @@ def test_a_missing_tool_is_waited_for(bench):
     assert report.having("skipped") == ["Exec[blocked]"]
 
 
+@SLOW_ON_WINDOWS
 def test_a_killed_run_keeps_its_debt_and_frees_its_lock(bench):
     config = f"file {{ '{bench.folder}/conf': content => 'new' }}"
     receiver = bench.exec("reload", "refreshonly")

@@ -129,6 +129,7 @@ def test_a_glob_that_the_shell_expanded_is_explained(orch):
     assert "shell" in orch("command", "-t", "web1", "web2", "true", code=2).stderr
 
 
+@pytest.mark.slow
 def test_memory_stays_flat_under_a_gigabyte_of_output(orch, tmp_path):
     with (tmp_path / "out").open("w") as out:
         text = "head -c 1000000000 /dev/zero; echo end"

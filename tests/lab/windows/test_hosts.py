@@ -61,6 +61,7 @@ def test_ssh_leads_to_cmd(lab):
     assert call("ssh", *lab.ssh_options, f"root@{host.address}", "echo %OS%") == "Windows_NT\n"
 
 
+@pytest.mark.slow
 def test_installers(shared_windows_host):
     host = shared_windows_host
     host.write("C:/a.msi", installers.msi("Hi", "1.0.0", service="hi", properties={"TO": "x"}))

@@ -62,6 +62,7 @@ def test_a_long_chain_takes_few_turns_and_later_hosts_take_one(runs):
     assert len(count.read_text()) == alone + 2
 
 
+@pytest.mark.slow
 def test_hosts_that_differ_early_compile_only_up_to_the_first_ruby_fact(runs):
     inventory = runs.orch.project / "inventory.yaml"
     listed = yaml.safe_load(inventory.read_text())
@@ -139,6 +140,7 @@ def test_a_plan_reads_them_after_apply_prep(runs):
     assert runs.orch("plan", "run", "site", "-t", "all", "--format=json").json == "Debian family"
 
 
+@pytest.mark.slow
 def test_ruby_is_started_early_only_after_a_run_that_needed_it(runs):
     mark, reads = "/var/lib/orch/used-ruby", "notify { $facts['kit_family']: }"
     runs(reads)

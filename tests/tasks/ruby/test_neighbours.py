@@ -1,5 +1,7 @@
 """Ruby types that look at, change or generate other resources, as public modules' do."""
 
+import pytest
+
 from tests.runs import Runs
 from tests.tasks.ruby.conftest import ENTRYCTL
 
@@ -61,6 +63,7 @@ def test_a_parsed_file_is_read_anew_and_purged_only_where_puppet_would(runs):
     ]
 
 
+@pytest.mark.slow
 def test_a_login_that_is_not_root_on_the_oldest_python(orch, kit, lab, portable_runtime):
     host = lab.systemd_host()
     host.install_python("3.6")

@@ -1,5 +1,6 @@
 """The stand-ins for C extensions, held against the real gems."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ WITH_SHIMS = "$LOAD_PATH << '/srv/shims'\n"
 
 @pytest.fixture
 def probe(orch, shared_host):
-    shared_host.run(f"rm -rf /srv/shims; cp -r {TASKS}/ruby/shims /srv/shims")
+    shutil.copytree(TASKS / "ruby/shims", shared_host.path("/srv/shims"), dirs_exist_ok=True)
     return Probe(orch, shared_host)
 
 

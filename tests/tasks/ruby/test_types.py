@@ -98,6 +98,7 @@ def test_a_purge_spares_what_is_managed_under_any_title_or_tag(runs):
     assert runs.host.output("cd /srv/t; cat entries; ls markers") == "a=1\nb=2\nnew"
 
 
+@pytest.mark.slow
 def test_a_provider_that_crashes_hangs_or_prints_costs_one_resource(runs):
     report = runs(
         r"""

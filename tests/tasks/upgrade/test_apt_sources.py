@@ -74,6 +74,7 @@ NEIGHBOURS = {
     "form",
     [pytest.param(one, marks=[] if one == "line" else pytest.mark.slow) for one in NEIGHBOURS],
 )
+@pytest.mark.slow
 def test_another_component_of_the_mirror_keeps_its_own_key(site, orch, shared_lab, form):
     host, new = site.host, site.repository(puppet_agent("8.10.0"))
     serve_tools_too(new)
@@ -96,6 +97,7 @@ def test_another_component_of_the_mirror_keeps_its_own_key(site, orch, shared_la
     assert site.upgrade(orch, new)["repositories"] == []
 
 
+@pytest.mark.slow
 def test_a_flat_unsigned_mirror_is_found_and_needs_its_flag(site, orch):
     flat = site.repository(puppet_agent("8.10.0"))
     call("rm", "-r", flat.root / "dists")

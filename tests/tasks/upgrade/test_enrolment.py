@@ -94,6 +94,7 @@ def test_a_place_that_the_settings_name_is_followed(agents, orch):
 
 
 @pytest.mark.parametrize("cut", ["copy", pytest.param("install", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_rerun_finishes_a_carry_over_that_was_cut_short(agents, orch, cut):
     site = enrolled_site(agents)
     host = site.host

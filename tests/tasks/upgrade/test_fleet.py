@@ -18,6 +18,7 @@ def rows(outcome):
     return [" ".join(line.split()) for line in outcome.stdout.splitlines()]
 
 
+@pytest.mark.slow
 def test_a_mixed_fleet_moves_to_openvox_behind_a_canary(orch, lab):
     require("dnf", "apt")
     agents = Agents(lab)

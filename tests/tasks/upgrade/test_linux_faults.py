@@ -57,7 +57,6 @@ ON_THE_HOST = {
 }
 ON_THE_CONTROLLER = {"controller": signal.SIGKILL, "ctrl-c": signal.SIGINT}
 QUICK = [
-    ("apt", "refresh", "ctrl-c"),
     ("apt", "unpack", "worker"),
     ("dnf", "configure", "power"),
 ]
@@ -302,6 +301,7 @@ def test_repository_files_that_could_not_be_put_back_are_by_the_next_run(site, o
     assert site.state() == before
 
 
+@pytest.mark.slow
 def test_through_a_noisy_login_and_sudo(site, orch):
     host = site.host
     host.add_user("operator1", password="secret", sudo="password")

@@ -37,6 +37,7 @@ def test_at_the_target_nothing_restarts_and_no_hook_runs(scene):
     assert other_vendor["after"]["name"] == "openvox-agent"
 
 
+@pytest.mark.slow
 def test_a_run_in_progress_is_waited_for(scene):
     host = scene.host
     host.run(f"RUN_SECONDS=600 setsid {agents.PUPPET} agent -t >/dev/null 2>&1 </dev/null &")
@@ -109,6 +110,7 @@ def test_an_install_that_takes_too_long_goes_on(scene):
     assert scene.host.read(agents.JOURNAL).count("installed puppet-agent 8.10.0") == 1
 
 
+@pytest.mark.slow
 def test_puppet_code_that_undoes_the_upgrade_is_found_out(scene):
     host = scene.host
     host.write("/etc/yum.repos.d/pc_repo.repo", f"[pc_repo]\nbaseurl={scene.old.url}\n")

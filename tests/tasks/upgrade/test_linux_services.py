@@ -19,6 +19,7 @@ def state(host, service):
     ).split()
 
 
+@pytest.mark.slow
 def test_a_service_comes_out_as_it_went_in(booted):
     host = booted.host
     host.run("systemctl daemon-reload && systemctl enable --now puppet")

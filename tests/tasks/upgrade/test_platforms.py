@@ -43,6 +43,7 @@ def test_gitlab_has_a_repository_for_each_service_pack(agents, orch, id, path):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="OpenVox has no other FIPS builds")
+@pytest.mark.slow
 def test_a_fips_host_gets_openvoxs_fips_build_and_keeps_it(agents, orch):
     site = Site(agents, "dnf")
     host = site.host

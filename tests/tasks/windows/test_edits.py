@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from orchestrator.language.values.regexp import compile_pattern
 from tests.runs import Runs
 
@@ -75,6 +77,7 @@ def as_bytes(content, name):
     return content.replace("NAME", name).encode() if isinstance(content, str) else content
 
 
+@pytest.mark.slow
 def test_edits_converge(orch, shared_windows_host):
     host, manifest, before, after = shared_windows_host, "", {}, {}
     runs = Runs(orch, host)
@@ -110,6 +113,7 @@ def test_edits_converge(orch, shared_windows_host):
     assert runs(manifest).statuses == {}
 
 
+@pytest.mark.slow
 def test_what_cannot_be_edited_fails_alone(orch, shared_windows_host):
     host = shared_windows_host
     host.write("C:/failing/ansi", b"a\xe9\nab\n")

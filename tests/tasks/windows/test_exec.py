@@ -1,3 +1,5 @@
+import pytest
+
 from tests.runs import Runs
 
 MANIFEST = r"""
@@ -34,6 +36,7 @@ exec {
 """
 
 
+@pytest.mark.slow
 def test_a_guard_that_cannot_be_run_is_not_an_answer(orch, shared_windows_host):
     host = shared_windows_host
     host.write("C:/guards/file", "")

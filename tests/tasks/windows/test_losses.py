@@ -101,6 +101,7 @@ ini_setting { 'closed': path => 'C:/secrets/closed.ini', setting => 'key', value
 """
 
 
+@pytest.mark.slow
 def test_old_secrets_are_shown_only_when_asked_for(orch, shared_windows_host):
     host, run = shared_windows_host, Runs(orch, shared_windows_host)
     host.write("C:/secrets/open", "public\n")

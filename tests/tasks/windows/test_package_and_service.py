@@ -29,6 +29,7 @@ package { 'Page': source => 'URL/' }
 """
 
 
+@pytest.mark.slow
 def test_packages(orch, shared_lab, shared_windows_host, setup_exe):
     host, run, web = shared_windows_host, Runs(orch, shared_windows_host), shared_lab.web_server()
     for name, version in ("App", "1.0.0"), ("App", "2.0.0"), ("Bad", "1.0.0"):

@@ -31,6 +31,7 @@ registry_key {{ '{SERVICES}\WinRM': purge_values => true }}
 """
 
 
+@pytest.mark.slow
 def test_winrm_is_not_stopped_or_disabled_unless_allowed(orch, windows_host, setup_exe):
     host, run = windows_host, Runs(orch, windows_host)
     start_services(host, setup_exe, "WinRM", "Listener")

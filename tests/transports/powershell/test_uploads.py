@@ -37,6 +37,7 @@ async def test_uploads_a_large_file_once_and_cleans_up(shell, tmp_path):
     assert await hashes_in(shell, folder) is None
 
 
+@pytest.mark.slow
 async def test_an_upload_that_fails_leaves_the_old_file_and_nothing_else(shell):
     old = Content.of_bytes(b"old")
     scope = trio.CancelScope()

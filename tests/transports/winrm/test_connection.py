@@ -192,6 +192,7 @@ async def test_a_silent_host_is_reported_as_lost(serve, mock_clock):
     assert server.open_shells == 0
 
 
+@pytest.mark.slow
 async def test_a_hundred_targets_poll_at_once(serve):
     server = serve(max_shells=100)
     everyone, outputs = trio.Event(), []

@@ -25,6 +25,7 @@ def hold_open(host):
     )
 
 
+@pytest.mark.slow
 def test_a_remount_that_failed_is_owed(runs):
     runs(mount())
     release = hold_open(runs.host)
@@ -35,6 +36,7 @@ def test_a_remount_that_failed_is_owed(runs):
     assert mounted(runs, "OPTIONS").startswith("ro")
 
 
+@pytest.mark.slow
 def test_a_new_device_is_mounted_or_the_old_one_stays(runs):
     runs(mount("/srv/one", "none", "bind"))
     for _ in range(2):

@@ -70,6 +70,7 @@ def test_a_refresh_restarts_only_what_was_running_with_its_new_definition(orch, 
     assert shown(booted, "late", "MainPID") == process
 
 
+@pytest.mark.slow
 def test_units_without_a_switch_aliases_and_init_scripts(orch, booted):
     booted.write("/lib/systemd/system/fixed.service", UNIT)
     booted.write("/lib/systemd/system/also.service", f"{UNIT}[Install]\nAlso=real.service\n")
@@ -123,6 +124,7 @@ def test_an_init_script_without_systemd(orch, host):
     assert not host.succeeds("ls /etc/rc3.d/S??legacy")
 
 
+@pytest.mark.slow
 def test_own_commands_and_the_process_table(orch, host):
     host.install_python("3.6")
     host.write("/srv/daemon", "#!/bin/sh\nsleep 98765 >/dev/null 2>&1 &\n", 0o755)

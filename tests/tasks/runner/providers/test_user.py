@@ -77,6 +77,7 @@ def killed(runs, tool, script, manifest):
 
 
 @pytest.mark.parametrize("name", ["uid", pytest.param("gid", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_new_id_reaches_all_files_after_a_kill(runs, name):
     host, user = runs.host, f"{name}mover"
     host.run(f"groupadd -f -g 3300 later; useradd -m {user}")

@@ -90,6 +90,7 @@ def test_no_backup_is_claimed_where_they_are_off(runs):
     assert not runs.host.exists("/var/lib/orch/backups")
 
 
+@pytest.mark.slow
 def test_keep_local_changes_keeps_commits_and_merges_edits(runs):
     host, manifest = runs.host, repo("keep_local_changes => true")
     runs(manifest)
@@ -120,6 +121,7 @@ def test_a_rewritten_source_is_not_taken_for_local_commits(runs, rest):
 
 
 @pytest.mark.parametrize("setup", ["true", pytest.param("mkdir /srv/app", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_clone_that_was_killed_is_made_again(runs, setup):
     runs.host.run(setup)
     arm(runs.host)

@@ -88,6 +88,7 @@ def test_a_preview_runs_ruby_where_tmp_is_noexec_and_leaves_nothing(orch, host):
     assert host.output(LEFTOVERS) == ""
 
 
+@pytest.mark.slow
 def test_a_runtime_survives_a_kill_and_a_race_and_replaces_old_ones(orch, host):
     probe = Probe(orch, host)
     orch.write("site.pp", probe.manifest())

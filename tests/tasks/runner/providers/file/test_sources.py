@@ -4,6 +4,8 @@ import socketserver
 import ssl
 import threading
 
+import pytest
+
 from tests.runs import Runs
 
 STATE = "find /srv -printf '%p %s %C@\\n'"
@@ -119,6 +121,7 @@ def test_https_is_verified_and_never_redirected_to_http(run, host):
     assert host.read("/srv/moved") == "content"
 
 
+@pytest.mark.slow
 def test_on_the_oldest_python(orch, lab):
     host, web = lab.host(), lab.web_server()
     host.install_python("3.6")

@@ -1,3 +1,5 @@
+import pytest
+
 STATE = "find /srv -printf '%p %y %m %u %g %l %s %C@\\n'"
 
 
@@ -37,6 +39,7 @@ def test_a_modules_tree_is_copied_and_the_rest_purged(orch, run, host, listing):
     assert host.exists("/srv/out/x")
 
 
+@pytest.mark.slow
 def test_how_far_recursion_goes(run, host, listing):
     plant(host, "src/f", "src/d/g", "remote/local", "limit/f", "limit/d/f", "soft/d/f")
     plant(host, "many/1", "many/2", "modes/d/f")

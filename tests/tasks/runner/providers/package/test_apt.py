@@ -67,6 +67,7 @@ def test_install_hold_downgrade_reinstall_and_remove(runs):
     assert not host.exists("/opt/postman")
 
 
+@pytest.mark.slow
 def test_latest_follows_a_new_repository_and_never_trusts_a_dead_one(runs, shared_lab):
     latest = "package { 'lab-tool': ensure => latest }"
     runs(latest)
@@ -97,6 +98,7 @@ def test_latest_follows_a_new_repository_and_never_trusts_a_dead_one(runs, share
     assert runs.host.exists("/opt/postman")
 
 
+@pytest.mark.slow
 def test_dpkg_installs_a_file(runs, repo):
     runs.host.write("/root/tool.deb", next(repo.root.glob("pool/lab-tool_2.0*")).read_bytes())
     manifest = "package { 'lab-tool': ensure => %s, provider => dpkg, source => '/root/tool.deb' }"

@@ -1,9 +1,12 @@
 """`latest` needs the repositories that have the package, and no other."""
 
+import pytest
+
 from tests.tasks.runner.providers.package.managers import each
 
 
 @each("apt", "dnf4", "dnf5", "zypper", cheap=["apt"])
+@pytest.mark.slow
 def test_only_a_dead_repository_that_may_have_the_package_matters(site):
     dead = site.new_repo("dead")
     dead.add("lab-theirs")

@@ -87,6 +87,7 @@ def test_a_hold_is_put_back_though_the_runner_is_killed(site):
 
 
 @each("apt", "dnf4", "dnf5", "zypper", cheap=["apt"])
+@pytest.mark.slow
 def test_an_install_that_was_killed_is_finished(site):
     host, manifest = site.host, MANIFEST % "present"
     publish(site, "1.0")

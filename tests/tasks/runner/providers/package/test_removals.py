@@ -34,6 +34,7 @@ def test_dependencies_that_dnf_no_longer_needs_are_named(site):
         assert report.changes("Package[lab-app]")[1] == ("other_packages", ["lab-lib"], "absent")
 
 
+@pytest.mark.slow
 def test_debians_sshd_is_not_taken_along(orch, lab):
     host, repo = lab.host(), lab.apt_repo()
     repo.add("lab-rival", conflicts=["openssh-server"])

@@ -143,6 +143,7 @@ def test_a_repository_written_as_a_file(orch, host, repo):
 
 
 @pytest.mark.parametrize("provider", ["rpm", pytest.param("dnf", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_packages_from_files(orch, host, repo, provider):
     for number in ("1.9", "2.0"):
         host.write(f"/srv/{number}.rpm", (repo.root / f"tool-{number}-1.noarch.rpm").read_bytes())
