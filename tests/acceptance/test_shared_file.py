@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 UNMANAGED = "# kept by hand\ndefine host {\n  host_name legacy ; do not touch\n}\n"
 
 

@@ -10,6 +10,8 @@ import pytest
 from orchestrator.shipped import TASKS
 from tests.lab.windows import installers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(orch):
@@ -114,7 +116,6 @@ def test_package_and_facts(lab, run):
     assert basic["os"]["name"] == full["os"]["name"] == "Rocky"
 
 
-@pytest.mark.slow
 def test_service_and_apt(systemd_host, lab, run):
     unit = "[Service]\nExecStart=/bin/sleep 600\n[Install]\nWantedBy=multi-user.target\n"
     repo = lab.apt_repo()
@@ -149,7 +150,6 @@ def test_windows_named_parameters_and_shared_files(shared_windows_host, orch, ru
     assert host.output(r"@(Get-ChildItem 'C:\my tmp').Count") == "0"
 
 
-@pytest.mark.slow
 def test_windows_stdin_and_batch_files(shared_windows_host, orch, run):
     orch.write("modules/app/tasks/init.json", '{"input_method": "both"}')
     orch.write("modules/app/tasks/init.ps1", "$env:PT_n + [Console]::In.ReadToEnd()")
@@ -186,7 +186,6 @@ def test_windows_reboot_and_package(shared_windows_host, orch, run):
     assert json.loads(said[2]) == {"status": "installed", "version": "1.2"}
 
 
-@pytest.mark.slow
 def test_windows_interpreter_gets_named_parameters(shared_windows_host, orch, run):
     orch.write(
         "modules/app/tasks/init.ps1",
@@ -205,7 +204,6 @@ def test_windows_interpreter_gets_named_parameters(shared_windows_host, orch, ru
     assert value == given
 
 
-@pytest.mark.slow
 def test_windows_helper_and_a_failure_that_was_dealt_with(shared_windows_host, orch, run):
     files = ["powershell_task_helper/files/BoltPwshHelper/"]
     orch.write("modules/app/tasks/init.json", json.dumps({"files": files}))
@@ -213,7 +211,6 @@ def test_windows_helper_and_a_failure_that_was_dealt_with(shared_windows_host, o
     assert run(shared_windows_host, "app")["_output"].strip() == r"a\\b"
 
 
-@pytest.mark.slow
 def test_windows_service(shared_windows_host, run):
     host = shared_windows_host
     host.write(r"C:\nap.exe", installers.service_exe())

@@ -4,6 +4,8 @@ import pytest
 
 from tests.lab import require
 
+pytestmark = pytest.mark.slow
+
 LOGIN = ("reader", "s3cret")
 
 

@@ -59,6 +59,7 @@ def test_a_wheel_holds_every_file_and_links_as_copies(wheel, tmp_path):
         assert [name for name in wanted if held[name] != wanted[name]] == []
 
 
+@pytest.mark.slow
 def test_an_installed_wheel_works(wheel, orch, lab, tmp_path):
     orch.executable = install(wheel, tmp_path / "environment")
     use_every_shipped_part(orch, lab)

@@ -80,6 +80,7 @@ SLOW_ON_WINDOWS = pytest.mark.parametrize(
 )
 
 
+@SLOW_ON_WINDOWS
 def test_random_graphs_match_the_model(bench):
     cases = [Case(seed) for seed in (23, 77, 112, 171, 209)]
     for case in cases:

@@ -9,6 +9,8 @@ from tests.lab.parts import call
 from tests.lab.windows import installers
 from tests.lab.windows.real import RealHost, pywinrm_client
 
+pytestmark = pytest.mark.slow
+
 
 def start(host, line, **changes):
     client = pywinrm_client(host, **changes)
@@ -61,7 +63,6 @@ def test_ssh_leads_to_cmd(lab):
     assert call("ssh", *lab.ssh_options, f"root@{host.address}", "echo %OS%") == "Windows_NT\n"
 
 
-@pytest.mark.slow
 def test_installers(shared_windows_host):
     host = shared_windows_host
     host.write("C:/a.msi", installers.msi("Hi", "1.0.0", service="hi", properties={"TO": "x"}))

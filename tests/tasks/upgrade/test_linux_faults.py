@@ -19,6 +19,8 @@ from tests.lab.agents import (
 from tests.lab.host import wait_until
 from tests.tasks.upgrade.sites import SOURCES, Site
 
+pytestmark = pytest.mark.slow
+
 RUN = "/var/lib/orch/upgrade/last"
 LOCK = "/var/lib/orch/upgrade/lock"
 CONFIGURATION = "[main]\nserver = real.example\n"
@@ -200,7 +202,6 @@ def test_after_a_fault_the_next_run_converges(site, orch, stage, fault):
     site.check_converges(orch, hooks=2 if stage == "hook" and fault in ("power", "shutdown") else 1)
 
 
-@pytest.mark.slow
 def test_a_hook_that_failed_is_run_again(site, orch):
     site.host.write("/usr/local/bin/gate", '#!/bin/sh\n[ "$1" != hook ]\n')
     try:
@@ -229,7 +230,6 @@ def test_a_killed_preview_leaves_no_folder(site, orch, killed):
     wait_until(lambda: not host.succeeds("ls -d /tmp/orch-upgrade.*"), "the folder to go", 20)
 
 
-@pytest.mark.slow
 def test_a_killed_upgrade_is_put_back_by_that_of_another_agent(site, orch):
     before = site.state()
     process = site.hold_at(orch, "download")
@@ -242,7 +242,6 @@ def test_a_killed_upgrade_is_put_back_by_that_of_another_agent(site, orch):
     assert site.state() == before
 
 
-@pytest.mark.slow
 def test_a_host_that_cannot_be_written_to_says_why_and_is_as_it_was(site, orch):
     host = site.host
 
@@ -278,7 +277,6 @@ def test_a_disk_that_fills_midway_is_named(site, orch):
     assert site.state() == before
 
 
-@pytest.mark.slow
 def test_repository_files_that_could_not_be_put_back_are_by_the_next_run(site, orch):
     before = site.state()
     process = site.hold_at(orch, "download")
@@ -301,7 +299,6 @@ def test_repository_files_that_could_not_be_put_back_are_by_the_next_run(site, o
     assert site.state() == before
 
 
-@pytest.mark.slow
 def test_through_a_noisy_login_and_sudo(site, orch):
     host = site.host
     host.add_user("operator1", password="secret", sudo="password")

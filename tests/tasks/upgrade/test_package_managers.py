@@ -18,6 +18,8 @@ from tests.lab.agents import (
 )
 from tests.tasks.upgrade.sites import REFRESH, Site, managers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def expired_key(shared_lab):
@@ -30,7 +32,6 @@ def agents(shared_lab, expired_key):
 
 
 @pytest.mark.parametrize("manager", managers(quick="dnf"))
-@pytest.mark.slow
 def test_stale_metadata_dead_repositories_and_an_expired_key(agents, manager, orch, expired_key):
     site = Site(agents, manager)
     old = site.repository(puppet_agent("7.34.0"), name="puppet7")
@@ -95,7 +96,6 @@ def test_a_change_of_vendor_keeps_configuration_and_service(agents, manager, orc
 
 
 @pytest.mark.parametrize("manager", managers(quick="apt"))
-@pytest.mark.slow
 def test_a_host_at_the_version_gets_the_repositories_too(agents, manager, orch):
     site = Site(agents, manager)
     old = site.repository(puppet_agent("8.10.0"), name="puppet7")
@@ -115,7 +115,6 @@ def test_a_host_at_the_version_gets_the_repositories_too(agents, manager, orch):
 
 
 @pytest.mark.parametrize("manager", managers(quick="zypper"))
-@pytest.mark.slow
 def test_flags_lift_each_refusal_and_the_hold_stays(agents, manager, orch):
     site = Site(agents, manager)
     old = site.repository(openvox_agent("8.19.0"), plain_package("bystander"), name="openvox8")
@@ -156,7 +155,6 @@ def test_puppet_cores_key_is_kept_for_root_alone(agents, manager, orch):
 
 
 @pytest.mark.parametrize("manager", managers(quick="apt"))
-@pytest.mark.slow
 def test_gitlab_runner_gets_its_helper_images_and_its_hook_once(agents, manager, orch):
     site = Site(agents, manager)
     old = site.repository(gitlab_runner("17.5.0"), name="runner_gitlab-runner", component="main")

@@ -12,6 +12,8 @@ from tests.lab.agents import Agents, openvox_agent, plain_package, puppet_agent
 from tests.lab.host import wait_until
 from tests.tasks.upgrade.sites import Site, managers
 
+pytestmark = pytest.mark.slow
+
 LOGIN = ("forge-key", "s3cret-key")
 
 

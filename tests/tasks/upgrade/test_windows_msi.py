@@ -22,7 +22,7 @@ from tests.tasks.upgrade.windows_agent import (
 )
 
 # Each call starts PowerShell four times, which is slow on a busy machine.
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.timeout(600), pytest.mark.slow]
 
 MSIEXEC = "C:/windows/system32/msiexec.exe"
 SCHTASKS = "C:/windows/system32/schtasks.exe"
@@ -81,7 +81,6 @@ def publish(web, content):
     return "--msi", f"{web.url}/agent", "--sha256", hashlib.sha256(content).hexdigest()
 
 
-@pytest.mark.slow
 def test_noop_shows_both_versions_and_changes_nothing(site, new):
     old = site.version
     value = site.upgrade(*site.msi(new), "--noop")
@@ -107,7 +106,6 @@ def test_a_remembered_environment_is_undone_and_a_reboot_only_reported(site, new
     assert [file.name for file in site.host.path(STATE).iterdir()] == ["result.json"]
 
 
-@pytest.mark.slow
 def test_a_downgrade_needs_the_flag_and_a_missing_file_stays_missing(site, web):
     old, source = site.version, publish(web, agent_msi("6.0.0"))
     assert refusal(site.upgrade(*source, env=LOGIN, code=1))[0] == "downgrade"
@@ -119,7 +117,6 @@ def test_a_downgrade_needs_the_flag_and_a_missing_file_stays_missing(site, web):
     assert wait_until(lambda: site.runs, "a run") == [b""]
 
 
-@pytest.mark.slow
 def test_the_target_is_left_alone_unless_it_is_another_vendors(site):
     same = site.version
     assert story(site.upgrade("--version", same, *site.msi(same))) == (same, same, "unchanged")
@@ -133,7 +130,6 @@ def test_the_target_is_left_alone_unless_it_is_another_vendors(site):
     site.assert_back_at_work(conf)
 
 
-@pytest.mark.slow
 def test_a_first_agent_keeps_what_was_asked_for_and_gets_no_environment(site, new):
     host = site.host
     for code in [product_code(name, site.version) for name in (PUPPET, OPENVOX)]:
@@ -152,7 +148,6 @@ def test_a_first_agent_keeps_what_was_asked_for_and_gets_no_environment(site, ne
     site.assert_back_at_work(conf)
 
 
-@pytest.mark.slow
 def test_options_and_the_hook_change_what_they_name_and_a_failed_hook_is_run_again(site, new):
     host = site.host
     host.write(CONF, SETTINGS + b"\n  ca_server = old\n")
@@ -177,7 +172,6 @@ def test_options_and_the_hook_change_what_they_name_and_a_failed_hook_is_run_aga
     host.cmd(r"reg add HKLM\System\CurrentControlSet\Services\puppet /v Start /t REG_DWORD /d 2 /f")
 
 
-@pytest.mark.slow
 def test_a_wrong_file_is_rejected_before_anything_stops(site, web):
     good = agent_msi("9.0.0")
 
@@ -194,7 +188,6 @@ def test_a_wrong_file_is_rejected_before_anything_stops(site, web):
     assert (site.installs, site.runs) == ([], [])
 
 
-@pytest.mark.slow
 def test_exit_code_0_without_a_new_version_is_a_failure(site, stand_in, new):
     stand_in(MSIEXEC, recorder_exe(r"C:\lab\idle", 0))
     value = site.upgrade(*site.msi(new), code=1)
@@ -203,7 +196,6 @@ def test_exit_code_0_without_a_new_version_is_a_failure(site, stand_in, new):
     site.assert_back_at_work()
 
 
-@pytest.mark.slow
 def test_a_busy_installer_is_waited_for_but_not_for_ever(site, stand_in, new):
     finish_other_install = stand_in(MSIEXEC, recorder_exe(r"C:\lab\busy", 1618))
     kind, message = refusal(site.upgrade(*site.msi(new), "--lock-timeout", "1", code=1))
@@ -216,7 +208,6 @@ def test_a_busy_installer_is_waited_for_but_not_for_ever(site, stand_in, new):
     assert site.finish(upgrade)["after"]["version"] == new
 
 
-@pytest.mark.slow
 def test_a_run_is_waited_for_and_its_stale_lock_is_not(site, new):
     host = site.host
     host.write("C:/lab/running", "")
@@ -238,7 +229,6 @@ def test_a_run_is_waited_for_and_its_stale_lock_is_not(site, new):
     site.assert_back_at_work(edited)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["terminate", "drop"])
 def test_a_second_call_finishes_an_attached_run_that_was_cut(site, new, fault):
     host = site.host
@@ -260,7 +250,6 @@ def test_a_second_call_finishes_an_attached_run_that_was_cut(site, new, fault):
     site.assert_back_at_work()
 
 
-@pytest.mark.slow
 def test_an_attached_install_outlives_a_killed_controller(site, new):
     old = site.version
     site.host.write("C:/lab/hold", "")
@@ -275,7 +264,6 @@ def test_an_attached_install_outlives_a_killed_controller(site, new):
     site.assert_back_at_work()
 
 
-@pytest.mark.slow
 def test_a_detached_install_outlives_its_caller_and_keeps_others_out(site, stand_in, new):
     host, old = site.host, site.version
     stand_in(SCHTASKS, recorder_exe(r"C:\lab\tasks", 0))
@@ -298,7 +286,6 @@ def test_a_detached_install_outlives_its_caller_and_keeps_others_out(site, stand
     assert len(site.installs) == 1
 
 
-@pytest.mark.slow
 def test_a_failure_says_which_agent_remains(site, new):
     old = site.version
     late = [*site.msi(new), "--install-option", "LAB_FAIL_LATE=1"]
@@ -318,7 +305,6 @@ def test_a_failure_says_which_agent_remains(site, new):
     site.assert_back_at_work()
 
 
-@pytest.mark.slow
 def test_a_stopped_disabled_paused_agent_with_an_account_stays_so(site, new):
     host = site.host
     host.write(PAUSE, '{"disabled_message":"mine"}')
@@ -336,7 +322,6 @@ def test_a_stopped_disabled_paused_agent_with_an_account_stays_so(site, new):
     assert site.runs == []
 
 
-@pytest.mark.slow
 def test_gitlab_runner_gets_a_new_executable_and_a_hook_runs_once(site, web):
     host, program = site.host, r"C:\GitLab Runner\gitlab-runner.exe"
     host.write(program, agent_exe("17.0.0"))

@@ -6,6 +6,8 @@ import pytest
 
 from tests.runs import Runs
 
+pytestmark = pytest.mark.slow
+
 BINARY = bytes(range(256)) * 5000
 MANIFEST = r"""
 file { 'C:\f\new [1]': ensure => directory }
@@ -134,7 +136,6 @@ def test_failures_leave_files_as_they_were(orch, shared_windows_host):
     assert files_in(host, "C:/g") == before
 
 
-@pytest.mark.slow
 def test_downloads(orch, shared_lab, shared_windows_host):
     host, runs = shared_windows_host, Runs(orch, shared_windows_host)
     host.write("C:/h/large", BINARY[::-1])

@@ -4,6 +4,8 @@ import pytest
 
 from tests.runs import Runs, snapshot
 
+pytestmark = pytest.mark.slow
+
 LENS = """module Pairs =
   let lns = ( Util.empty | [ key /[a-z]+/ . del ":" ":" . store /[a-z0-9]+/ . Util.eol ] )*
 """
@@ -92,7 +94,6 @@ def test_the_library_is_waited_for(orch, host):
     assert host.read("/etc/hosts") == "192.0.2.1 new\n"
 
 
-@pytest.mark.slow
 def test_the_oldest_python(orch, host):
     host.install_python("3.6")
     host.run("echo 192.0.2.1 old >/etc/hosts; touch /srv/old; useradd gone")

@@ -6,8 +6,9 @@ from orchestrator.catalog.types import nagios
 from tests.lab import require
 from tests.runs import Runs
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_cron_takes_over_puppets_jobs(runs):
     require("crontab")
     runs.host.add_user("guest")
@@ -43,7 +44,6 @@ def test_resources_wait_for_their_user_program_and_folder(runs):
     assert "* * * * * /bin/true" in runs.host.output("crontab -u late -l")
 
 
-@pytest.mark.slow
 def test_hosts_aliases_and_nagios_objects(runs):
     service = "define service {\n\t_naginator_name   ping\n\tnotes   old\n\tuse   generic\n}\n"
     runs.host.write("/etc/objects.cfg", "# HEADER\n" + service)

@@ -6,6 +6,8 @@ from tests.lab import require
 from tests.runs import Runs
 from tests.tasks.runner.providers.package.managers import Site
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def runs(orch, host):
@@ -125,7 +127,6 @@ def test_mounts(runs):
 
 
 @pytest.mark.parametrize("manager", ["dnf4", pytest.param("apt", marks=pytest.mark.slow)])
-@pytest.mark.slow
 def test_packages(lab, orch, manager):
     site = Site(lab.host(os="rocky9" if manager == "dnf4" else None), orch, manager)
     needed = {"openssh-server", "libwrap0", "libpython3.11-stdlib"}

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def test_authorized_keys_are_added_changed_purged_and_removed(runs):
     host, file = runs.host, "/home/keyed/.ssh/authorized_keys"
@@ -32,7 +34,6 @@ def test_a_users_symlink_is_not_followed(runs):
     assert runs.host.output("ls -A /root/elsewhere") == ""
 
 
-@pytest.mark.slow
 def test_host_keys_are_known_by_name_and_type(runs):
     file = "/etc/ssh/ssh_known_hosts"
     runs.host.write(file, "# kept\ngit,old ssh-rsa OLD note\n")

@@ -5,6 +5,8 @@ import pytest
 
 from tests.runs import Runs
 
+pytestmark = pytest.mark.slow
+
 STATE = "find /srv/r -type f -exec md5sum {} + | sort"
 SOURCE = """
 set -e

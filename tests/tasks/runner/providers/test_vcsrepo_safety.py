@@ -6,6 +6,8 @@ import pytest
 
 from tests.runs import Runs
 
+pytestmark = pytest.mark.slow
+
 SOURCE = """
 set -e
 git config --system user.name Test; git config --system user.email test@example.com
@@ -81,7 +83,6 @@ def test_what_a_checkout_overwrites_is_saved_and_named(runs):
     assert host.output("cd /srv/app; cat a z lib/l spared") == "2\n2\n2\nmy spared"
 
 
-@pytest.mark.slow
 def test_no_backup_is_claimed_where_they_are_off(runs):
     runs(repo())
     runs.host.run(f"echo mine >/srv/app/a; {ADVANCE}")
@@ -90,7 +91,6 @@ def test_no_backup_is_claimed_where_they_are_off(runs):
     assert not runs.host.exists("/var/lib/orch/backups")
 
 
-@pytest.mark.slow
 def test_keep_local_changes_keeps_commits_and_merges_edits(runs):
     host, manifest = runs.host, repo("keep_local_changes => true")
     runs(manifest)
@@ -108,7 +108,6 @@ def test_keep_local_changes_keeps_commits_and_merges_edits(runs):
     assert git(runs, "status -sb").splitlines() == ["## main...origin/main", " M conf"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("rest", ["", "depth => 1"])
 def test_a_rewritten_source_is_not_taken_for_local_commits(runs, rest):
     manifest = repo("keep_local_changes => true, " + rest)
@@ -121,7 +120,6 @@ def test_a_rewritten_source_is_not_taken_for_local_commits(runs, rest):
 
 
 @pytest.mark.parametrize("setup", ["true", pytest.param("mkdir /srv/app", marks=pytest.mark.slow)])
-@pytest.mark.slow
 def test_a_clone_that_was_killed_is_made_again(runs, setup):
     runs.host.run(setup)
     arm(runs.host)
@@ -133,7 +131,6 @@ def test_a_clone_that_was_killed_is_made_again(runs, setup):
 
 
 @pytest.mark.parametrize("keep", ["false", pytest.param("true", marks=pytest.mark.slow)])
-@pytest.mark.slow
 def test_a_checkout_that_was_killed_is_finished(runs, keep):
     host, manifest = runs.host, repo(f"owner => daemon, keep_local_changes => {keep}")
     runs(manifest)
@@ -147,7 +144,6 @@ def test_a_checkout_that_was_killed_is_finished(runs, keep):
     assert not host.exists("/var/lib/orch/unfinished.json")
 
 
-@pytest.mark.slow
 def test_a_submodule_that_was_killed_is_finished(runs):
     host = runs.host
     runs(repo("submodules => false"))
@@ -161,7 +157,6 @@ def test_a_submodule_that_was_killed_is_finished(runs):
     assert host.output("cd /srv/app; cat lib/l; git status -s") == "1"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "half",
     [
@@ -175,7 +170,6 @@ def test_half_a_clone_that_another_program_left_is_finished(runs, half):
     assert git(runs, "status -sb") == "## main...origin/main"
 
 
-@pytest.mark.slow
 def test_a_lock_that_is_not_orchs_stays(runs):
     runs(repo())
     runs.host.run(ADVANCE + "touch -d '1 hour ago' /srv/app/.git/index.lock")
@@ -208,7 +202,6 @@ def test_removal_spares_mounts_and_saves_local_work(runs, manifest):
     assert host.output("git -C /srv/src log -1 --format=%s back") == "mine"
 
 
-@pytest.mark.slow
 def test_a_source_is_followed_only_if_it_shares_history(runs):
     runs(repo())
     assert "force => true" in runs(repo(source="/srv/lib"), code=1).message(REPO)
@@ -217,7 +210,6 @@ def test_a_source_is_followed_only_if_it_shares_history(runs):
     assert runs(repo(source="/srv/moved/")).statuses == {}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("rest", ["", "user => daemon"])
 def test_a_repository_changes_its_kind_and_keeps_its_commits(runs, rest):
     runs.host.run("git config --system safe.directory '*'")
@@ -232,7 +224,6 @@ def test_a_repository_changes_its_kind_and_keeps_its_commits(runs, rest):
     assert runs.host.read(backups(runs.host)["/srv/app/a"]) == "mine\n"
 
 
-@pytest.mark.slow
 def test_the_modules_other_attributes(runs):
     host = runs.host
     manifest = """vcsrepo { '/srv/app': ensure => latest, revision => 'origin/main',

@@ -2,6 +2,8 @@ import pytest
 
 from tests.runs import apply, converge
 
+pytestmark = pytest.mark.slow
+
 VENDOR = """\
 # Written by the vendor
 [first]

@@ -11,7 +11,7 @@ from orchestrator.runtime.archive import pack
 from tests.lab import wait_until
 from tests.ruby_probe import Probe
 
-pytestmark = pytest.mark.usefixtures("portable_runtime")
+pytestmark = [pytest.mark.usefixtures("portable_runtime"), pytest.mark.slow]
 
 CACHE = "/var/lib/orch/ruby-1"
 LEFTOVERS = "find /tmp /var/tmp /root /var/lib /opt /dev/shm -maxdepth 3 -name 'orch-ruby-*'"
@@ -88,7 +88,6 @@ def test_a_preview_runs_ruby_where_tmp_is_noexec_and_leaves_nothing(orch, host):
     assert host.output(LEFTOVERS) == ""
 
 
-@pytest.mark.slow
 def test_a_runtime_survives_a_kill_and_a_race_and_replaces_old_ones(orch, host):
     probe = Probe(orch, host)
     orch.write("site.pp", probe.manifest())

@@ -8,6 +8,8 @@ import pytest
 
 from tests.runs import Runs
 
+pytestmark = pytest.mark.slow
+
 STATE = "find /srv -printf '%p %s %C@\\n'"
 
 
@@ -121,7 +123,6 @@ def test_https_is_verified_and_never_redirected_to_http(run, host):
     assert host.read("/srv/moved") == "content"
 
 
-@pytest.mark.slow
 def test_on_the_oldest_python(orch, lab):
     host, web = lab.host(), lab.web_server()
     host.install_python("3.6")
