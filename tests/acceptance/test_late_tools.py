@@ -2,6 +2,9 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
+
 WIDGET = """
 from orch_runner.api import Change, Provider
 

@@ -2,6 +2,9 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
+
 MANIFEST = """
 file { '/tmp/app.conf': content => 'new' }
 -> exec { 'in between': command => '/bin/sh /tmp/trouble', onlyif => '/bin/test -e /tmp/trouble' }

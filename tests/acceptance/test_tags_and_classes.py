@@ -2,6 +2,9 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
+
 MANIFEST = """
 class foo {
   exec { 'receiver': command => '/bin/echo >> /tmp/refreshed', refreshonly => true, RECEIVER }

@@ -1,3 +1,7 @@
+import pytest
+
+pytestmark = pytest.mark.slow
+
 RECORD = "/var/lib/orch/audited.json"
 
 

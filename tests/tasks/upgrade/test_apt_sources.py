@@ -6,6 +6,8 @@ from tests.lab.agents import Agents, puppet_agent
 from tests.lab.parts import call
 from tests.tasks.upgrade.sites import REFRESH, SOURCES, Site
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def agents(shared_lab):
@@ -74,7 +76,6 @@ NEIGHBOURS = {
     "form",
     [pytest.param(one, marks=[] if one == "line" else pytest.mark.slow) for one in NEIGHBOURS],
 )
-@pytest.mark.slow
 def test_another_component_of_the_mirror_keeps_its_own_key(site, orch, shared_lab, form):
     host, new = site.host, site.repository(puppet_agent("8.10.0"))
     serve_tools_too(new)
@@ -97,7 +98,6 @@ def test_another_component_of_the_mirror_keeps_its_own_key(site, orch, shared_la
     assert site.upgrade(orch, new)["repositories"] == []
 
 
-@pytest.mark.slow
 def test_a_flat_unsigned_mirror_is_found_and_needs_its_flag(site, orch):
     flat = site.repository(puppet_agent("8.10.0"))
     call("rm", "-r", flat.root / "dists")

@@ -3,9 +3,14 @@
 import json
 import random
 
+import pytest
+
 from orchestrator.actions.transfer.trees import RemoteFiles
 from orchestrator.shipped import TASKS
 from tests.transports.running import open_shell, run, windows_options
+
+pytestmark = pytest.mark.slow
+
 
 PIECES = [
     *"'\"`$\\ \t\n\r;&|<>(){}[]@#%^!,*?-=",

@@ -5,6 +5,9 @@ import pytest
 from tests.lab.host import wait_until
 from tests.runs import Runs
 
+pytestmark = pytest.mark.slow
+
+
 KEY = "type => 'ssh-rsa', key => 'AAAA'"
 EDITORS = {
     "line": "file_line { 'NAME': path => 'PATH', line => 'NAME' }",
@@ -127,7 +130,6 @@ def test_a_rerun_completes_an_edit_that_was_killed(orch, shared_host, value, ste
     assert shared_host.output("ls -A /var/lib/orch/rewrites/v1") == ""
 
 
-@pytest.mark.slow
 def test_any_run_restores_half_a_file_but_not_over_a_repair(orch, shared_host):
     runs = cut_short(orch, shared_host, setting("1"), 1)
     assert shared_host.read("/srv/conf") != OLD

@@ -1,5 +1,9 @@
 """tests/twins/test_tidy.py compares what is selected with Puppet."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def left(host, folder):
     return host.output(f"cd {folder}; find . -mindepth 1 | cut -c3- | LC_ALL=C sort").split()
