@@ -11,7 +11,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from orchestrator.actions.apply import defaults
-from orchestrator.actions.runner.protocol import Need, Notice, ProtocolError, ResolvedFacts
+from orchestrator.actions.runner.answers import receive_answer
+from orchestrator.actions.runner.protocol import ProtocolError, ResolvedFacts
 from orchestrator.actions.runner.session import RunnerSession
 from orchestrator.catalog.payload import Payload
 from orchestrator.errors import OrchError
@@ -167,19 +168,12 @@ class RubyFacts:
         ruby = self._libraries.offer(modules, payload) | self.settings.for_runner(facts)
         request = {"op": "ruby_facts", "names": sorted(names), "ruby": ruby}
         await runner.send_with_code(request, frozenset({"ruby.facts"}))
-        for _ in range(_MOST_MESSAGES):
-            match await runner.receive():
-                case Need(contents=digests):
-                    await runner.send_from(payload, digests)
-                case Notice(message=message):
-                    visit.emit(OutputKind.WARNING, message)
-                case ResolvedFacts() as answer:
-                    if ANY_NAME not in names:
-                        answer.facts = {name: answer.facts.get(name) for name in names}
-                    return answer
-                case _:
-                    break
-        raise ProtocolError("the target did not answer with its modules' facts")
+        answer = await receive_answer(runner, visit, payload, _MOST_MESSAGES)
+        if not isinstance(answer, ResolvedFacts):
+            raise ProtocolError("the target did not answer with its modules' facts")
+        if ANY_NAME not in names:
+            answer.facts = {name: answer.facts.get(name) for name in names}
+        return answer
 
 
 def _with_answer(

@@ -15,7 +15,6 @@ from orchestrator.actions.program.launch import Ending, UnmetNeedError
 from orchestrator.actions.program.program import Program
 from orchestrator.errors import OrchError
 from orchestrator.fleet.action import Visit
-from orchestrator.fleet.events import OutputKind
 from transports.errors import TransportError
 
 _AGENTS_RUBY = "/opt/puppetlabs/puppet/bin/ruby"
@@ -89,7 +88,8 @@ async def _loads_puppet(program: Program) -> bool:
 
 async def _borrow(visit: Visit, stack: contextlib.AsyncExitStack, keep: bool) -> list[str]:
     """The command that starts a Ruby with Puppet's libraries, for as long as `stack` is open."""
-    from orchestrator.actions.runner.protocol import Need, Notice, ProtocolError, RubyLent
+    from orchestrator.actions.runner.answers import receive_answer
+    from orchestrator.actions.runner.protocol import ProtocolError, RubyLent
     from orchestrator.actions.runner.session import open_runner
     from orchestrator.catalog.libraries import helper_archive
     from orchestrator.catalog.payload import Payload
@@ -100,17 +100,10 @@ async def _borrow(visit: Visit, stack: contextlib.AsyncExitStack, keep: bool) ->
         payload = Payload()
         request = {"op": "lend_ruby", "keep": keep, "helper": payload.add(helper_archive())}
         await runner.send_with_code(request, frozenset({"ruby.lending"}))
-        for _ in range(_MOST_MESSAGES):
-            match await runner.receive():
-                case Need(contents=digests):
-                    await runner.send_from(payload, digests)
-                case Notice(message=message):
-                    visit.emit(OutputKind.WARNING, message)
-                case RubyLent(argv=argv) if argv:
-                    stack.push_async_exit(own.pop_all())
-                    return argv
-                case _:
-                    break
+        answer = await receive_answer(runner, visit, payload, _MOST_MESSAGES)
+        if isinstance(answer, RubyLent) and answer.argv:
+            stack.push_async_exit(own.pop_all())
+            return answer.argv
         raise ProtocolError("the target did not answer with a Ruby")
 
 
