@@ -7,17 +7,15 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks import workload
+from benchmarks import crowd, workload
 from benchmarks.bench import Bench, Project
 from benchmarks.figures import Figure
-from benchmarks.measure import Sample, expect
+from benchmarks.measure import Sample
 from tests.lab import Lab
 from tests.lab.cluster import Cluster
 
 SMALL, LARGE, SERVERS = 200, 700, 20
 WORKERS = ("one", "two")
-# A preview, since the targets of one sshd would otherwise wait for each other's lock.
-_ARGUMENTS = {"command": ["command", "hostname"], "run": ["run", "--noop"]}
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
@@ -35,7 +33,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
         targets = [servers[n % SERVERS] | {"name": f"node{n}"} for n in range(LARGE)]
         project.write("inventory.yaml", json.dumps(inventory | {"targets": targets}))
         _run(project, cluster, "run", len(WORKERS))  # The workers load orch.
-        for verb in _ARGUMENTS:
+        for verb in crowd.ARGUMENTS:
             (small, few), (large, many) = (_run(project, cluster, verb, n) for n in (SMALL, LARGE))
             each = {who: (many[who] - few[who]) / (LARGE - SMALL) * 1000 for who in many}
             kilobytes = (large.megabytes - small.megabytes) / (LARGE - SMALL) * 1024
@@ -58,14 +56,9 @@ def _run(
 
     flags = ["-t", f"node[0:{count - 1}]", "--format", "json", "--cluster", cluster.address]
     before = spent()
-    sample = project.orch(*_ARGUMENTS[verb], *flags, env=cluster.env, watch_memory=True)
+    sample = project.orch(*crowd.ARGUMENTS[verb], *flags, env=cluster.env, watch_memory=True)
     scheduler, workers = (now - then for now, then in zip(spent(), before, strict=True))
-    values = [item["value"] for item in json.loads(sample.stdout)["items"]]
-    if verb == "run":
-        expect([it["summary"]["unchanged"] for it in values] == [50] * count, "50 resources each")
-    else:
-        names = [f"web{number % SERVERS + 1}\n" for number in range(count)]
-        expect([value["stdout"] for value in values] == names, "each host's name")
+    crowd.check(sample, verb, count, SERVERS)
     return sample, {"controller": sample.cpu, "scheduler": scheduler, "workers": workers}
 
 

@@ -13,7 +13,7 @@ from tests.lab import Lab
 
 SMALL, LARGE, SERVERS = 1000, 10_000, 50
 # A preview, since the targets of one sshd would otherwise wait for each other's lock.
-_ARGUMENTS = {"command": ["command", "hostname"], "run": ["run", "--noop"]}
+ARGUMENTS = {"command": ["command", "hostname"], "run": ["run", "--noop"]}
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
@@ -24,7 +24,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
         project.orch("run", "-t", "all")
         inventory = yaml.safe_load((project.folder / "inventory.yaml").read_text())
         servers = inventory["targets"]
-        for verb in _ARGUMENTS:
+        for verb in ARGUMENTS:
             samples = []
             for count in (SMALL, LARGE):
                 targets = [servers[n % SERVERS] | {"name": f"node{n}"} for n in range(count)]
@@ -49,11 +49,15 @@ def figures(bench: Bench) -> Iterator[Figure]:
 
 
 def _run(project: Project, verb: str, count: int) -> Sample:
-    sample = project.orch(*_ARGUMENTS[verb], "-t", "all", "--format", "json", watch_memory=True)
+    sample = project.orch(*ARGUMENTS[verb], "-t", "all", "--format", "json", watch_memory=True)
+    check(sample, verb, count, SERVERS)
+    return sample
+
+
+def check(sample: Sample, verb: str, count: int, servers: int) -> None:
     values = [item["value"] for item in json.loads(sample.stdout)["items"]]
     if verb == "run":
         expect([it["summary"]["unchanged"] for it in values] == [50] * count, "50 resources each")
     else:
-        names = [f"web{number % SERVERS + 1}\n" for number in range(count)]
+        names = [f"web{number % servers + 1}\n" for number in range(count)]
         expect([value["stdout"] for value in values] == names, "each host's name")
-    return sample
