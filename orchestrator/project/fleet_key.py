@@ -14,11 +14,8 @@ class FleetKey(NamedTuple):
 
 def inventory_name(project: Path, given: Path | None) -> str:
     """The same for every spelling of a file's path, and whatever the file holds."""
-    if os.environ.get("BOLT_INVENTORY"):
-        return "$BOLT_INVENTORY"
     path = given or project / OWN_INVENTORY
     if not os.path.isfile(path):
-        # A pipe's real path is another each time.
         return OWN_INVENTORY if given is None else os.path.abspath(given)
     real, folder = Path(os.path.realpath(path)), os.path.realpath(project)
     return str(real.relative_to(folder) if real.is_relative_to(folder) else real)

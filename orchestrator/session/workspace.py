@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from orchestrator.errors import InputError, Position
 from orchestrator.fleet.result import Result
+from orchestrator.inventory.given_text import given_text
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.inventory.loading import load_inventory
 from orchestrator.inventory.plugins.resolver import Resolver
@@ -59,9 +60,12 @@ class Workspace:
         self._defaults = checked_flags(defaults)
         self._inventory_file = None if inventory is None else Path(inventory)
         found = find_project(None if project is None else Path(project))
+        given = self._inventory_text = given_text(self._inventory_file)
+        name = (
+            given.fleet_name() if given else inventory_name(found.directory, self._inventory_file)
+        )
         self._own_project = dataclasses.replace(
-            _with_paths(found, modulepath, hiera_config),
-            inventory_name=inventory_name(found.directory, self._inventory_file),
+            _with_paths(found, modulepath, hiera_config), inventory_name=name
         )
         # Plugins may prompt, so each set of connection flags loads the inventory only once.
         self._inventories: dict[tuple[tuple[str, Any], ...], Inventory] = {}
@@ -126,6 +130,7 @@ class Workspace:
                     overrides,
                     controller,
                     controller.take_listed,
+                    self._inventory_text,
                 )
             return self._inventories.pop(key) if to_change else self._inventories[key]
 

@@ -1,6 +1,8 @@
 """Exported resources. The targets are local ones, and `notify` shows what was collected."""
 
+import contextlib
 import json
+import os
 
 import pytest
 
@@ -224,3 +226,37 @@ def test_inventories_that_use_the_same_names_stay_apart(orch, monkeypatch):
     with Session(orch.project) as session:
         (result,) = session.run(targets="lb")
     assert [it["resource"] for it in result.resources] == ["Notify[member web1:prod]"]
+
+
+@pytest.mark.parametrize("way", ["variable", "pipe"])
+def test_inventories_without_a_file_stay_apart(orch, monkeypatch, way):
+    monkeypatch.setenv("HOME", str(orch.home))
+    monkeypatch.setenv("ORCH_HISTORY", str(orch.home / "store"))
+    orch.write("site.pp", SITE % "$port")
+
+    @contextlib.contextmanager
+    def fleet(name, password="one", step=1):
+        targets = ["lb", {"name": "web1", "vars": {"port": name}}][::step]
+        config = {"transport": "local", "ssh": {"password": password}}
+        text = json.dumps({"targets": targets, "config": config}, indent=step + 1)
+        reading, writing = os.pipe()
+        os.write(writing, text.encode())
+        os.close(writing)
+        monkeypatch.setenv("BOLT_INVENTORY", text * (way == "variable"))
+        pipe = f"/dev/fd/{reading}" if way == "pipe" else None
+        with open(reading), Session(orch.project, inventory=pipe) as session:
+            yield session
+
+    seen = "nodes[certname] { facts_timestamp is not null }"
+    with fleet("prod") as prod:
+        assert prod.run(targets="web1").ok
+    with fleet("staging") as staging:
+        assert staging.query(seen) == []
+        with pytest.raises(InputError, match="are those of text:"):
+            staging.select(rerun="all")
+        (result,) = staging.run(targets="lb")
+        assert [it["resource"] for it in result.resources] == ["Notify[member web1:staging]"]
+    with fleet("prod", "another", step=-1) as prod:
+        assert prod.query(seen) == [{"certname": "web1"}]
+        # Other flags load the inventory again, which a pipe does not allow.
+        assert len(prod.select(targets="all", user="other")) == 2

@@ -76,7 +76,7 @@ class DiffCall:
     def _inventory_of(self, tree: Tree) -> Inventory:
         """One that the ref lacks, as in a project that has just got it, counts for both."""
         path = tree.place(self.inventory_file or self.view.project.directory / "inventory.yaml")
-        if os.environ.get("BOLT_INVENTORY") or not path.exists():
+        if os.environ.get("BOLT_INVENTORY") or not os.path.isfile(os.path.realpath(path)):
             return self.inventory
         overrides = connection_overrides(self.operation.flags)
         try:
