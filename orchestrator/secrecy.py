@@ -95,6 +95,10 @@ class Secrets:
         self._added |= other._added
         self._patterns = {}
 
+    def fingerprint(self) -> str:
+        """Two that have the same one give the same `content` and `label` for every text."""
+        return repr(sorted(self._whole.items()))
+
     def text(self, text: str) -> str:
         """What a program or an error says, which may quote any part of a secret."""
         return self._hide("text", text, _SHORTEST_ANYWHERE, with_parts=True)

@@ -8,7 +8,7 @@ from orchestrator.catalog.registry import TypeRegistry
 from orchestrator.catalog.ruby_type import RubyType, declare_for_ruby
 from orchestrator.catalog.spec import CatalogError, CheckedResource
 from orchestrator.catalog.tags import TagFilter
-from orchestrator.catalog.validation import check_metaparameters, declare
+from orchestrator.catalog.validation import check_metaparameters, declare_as_before
 from orchestrator.language.compiled import Catalog, FindType, Resource
 from orchestrator.platforms import Platform
 
@@ -38,17 +38,17 @@ def check_catalog(
         [each for each in catalog.resources if not is_container(each)], platform
     )
     for resource in catalog.resources:
-        name = resource.type.lower()
-        kind = None if is_container(resource) else types.find(name)
+        name, contains = resource.type.lower(), is_container(resource)
+        kind = None if contains else types.find(name)
         kind = kind and kind.variant_for(resource, platform)
         try:
-            if is_container(resource):
+            if contains:
                 check_metaparameters(resource)
             elif resource in in_ruby:
                 ruby_type = RubyType(name, in_ruby[resource], signature_of(name), kind)
                 declared[resource] = declare_for_ruby(resource, ruby_type, platform)
             elif kind is not None and (platform in kind.platforms or tags.selects(resource)):
-                declared[resource] = declare(resource, kind, platform)
+                declared[resource] = declare_as_before(resource, kind, platform, types.declared)
         except CatalogError as error:
             # A loop or a defined type repeats one mistake many times.
             errors.setdefault(error.position or error.message, error)

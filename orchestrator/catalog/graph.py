@@ -10,7 +10,9 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from functools import lru_cache
+
+import msgspec
 
 from orchestrator.catalog.checks import flatten
 from orchestrator.catalog.index import ResourceIndex
@@ -27,16 +29,14 @@ def is_container(resource: Resource) -> bool:
     return resource.kind == "defined_type" or resource.type in ("Class", "Node", "Stage")
 
 
-@dataclass(eq=False)
-class Node:
+class Node(msgspec.Struct, eq=False):
     resource: Resource
     rank: int  # of the nodes that are ready, the lowest goes first
     # Each node that must wait for this one, and whether a change here refreshes it.
-    successors: dict["Node", bool] = field(default_factory=dict)
+    successors: dict["Node", bool] = msgspec.field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Relationship:
+class Relationship(msgspec.Struct, frozen=True):
     first: Resource
     then: Resource
     refreshes: bool = False
@@ -94,13 +94,14 @@ class Graph:
         return order
 
     def _add(self, resource: Resource) -> None:
-        for _ in range(2 if is_container(resource) else 1):
-            self.nodes.append(Node(resource, len(self.nodes)))
-            self._starts.setdefault(resource, self.nodes[-1])
-        self._ends[resource] = self.nodes[-1]
+        self.nodes.append(node := Node(resource, len(self.nodes)))
+        self._starts[resource] = self._ends[resource] = node
         self._by_title[_key(resource.type, resource.title)] = resource
-        # The index knows the other names of what is no container.
-        other_names = flatten(resource.parameters.get("alias")) if is_container(resource) else []
+        if not is_container(resource):
+            return  # The index knows its other names.
+        self.nodes.append(end := Node(resource, len(self.nodes)))
+        self._ends[resource] = end
+        other_names = flatten(resource.parameters.get("alias"))
         if resource.kind == "defined_type":
             other_names += flatten(resource.parameters.get("name"))
         for name in other_names:
@@ -143,18 +144,18 @@ class Graph:
                 self._link(Relationship(*pair, refreshes=attribute in ("notify", "subscribe")))
 
     def _resolve(self, resource: Resource, attribute: str, reference: object) -> Resource:
-        match = _REFERENCE.fullmatch(reference) if isinstance(reference, str) else None
-        if match is None:
+        key = _key_of(reference) if isinstance(reference, str) else None
+        if key is None:
             message = f"'{attribute}' must be a resource reference, such as File['/etc/motd']"
             raise error_at(resource, message, attribute)
-        type_name, title = _key(match[1], match[2])
-        if found := self._by_title.get((type_name, title)):
+        if found := self._by_title.get(key):
             return found
+        type_name, title = key
         if named := self._index.find(type_name, title):
             return named.source
         alike = (other.ref for other in self._starts if other.type.lower() == type_name)
         message = f"'{attribute}' names {reference}, which is not in the catalog"
-        raise error_at(resource, message, attribute, suggest(match[0], alike))
+        raise error_at(resource, message, attribute, suggest(str(reference), alike))
 
     def _relate_automatically(self, checked: CheckedResource) -> None:
         kind, own = checked.type, checked.source
@@ -180,6 +181,12 @@ class Graph:
         path = " => ".join(resource.ref for resource in [*resources, resources[0]])
         position = next((each.position for each in resources if each.position), None)
         return CatalogError(f"there is a dependency cycle: {path}", position, hint="\n".join(notes))
+
+
+@lru_cache(maxsize=8192)
+def _key_of(reference: str) -> tuple[str, str] | None:
+    match = _REFERENCE.fullmatch(reference)
+    return _key(match[1], match[2]) if match else None
 
 
 def _key(type_name: str, title: str) -> tuple[str, str]:

@@ -4,12 +4,15 @@ import hashlib
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
 
 from orchestrator.language.compiled import Resource
+from orchestrator.language.memo import Memo, exact_bytes
+from orchestrator.language.secret_flow import leaves
 from orchestrator.secrecy import REDACTED, Secrets
 from orchestrator.withholding import Withholder, named_secrets
 
@@ -34,26 +37,49 @@ class Keepsake(NamedTuple):
     secrets: Secrets
 
 
-def keepsake(resources: list[Resource], exports: Iterable[Resource], known: Secrets) -> Keepsake:
+@dataclass(slots=True)
+class KnownResource:
+    """What has been worked out for a resource, which most hosts' catalogs have in the same form."""
+
+    named_secrets: list[str]
+    # Each text that would be withheld if it were some resource's content.
+    texts: set[str]
+    # Its JSON, and the secrets and contents that were withheld from that.
+    json: msgspec.Raw | None = None
+    withheld: tuple[str, set[str]] | None = None
+
+
+def keepsake(
+    resources: list[Resource],
+    exports: Sequence[Resource],
+    known: Secrets,
+    memo: Memo[KnownResource],
+) -> Keepsake:
     secrets = Secrets()
     secrets.update(known)
-    everything = [*(each for each in resources if not each.exported), *exports]
-    for secret in named_secrets([each.parameters for each in everything]):
+    own = {each: _known(each, memo) for each in resources if not each.exported}
+    named = [secret for each in own.values() for secret in each.named_secrets]
+    for secret in [*named, *named_secrets([each.parameters for each in exports])]:
         secrets.add(secret)
-    withholder = Withholder(secrets)
-    given = (each.parameters.get("content") for each in everything)
+    withholder, spellings = Withholder(secrets), secrets.fingerprint()
+    given = (each.parameters.get("content") for each in [*own, *exports])
     contents = {each.strip() for each in given if isinstance(each, str)} - {""}
-    kept, incomplete = [], set()
-    by_type = defaultdict(list)
+    kept: list[object] = []
     seen: _Seen = {}
-    for resource in everything:
-        withheld = withholder.count
+    for resource, its in own.items():
+        withheld = spellings, its.texts & contents
+        if its.withheld != withheld:
+            its.json = msgspec.Raw(msgspec.json.encode(_kept(resource, withholder, contents, seen)))
+            its.withheld = withheld
+        kept.append(its.json)
+    by_type, incomplete = defaultdict(list), set()
+    for resource in exports:
+        count = withholder.count
         # An export that merely repeats a content, such as the host's name, must stay whole.
-        kept.append(_kept(resource, withholder, () if resource.exported else contents, seen))
-        if resource.exported:
-            by_type[resource.type].append(kept[-1])
-            if withholder.count > withheld:
-                incomplete.add(resource.type)
+        kept.append(whole := _kept(resource, withholder, (), seen))
+        by_type[resource.type].append(whole)
+        if withholder.count > count:
+            incomplete.add(resource.type)
     text = msgspec.json.encode(kept)
     return Keepsake(
         hashlib.sha256(text).hexdigest(),
@@ -61,6 +87,19 @@ def keepsake(resources: list[Resource], exports: Iterable[Resource], known: Secr
         {name: None if name in incomplete else each for name, each in by_type.items()},
         secrets,
     )
+
+
+def _known(resource: Resource, memo: Memo[KnownResource]) -> KnownResource:
+    place = resource.position and resource.position[:2]
+    key = exact_bytes((resource.type, resource.title, resource.parameters, resource.tags, place))
+    known = key and memo.get(key)
+    if not known:
+        values = leaves(list(resource.parameters.values())) if key else ()
+        texts = {each.strip() for each in values if isinstance(each, str)}
+        known = KnownResource(list(named_secrets(resource.parameters)), texts)
+        if key:
+            memo.keep(key, known, 4 * len(key))
+    return known
 
 
 def _without_contents(value: Any, contents: Collection[str]) -> Any:

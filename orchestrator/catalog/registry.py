@@ -11,6 +11,7 @@ from orchestrator.catalog.ruby_choice import RubyChoice
 from orchestrator.catalog.single_file import SingleFileType, read_type
 from orchestrator.catalog.spec import ResourceType
 from orchestrator.language.compiled import TypeSignature
+from orchestrator.language.memo import Memo
 from orchestrator.language.modules import Modules
 from orchestrator.language.ports import why_not_ported
 from orchestrator.shipped import RUNNER
@@ -47,6 +48,8 @@ class TypeRegistry:
     def __init__(self, modules: Callable[[], Modules]) -> None:
         self._modules = modules
         self._read: dict[str, SingleFileType] = {}
+        # What came of holding resources against these types.
+        self.declared: Memo[bytes] = Memo()
 
     @functools.cached_property
     def _module_files(self) -> dict[str, Path]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from orchestrator.catalog import deferred
 from orchestrator.catalog.single_file import SingleFileType
@@ -35,6 +35,7 @@ class RubyChoice:
     def __init__(self, modules: Modules, find_port: Callable[[str], ResourceType | None]) -> None:
         self._modules = modules
         self._find_port = find_port
+        self._why_not_ported = cache(partial(why_not_ported, modules, "type"))
         self._owner = cache(self._module_of_type)
         self._added_attributes = cache(modules.attributes_from_providers)
         self._provider_owner = cache(self._module_of_provider)
@@ -73,7 +74,7 @@ class RubyChoice:
         if isinstance(port, SingleFileType):
             return None
         port = port.variant_for(resource, platform)
-        if reason := why_not_ported(self._modules, "type", name) or port.needs_ruby(resource):
+        if reason := self._why_not_ported(name) or port.needs_ruby(resource):
             return reason
         if platform not in port.platforms:
             is_left = platform == "windows" or port.is_ruby_elsewhere
@@ -126,6 +127,8 @@ class RubyChoice:
                 return f"orch's {port.name} lacks '{name}'"
             if name not in port.attributes and name in self._added_attributes(port.name):
                 return f"a module's provider adds '{name}' to {port.name}"
+            if type(value) in (str, bool, int):
+                continue
             is_beyond = deferred.holds_call(value) and (
                 platform == "windows" or not deferred.can_defer(port.name, name, value)
             )

@@ -40,7 +40,7 @@ class Attribute:
     on_windows: Check | None = None  # in place of `check`, where Windows takes other values
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class CheckedResource:
     """A resource whose attributes have been checked, normalised and given their defaults."""
 
@@ -83,7 +83,10 @@ class ResourceType:
         return platform in self.platforms
 
     def variant_for(self, resource: Resource, platform: Platform) -> "ResourceType":
-        return next((each for each in self.variants if each.serves(resource, platform)), self)
+        for variant in self.variants:
+            if variant.serves(resource, platform):
+                return variant
+        return self
 
     def signature(self) -> TypeSignature:
         names = frozenset({*self.attributes, *self.unsupported})

@@ -85,7 +85,7 @@ def flatten_catalog(
             result.secrets.add(secret)
         for value in declared.params.values():
             for text in value if isinstance(value, list) else [value]:
-                if isinstance(text, str):
+                if isinstance(text, str) and "@" in text:
                     result.secrets.add_logins(text)
         if declared.sensitive or declared.params.get("show_diff") is False:
             result.private_paths += declared.type.claimed_paths(declared)
@@ -106,18 +106,21 @@ def _why_ruby(checked: CheckedCatalog, resource: Resource, step: dict[str, Any])
         return None
     if isinstance(kind := checked.declared[resource].type, RubyType):
         return kind.reason
-    called = (name for name, call in step.get("deferred", {}).items() if "in_ruby" in call)
+    if "deferred" not in step:
+        return None
+    called = (name for name, call in step["deferred"].items() if "in_ruby" in call)
     return next((f"its '{name}' defers a Ruby function" for name in called), None)
 
 
 def _step(resource: Resource, checked: CheckedCatalog, payload: Payload) -> dict[str, Any]:
     declared = checked.declared.get(resource)
+    if declared is None and is_container(resource):
+        return {"role": "relay"}
     ref = unmarked(resource.ref)
     provider = declared and declared.type.provider(declared)
     if declared is None or provider is None:
         # A type that orch cannot apply has got this far only because tags leave it out.
-        passes_refresh = declared is not None or is_container(resource)
-        return {"role": "relay"} if passes_refresh else {"role": "filtered", "ref": ref}
+        return {"role": "relay"} if declared else {"role": "filtered", "ref": ref}
     step: dict[str, Any] = {"role": "filtered", "ref": ref}
     if declared.type.is_refreshable(declared):
         step["refreshable"] = True

@@ -1,5 +1,6 @@
 """Checking each compiled resource against its type, before anything reaches a target."""
 
+import marshal
 from typing import Any
 
 from orchestrator.catalog import checks
@@ -9,6 +10,7 @@ from orchestrator.catalog.spec import CheckedResource, ResourceType, error_at
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import Resource
 from orchestrator.language.formats.text import to_string
+from orchestrator.language.memo import Memo, exact_bytes
 from orchestrator.language.secret_flow import followed_text
 from orchestrator.language.values import Binary, Deferred, Sensitive
 from orchestrator.language.values.marks import is_marked, marked, unmarked
@@ -33,7 +35,24 @@ def metaparameter(resource: Resource, name: str) -> Any:
 
 def check_metaparameters(resource: Resource) -> None:
     for name in _CHECKED_METAPARAMETERS:
-        metaparameter(resource, name)
+        if name in resource.parameters:
+            metaparameter(resource, name)
+
+
+def declare_as_before(
+    resource: Resource, kind: ResourceType, platform: Platform, memo: Memo[bytes]
+) -> CheckedResource:
+    """As `declare`, which is spared for a resource that an earlier catalog had too."""
+    given = exact_bytes((resource.type, resource.title, resource.parameters))
+    if given is None:
+        return declare(resource, kind, platform)
+    if kept := memo.get((kind, platform, given)):
+        # Later stages change these, so each catalog gets a copy.
+        return CheckedResource(resource, kind, platform, *marshal.loads(kept))
+    new = declare(resource, kind, platform)
+    if kept := exact_bytes((new.params, new.sensitive, new.secrets, new.deferred)):
+        memo.keep((kind, platform, given), kept, len(given) + len(kept))
+    return new
 
 
 def declare(resource: Resource, kind: ResourceType, platform: Platform) -> CheckedResource:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 from orchestrator.catalog.checked import check_catalog
 from orchestrator.catalog.drawing import Drawing
 from orchestrator.catalog.graph import is_container
-from orchestrator.catalog.keeping import keepsake
+from orchestrator.catalog.keeping import KnownResource, keepsake
 from orchestrator.catalog.outline import outline_of
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.registry import TypeRegistry
@@ -21,6 +21,7 @@ from orchestrator.language.diagnostics import GapError
 from orchestrator.language.evaluation.queries import AskQuery, refuse_queries
 from orchestrator.language.host.gaps import wanted_facts
 from orchestrator.language.host.inputs import HostInputs, Reads
+from orchestrator.language.memo import Memo
 from orchestrator.language.values import PuppetError
 from orchestrator.runtime.own_ruby import find_ruby
 
@@ -34,6 +35,7 @@ class Compiler:
     def __init__(self, paths: CodePaths) -> None:
         self.types = TypeRegistry(lambda: self.codebase.modules)
         self.codebase: Codebase = Codebase(paths, self.types.signature, find_ruby)
+        self._kept: Memo[KnownResource] = Memo()
 
     @cached_property
     def libraries(self) -> "Libraries":
@@ -90,13 +92,16 @@ class Compiler:
         finally:
             host.on_miss = None
         reads = host.reads if evaluator.is_pure else None
-        if asking := self._asking_for_facts(request, host) or _asking_for_exports(builder, reads):
+        asking = self._asking_for_facts(request, host) or _asking_for_exports(builder, reads)
+        exports = tuple(builder.exports or ())
+        builder.release()
+        if asking:
             return asking
         result = CompileResult(
             catalog.messages,
             reads,
             data_paths=host.data_paths,
-            exports=tuple(builder.exports or ()),
+            exports=exports,
             resource_count=sum(not is_container(each) for each in catalog.resources),
             tags=frozenset().union(*(each.tags for each in catalog.resources)),
         )
@@ -141,7 +146,7 @@ class Compiler:
         if product is Product.GRAPH:
             result.drawing = Drawing.of(checked)
         else:
-            result.keepsake = keepsake(catalog.resources, result.exports, result.steps.secrets)
+            result.keepsake = keepsake(catalog.resources, result.exports, steps.secrets, self._kept)
 
 
 def _asking_for_exports(builder: CatalogBuilder, reads: Reads | None) -> CompileResult | None:

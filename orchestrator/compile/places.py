@@ -24,6 +24,7 @@ _START_WORKER = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]);"
     "from orchestrator.compile.worker import serve; serve()"
 )
+_READ_SIZE = 1 << 17
 
 
 class WorkerLostError(OrchError):
@@ -125,8 +126,7 @@ class WorkerProcess:
         assert process and process.stdin
         try:
             await process.stdin.send_all(data)
-            (size,) = LENGTH.unpack(await self._read(LENGTH.size))
-            return pickle.loads(await self._read(size))
+            return pickle.loads(await self._read_reply())
         except (trio.BrokenResourceError, EOFError):
             await self.aclose()
             code = process.returncode or 0
@@ -136,11 +136,12 @@ class WorkerProcess:
             await self.aclose()
             raise
 
-    async def _read(self, size: int) -> bytearray:
+    async def _read_reply(self) -> bytearray:
+        """In as few reads as may be. Nothing follows a reply until the worker is sent more."""
         assert self._process and self._process.stdout
         data = bytearray()
-        while len(data) < size:
-            if not (chunk := await self._process.stdout.receive_some(size - len(data))):
+        while len(data) < LENGTH.size or len(data) < LENGTH.size + LENGTH.unpack_from(data)[0]:
+            if not (chunk := await self._process.stdout.receive_some(_READ_SIZE)):
                 raise EOFError
             data += chunk
-        return data
+        return data[LENGTH.size :]

@@ -6,6 +6,7 @@ requests that are waiting would take longer than that.
 
 import contextlib
 import os
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -25,6 +26,9 @@ _WORTH_A_WORKER_SECONDS = 1.0
 # Until a second compile begins, all who wait may yet share the first one's result.
 _FIRST_COMPILE_SECONDS = 3.0
 _LOOK_EVERY_SECONDS = 0.1
+# A worker idles while its result is fetched, and each step of that waits for the compile in this
+# process to give up the interpreter. Python's own 5 ms would cost a worker a third of its time.
+_TURN_SECONDS = 0.0003
 
 
 def _cores() -> int:
@@ -79,16 +83,20 @@ class CompilePool:
 
     async def run(self) -> None:
         """Starts workers as they are needed. Cancel it to end them, and every Ruby."""
+        usual_turn = sys.getswitchinterval()
         try:
             await self._is_needed.wait()
             async with trio.open_nursery() as nursery:
                 while len(self._places) < self._most_places:
                     await trio.sleep(_LOOK_EVERY_SECONDS)
                     for _ in range(self._workers_wanted()):
+                        sys.setswitchinterval(min(usual_turn, _TURN_SECONDS))
                         self._places.append(worker := WorkerProcess())
                         nursery.start_soon(self._start, worker)
             await trio.sleep_forever()
         finally:
+            if len(self._places) > 1:
+                sys.setswitchinterval(usual_turn)
             for place in self._places:
                 await place.aclose()
 

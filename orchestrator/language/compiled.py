@@ -25,7 +25,7 @@ class TypeSignature(NamedTuple):
 FindType = Callable[[str], TypeSignature | None]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Resource:
     """One resource of a catalog; classes, nodes, stages and defined types are resources too.
 

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -43,9 +44,11 @@ class Modules:
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._metadata: dict[str, dict[str, Any]] = {}
         self._texts: dict[Path, str] = {}
+        self._code_paths: dict[tuple[str, str], Path] = {}
+        self._library_files: dict[tuple[str, str], list[Path]] = {}
         self._found: dict[tuple[str, str], Path] = {}
-        # The values of parameters' types that name no alias, by their syntax and dialect.
-        self.built_in_types: dict[tuple[nodes.Node, type], Any] = {}
+        # The values of type expressions that name no alias, by their dialect and syntax.
+        self.built_in_types: dict[type, dict[nodes.Node, Any]] = defaultdict(dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process reads the files for itself."""
@@ -85,10 +88,13 @@ class Modules:
 
     def code_path(self, folder: str, name: str) -> Path | None:
         """The file in which `module::some::name` belongs, if there is such a module."""
-        module, *rest = name.split("::")
-        if module not in self.paths or not all(map(_SEGMENT.fullmatch, rest)):
-            return None
-        return self.paths[module] / folder / f"{'/'.join(rest) or 'init'}.pp"
+        if (folder, name) not in self._code_paths:
+            module, *rest = name.split("::")
+            if module not in self.paths or not all(map(_SEGMENT.fullmatch, rest)):
+                return None
+            file = f"{folder}/{'/'.join(rest) or 'init'}.pp"
+            self._code_paths[folder, name] = self.paths[module] / file
+        return self._code_paths[folder, name]
 
     @cached_property
     def environment_functions(self) -> dict[str, Path]:
@@ -255,8 +261,11 @@ class Modules:
 
     def library_files(self, folder: str, file: str) -> list[Path]:
         """Each module's `lib/folder/file`, in the path's order."""
-        having = self._listing(folder).get(file, ())
-        return list(filter(os.path.isfile, (self.paths[m] / "lib" / folder / file for m in having)))
+        if (folder, file) not in self._library_files:
+            having = self._listing(folder).get(file, ())
+            paths = (self.paths[module] / "lib" / folder / file for module in having)
+            self._library_files[folder, file] = list(filter(os.path.isfile, paths))
+        return list(self._library_files[folder, file])
 
     def _listing(self, folder: str) -> dict[str, list[str]]:
         """For each name in a `lib/folder`, the modules that have it."""

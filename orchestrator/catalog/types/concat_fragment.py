@@ -11,6 +11,8 @@ from orchestrator.catalog.spec import Attribute, CheckedResource, ResourceType
 from orchestrator.catalog.types.file_attributes import ATTRIBUTES
 from orchestrator.catalog.types.file_sources import check_sources
 
+_NOT_IN_TAG = re.compile(r"[\\/:~\s+*()@]")
+
 
 def _tags(resource: CheckedResource) -> tuple[str, ...]:
     return tuple(map(str, checks.flatten(resource.source.parameters.get("tag"))))
@@ -27,7 +29,7 @@ def _files_by_tags(index: ResourceIndex) -> dict[tuple[str, ...], list[CheckedRe
 
 def _own_tag(name: str) -> tuple[str]:
     """The tag that the concat module makes of a file's title or a fragment's target."""
-    return (re.sub(r"[\\/:~\s+*()@]", "_", name),)
+    return (_NOT_IN_TAG.sub("_", name),)
 
 
 def _files_of(fragment: CheckedResource, index: ResourceIndex) -> list[CheckedResource]:

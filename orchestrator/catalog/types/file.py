@@ -57,7 +57,7 @@ def normal_path(path: str, platform: Platform) -> str:
     """Without doubled or trailing slashes, `.` and `..`; on Windows with forward slashes."""
     if platform == "windows":
         return ntpath.normpath(path).replace("\\", "/")
-    return posixpath.normpath(re.sub("^/+", "/", path))
+    return posixpath.normpath(f"/{path.lstrip('/')}" if path.startswith("//") else path)
 
 
 class File(ResourceType):
@@ -128,8 +128,9 @@ class File(ResourceType):
             is_absolute = checks.absolute_path.normalise(target)
             found.append(index.find("file", target if is_absolute else f"{folder}/{target}"))
         for attribute, type_name in (("owner", "user"), ("group", "group")):
-            names = params.get(attribute, ())
-            found += [index.find(type_name, name) for name in names if not name.isdigit()]
+            if attribute in params and index.of_type(type_name):
+                names = (name for name in params[attribute] if not name.isdigit())
+                found += [index.find(type_name, name) for name in names]
         return [other for other in found if other is not resource]
 
     def claimed_paths(self, resource: CheckedResource) -> Iterable[str]:

@@ -1,7 +1,7 @@
 """Declares and evaluates the things that hold code: classes, defined types and the node."""
 
 from orchestrator.language.compiler.container import Container, builder_of, container_of
-from orchestrator.language.compiler.resources import OpenResource, reference_to
+from orchestrator.language.compiler.resources import AttributeValue, OpenResource, reference_to
 from orchestrator.language.evaluation.binding import bind_by_name
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.dispatch import Jump, error_at, evaluate
@@ -114,11 +114,12 @@ def _open_scope(resource: OpenResource, origin: Origin) -> Scope:
 
 
 def _bind_parameters(resource: OpenResource, definition: nodes.Definition, scope: Scope) -> None:
+    is_class = resource.type == "Class"
     for parameter in definition.parameters:
-        if parameter.name in METAPARAMETERS and parameter.default is None:
+        if parameter.default is None and parameter.name in METAPARAMETERS:
             message = f"'{parameter.name}' is a metaparameter; choose another parameter name"
             raise error_at(parameter.token, message)
-        if resource.type == "Class" and resource.get(parameter.name) is None:
+        if is_class and resource.get(parameter.name) is None:
             key = f"{definition.name}::{parameter.name}"
             value = scope.evaluator.data.value(key, CallSite(scope, parameter.token))
             # A null in the data gives way to the parameter's default.
@@ -126,8 +127,11 @@ def _bind_parameters(resource: OpenResource, definition: nodes.Definition, scope
                 resource.set(parameter.name, value, parameter.token)
     arguments = {name: each.value for name, each in resource.attributes.items() if name != "name"}
     defaulted = bind_by_name(resource.ref, definition.parameters, arguments, scope, METAPARAMETERS)
+    attributes, origin = resource.attributes, resource.origin
     for name, value in defaulted.items():
-        resource.set(name, value)
+        attributes[name] = AttributeValue(name, value, origin, None)
+    if "tag" in defaulted:
+        resource.put(attributes["tag"])
 
 
 def _enter_stage(resource: OpenResource, scope: Scope) -> None:

@@ -90,6 +90,11 @@ class CatalogBuilder:
         catalog.messages = [each._replace(text=secrets.text(each.text)) for each in messages]
         return catalog
 
+    def release(self) -> None:
+        """As `Evaluator.release`. The catalog and the exports stay whole."""
+        self._evaluator.release()
+        vars(self).clear()
+
     def _build(self) -> Catalog:
         evaluator, host = self._evaluator, self._evaluator.host
         for name in host.hidden:
@@ -172,11 +177,14 @@ class CatalogBuilder:
             kind = "defined_type" if isinstance(schema, Origin) else "compilable_type"
         else:
             raise self._loader.not_found("resource type", type_name, token)
-        origin = container_of(scope).origin
+        container, name = container_of(scope), capitalise(type_name)
         resource = OpenResource(
-            capitalise(type_name), title, kind, schema, origin, scope, token, virtual, exported
+            name, title, kind, schema, container.origin, scope, token, virtual, exported
         )
-        for setting in [*settings.values(), *container_of(scope).defaults_for(resource.type)]:
+        resource.attributes.update(settings)
+        if tag := settings.get("tag"):
+            resource.put(tag)
+        for setting in container.defaults_for(name):
             if setting.name not in resource.attributes:
                 resource.put(setting)
         self.add(resource, scope)

@@ -19,6 +19,8 @@ from orchestrator.language.resource_types import (
 )
 from orchestrator.language.values import Ordered, PuppetError, Sensitive, ValueIterator, flatten
 
+_AS_THEY_ARE = frozenset({str, bool, int})
+
 
 def finish(
     table: ResourceTable, main: OpenResource, barriers: list[OpenBarrier]
@@ -56,7 +58,7 @@ def exports(table: ResourceTable) -> list[Resource]:
 def _check_attributes(resource: OpenResource) -> None:
     known = resource.attribute_names()
     for name, setting in resource.attributes.items():
-        if name not in known and not resource.accepts(name):
+        if name not in known and name not in METAPARAMETERS and not resource.accepts(name):
             raise error_at(
                 setting.token or resource.token,
                 f"{resource.ref} has no parameter named '{name}'",
@@ -75,7 +77,7 @@ def _pass_down_metaparameters(table: ResourceTable, main: OpenResource) -> None:
                 if child.get(name) is None:
                     child.put(container.attributes[name])
             child.tags |= container.tags
-            if child not in seen:
+            if child not in seen and child in table.children:
                 seen.add(child)
                 queue.append(child)
 
@@ -91,7 +93,7 @@ def _freeze(resource: OpenResource) -> Resource:
         if name == "name":
             name = key
         try:
-            parameters[name] = value if type(value) in (str, bool, int) else _frozen(name, value)
+            parameters[name] = value if type(value) in _AS_THEY_ARE else _frozen(name, value)
         except PuppetError as error:
             raise error_at(
                 setting.token, f"Parameter '{name}' of {resource.ref}: {error}"
@@ -115,6 +117,13 @@ def _freeze(resource: OpenResource) -> Resource:
 
 
 def _frozen(name: str, value: Any) -> Any:
+    if _is_reference(value):
+        return value.ref
+    if type(value) is list and len(value) <= limits.MOST_ITEMS:
+        if {*map(type, value)} <= {str}:
+            return list(value)
+        if all(map(_is_reference, value)):
+            return [item.ref for item in value]
     limits.check_nesting(value)
     if name in RELATIONSHIPS and isinstance(value, list):
         value = [item for item in flatten(value) if item is not None]

@@ -77,7 +77,7 @@ def _references(operands: list[Operand], *, bridge: bool) -> list[Reference]:
 def check_relationships(resource: OpenResource, resources: ResourceTable) -> None:
     for name in RELATIONSHIPS:
         setting = resource.attributes.get(name)
-        if setting is None:
+        if setting is None or setting.value is None:
             continue
         token = setting.token or resource.token
         for value in flatten([setting.value]):

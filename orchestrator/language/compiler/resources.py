@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from orchestrator.language import types
 from orchestrator.language.compiled import TypeSignature
@@ -55,16 +56,19 @@ def _tags_from(value: Any, tag: str) -> dict[str, None]:
     return tags
 
 
-class AttributeValue(NamedTuple):
+# A catalog takes thousands of these, and a NamedTuple takes five times as long to make.
+class AttributeValue(msgspec.Struct, frozen=True):
     name: str
     value: Any
     origin: Origin
     token: Token | None
     appends: bool = False
 
+    def with_value(self, value: Any) -> AttributeValue:
+        return msgspec.structs.replace(self, value=value)
 
-@dataclass(slots=True, eq=False)
-class OpenResource:
+
+class OpenResource(msgspec.Struct, eq=False):
     type: str
     title: str
     kind: str
@@ -78,13 +82,13 @@ class OpenResource:
     evaluated: bool = False
     # A title that is no String, as only `create_resources` can give.
     typed_title: Any = None
-    attributes: dict[str, AttributeValue] = field(default_factory=dict)
-    tags: dict[str, None] = field(default_factory=dict)
+    attributes: dict[str, AttributeValue] = msgspec.field(default_factory=dict)
+    tags: dict[str, None] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.tags |= expand_tag(self.type.lower())
+        self.tags.update(expand_tag(self.type.lower()))
         if self.scope and _TAG.fullmatch(self.title):
-            self.tags |= _tags_from(self.title, self.title.lower())
+            self.tags.update(_tags_from(self.title, self.title.lower()))
 
     @property
     def ref(self) -> str:
@@ -134,8 +138,8 @@ class OpenResource:
                 self.tags |= _tags_from(value, tag)
 
     def inherit_tags(self) -> None:
-        if container := self.container:
-            self.tags |= container.resource.tags
+        if self.scope:
+            self.tags.update(container_of(self.scope).resource.tags)
 
     def is_tagged(self, tag: str) -> bool:
         container = self.container
@@ -162,7 +166,7 @@ class OpenResource:
                         "cannot redefine",
                     )
                 if setting.appends:
-                    setting = setting._replace(value=flatten([current.value, setting.value]))
+                    setting = setting.with_value(flatten([current.value, setting.value]))
             self.put(setting)
 
     def _is_default(self, setting: AttributeValue) -> bool:

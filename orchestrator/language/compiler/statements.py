@@ -19,8 +19,12 @@ from orchestrator.language.values import DEFAULT, PuppetError, flatten
 
 def _settings(attributes: list[nodes.Attribute], scope: Scope) -> dict[str, AttributeValue]:
     settings = {}
+    origin = container_of(scope).origin
     for attribute in attributes:
-        value, token = evaluate(attribute.value, scope), attribute.token
+        name, value, token = attribute.name, evaluate(attribute.value, scope), attribute.token
+        if name != "*" and name not in settings:
+            settings[name] = AttributeValue(name, value, origin, token, attribute.appends)
+            continue
         given = value if attribute.name == "*" else {attribute.name: value}
         if not isinstance(given, dict):
             raise error_at(token, f"'* =>' expects a Hash, got {types.label(given)}")
@@ -29,15 +33,13 @@ def _settings(attributes: list[nodes.Attribute], scope: Scope) -> dict[str, Attr
                 raise error_at(token, f"An attribute's name cannot be {types.label(name)}")
             if name in settings:
                 raise error_at(token, f"The attribute '{name}' has already been set")
-            settings[name] = AttributeValue(
-                name, item, container_of(scope).origin, token, attribute.appends
-            )
+            settings[name] = AttributeValue(name, item, origin, token, attribute.appends)
     return settings
 
 
 def _type_name(node: nodes.Node, scope: Scope) -> str:
     # Puppet too refuses this only when it is reached, and stdlib has it in a branch.
-    if isinstance(node, nodes.Variable | nodes.Interpolation):
+    if type(node) in (nodes.Variable, nodes.Interpolation):
         hint = "Write Resource[$type] { 'title': ... }."
         raise error_at(node.token, "a resource's type cannot be a variable", hint)
     value = evaluate(node, scope)
@@ -69,7 +71,7 @@ def _declaration(node: nodes.Declaration, scope: Scope) -> list[Reference]:
         .declare(
             type_name,
             title,
-            (shared or {}) | settings,
+            shared | settings if shared else settings,
             scope,
             token,
             virtual=node.virtual,

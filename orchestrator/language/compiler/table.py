@@ -57,7 +57,8 @@ class ResourceTable:
             own = (
                 isinstance(resource.schema, TypeSignature) and "alias" in resource.schema.attributes
             )
-            for alias in [] if own else flatten([resource.get("alias")]):
+            has_aliases = "alias" in resource.attributes and not own
+            for alias in flatten([resource.get("alias")]) if has_aliases else ():
                 if alias is not None:
                     self._claim(resource, (alias,))
             self._claim_name(resource)
@@ -89,7 +90,8 @@ class ResourceTable:
         implied = implied_by_title(resource)
         name = given or implied.get(namevars[0]) or resource.title
         if len(namevars) == 1:
-            self._claim(resource, (name,))
+            if name is not resource.title:
+                self._claim(resource, (name,))
             return
         # Such a name is apart from the titles: a gem and an RPM may share one.
         rest = [(key, resource.get(key) or implied.get(key)) for key in namevars[1:]]

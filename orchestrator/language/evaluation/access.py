@@ -4,6 +4,7 @@ from typing import Any
 
 from orchestrator.language import types, values
 from orchestrator.language.evaluation.calls import CallSite
+from orchestrator.language.evaluation.constant_types import keep_if_constant, known_type
 from orchestrator.language.evaluation.dispatch import error_at, evaluate, evaluate_all, evaluates
 from orchestrator.language.evaluation.expressions import read_variable, written_string
 from orchestrator.language.evaluation.scope import Scope
@@ -17,19 +18,37 @@ from orchestrator.language.values.marks import is_marked
 @evaluates(nodes.Access)
 def _access(node: nodes.Access, scope: Scope, onward: Keys = ()) -> Any:
     """`onward` are the keys that will be taken from the result."""
+    if type(node.target) is nodes.TypeName:
+        return _with_parameters(node, scope)
     written = written_string(node.keys[0]) if len(node.keys) == 1 else None
     if written is None:
         target = evaluate(node.target, scope)
     else:
         target = _evaluate_for(node.target, scope, (written, *onward))
-    keys = evaluate_all(node.keys, scope)
+    if written is not None and isinstance(target, dict):
+        return target.get(written)
+    return _take(node, target, evaluate_all(node.keys, scope), scope)
+
+
+def _with_parameters(node: nodes.Access, scope: Scope) -> Any:
+    if known := known_type(node, scope):
+        return known
+    kind, keys = evaluate(node.target, scope), evaluate_all(node.keys, scope)
+    if type(kind) is types.ResourceType and kind.type_name and kind.title is None:
+        return types.parameterize(kind, keys)
+    value = _take(node, kind, keys, scope)
+    keep_if_constant(node, value, scope)
+    return value
+
+
+def _take(node: nodes.Access, target: Any, keys: list[Any], scope: Scope) -> Any:
     if isinstance(target, dict):
         found = [target.get(values.hash_key(key)) for key in keys]
         return found[0] if len(keys) == 1 else [item for item in found if item is not None]
     if isinstance(target, str) and is_marked(target):
         piece = _slice(target, values.flatten(keys))
         return Derivation(scope.evaluator.secrets, target).made(piece)
-    if isinstance(target, list | str):
+    if isinstance(target, (list, str)):
         return _slice(target, values.flatten(keys))
     if isinstance(target, types.ResourceType) and target.title is not None:
         return _attributes(target, keys, scope)

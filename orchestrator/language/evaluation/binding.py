@@ -5,6 +5,7 @@ from typing import Any
 
 from orchestrator.errors import suggest
 from orchestrator.language import types
+from orchestrator.language.evaluation.constant_types import keep_if_constant, known_type
 from orchestrator.language.evaluation.dispatch import error_at, evaluate
 from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.syntax import nodes
@@ -21,36 +22,13 @@ def check_type(
 
 
 def _type_of(declared: nodes.Node, scope: Scope) -> Type:
-    evaluator = scope.evaluator
-    for_all_hosts, key = (
-        evaluator.loader.modules.built_in_types,
-        (declared, type(evaluator.dialect)),
-    )
-    expected = evaluator.declared_types.get(declared) or for_all_hosts.get(key)
+    expected = known_type(declared, scope)
     if expected is None:
         expected = evaluate(declared, scope)
         if not isinstance(expected, Type):
             raise error_at(declared.token, f"expected a type, got {types.label(expected)}")
-        if (names := _names_in(declared)) is not None:
-            evaluator.declared_types[declared] = expected
-            # An alias belongs to the evaluation that resolves it.
-            if all(types.by_name(name) and not evaluator.dialect.find_type(name) for name in names):
-                for_all_hosts[key] = expected
+        keep_if_constant(declared, expected, scope)
     return expected
-
-
-def _names_in(node: nodes.Node) -> list[str] | None:
-    """The types that a constant expression names. None if it is not constant."""
-    if isinstance(node, nodes.TypeName):
-        return [node.name]
-    if isinstance(node, nodes.Literal | nodes.Word | nodes.Regex | nodes.Default):
-        return []
-    if not isinstance(node, nodes.Access):
-        return None
-    parts = [_names_in(part) for part in (node.target, *node.keys)]
-    names = [name for part in parts for name in part or ()]
-    # `Resource[file, x][mode]` reads the catalog.
-    return None if None in parts or not isinstance(node.target, nodes.TypeName) else names
 
 
 def bind_by_position(
@@ -90,20 +68,21 @@ def bind_by_name(
     also_allowed: frozenset[str] = frozenset(),
 ) -> dict[str, Any]:
     """Bind the arguments, where undef asks for the default. Returns the defaults that were used."""
-    names = {parameter.name for parameter in parameters}
-    scope.variables |= dict.fromkeys(names, PENDING)
+    names = dict.fromkeys([parameter.name for parameter in parameters], PENDING)
+    variables, built_in_types = scope.variables, scope.evaluator.built_in_types
+    variables |= names
     for name, value in arguments.items():
         if name not in names and name not in also_allowed:
             hint = suggest(name, names)
             raise PuppetError(f"{owner}: has no parameter named '{name}'", hint=hint)
-        scope.variables[name] = value
+        variables[name] = value
     defaulted = {}
     for parameter in parameters:
-        name = parameter.name
+        name, default = parameter.name, parameter.default
         value = arguments.get(name, UNSET)
-        if parameter.default is not None and (value is None or value is UNSET):
-            value = defaulted[name] = evaluate(parameter.default, scope)
-            scope.variables[name] = value
+        if default is not None and (value is None or value is UNSET):
+            value = default.value if type(default) is nodes.Literal else evaluate(default, scope)
+            variables[name] = defaulted[name] = value
             scope.captures = None
         elif value is UNSET:
             raise PuppetError(
@@ -111,6 +90,8 @@ def bind_by_name(
                 hint=f"Pass {name} => ..., or give the parameter a default.",
             )
         # What a Deferred gives is known only on the target.
-        if not isinstance(value, Deferred):
+        if parameter.type is None or isinstance(value, Deferred):
+            continue
+        if not ((known := built_in_types.get(parameter.type)) and known.is_instance(value)):
             check_type(f"{owner}: parameter '{name}'", parameter.type, value, scope, by_name=True)
     return defaulted

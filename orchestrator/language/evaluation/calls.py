@@ -6,6 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from orchestrator.errors import suggest
 from orchestrator.language.evaluation.binding import bind_by_position, check_type
 from orchestrator.language.evaluation.dispatch import (
@@ -29,7 +31,7 @@ from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import ObjectValue, PuppetError, Sensitive, Type
 from orchestrator.language.values.marks import is_marked
-from orchestrator.language.values.watched import note_listed
+from orchestrator.language.values.watched import WatchedHash, note_listed
 from orchestrator.secrecy import Secrets
 
 if TYPE_CHECKING:
@@ -58,6 +60,7 @@ _COMPUTE_NO_TEXT = {
 }
 # Their first argument is a path on the controller, which is checked whoever implements them.
 _READ_PATHS = {"glob", "loadjson", "loadyaml"}
+_DIGGING = ("dig", "get")
 
 
 @dataclass(slots=True)
@@ -111,8 +114,7 @@ def _keeps_marks(name: str, arguments: list[Any]) -> bool:
     return name.removeprefix("stdlib::") in _COMPUTE_NO_TEXT
 
 
-@dataclass(slots=True)
-class CallSite:
+class CallSite(msgspec.Struct):
     """The place of a call, through which a built-in function reaches the evaluation."""
 
     scope: Scope
@@ -135,16 +137,24 @@ class CallSite:
         receiver = arguments[0] if arguments else None
         if isinstance(receiver, ObjectValue) and (method := receiver.method(name)):
             return method(self, list(arguments), block)
-        if definition := self.evaluator.loader.function(name):
+        evaluator = self.scope.evaluator
+        if definition := evaluator.loader.function(name):
             if block is not None:
                 raise PuppetError(f"'{name}' does not expect a block")
             return self._call_definition(definition, list(arguments))
-        function = self.evaluator.dialect.find_function(name)
+        function = evaluator.dialect.find_function(name)
         if legacy and (path := self._legacy_namesake(function)):
             return self._call_ruby(name, path, list(arguments), block)
         if function and function.origin == "core":
             return self._call_built_in(function, list(arguments), block)
         return self.call_port_or_ruby(name, function, list(arguments), block, legacy=legacy)
+
+    def needs_only_arguments(self, name: str, *, legacy: bool) -> bool:
+        """Whether a call of this name reads nothing else, and changes nothing."""
+        function = self.evaluator.dialect.find_function(name)
+        if function is None or function.origin != "core" or self.evaluator.loader.function(name):
+            return False
+        return function.needs_only_arguments and not (legacy and self._legacy_namesake(function))
 
     def call_port_or_ruby(
         self,
@@ -215,10 +225,11 @@ class CallSite:
         return self.evaluator.find_type(name)
 
     def _call_built_in(self, function: Function, arguments: list[Any], block: Block | None) -> Any:
-        if function.name.removeprefix("stdlib::") not in _LIST_NO_HASH:
+        kinds = set(map(type, arguments))
+        if WatchedHash in kinds and function.name.removeprefix("stdlib::") not in _LIST_NO_HASH:
             note_listed(*arguments)
-        secrets = self.secrets
-        if _keeps_marks(function.name, arguments):
+        secrets = self.scope.evaluator.secrets
+        if not (Sensitive in kinds or secrets) or _keeps_marks(function.name, arguments):
             result = function(self, arguments, block)
         else:
             derivation = Derivation(secrets, *arguments)
@@ -278,7 +289,7 @@ class CallSite:
 
 def _keys_dug(node: nodes.Call, scope: Scope) -> tuple[str, ...]:
     """The keys that a call of `dig` or `get` is sure to take from its first argument."""
-    if node.name not in ("dig", "get") or scope.evaluator.loader.function(node.name):
+    if scope.evaluator.loader.function(node.name):
         return ()
     written = [written_string(each) or "" for each in node.arguments[1:]]
     if node.name == "get":
@@ -289,7 +300,7 @@ def _keys_dug(node: nodes.Call, scope: Scope) -> tuple[str, ...]:
 @evaluates(nodes.Call)
 def _call(node: nodes.Call, scope: Scope) -> Any:
     first = node.arguments[0] if node.arguments else None
-    if type(first) is nodes.Variable and (keys := _keys_dug(node, scope)):
+    if node.name in _DIGGING and type(first) is nodes.Variable and (keys := _keys_dug(node, scope)):
         arguments = [read_variable(first, scope, keys), *evaluate_all(node.arguments[1:], scope)]
     elif type(first) is nodes.Call:
         arguments = with_room(evaluate_all, node.arguments, scope)

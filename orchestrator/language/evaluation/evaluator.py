@@ -67,8 +67,9 @@ class Evaluator:
         self.class_scopes["settings"].variables = settings_variables(
             host.name, loader.modules.modulepath, host.server
         )
-        # The values of parameters' types that are constant.
+        # The values of constant type expressions: for this evaluation, and for all hosts.
         self.declared_types: dict[nodes.Node, Type] = {}
+        self.built_in_types = loader.modules.built_in_types[type(dialect)]
         self._open_data = open_data
         self._calls = 0
         self._types: dict[str, Type] = {}
@@ -120,6 +121,12 @@ class Evaluator:
             raise GapError.of(errors, then=failure) from None
         if failure and (gaps := [each for each in self._reported if each.code in GAPS]):
             failure.hint = "\n".join(filter(None, [failure.hint, str(GapError.of(gaps))]))
+
+    def release(self) -> None:
+        """Ends the evaluation. Without its cycles, most of it is freed at once and cheaply."""
+        self.class_scopes, self.node_scope = {"": self.top}, None
+        self.top.container = None
+        del self.resources
 
     def count_call(self) -> None:
         self._calls += 1

@@ -6,10 +6,10 @@ from typing import Any
 from orchestrator.language import types, values
 from orchestrator.language.diagnostics import Code
 from orchestrator.language.evaluation.dispatch import as_list, evaluate, evaluate_all, evaluates
-from orchestrator.language.evaluation.scope import UNSET, Scope
+from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.formats.text import to_string
 from orchestrator.language.host.inputs import Keys
-from orchestrator.language.limits import joined
+from orchestrator.language.limits import check_length, joined
 from orchestrator.language.secret_flow import Derivation, followed_text, shown_text
 from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
@@ -57,8 +57,18 @@ def _type_name(node: nodes.TypeName, scope: Scope) -> Type:
 
 @evaluates(nodes.Interpolation)
 def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
+    found, length, is_plain = [], 0, not node.token.syntax
+    for part in node.parts:
+        value = part if isinstance(part, str) else evaluate(part, scope)
+        found.append(value)
+        if type(value) is str:
+            length += len(value)
+        else:
+            is_plain = False
+    if is_plain:
+        check_length(length)
+        return "".join(found)
     secrets = scope.evaluator.secrets
-    found = [part if isinstance(part, str) else evaluate(part, scope) for part in node.parts]
     parts = list(map(followed_text if secrets else to_string, found))
     text = joined(parts)
     # Ruby gives joined ASCII text the encoding of its first part.
@@ -74,6 +84,9 @@ def _interpolation(node: nodes.Interpolation, scope: Scope) -> str:
 @evaluates(nodes.Variable)
 def read_variable(node: nodes.Variable, scope: Scope, keys: Keys = ()) -> Any:
     scope.evaluator.host.reader = node.token
+    value = scope.variables.get(node.name, PENDING)
+    if value is not PENDING:
+        return value
     value = scope.lookup(node.name, keys)
     if value is UNSET:
         scope.evaluator.report_unknown_variable(node.name, node.token, scope.suggest(node.name))
@@ -178,7 +191,7 @@ def _if(node: nodes.If, scope: Scope) -> Any:
     captures = scope.captures
     try:
         for test, body in node.branches:
-            if values.is_true(evaluate(test, scope)):
+            if (outcome := evaluate(test, scope)) is not None and outcome is not False:
                 return evaluate(body, scope)
         return evaluate(node.otherwise, scope) if node.otherwise else None
     finally:
@@ -196,8 +209,9 @@ def _choice(node: nodes.Case | nodes.Selector, scope: Scope) -> Any:
                 if isinstance(option, nodes.Default):
                     fallback = body
                     continue
-                for candidate in evaluate_all([option], scope):
-                    if note_match(values.case_matches(subject, candidate), subject, scope):
+                for candidate in evaluate_all((option,), scope):
+                    matched = values.case_matches(subject, candidate)
+                    if matched and note_match(matched, subject, scope):
                         return evaluate(body, scope)
         if fallback is None and isinstance(node, nodes.Selector):
             raise PuppetError(

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from orchestrator.language import types
+from orchestrator.language.memo import Memo
 from orchestrator.language.values import PuppetError, Type
 
 if TYPE_CHECKING:
@@ -108,7 +109,26 @@ class Function:
     overloads: list[Overload] = field(default_factory=list)
     origin: Origin = "core"
 
+    @cached_property
+    def needs_only_arguments(self) -> bool:
+        return all(each.pure is True and not each.context for each in self.overloads)
+
+    @cached_property
+    def _results(self) -> Memo[Any]:
+        return Memo(1 << 19)
+
     def __call__(self, context: CallSite, arguments: list[Any], block: Block | None = None) -> Any:
+        if block is not None or not self.needs_only_arguments or {*map(type, arguments)} != {str}:
+            return self._run(context, arguments, block)
+        # Such calls as `versioncmp($release, '9')` repeat, within a host's compile and for each.
+        key = tuple(arguments)
+        if (result := self._results.get(key)) is None:
+            result = self._run(context, arguments, block)
+            if type(result) in (str, int, bool):
+                self._results.keep(key, result, sum(map(len, arguments)) + len(str(result)))
+        return result
+
+    def _run(self, context: CallSite, arguments: list[Any], block: Block | None) -> Any:
         if self.overloads[0].legacy:
             arguments = ["" if each is None else each for each in arguments]
         for overload in self.overloads:

@@ -135,8 +135,7 @@ class Loader:
         path = self.modules.code_path(folder, name)
         if path and (program := self.modules.program(path)):
             module = name.partition("::")[0]
-            is_init = path.name == "init.pp" and name == f"{module}::init"
-            if not is_init:
+            if name != f"{module}::init":
                 _check_module_file(program, name, path)
                 self._register(program, module)
 

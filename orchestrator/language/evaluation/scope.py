@@ -82,8 +82,8 @@ class Scope:
             host.note_name()
         scope = self.evaluator.class_scopes.get(class_name)
         while scope:
-            if scope.variables.get(leaf, PENDING) is not PENDING:
-                return scope.variables[leaf]
+            if (value := scope.variables.get(leaf, PENDING)) is not PENDING:
+                return value
             scope = scope.base
         if not class_name and (value := host.variable(leaf, keys, UNSET)) is not UNSET:
             return value

@@ -1,7 +1,5 @@
 """Functions that render ERB templates."""
 
-from pathlib import Path
-
 from orchestrator import relocation
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.functions.module_files import are_in_modules
@@ -11,14 +9,14 @@ from orchestrator.language.values import PuppetError
 from orchestrator.secrecy import concatenated
 
 
-def _read(modules: Modules, name: str) -> tuple[str, Path]:
+def _read(modules: Modules, name: str) -> tuple[str, str]:
     path = modules.find_file("templates", name)
     if path is None:
         raise PuppetError(
             f"Could not find template '{name}'; 'module/name' means module/templates/name"
         )
     # Templates write their own path into the files that they make.
-    return modules.erb_source(path), Path(relocation.original(str(path)))
+    return modules.erb_source(path), relocation.original(str(path))
 
 
 @function("template", "String*", context=True, legacy=True, pure=are_in_modules)
@@ -26,9 +24,7 @@ def template(site: CallSite, *names: str) -> str:
     for name in names:
         site.refuse_climbing_fact(name)
     files = (_read(site.evaluator.loader.modules, name) for name in names)
-    return concatenated(
-        [site.evaluator.ruby.render(site, source, str(path)) for source, path in files]
-    )
+    return concatenated([site.evaluator.ruby.render(site, source, path) for source, path in files])
 
 
 @function("inline_template", "String*", context=True, legacy=True, pure=True)

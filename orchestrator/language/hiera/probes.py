@@ -6,11 +6,11 @@ that a compile learns from it is the data for the keys that it looks up, which i
 
 import re
 from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from orchestrator.errors import InputError, Position
+from orchestrator.errors import InputError
 from orchestrator.language.hiera.config import Level
 from orchestrator.language.hiera.interpolation import TOKEN, Interpolator
 from orchestrator.language.hiera.keys import Segments, split_key
@@ -24,16 +24,14 @@ _HARMLESS = re.compile(r"\w[\w.@+-]{0,250}")
 _VARIABLE = re.compile(r"(::)?[a-z_]\w*(\.\w+)*")
 
 
-class Probe(NamedTuple):
-    """A level's way to its files, as plain data."""
+@dataclass(frozen=True)
+class Probe:
+    """A level whose files matter, and not the values that lead to them."""
 
-    backend: str
-    root: Path
-    datadir: str
-    templates: tuple[str, ...]
-    is_glob: bool
-    extension: str
-    variables: tuple[tuple[str, Segments], ...]
+    level: Level = field(compare=False)
+    variables: tuple[tuple[str, Segments], ...] = field(compare=False)
+    # A level equals only itself, and a worker's probe must equal this process's.
+    spelled_out: str
 
 
 @lru_cache(maxsize=1024)
@@ -44,9 +42,8 @@ def probe_of(level: Level) -> Probe | None:
     is_plain = level.backend != "function" and not level.mapping and not level.is_uri
     if not (is_plain and names and all(map(_VARIABLE.fullmatch, names))):
         return None
-    variables = tuple(map(split_key, names))
-    way = level.root, level.datadir, level.templates, level.is_glob, level.extension
-    return Probe(level.backend, *way, variables)
+    level = replace(level, options={})  # They have no part in a path.
+    return Probe(level, tuple(map(split_key, names)), repr(level))
 
 
 def data_found(reads: Reads, host: HostInputs, store: Store) -> Hashable | None:
@@ -59,7 +56,7 @@ def data_found(reads: Reads, host: HostInputs, store: Store) -> Hashable | None:
 
 def paths_of(probe: Any, host: HostInputs) -> list[str]:
     interpolator = Interpolator(partial(_variable, host), lambda _: None)
-    return locate(_level(probe), interpolator, lambda _: None)
+    return locate(probe.level, interpolator, lambda _: None)
 
 
 def _variable(host: HostInputs, name: str, at: Segments) -> Any:
@@ -67,7 +64,7 @@ def _variable(host: HostInputs, name: str, at: Segments) -> Any:
 
 
 def _found(probe: Any, keys: frozenset[str], host: HostInputs, store: Store) -> Hashable:
-    level, paths = _level(probe), paths_of(probe, host)
+    level, paths = probe.level, paths_of(probe, host)
     files = filter(None, (store.file(path, level.backend) for path in paths))
     renamed = host.as_likely_named()
     return (
@@ -75,14 +72,6 @@ def _found(probe: Any, keys: frozenset[str], host: HostInputs, store: Store) -> 
         len(paths),  # A merge treats a lone path differently.
         tuple(filter(None, (_part_used(file, keys) for file in files))),
         missed_file(level, paths, partial(_variable, host), renamed) if renamed else None,
-    )
-
-
-@lru_cache(maxsize=1024)
-def _level(probe: Probe) -> Level:
-    backend, root, datadir, templates, is_glob, extension, _ = probe
-    return Level(
-        "", Position(""), backend, root, datadir, {}, templates, is_glob, extension=extension
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from orchestrator.errors import InputError, Position
@@ -13,6 +13,7 @@ from orchestrator.language.diagnostics import Code, Diagnostic
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.lookup_context import NotFound
 from orchestrator.language.evaluation.scope import UNSET
+from orchestrator.language.hiera.absence import Searched
 from orchestrator.language.hiera.answer import Consulted
 from orchestrator.language.hiera.backends import Backends, Question
 from orchestrator.language.hiera.config import Level
@@ -76,6 +77,8 @@ class Search:
         self.consulted: list[Consulted] | None = None
         self._located: dict[Level, _Located] = {}
         self._options: dict[tuple[str, ...], dict[str, Any]] = {}
+        # By a key's module: the last search in vain, and the lookup_options of its layers.
+        self._searched: dict[str | None, tuple[Searched, list[dict[str, Any]]]] = {}
         self._warned: set[str] = set()
         self._backends = Backends()
         # The lookup that a backend is working on. One that it starts itself is part of that.
@@ -90,10 +93,40 @@ class Search:
         defaults: Mapping[str, Any] | None = None,
     ) -> Any:
         """The value, or UNSET. `merge` takes the place of the one in lookup_options."""
+        is_plain = not (merge is not None or overrides or defaults or self._outer)
+        if is_plain and self._is_known_absent(key, site):
+            return UNSET
         lookup = _Lookup(site, overrides or {}, defaults or {})
         if self._outer:
             lookup = replace(lookup, within=self._outer.within, lookups=self._outer.lookups)
-        return self._find(key, lookup, merge)
+        value = self._find(key, lookup, merge)
+        if is_plain and value is UNSET:
+            self._note_absent(key, site)
+        return value
+
+    def _is_known_absent(self, key: str, site: CallSite) -> bool:
+        known = self._searched.get(_module_of(key))
+        if known is None or split_key(key)[0] != key or key in self.store.unread:
+            return False
+        searched, options = known
+        # Options may be at fault, which is an error even for a key that has no value.
+        return not any(_options_of(key, each) for each in options) and searched.lacks(key, site)
+
+    def _note_absent(self, key: str, site: CallSite) -> None:
+        if self.consulted is not None or key == _OPTIONS or split_key(key)[0] != key:
+            return
+        searched, groups = Searched(), list(filter(None, self._layers(key, site)))
+        for layer in chain.from_iterable(groups):
+            for level in layer.levels:
+                if level.backend == "function":
+                    return
+                located = self._located[level]
+                files = (self.store.file(path, level.backend) for path in located.paths)
+                searched.files += (file.values for file in files if file)
+                searched.has_probes |= not layer.module and probe_of(level) is not None
+                searched.note_variables(located.variables, site)
+        options = [self._options[tuple(layer.name for layer in group)] for group in groups]
+        self._searched[_module_of(key)] = searched, list(filter(None, options))
 
     def _find(self, key: str, lookup: _Lookup, merge: Any = None) -> Any:
         root, segments = split_key(key)
@@ -127,8 +160,8 @@ class Search:
         project = self.store.project()
         levels = project and (project.plan_hierarchy if self._in_plan else project.hierarchy)
         layers = [_Layer("project", levels or ())]
-        name, qualified, _ = key.partition("::")
-        folder = site.module_path(name) if qualified else None
+        name = _module_of(key)
+        folder = site.module_path(name) if name else None
         config = self.store.module(folder) if folder else None
         if config is None:
             return [*layers, _Layer("module", ())], []
@@ -142,11 +175,7 @@ class Search:
             self._options[names] = {}  # For the lookups that the options themselves interpolate.
             found = self._in_layers(_OPTIONS, (), layers, HASH, _Lookup(lookup.site))
             self._options[names] = {} if found is UNSET else found
-        table = self._options[names]
-        if table.get(key) is not None:
-            return dict(table[key])
-        patterns = (name for name in table if name.startswith("^"))
-        return next((table[name] or {} for name in patterns if Regexp(name).search(key)), {})
+        return _options_of(key, self._options[names])
 
     def _in_layers(
         self, key: str, segments: Segments, layers: list[_Layer], merge: Merge, lookup: _Lookup
@@ -334,6 +363,18 @@ class Search:
         if text not in self._warned:
             self._warned.add(text)
             lookup.site.evaluator.report(Code.DOUBTFUL_DATA, text, lookup.site.token)
+
+
+def _module_of(key: str) -> str | None:
+    name, qualified, _ = key.partition("::")
+    return name if qualified else None
+
+
+def _options_of(key: str, table: dict[str, Any]) -> dict[str, Any]:
+    if table.get(key) is not None:
+        return dict(table[key])
+    patterns = (name for name in table if name.startswith("^"))
+    return next((table[name] or {} for name in patterns if Regexp(name).search(key)), {})
 
 
 def _is_certname(variable: tuple[str, Segments]) -> bool:

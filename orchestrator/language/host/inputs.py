@@ -98,7 +98,7 @@ class HostInputs:
         self._keys: set[str] = set()
         # The files of Hiera's other levels, present or not. None once a function was a backend.
         self.data_paths: set[str] | None = set()
-        self._paths_before: int | None = None
+        self._is_probing = False
         self._name_was_read = False
         self._variable_names_were_read = False
         self._node_definitions: tuple[NodeNames, ...] = ()
@@ -123,8 +123,7 @@ class HostInputs:
     def note_miss(self, name: str | None, *, surely_a_fact: bool) -> None:
         known = self.misses.get(name)
         if known is None or surely_a_fact > known.surely_a_fact:
-            count = len(self._paths) if self._paths_before is None else self._paths_before
-            self.misses[name] = Miss(self.reading_at, surely_a_fact, count)
+            self.misses[name] = Miss(self.reading_at, surely_a_fact, len(self._paths))
 
     def _note_guess(self, key: str | None) -> None:
         for guessed in self._guessed:
@@ -141,18 +140,20 @@ class HostInputs:
     def probing(self, probe: Hashable, key: str) -> Iterator[None]:
         """What is read meanwhile only leads to files, for which the probe answers."""
         self._probes[probe] = None
-        self._keys.add(key)
-        recorded = self._paths, self._likely_certname_was_read
-        self._paths_before, self._paths = len(self._paths), self._probed_paths
+        self.note_key(key)
+        self._is_probing = True
         try:
             yield
         finally:
-            self._paths, self._likely_certname_was_read = recorded
-            self._paths_before = None
+            self._is_probing = False
+
+    def note_key(self, key: str) -> None:
+        """It was looked for in the probes' files."""
+        self._keys.add(key)
 
     def as_likely_named(self) -> dict[str, Any] | None:
         """The variables that would differ if the host went by its likely certname."""
-        self._likely_certname_was_read = True
+        self._likely_certname_was_read |= not self._is_probing
         likely = self.identity.likely_certname
         if likely is None:
             return None
@@ -175,7 +176,7 @@ class HostInputs:
 
     def variable(self, name: str, keys: Keys, default: Any) -> Any:
         """The whole value. The caller promises to use only what `keys` lead to in its hashes."""
-        self._paths[name, *keys] = None
+        (self._probed_paths if self._is_probing else self._paths)[name, *keys] = None
         return self._variables.get(name, default)
 
     def has_variable(self, name: str) -> bool:

@@ -8,10 +8,15 @@ from orchestrator.language.compiler.container import Container
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.scope import PENDING, UNSET, Scope
 from orchestrator.language.host.inputs import Keys
+from orchestrator.language.memo import exact_bytes
 from orchestrator.language.ruby_bridge.conversation import Conversation, Talk
+from orchestrator.language.ruby_bridge.outcomes import RecordedQuestions, recall
 from orchestrator.language.ruby_bridge.questions import Questions, visible_variables
+from orchestrator.language.ruby_bridge.wire import Wire
+from orchestrator.language.secret_flow import holds_secret
 from orchestrator.language.values import PuppetError
 from orchestrator.language.values.marks import unmarked
+from orchestrator.language.values.watched import WatchedHash
 
 # With any of these, a template can reach variables that its text does not name.
 _REFLECTION = re.compile(r"instance_variable|binding|eval\b|instance_exec|\bself\b")
@@ -66,7 +71,50 @@ def _rebind(scope: Scope, name: str, value: Any) -> None:
     if isinstance(scope.container, Container):
         attributes = scope.container.resource.attributes
         if name in attributes and attributes[name].value is old:
-            attributes[name] = attributes[name]._replace(value=value)
+            attributes[name] = attributes[name].with_value(value)
+
+
+def _inputs(
+    number: int, source: str, found: dict[str, Any], site: CallSite, wire: Wire
+) -> bytes | None:
+    """All that a template gets through its variables. None if that cannot be compared."""
+    names = _named_variables(source)
+    if names is None or (site.secrets and holds_secret(list(found.values()))):
+        return None
+    collections = [id(value) for value in found.values() if isinstance(value, (list, dict))]
+    if any(map(wire.may_differ, collections)):
+        return None
+    used = dict(found)
+    for name, value in found.items():
+        if type(value) is WatchedHash:
+            ways = (keys for each, keys in names if each == name)
+            used[name] = value.guessed, [_follow(value, keys) for keys in ways]
+    # Two names for one array are one array in Ruby too.
+    return exact_bytes((number, used, list(map(collections.index, collections))))
+
+
+def _follow(value: Any, keys: Keys) -> tuple[int, Any]:
+    for depth, key in enumerate(keys):
+        if not isinstance(value, dict):
+            return depth, value
+        if key not in value:
+            return -1 - depth, None
+        value = value[key]
+    return len(keys), value
+
+
+def _define(
+    conversation: Conversation, site: CallSite, subject: str, source: str, path: str | None
+) -> tuple[int, bool]:
+    process = conversation.process
+    if (path, source) not in process.templates:
+        number = len(process.templates)
+        questions = Questions(conversation, site, source)
+        repeats = questions.request(subject, "define", number, source, path)
+        process.templates[path, source] = number, repeats
+        if not repeats:
+            process.outcomes.clear()
+    return process.templates[path, source]
 
 
 def render(talk: Talk, site: CallSite, source: str, path: str | None) -> str:
@@ -74,17 +122,21 @@ def render(talk: Talk, site: CallSite, source: str, path: str | None) -> str:
     subject = f"The template {path}" if path else "The inline template"
 
     def work(conversation: Conversation) -> Any:
-        questions = Questions(conversation, site, source)
-        known = conversation.process.templates
-        if (path, source) not in known:
-            repeats = questions.request(subject, "define", len(known), source, path)
-            known[path, source] = len(known), repeats
-        number, repeats = known[path, source]
+        number, repeats = _define(conversation, site, subject, source, path)
         if not repeats:
             site.evaluator.is_pure = False
-        found = _variables(source, site.scope).items()
-        variables = [[name, questions.share(value)] for name, value in found]
-        return questions.request(subject, "render", number, questions.scope, variables)
+        found = _variables(source, site.scope)
+        inputs = _inputs(number, source, found, site, conversation.wire) if repeats else None
+        if known := recall(inputs, conversation, site):
+            return known.value, ()
+        questions = RecordedQuestions(conversation, site, source)
+        variables = [[name, questions.share(value)] for name, value in found.items()]
+        text, changed = questions.request(subject, "render", number, questions.scope, variables)
+        if repeats and not changed:
+            conversation.wire.note_unchanged(found.values())
+            if inputs:
+                questions.keep(inputs, text)
+        return text, changed
 
     site.host.reader = site.token
     for name in _names_in_code(source):

@@ -1,15 +1,18 @@
 """Calls a module's Ruby function. Ruby tells its signatures, and the types are checked here."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.evaluation.function import Block
+from orchestrator.language.memo import exact_bytes
 from orchestrator.language.ruby_bridge.conversation import Conversation, Talk
+from orchestrator.language.ruby_bridge.outcomes import RecordedQuestions, recall
 from orchestrator.language.ruby_bridge.questions import Questions
 from orchestrator.language.values import PuppetError, Type
 
@@ -83,13 +86,19 @@ class _Signatures:
             raise PuppetError(f"value returned from '{name}' {types.mismatch(expected, value)}")
 
 
-class _CallQuestions(Questions):
+class _CallQuestions(RecordedQuestions):
     """A function with a `call` method of its own changes its arguments before they are matched."""
 
     choose: Callable[[list[Any]], int]
 
     def ask_dispatch(self, arguments: list[Any]) -> int:
         return self.choose(arguments)
+
+
+@lru_cache(maxsize=4096)
+def _has_instance_variable(source: str) -> bool:
+    """Documentation is full of tags such as `@param`, so plain comments are left out."""
+    return "@" in re.sub(r"(?m)^[ \t]*# [^#\n]*$", "", source)
 
 
 def call(
@@ -99,18 +108,31 @@ def call(
 
     def work(conversation: Conversation) -> Any:
         source = site.evaluator.loader.modules.ruby_source(path)
-        questions = _CallQuestions(conversation, site, source)
         wire, loaded = conversation.wire, conversation.process.functions
         if path not in loaded:
-            loaded[path] = _Signatures(questions.request(subject, "load", name, str(path)))
+            loading = Questions(conversation, site, source)
+            loaded[path] = _Signatures(loading.request(subject, "load", name, str(path)))
+            if not loaded[path].repeats:
+                conversation.process.outcomes.clear()
         signatures = loaded[path]
         if not signatures.repeats:
             site.evaluator.is_pure = False
+        questions = _CallQuestions(conversation, site, source)
         questions.choose = partial(signatures.choose, site, name, block=block)
         index = None if signatures.dispatches_itself else questions.choose(arguments)
-        held = [wire.hold(block), block.arity] if block else None
-        message = ["call", str(path), index, questions.scope, questions.encode(arguments), held]
-        value = questions.request(subject, *message)
+        # An instance variable would outlast the call.
+        can_keep = signatures.repeats and block is None and not _has_instance_variable(source)
+        inputs = exact_bytes((str(path), index, arguments)) if can_keep else None
+        if known := recall(inputs, conversation, site):
+            value = known.value
+        else:
+            held = [wire.hold(block), block.arity] if block else None
+            given = questions.encode(arguments)
+            value = questions.request(
+                subject, "call", str(path), index, questions.scope, given, held
+            )
+            if inputs:
+                questions.keep(inputs, value)
         if index is not None:
             signatures.check_result(site, name, index, value)
         return value

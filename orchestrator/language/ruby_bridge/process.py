@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from orchestrator.language.memo import Memo
 from orchestrator.language.values import PuppetError
 
 _MAIN = Path(__file__).parent / "ruby/main.rb"
@@ -28,6 +29,8 @@ class RubyProcess:
         self.templates: dict[tuple[str | None, str], tuple[int, bool]] = {}
         # What it said of each function file that it has loaded.
         self.functions: dict[Path, Any] = {}
+        # See outcomes.py. Cleared whenever code is loaded that may redefine Ruby's methods.
+        self.outcomes: Memo[Any] = Memo()
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
         # Bundler's settings would load gems, Puppet perhaps, before any code of ours runs.
         environment = {name: value for name, value in os.environ.items() if name != "RUBYOPT"}

@@ -5,6 +5,8 @@ its number and its text.
 """
 
 import base64
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from orchestrator.language import types
@@ -35,6 +37,8 @@ class Wire:
     def __init__(self) -> None:
         self._held: list[Any] = []
         self._shared: dict[int, int] = {}
+        # How often each was handed to code that may have changed Ruby's copy of it.
+        self._lent: Counter[int] = Counter()
 
     def hold(self, thing: Any) -> int:
         self._held.append(thing)
@@ -47,10 +51,19 @@ class Wire:
         """Encodes a variable's value. An array or hash, such as the facts, is sent only once."""
         if not isinstance(value, (list, dict)):
             return self.encode(value)
+        self._lent[id(value)] += 1
         if id(value) in self._shared:
             return {TAG: ["shared", self._shared[id(value)]]}
         number = self._shared[id(value)] = self.hold(value)
         return {TAG: ["share", number, self.encode(value)]}
+
+    def note_unchanged(self, values: Iterable[Any]) -> None:
+        """The code that these were shared with has ended, and has left them as they were."""
+        self._lent.subtract(id(value) for value in values if isinstance(value, (list, dict)))
+
+    def may_differ(self, identity: int) -> bool:
+        """Whether Ruby's copy of the array or hash with this `id` may no longer equal it."""
+        return self._lent.get(identity, 0) > 0
 
     def encode(self, value: Any) -> Any:
         if value is None or isinstance(value, (str, int, float)):

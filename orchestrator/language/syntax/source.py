@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+import msgspec
 
 from orchestrator.errors import InputError, Position
 
@@ -23,18 +24,14 @@ class SourceText:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
-        self._positions: dict[int, Position] = {}
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def position(self, offset: int) -> Position:
-        if offset not in self._positions:
-            line = bisect_right(self._line_starts, offset)
-            column = offset - self._line_starts[line - 1] + 1
-            self._positions[offset] = Position(self.name, line, column)
-        return self._positions[offset]
+        line = bisect_right(self._line_starts, offset)
+        return Position(self.name, line, offset - self._line_starts[line - 1] + 1)
 
     def excerpt(self, offset: int) -> str:
         """The line that holds the offset, over a caret that points at it."""
@@ -51,8 +48,7 @@ class SourceText:
         return ParseError(message, self.position(offset), hint=advice)
 
 
-@dataclass(slots=True, eq=False)
-class Token:
+class Token(msgspec.Struct, eq=False):
     """Keywords and punctuation have their own text as their kind; other kinds are in capitals."""
 
     kind: str
@@ -61,10 +57,13 @@ class Token:
     offset: int
     # What a heredoc says that its text is written in.
     syntax: str | None = None
+    _position: Position | None = None
 
     @property
     def position(self) -> Position:
-        return self.source.position(self.offset)
+        if self._position is None:
+            self._position = self.source.position(self.offset)
+        return self._position
 
     def error(self, message: str, hint: str | None = None) -> ParseError:
         return self.source.error(self.offset, message, hint)

@@ -38,18 +38,20 @@ def _one_or_many(references: list[Type], arguments: list[Any]) -> Any:
     return next(iter(references), None) if single else references
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, init=False)
 class ResourceType(CatalogEntryType):
     type_name: str | None = None
     title: str | None = None
 
-    def __post_init__(self) -> None:
-        if self.type_name is not None:
-            self.type_name = capitalise(self.type_name)
+    def __init__(self, type_name: str | None = None, title: str | None = None) -> None:
+        self.type_name = type_name and capitalise(type_name)
+        self.title = title
         self.name = self.type_name or "Resource"
 
     @property
     def ref(self) -> str:
+        if type(self.title) is str:
+            return f"{self.name}[{self.title}]"
         return self.name if self.title is None else concatenated([self.name, "[", self.title, "]"])
 
     def covers(self, other: Type) -> bool:
@@ -66,6 +68,8 @@ class ResourceType(CatalogEntryType):
         if self.title is not None:
             raise PuppetError(f"{self.ref} already has a title")
         if self.type_name is not None:
+            if len(arguments) == 1 and isinstance(arguments[0], str):
+                return ResourceType(self.name, arguments[0])
             titles = _titles(self.name, arguments)
             return _one_or_many([ResourceType(self.name, each) for each in titles], arguments)
         kind, *rest = arguments

@@ -24,7 +24,10 @@ class VariantType(Type):
     name = "Variant"
 
     def is_instance(self, value: Any) -> bool:
-        return any(member.is_instance(value) for member in self.members)
+        for member in self.members:  # noqa: SIM110 - a generator takes thrice as long
+            if member.is_instance(value):
+                return True
+        return False
 
     def parameters(self) -> list[Any]:
         return list(self.members)
