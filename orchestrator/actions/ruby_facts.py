@@ -128,6 +128,8 @@ class RubyFacts:
                 host.facts, names - unavailable.keys(), answer, host.unsettled_facts
             )
             _note_news(visit, host.facts, facts)
+            if ANY_NAME in names:
+                self._note_all_resolved(visit, facts, unavailable)
             host = replace(host, facts=facts, unsettled_facts=host.unsettled_facts - names)
             turn += is_news  # An attempt that stopped early has shown nothing of this host's needs.
             result = await attempt(host)
@@ -149,7 +151,17 @@ class RubyFacts:
         more = _with_answer(facts, (), answer, ())
         absent = dict.fromkeys(set(names) - more.keys() - answer.unavailable.keys() - {ANY_NAME})
         _note_news(visit, facts, more | absent)
+        if ANY_NAME in names:
+            self._note_all_resolved(visit, more, answer.unavailable)
         return more
+
+    def _note_all_resolved(
+        self, visit: Visit, facts: dict[str, Any], unavailable: Collection[str]
+    ) -> None:
+        """By name, since `*` alone would also vouch for the facts of modules that come later."""
+        known = {*with_legacy_facts(facts), *unavailable}
+        absent = missing_facts.unresolved_facts(known, self._modules)
+        visit.learned.module_facts |= dict.fromkeys([*absent, ANY_NAME])
 
     def _wider(self, names: set[str], turn: int) -> set[str]:
         if turn < _TURN_FOR_WHOLE_MODULES:

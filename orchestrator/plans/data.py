@@ -10,6 +10,7 @@ from orchestrator.language.functions.queries import Withheld
 from orchestrator.language.types.rich import ErrorValue
 from orchestrator.language.values import Sensitive, ValueIterator
 from orchestrator.language.values.marks import unmarked
+from orchestrator.language.values.watched import note_listed
 from orchestrator.plans.errors import PlanError
 from orchestrator.secrecy import REDACTED
 
@@ -31,6 +32,7 @@ def to_data(value: Any, *, reveal: bool = False) -> Any:
         case list() | ValueIterator():
             return [to_data(item, reveal=reveal) for item in value]
         case dict():
+            note_listed(value)
             return {to_string(key): to_data(item, reveal=reveal) for key, item in value.items()}
         case Sensitive() if reveal:
             return to_data(value.value, reveal=True)
@@ -50,6 +52,7 @@ def without_objects(value: Any) -> Any:
     if isinstance(value, list):
         return [without_objects(item) for item in value]
     if isinstance(value, dict):
+        note_listed(value)
         return {key: without_objects(item) for key, item in value.items()}
     if isinstance(value, Withheld):
         value.refuse()

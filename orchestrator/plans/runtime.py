@@ -30,6 +30,7 @@ from orchestrator.language.modules import Modules
 from orchestrator.language.secret_flow import remember
 from orchestrator.language.stack import with_room
 from orchestrator.language.syntax import nodes
+from orchestrator.language.values.watched import note_written
 from orchestrator.plans.errors import CODE_FAULT, PlanError, faults_as
 from orchestrator.plans.futures import Futures
 from orchestrator.plans.hiding import hidden_value
@@ -199,6 +200,7 @@ class PlanRuntime:
 
     def shown(self, value: Any) -> Any:
         """What the plan itself prints or returns."""
+        note_written(value)
         return value if self.show_sensitive else hidden_value(value, self.secrets)
 
     def call_plan(self, plan: Plan, arguments: dict[str, Any]) -> Any:

@@ -77,7 +77,10 @@ class ExportSurvey:
                     try:
                         target, environment = await classified(classifier, target)
                         project, recipe = await self._recipe(environment)
-                        profile = stored_profile(target, host, facts, project.puppet_version)
+                        modules = self._pool.load(recipe.paths).codebase.modules
+                        profile = stored_profile(
+                            target, host, facts, project.puppet_version, modules
+                        )
                         request = CompileRequest(recipe, replace(profile, imports={}))
                         self.found[target.name] = (await self._pool.compile(request)).exports
                     except OrchError as error:

@@ -65,10 +65,14 @@ class Queries:
             problem = f"the query's answer may be wrong: {'; '.join(causes)}"
             hint = "\n".join(dict.fromkeys(ways))
             raise InputError(problem, hint=hint, kind="orch/missing-input")
-        return self.to_show(question)
+        return self._with_warnings(answer)
 
     def to_show(self, question: Question) -> list[dict[str, Any]]:
         answer = self(question)
+        lacking = _explained(self.nodes[name].without_ruby_facts for name in answer.unresolved)
+        return self._with_warnings(answer._replace(doubts=answer.doubts + lacking))
+
+    def _with_warnings(self, answer: Answer) -> list[dict[str, Any]]:
         for cause, way_forward in answer.doubts:
             self._warn(
                 f"The answer is partial: {cause}. {way_forward.removesuffix(_GO_ON)}".strip()
@@ -113,11 +117,11 @@ class Queries:
             with using_store() as database:
                 rows = Rows(Hosts(database, self._project.fleet), nodes, *self._of_project)
                 done = engine.Evaluation(parsed, rows)
-                resolved = rows.resolved_facts(done.rows)
+                unresolved = rows.unresolved_in(done.rows)
         except RecursionError:
             raise tree.QueryError("the query is nested too deeply") from None
         may_be_partial = bool(self._flags.get("partial_answers"))
-        return Answer(done.rows, _explained(done.doubts), True, may_be_partial, resolved)
+        return Answer(done.rows, _explained(done.doubts), True, may_be_partial, unresolved)
 
 
 class Servers:

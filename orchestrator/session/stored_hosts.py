@@ -3,8 +3,12 @@
 from orchestrator.actions.classification import Classifier
 from orchestrator.actions.identity import profile_of
 from orchestrator.compile.request import HostProfile
+from orchestrator.facts.legacy import with_legacy_facts
 from orchestrator.facts.merging import merged_facts
 from orchestrator.inventory.target import Target
+from orchestrator.language.host.missing_facts import unresolved_facts
+from orchestrator.language.modules import Modules
+from orchestrator.language.ruby_facts import ANY_NAME
 from orchestrator.language.version import version_facts
 from orchestrator.store.hosts import StoredFacts, StoredHost
 
@@ -18,7 +22,7 @@ async def classified(classifier: Classifier, target: Target) -> tuple[Target, st
 
 
 def stored_profile(
-    target: Target, host: StoredHost, stored: StoredFacts, puppet_version: int
+    target: Target, host: StoredHost, stored: StoredFacts, puppet_version: int, modules: Modules
 ) -> HostProfile:
     # A module's fact that was once absent hides nothing that the host has since gained.
     of_modules = {
@@ -33,4 +37,6 @@ def stored_profile(
         external={},
         stated=target.stated_facts,
     )
+    if ANY_NAME in facts and unresolved_facts(with_legacy_facts(facts), modules):
+        del facts[ANY_NAME]  # Modules have gained facts since all were resolved.
     return profile_of(target, facts, host.platform or "posix")

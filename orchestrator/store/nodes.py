@@ -10,8 +10,9 @@ from orchestrator.facts.merging import merged_facts
 from orchestrator.inventory.inventory import Inventory
 from orchestrator.language.host.built_ins import trusted_data
 from orchestrator.language.host.identity import Identity
-from orchestrator.language.host.missing_facts import gap_for
+from orchestrator.language.host.missing_facts import gap_for, unresolved_facts
 from orchestrator.language.modules import Modules
+from orchestrator.language.ruby_facts import ANY_NAME
 from orchestrator.secrecy import Secrets
 from orchestrator.store.hosts import MORE_FACTS, StoredFacts, StoredHost
 from orchestrator.store.pql.values import ABSENT, Unknown, dig
@@ -35,6 +36,11 @@ class Node:
     @property
     def facts_time(self) -> float | None:
         return self.stored.facts_time if self.stored else None
+
+    @cached_property
+    def without_ruby_facts(self) -> Unknown:
+        cause = "no run has resolved all the Ruby facts of {}"
+        return Unknown(cause, "Run 'orch facts --ruby -t {}'.", self.name)
 
     @cached_property
     def without_facts(self) -> Unknown:
@@ -120,9 +126,23 @@ class NodeFacts:
             elif value is not ABSENT:
                 yield path, value
 
+    @cached_property
+    def unresolved(self) -> list[str]:
+        """The modules' facts that `all` may lack. `*` stands for a computed part of a name."""
+        if self._stored is None or self._modules is None:
+            return []
+        return unresolved_facts({*self._facts, *self.all, *self._stored.of_modules}, self._modules)
+
+    @property
+    def absent(self) -> frozenset[str]:
+        known = self._stored.of_modules if self._stored else {}
+        return frozenset(name for name, value in known.items() if value is None)
+
     def _is_unresolved(self, name: str) -> bool:
         assert self._stored
         known = self._stored.of_modules
-        if self._modules is None or name in self._facts or name in known or "*" in known:
+        if self._modules is None or name in self._facts or name in known:
+            return False
+        if ANY_NAME in known and not self.unresolved:
             return False
         return bool(gap_for(name, None, self._facts, self._modules, surely_a_fact=False))

@@ -8,7 +8,9 @@ from typing import Any
 
 import msgspec
 
+from orchestrator.language.evaluation.queries import Unresolved
 from orchestrator.language.modules import Modules
+from orchestrator.language.ruby_facts import ANY_NAME
 from orchestrator.store.hosts import Hosts
 from orchestrator.store.nodes import Node, NodeFacts
 from orchestrator.store.pql.conditions import test_for_any_node, test_for_fact_name
@@ -44,13 +46,14 @@ class Rows:
         make = {"nodes": self._nodes, "inventory": self._inventory, "resources": self._resources}
         return make.get(query.entity, self._facts)(query, nodes)
 
-    def resolved_facts(self, rows: list[Row]) -> dict[str, tuple[str, frozenset[str]]]:
-        """For each node whose whole facts are in the rows: its target, and its Ruby facts."""
+    def unresolved_in(self, rows: list[Row]) -> dict[str, Unresolved]:
+        """By certname, for the nodes whose whole facts are in the rows."""
         whole = (row["facts"] for row in rows if isinstance(row.get("facts"), dict))
-        nodes = [self.nodes[it["clientcert"]] for it in whole if self.modules.ruby_facts]
+        nodes = (self.nodes[it["clientcert"]] for it in whole if self.modules.ruby_facts)
         return {
-            node.certname: (node.name, frozenset(self.hosts.module_facts(node.name) or ()))
+            node.certname: Unresolved(node.name, frozenset(facts.unresolved), facts.absent)
             for node in nodes
+            if (facts := self._facts_of(node)).unresolved
         }
 
     def _common(self, node: Node) -> Row:
@@ -110,8 +113,6 @@ class Rows:
 
     def _facts(self, query: Query, nodes: list[Node]) -> Iterator[Row]:
         wanted, is_possible = pinned(query.where, "name"), test_for_fact_name(query)
-        # A pattern asks for the Ruby facts that it fits, which no run need have resolved.
-        of_modules = [] if is_possible("") else sorted(self.modules.literal_ruby_facts)
         for node in nodes:
             common, facts = self._common(node), self._facts_of(node)
             if node.facts_time is None:
@@ -120,12 +121,21 @@ class Rows:
                     yield common | dict.fromkeys(["name", "path", "value"], node.without_facts)
                     continue
             if wanted is None:
-                names = list(filter(is_possible, dict.fromkeys([*facts.all, *of_modules])))
+                literal = [name for name in facts.unresolved if ANY_NAME not in name]
+                names = list(filter(is_possible, [*facts.all, *literal]))
+                computed = (name for name in facts.unresolved if ANY_NAME in name)
+                # A computed name is not known, so two of its possible forms stand for all.
+                forms = (name.replace(ANY_NAME, part) for name in computed for part in "x0")
+                if any(map(is_possible, forms)):
+                    fields = ["name", "path", "value", IN_DOUBT]
+                    yield common | dict.fromkeys(fields, node.without_ruby_facts)
             else:
                 names = sorted(wanted)
             for name in names:
                 value = facts.at((name,))
                 if isinstance(value, Unknown):
+                    # One way forward serves for all that a pattern, or no name at all, asks for.
+                    value = node.without_ruby_facts if wanted is None else value
                     yield common | {"name": name, "path": value, "value": value, IN_DOUBT: value}
                 elif query.entity == "fact_contents":
                     for path, leaf in facts.leaves(name):

@@ -1,9 +1,11 @@
 """Queries that the store answers: from the API, as --query, in code and in the inventory."""
 
 import json
+import pickle
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 import trio
@@ -12,8 +14,11 @@ from orchestrator import InputError, Message, Session
 from orchestrator.compile.places import WorkerProcess
 from orchestrator.compile.request import CompileRequest, HostProfile, Product, Recipe
 from orchestrator.language.codebase import CodePaths
+from orchestrator.language.formats.text import to_string
+from orchestrator.language.functions.queries import puppetdb_fact
 from orchestrator.store.database import store_path
-from tests.session.stored_fleet import store_facts
+from tests.lab import require
+from tests.session.stored_fleet import commit, store_facts
 from tests.store.queried_fleet import CASES, DB, SITE, TARGETS, answer, target, write_project
 
 DEBIAN = 'inventory[certname] { facts.os.family = "Debian" }'
@@ -169,7 +174,7 @@ def test_a_fact_that_only_ruby_finds_is_not_taken_for_absent(project):
     write(project, "modules/m/lib/facter/tier.rb", "Facter.add(:tier) { setcode { 'gold' } }")
     with pytest.raises(InputError, match="orch facts tier -t"):
         selected(project, 'inventory { facts.tier != "gold" }')
-    with pytest.raises(InputError, match="orch facts tier -t"):
+    with pytest.raises(InputError, match="orch facts --ruby -t"):
         selected(project, 'facts { name ~ "^(tier|role)$" }')
     known = "$known = puppetdb_fact([lb])[lb] "
     assert run_plan(project, known + "return [$known[kernel], $known[no]]").value == ["Linux", None]
@@ -178,6 +183,68 @@ def test_a_fact_that_only_ruby_finds_is_not_taken_for_absent(project):
             (result,) = session.run(code=f"{known} notice({use})", targets="lb", noop=True)
             assert "orch facts tier -t lb" in result.error.message
     assert "orch facts tier -t lb" in run_plan(project, known + "return $known[tier]").error.message
+
+
+TIER = "Facter.add(:tier) { setcode { 'gold' } }\nFacter.add(:absent) { setcode { nil } }"
+KNOWN = "$all = puppetdb_fact([lb]) $known = $all[lb] "
+
+
+def test_code_cannot_go_through_a_set_that_lacks_ruby_facts(project):
+    write(project, "modules/m/lib/facter/tier.rb", TIER)
+    write(project, "modules/m/tasks/t.sh", "#!/bin/sh\ntrue")
+    stop = "all facts of lb, and no run has resolved absent, tier"
+    for use in (
+        *("$known.keys", "$known.each |$k, $v| {}", "$known + {}", "$known == {a => 1}"),
+        *("$all.to_json", "[$all].to_yaml", '"${all}"', "String($all)", "$all"),
+        *("run_task('m::t', lb, all => $all)", "run_plan(puppetdb_fact, targets => lb)"),
+    ):
+        assert stop in run_plan(project, f"{KNOWN} return {use}").error.message, use
+    harmless = "return $all.map |$name, $facts| { $facts[kernel] }"
+    assert run_plan(project, KNOWN + harmless).value == ["Linux"]
+    assert run_plan(project, KNOWN + "return $all", partial_answers=True).ok
+    with Session(project) as session:
+        (result,) = session.run(code=KNOWN + "notify { a: message => $all }", targets="web1")
+    assert stop in result.error.message
+
+
+def test_a_set_of_facts_is_still_watched_in_a_worker(project):
+    write(project, "modules/m/lib/facter/tier.rb", TIER)
+    ask = Session(project)._session.open_queries({})
+    site = SimpleNamespace(evaluator=SimpleNamespace(ask_query=ask))
+    copy = pickle.loads(pickle.dumps(puppetdb_fact(site, ["lb"])))
+    with pytest.raises(InputError, match="no run has resolved absent, tier"):
+        to_string(copy)
+
+
+def test_a_query_of_all_facts_doubts_those_that_only_ruby_finds(project):
+    write(project, "modules/m/lib/facter/disk.rb", 'Facter.add("disk_#{name}") {}')
+    for query in ("facts { value = 'gold' }", "fact_contents { name ~ '^disk_' }"):
+        with pytest.raises(InputError, match="orch facts --ruby -t"):
+            selected(project, query)
+    assert selected(project, "facts { name ~ '^role' and value = 'db' }") == ["db"]
+    events = []
+    Session(project, on_event=events.append).query("inventory { certname = 'lb' }")
+    assert "orch facts --ruby -t lb" in events[-1].text
+
+
+@pytest.mark.slow
+def test_stored_facts_equal_the_live_ones_once_all_are_resolved(project):
+    require("puppet")
+    write(project, "modules/m/lib/facter/tier.rb", TIER)
+    write(project, "site.pp", "notify { a: message => {all => $facts}.to_json =~ /gold/ }")
+    commit(project)
+    with Session(project) as session:
+        assert session.diff(targets="lb")["items"][0]["status"] == "unknown"
+        assert session.facts(ruby=True, targets="lb").ok
+        assert session.diff(targets="lb")["items"][0]["status"] == "unchanged"
+        assert "tier" in run_plan(project, KNOWN + "return $known.keys").value
+        (live,) = session.run(targets="web1", noop=True)
+        assert "true" in str(live.resources[0]["changes"]).lower()
+        assert session.diff(targets="web1")["items"][0]["status"] == "unchanged"
+
+        write(project, "modules/m/lib/facter/later.rb", "Facter.add(:later) { setcode { 1 } }")
+        assert session.diff(targets="lb")["items"][0]["status"] == "unknown"
+        assert "resolved later" in run_plan(project, KNOWN + "$known.keys").error.message
 
 
 @pytest.mark.parametrize("more", [{}, {f"f{number}": 1 for number in range(5000)}])

@@ -18,6 +18,9 @@ from orchestrator.language.resource_types import (
     RELATIONSHIPS,
 )
 from orchestrator.language.values import Ordered, PuppetError, Sensitive, ValueIterator, flatten
+from orchestrator.language.values.watched import note_written
+
+_PASS_ON = ("class", "defined_type")
 
 _AS_THEY_ARE = frozenset({str, bool, int})
 
@@ -92,6 +95,9 @@ def _freeze(resource: OpenResource) -> Resource:
             continue
         if name == "name":
             name = key
+        # A class or defined type only passes a value on, unless it is exported.
+        if type(value) is not str and (resource.exported or resource.kind not in _PASS_ON):
+            note_written(value)
         try:
             parameters[name] = value if type(value) in _AS_THEY_ARE else _frozen(name, value)
         except PuppetError as error:

@@ -31,7 +31,7 @@ from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.values import ObjectValue, PuppetError, Sensitive, Type
 from orchestrator.language.values.marks import is_marked
-from orchestrator.language.values.watched import WatchedHash, note_listed
+from orchestrator.language.values.watched import WatchedHash, note_listed, note_written
 from orchestrator.secrecy import Secrets
 
 if TYPE_CHECKING:
@@ -47,6 +47,11 @@ _UNSUPPORTED = {
 _LIST_NO_HASH = {
     *("dig", "get", "dig44", "try_get_value", "has_key", "then", "lest", "with", "call", "return"),
     *("next", "pick", "pick_default", "assert_type", "is_a", "is_hash", "validate_hash", "empty"),
+}
+# These go through the hashes within their arguments too.
+_WRITE_OUT = {
+    *("to_json", "to_json_pretty", "to_yaml", "to_toml", "to_python", "to_ruby"),
+    *("join", "join_keys_to_values", "sprintf", "deep_merge", "tree_each"),
 }
 # These only pass values on, or follow secrets themselves. Whatever any other function makes of
 # a secret is taken for a secret too.
@@ -226,7 +231,9 @@ class CallSite(msgspec.Struct):
 
     def _call_built_in(self, function: Function, arguments: list[Any], block: Block | None) -> Any:
         kinds = set(map(type, arguments))
-        if WatchedHash in kinds and function.name.removeprefix("stdlib::") not in _LIST_NO_HASH:
+        if (name := function.name.removeprefix("stdlib::")) in _WRITE_OUT:
+            note_written(arguments)
+        elif WatchedHash in kinds and name not in _LIST_NO_HASH:
             note_listed(*arguments)
         secrets = self.scope.evaluator.secrets
         if not (Sensitive in kinds or secrets) or _keeps_marks(function.name, arguments):

@@ -13,6 +13,16 @@ class Question(NamedTuple):
     instance: str | None = None
 
 
+class Unresolved(NamedTuple):
+    """The Ruby facts that no run has resolved on a target."""
+
+    target: str
+    # In a name, `*` stands for a part that Ruby computes.
+    names: frozenset[str]
+    # Those that the target is known not to have, which such a name may fit too.
+    absent: frozenset[str]
+
+
 class Answer(NamedTuple):
     rows: list[dict[str, Any]]
     # Why the rows may be wrong, each with its way forward.
@@ -21,8 +31,8 @@ class Answer(NamedTuple):
     is_from_store: bool = False
     # Whether the user has said to go on in spite of doubts.
     may_be_partial: bool = False
-    # For the store's whole sets of facts, by certname: the target, and the Ruby facts asked of it.
-    resolved: Mapping[str, tuple[str, frozenset[str]]] = {}
+    # By certname, for each whole set of facts from the store that lacks some.
+    unresolved: Mapping[str, Unresolved] = {}
 
 
 AskQuery = Callable[[Question], Answer]

@@ -20,6 +20,7 @@ from orchestrator.language.values import (
     is_number,
     ruby,
 )
+from orchestrator.language.values.watched import note_listed
 
 _NUMERIC = "dxXobBeEfgGaA"
 _DELIMITERS = {"[": "[]", "{": "{}", "(": "()", "<": "<>", "|": "||", " ": ""}
@@ -107,6 +108,7 @@ def _format(value: Any, formats: _Formats, level: int = 0, own_line: bool = Fals
     if not isinstance(value, (list, dict)):
         usual = "f" if isinstance(value, float) else "B" if isinstance(value, Binary) else "s"
         return _scalar(value, _pick(value, formats, usual))
+    note_listed(value)
     chosen = _pick(value, formats, "p")
     if isinstance(value, dict) and chosen.kind == "a":
         return _format([list(entry) for entry in value.items()], formats, level, own_line)

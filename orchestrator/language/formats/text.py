@@ -5,7 +5,7 @@ from typing import Any
 
 from orchestrator.language.limits import check_printable
 from orchestrator.language.values import Deferred, ValueIterator
-from orchestrator.language.values.watched import note_listed
+from orchestrator.language.values.watched import note_written
 
 
 def to_string(value: Any) -> str:
@@ -13,7 +13,7 @@ def to_string(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, (list, dict)):
-        note_listed(value)
+        note_written(value)
         check_printable(value)
     return _text(value)
 

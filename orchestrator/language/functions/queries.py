@@ -4,15 +4,17 @@ import json
 from typing import Any, NoReturn
 
 from orchestrator.errors import OrchError
-from orchestrator.language.diagnostics import Code
+from orchestrator.language.diagnostics import Code, GapError
 from orchestrator.language.evaluation.calls import CallSite
-from orchestrator.language.evaluation.queries import Answer, Question
+from orchestrator.language.evaluation.queries import Question, Unresolved
 from orchestrator.language.functions.registry import function
 from orchestrator.language.host.missing_facts import is_gathered
-from orchestrator.language.ruby_facts import ANY_NAME, is_among
+from orchestrator.language.ruby_facts import is_among
 from orchestrator.language.values import ObjectValue, PuppetError
-from orchestrator.language.values.watched import WatchedHash
+from orchestrator.language.values.watched import TravellingWatcher, WatchedHash
 from orchestrator.secrecy import REDACTED
+
+_MOST_NAMED = 5
 
 
 class Withheld(ObjectValue):
@@ -43,39 +45,54 @@ def puppetdb_query(site: CallSite, query: Any, instance: str | None = None) -> l
     except OrchError as error:
         raise PuppetError(f"The query failed: {error}") from None
     for cause, way_forward in answer.doubts:
-        _doubt(site, answer, cause, way_forward)
+        _doubt(site, answer.may_be_partial, cause, way_forward)
     if not answer.is_from_store:
         return answer.rows
     rows = [_guarded(row, "") for row in answer.rows]
-    for row in rows if answer.resolved else ():
-        if isinstance(row.get("facts"), dict):
-            row["facts"] = _watched(site, answer, row["facts"])
+    for row in rows if answer.unresolved else ():
+        facts = row.get("facts")
+        if isinstance(facts, dict) and (lacking := answer.unresolved.get(facts["clientcert"])):
+            row["facts"] = WatchedHash(facts, _Watcher(site, answer.may_be_partial, lacking))
     return rows
 
 
-def _doubt(site: CallSite, answer: Answer, cause: str, way_forward: str) -> None:
-    if answer.may_be_partial:
+def _doubt(site: CallSite | None, may_be_partial: bool, cause: str, way_forward: str) -> None:
+    problem = f"The query's answer may be wrong: {cause}"
+    if not may_be_partial:
+        if site is None:
+            raise GapError(problem, hint=way_forward)
+        site.evaluator.report(Code.MISSING_ANSWER, problem, site.token, way_forward)
+    elif site:
         site.log("warning", f"The query's answer is partial: {cause}")
-    else:
-        cause = f"The query's answer may be wrong: {cause}"
-        site.evaluator.report(Code.MISSING_ANSWER, cause, site.token, way_forward)
 
 
-def _watched(site: CallSite, answer: Answer, facts: dict[str, Any]) -> WatchedHash:
-    """Code that asks these for a Ruby fact that no run has resolved must not take it for absent."""
-    target, resolved = answer.resolved[facts["clientcert"]]
+class _Watcher(TravellingWatcher):
+    """Code must not take a Ruby fact that no run has resolved for one that a host lacks."""
 
-    def on_missing(name: str | None) -> None:
-        if name is None or name in resolved or ANY_NAME in resolved:
+    def __init__(self, site: CallSite | None, may_be_partial: bool, lacking: Unresolved) -> None:
+        self._site = site
+        self._may_be_partial = may_be_partial
+        self._lacking = lacking
+        self._warned: set[str | None] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Watcher, (None, self._may_be_partial, self._lacking)
+
+    def __call__(self, name: str | None) -> None:
+        target, names, absent = self._lacking
+        if name in self._warned or name in absent:
             return
-        defined = site.evaluator.loader.modules.ruby_facts.values()
-        if not is_gathered(name) and any(
-            is_among(name, it, even_by_any_name=False) for it in defined
-        ):
+        if name is None:
+            listed = ", ".join(sorted(names)[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
+            cause = f"the code uses all facts of {target}, and no run has resolved {listed}"
+        elif not is_gathered(name) and is_among(name, names, even_by_any_name=False):
             cause = f"no run has resolved the fact '{name}' on {target}"
-            _doubt(site, answer, cause, f"Run 'orch facts {name} -t {target}'.")
-
-    return WatchedHash(facts, on_missing)
+        else:
+            return
+        way_forward = f"Run 'orch facts {name or '--ruby'} -t {target}'."
+        _doubt(self._site, self._may_be_partial, cause, way_forward)
+        if self._may_be_partial:
+            self._warned.add(name)
 
 
 @function("puppetdb_fact", "Array[String], Optional[String]?", context=True, pure=True)

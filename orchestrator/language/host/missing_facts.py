@@ -72,8 +72,7 @@ def gap_for_listing(
     position: Position | None, known: Collection[str], modules: Modules
 ) -> Diagnostic | None:
     """For code that goes through all the facts."""
-    defined = {name for names in modules.ruby_facts.values() for name in names}
-    missing = sorted(name for name in defined.difference(known) if not _GATHERED.fullmatch(name))
+    missing = unresolved_facts(known, modules)
     if not missing or ruby_facts.ANY_NAME in known:
         return None
     return Diagnostic(
@@ -83,6 +82,12 @@ def gap_for_listing(
         _SUPPLY.replace("Set it", "Set each"),
         position,
     )
+
+
+def unresolved_facts(known: Collection[str], modules: Modules) -> list[str]:
+    """What modules define beyond `known`. In a name, `*` stands for a part that Ruby computes."""
+    defined = {name for names in modules.ruby_facts.values() for name in names}
+    return sorted(name for name in defined.difference(known) if not _GATHERED.fullmatch(name))
 
 
 def replaceable_facts(gathered: Iterable[str], modules: Modules) -> frozenset[str]:

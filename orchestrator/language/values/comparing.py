@@ -14,6 +14,7 @@ from orchestrator.language.values.kinds import (
     is_integer,
     is_number,
 )
+from orchestrator.language.values.watched import note_listed
 
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
@@ -31,6 +32,8 @@ def equals(left: Any, right: Any) -> bool:
     if isinstance(left, list):
         return isinstance(right, list) and len(left) == len(right) and all(map(equals, left, right))
     if isinstance(left, dict):
+        if isinstance(right, dict) and left and right and left is not right:
+            note_listed(left, right)
         return (
             isinstance(right, dict)
             and len(left) == len(right)

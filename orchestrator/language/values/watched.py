@@ -3,6 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from orchestrator.language.values.kinds import Deferred, Sensitive
+
+
+class TravellingWatcher:
+    """An `on_unsure` that can be pickled, so that its hash is watched in other processes too."""
+
 
 class WatchedHash(dict[str, Any]):
     def __init__(
@@ -28,6 +34,8 @@ class WatchedHash(dict[str, Any]):
         return super().get(key, default)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if isinstance(self._on_unsure, TravellingWatcher):
+            return WatchedHash, (dict(self), self._on_unsure, self.guessed)
         return dict, (dict(self),)
 
 
@@ -36,3 +44,20 @@ def note_listed(*values: Any) -> None:
     for value in values:
         if type(value) is WatchedHash:
             value.note_listed()
+
+
+def note_written(value: Any) -> None:
+    """To be called by whatever writes out or copies a value, with all that it holds."""
+    pending, seen = [value], set()
+    while pending:
+        value = pending.pop()
+        if type(value) is WatchedHash:
+            value.note_listed()
+        elif isinstance(value, list | dict):
+            if id(value) not in seen:
+                seen.add(id(value))
+                pending += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, Sensitive):
+            pending.append(value.value)
+        elif isinstance(value, Deferred):
+            pending.append(value.arguments)

@@ -60,7 +60,8 @@ class Side:
     ) -> CompileRequest:
         target, environment = await classified(self._classifier, target)
         recipe = await self._recipe(self._view.chosen or environment)
-        profile = stored_profile(target, host, facts, self._view.project.puppet_version)
+        modules = self._pool.load(recipe.paths).codebase.modules
+        profile = stored_profile(target, host, facts, self._view.project.puppet_version, modules)
         return CompileRequest(replace(recipe, product=product), profile)
 
     async def answer(self, request: CompileRequest, imports: Imports) -> CompileResult:
