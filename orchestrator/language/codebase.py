@@ -49,6 +49,8 @@ class CodePaths:
     environment_folder: Path | None = None
     # Those that the project lists and has not installed.
     absent_modules: tuple[str, ...] = ()
+    # Whether its Ruby is stopped when it would change anything, as in a plan's preview.
+    only_reads: bool = False
 
 
 class Codebase:
@@ -68,7 +70,7 @@ class Codebase:
         self._hiera_config = paths.hiera_config
         self._environment_folder = paths.environment_folder
         self._find_own_type = find_type
-        self._ruby = LazyRuby(self.modules, find_ruby, paths.server.release)
+        self._ruby = LazyRuby(self.modules, find_ruby, paths.server.release, paths.only_reads)
         self._signatures: dict[str, TypeSignature | None] = {}
         files = _manifest_files(paths.manifest) if paths.manifest else []
         self._programs = [parse_manifest(read_text(path), str(path)) for path in files]
@@ -135,9 +137,9 @@ class Codebase:
         if any(any(path.glob("templates/**/*.erb")) for path in self.modules.paths.values()):
             self._ruby.bridge.start_early()
 
-    def further_ruby(self) -> "LazyRuby":
+    def further_ruby(self, *, only_reads: bool = False) -> "LazyRuby":
         """Another process for the same code, which the caller closes."""
-        return self._ruby.another()
+        return self._ruby.another(only_reads)
 
     def node_names(self) -> tuple[list[str], list[str]]:
         """The names, and the sources of the patterns, that node definitions match."""
@@ -183,7 +185,10 @@ class Codebase:
 class LazyRuby:
     """Spares code without Ruby the import of the bridge."""
 
-    def __init__(self, modules: Modules, find_ruby: Callable[[], str], release: str) -> None:
+    def __init__(
+        self, modules: Modules, find_ruby: Callable[[], str], release: str, only_reads: bool
+    ) -> None:
+        self._only_reads = only_reads
         self._modules = modules
         self._release = release
         self._find_ruby = find_ruby
@@ -193,7 +198,9 @@ class LazyRuby:
     def bridge(self) -> "RubyBridge":
         from orchestrator.language.ruby_bridge.bridge import RubyBridge
 
-        self._bridge = self._bridge or RubyBridge(self._modules, self._find_ruby, self._release)
+        self._bridge = self._bridge or RubyBridge(
+            self._modules, self._find_ruby, self._release, self._only_reads
+        )
         return self._bridge
 
     def call(
@@ -204,8 +211,8 @@ class LazyRuby:
     def render(self, site: CallSite, source: str, path: str | None) -> str:
         return self.bridge.render(site, source, path)
 
-    def another(self) -> "LazyRuby":
-        return LazyRuby(self._modules, self._find_ruby, self._release)
+    def another(self, only_reads: bool) -> "LazyRuby":
+        return LazyRuby(self._modules, self._find_ruby, self._release, only_reads)
 
     def close(self) -> None:
         if self._bridge:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -146,6 +146,9 @@ class PlanRuntime:
 
     def only_preview(self) -> None:
         self.preview = Preview(lambda text: self.executor.say("message", self.secrets.text(text)))
+        self._rubies.close()
+        reading_ruby = partial(self._codebase.further_ruby, only_reads=True)
+        self.evaluator.ruby = self._rubies = Rubies(reading_ruby, self.futures)
 
     def close(self) -> None:
         self._rubies.close()

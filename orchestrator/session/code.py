@@ -24,6 +24,20 @@ class Code:
     recipe: Callable[[Project], Recipe]
     # Whether a node classifier's classes are added to it.
     takes_classes: bool = False
+    # Whether it is part of a plan's preview, in which Ruby may change nothing.
+    only_reads: bool = False
+
+    def other(self, project: Project, source: str) -> "Code | None":
+        """The code of that source, to be compiled on behalf of this."""
+        code = self if source == self.source else code_named(project, source)
+        if code is None or code.only_reads == self.only_reads:
+            return code
+
+        def recipe(project: Project) -> Recipe:
+            usual = code.recipe(project)
+            return replace(usual, paths=replace(usual.paths, only_reads=True))
+
+        return replace(code, recipe=recipe, only_reads=True)
 
 
 def given_code(project: Project, manifest: PathLike | None, text: str | None) -> Code:
@@ -53,7 +67,8 @@ def block_code(recipe: Recipe) -> Code:
     """A plan's `apply` block."""
     assert recipe.block is not None
     for_exports = replace(recipe, product=Product.EXPORTS)
-    return Code(f"block:{recipe.block.program.token.position}", lambda _: for_exports)
+    source = f"block:{recipe.block.program.token.position}"
+    return Code(source, lambda _: for_exports, only_reads=recipe.paths.only_reads)
 
 
 def code_named(project: Project, source: str) -> Code | None:

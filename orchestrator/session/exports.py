@@ -238,7 +238,7 @@ class ExportExchange(Exchange):
         if source not in self._surveys:
             # --environment is for the selected hosts. The others stay in their own.
             view = self._view.without_choice()
-            code = self._code if source == self.source else code_named(view.project, source)
+            code = self._code.other(view.project, source)
             if code is None:
                 cause = (
                     "its exports hold content or secrets, and came from code that is not at hand"

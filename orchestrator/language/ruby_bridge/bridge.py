@@ -25,7 +25,10 @@ _ONGOING: ContextVar[Conversation | None] = ContextVar("ongoing", default=None)
 
 
 class RubyBridge:
-    def __init__(self, modules: Modules, find_ruby: Callable[[], str], release: str) -> None:
+    def __init__(
+        self, modules: Modules, find_ruby: Callable[[], str], release: str, only_reads: bool = False
+    ) -> None:
+        self._only_reads = only_reads
         self._release = release
         self._modules = modules
         self._find_ruby = find_ruby
@@ -63,7 +66,7 @@ class RubyBridge:
         if shutil.which("ruby") and self._lock.acquire(blocking=False):
             try:
                 with contextlib.suppress(RubyUnavailable):
-                    self._process = self._process or RubyProcess(self._program(), self._release)
+                    self._process = self._process or self._start()
             finally:
                 self._lock.release()
 
@@ -87,6 +90,9 @@ class RubyBridge:
         except RubyUnavailable as error:
             raise PuppetError(f"{subject} {error}") from None
 
+    def _start(self) -> RubyProcess:
+        return RubyProcess(self._program(), self._release, self._only_reads)
+
     def _program(self) -> str:
         """Finding one may take a download, which is not tried again for each host."""
         if self._why_no_ruby is None:
@@ -99,7 +105,7 @@ class RubyBridge:
     def _conversation_about(self, host: object) -> Conversation:
         if self._process is None or not self._process.usable:
             self.close()
-            self._process = RubyProcess(self._program(), self._release)
+            self._process = self._start()
         elif self._last and self._last.process is self._process and host in (None, self._last.host):
             return self._last
         return Conversation(self._process, host, self._modules)

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import select
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -23,7 +24,7 @@ class RubyUnavailable(PuppetError):
 
 
 class RubyProcess:
-    def __init__(self, ruby: str, puppet_release: str) -> None:
+    def __init__(self, ruby: str, puppet_release: str, only_reads: bool = False) -> None:
         self.owner = os.getpid()
         # The templates that it has been sent, by path and text: a number, and whether they repeat.
         self.templates: dict[tuple[str | None, str], tuple[int, bool]] = {}
@@ -34,9 +35,15 @@ class RubyProcess:
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
         # Bundler's settings would load gems, Puppet perhaps, before any code of ours runs.
         environment = {name: value for name, value in os.environ.items() if name != "RUBYOPT"}
+        arguments = [puppet_release]
+        # The one folder in which a Ruby that only reads may write.
+        self._scratch = tempfile.mkdtemp(prefix="orch-preview-") if only_reads else None
+        if self._scratch:
+            environment["TMPDIR"] = self._scratch
+            arguments.append("--only-read")
         try:
             self._process = subprocess.Popen(
-                [ruby, "-W0", "-EUTF-8", "--disable=error_highlight", _MAIN, puppet_release],
+                [ruby, "-W0", "-EUTF-8", "--disable=error_highlight", _MAIN, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
@@ -44,6 +51,7 @@ class RubyProcess:
             )
         except OSError as error:
             self._stderr.close()
+            self._remove_scratch()
             raise RubyUnavailable(f"needs Ruby, but {ruby} does not start: {error}") from None
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
@@ -88,3 +96,8 @@ class RubyProcess:
             for stream in (self._requests, self._replies, self._stderr):
                 with contextlib.suppress(OSError):
                     stream.close()
+            self._remove_scratch()
+
+    def _remove_scratch(self) -> None:
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)

@@ -1,6 +1,7 @@
 """`apply` blocks and `apply_prep`."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from orchestrator import relocation
@@ -122,7 +123,7 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
         secrets,
     )
     recipe = Recipe(
-        code_paths(project),
+        replace(code_paths(project), only_reads=runtime.preview is not None),
         settings=evaluation_settings(project, to_apply=True),
         block=block,
         cloud_facts=project.cloud_facts,

@@ -58,4 +58,5 @@ module Orch
   end
 end
 
+require_relative 'only_reading' if ARGV.delete('--only-read')
 Orch::Channel.serve

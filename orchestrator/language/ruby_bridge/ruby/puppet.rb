@@ -43,8 +43,7 @@ module Puppet
 
     def [](setting)
       value = Orch::Scope.new(nil)['settings::all_local'][setting.to_s]
-      Orch::Vardir.enter(value) if setting.to_s == 'vardir'
-      value
+      setting.to_s == 'vardir' ? Orch::Vardir.enter(value) : value
     end
 
     def settings
