@@ -4,13 +4,14 @@ It hears of every resource, since types look at their neighbours and a purge mus
 """
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from orchestrator.catalog import deferred
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.checks import BadValueError, flatten
+from orchestrator.catalog.graph import is_container
 from orchestrator.catalog.libraries import Libraries, files_below, pack
 from orchestrator.catalog.payload import Payload
 from orchestrator.catalog.ruby_type import PURGING_TYPES, RubyType
@@ -28,8 +29,12 @@ _SENT_METAPARAMETERS = ("alias", "tag")
 
 
 def ruby_request(
-    checked: CheckedCatalog, step_of: Mapping[Resource, int], libraries: Libraries, payload: Payload
+    checked: CheckedCatalog, order: Sequence[Resource], libraries: Libraries, payload: Payload
 ) -> dict[str, Any]:
+    """`order` has each step's resource. A container is there twice, for its start and its end."""
+    step_of = {resource: step for step, resource in enumerate(order)}
+    start_of = {each: step for step, each in reversed([*enumerate(order)]) if is_container(each)}
+    container_of = {member: container for container, member in checked.catalog.edges}
     modules: set[str] = set()
     files: dict[str, Path] = {}
     entries = []
@@ -45,11 +50,16 @@ def ruby_request(
             modules |= libraries.of_type("reboot")
         if is_in_ruby:
             entries[-1]["module"] = in_ruby[resource]
+            if resource in container_of:
+                entries[-1]["container"] = start_of.get(container_of[resource])
             if isinstance(declared.type, RubyType) and declared.platform == "windows":
                 entries[-1]["why"] = declared.type.reason
             modules |= _modules_of(declared, libraries)
             files.update(_module_files(resource, payload))
-    request = {"resources": entries, **libraries.offer(modules, payload)}
+    containers = [
+        [each.type, unmarked(each.title), start, step_of[each]] for each, start in start_of.items()
+    ]
+    request = {"resources": entries, "containers": containers, **libraries.offer(modules, payload)}
     return request | ({"files": payload.add(pack(files))} if files else {})
 
 
@@ -103,6 +113,8 @@ def _entry(declared: CheckedResource, is_in_ruby: bool) -> dict[str, Any]:
     if kind.name == "concat_file":
         # Under Puppet it generates a File, which purges spare and automatic relationships find.
         entry["writes"] = unmarked(declared.params["path"])
+    if is_in_ruby and declared.sensitive:
+        entry["secret"] = sorted(declared.sensitive)  # Also those that were computed from one.
     if is_in_ruby and resource.position:
         entry["place"] = f"{resource.position.file}:{resource.position.line}"
     return entry

@@ -96,8 +96,8 @@ def flatten_catalog(
     if uses_ruby:
         from orchestrator.catalog.ruby_request import ruby_request
 
-        step_of = {node.resource: position for node, position in positions.items()}
-        result.ruby = ruby_request(checked, step_of, libraries(), payload)
+        order = [node.resource for node in nodes]
+        result.ruby = ruby_request(checked, order, libraries(), payload)
     return result
 
 

@@ -16,13 +16,15 @@ module Orch
     # Called whenever a type is about to go through all the resources.
     attr_writer :before_listing
 
-    def initialize(entries)
+    # Each container is a type, a title, and the steps at which it starts and ends.
+    def initialize(entries, containers)
       super(Puppet[:certname], Puppet.lookup(:current_environment))
       self.host_config = true # Without it, Puppet ignores noop.
       files = entries.select { |entry| entry['writes'] }.map { |entry| file_of(entry) }
       # One that runs in Ruby generates its file itself.
       @unmade = (entries + files).reject { |entry| entry['in_ruby'] }.group_by { |entry| entry['type'] }
       entries = files + entries
+      @containers = containers.to_h { |type, title, *steps| [container_key(type, title), steps] }
       @named = {}
       entries.each { |entry| @named[[entry['type'], entry['title']]] = entry }
       entries.each { |entry| entry['names'].each { |name| @named[[entry['type'], name]] ||= entry } }
@@ -53,6 +55,11 @@ module Orch
       name = name.to_s
       name = name.sub(%r{(?<=.)/+\z}, '') if type == 'file'
       @named[[type, name]] || named_on_windows(type, name) || (@entries[resource(type, name)] unless @unmade.key?(type))
+    end
+
+    def step_named(type, name, at_its_end:)
+      steps = @containers[container_key(type, name)]
+      steps ? steps[at_its_end ? 1 : 0] : entry_named(type, name)&.fetch('step')
     end
 
     # Whether anything but `parent` stands for a resource that `parent` has generated.
@@ -88,6 +95,11 @@ module Orch
     end
 
     private
+
+    def container_key(type, title)
+      type = type.to_s.downcase
+      [type, type == 'class' ? title.to_s.downcase.delete_prefix('::') : title.to_s]
+    end
 
     # There a built-in resource is also known by its name in lower case, and a path by forward slashes.
     def named_on_windows(type, name)

@@ -24,6 +24,12 @@ module Orch
       @output.write(JSON.generate(Plain.of(message), max_nesting: false), "\n")
     end
 
+    # A question in the middle of a request.
+    def ask(message)
+      send(message)
+      receive || exit!(1)
+    end
+
     private
 
     # From here on, providers and their programs read nothing and print to stderr.

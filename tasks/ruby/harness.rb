@@ -12,6 +12,8 @@ module Orch
     Puppet::Transaction::Event.define_method(:send_log) { nil }
 
     attr_reader :previewed
+    # Gives, for a generated resource, what the runner must know of it with each change.
+    attr_writer :relations_of
 
     def initialize(channel, owner, &on_change)
       super(Struct.new(:persistence).new(Puppet::Transaction::Persistence.new))
@@ -35,12 +37,28 @@ module Orch
       raise Stopped, 'not tried' if @is_stopped
 
       @is_changing = false
-      @channel.send(change: change, logs: Logs.take)
-      @is_stopped = (@channel.receive || exit!(1))['op'] != 'go'
+      @is_stopped = @channel.ask(change: change, logs: Logs.take, **Writes.take)['op'] != 'go'
       raise Stopped, 'not tried' if @is_stopped
 
       @is_changing = true
       @on_change.call(resource)
+      Writes.watch(resource)
+    end
+
+    # Refreshes a generated resource. The result is an event, as for a property.
+    def refresh(resource, is_preview)
+      change = { attribute: :refresh, note: 'triggered', **origin(resource) }
+      if is_preview
+        @previewed << change
+      else
+        confirm(change, resource)
+        resource.refresh
+        @is_changing = false
+      end
+      resource.event(name: :restarted, status: is_preview ? 'noop' : 'success')
+    rescue StandardError => e
+      @is_stopped = true
+      resource.event(name: :restarted, status: 'failure', message: "refreshing #{resource.ref} failed: #{e.message}")
     end
 
     private
@@ -53,7 +71,7 @@ module Orch
     end
 
     def noop(event, property, current, audit_message)
-      @previewed << describe(property, current)
+      @previewed << describe(property, current).merge(file: Writes.foreseen(property))
       super
     end
 
@@ -65,9 +83,12 @@ module Orch
       raise
     end
 
+    def origin(resource)
+      { **(resource.equal?(@owner) ? {} : { resource: resource.ref }), **@relations_of.call(resource) }
+    end
+
     def describe(property, current)
-      change = { attribute: property.name }
-      change[:resource] = property.resource.ref unless property.resource.equal?(@owner)
+      change = { attribute: property.name, **origin(property.resource) }
       if property.sensitive
         change.merge(before: REDACTED, after: REDACTED)
       else

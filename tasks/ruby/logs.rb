@@ -14,6 +14,8 @@ module Orch
     @secrets = []
 
     class << self
+      attr_reader :secrets
+
       def keep_secret(value)
         value = value.unwrap while value.respond_to?(:unwrap)
         return (value.is_a?(Hash) ? value.values : value).each { |item| keep_secret(item) } if value.is_a?(Hash) || value.is_a?(Array)

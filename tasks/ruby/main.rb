@@ -11,7 +11,8 @@ require 'json'
 require_relative 'channel'
 channel = Orch::Channel.new(way) # Before Puppet, which may print as it loads.
 require 'puppet'
-%w[plain logs setup agent_settings cloud facts listing deferred catalog freshness suitability reboots harness transaction].each do |name|
+%w[plain logs setup agent_settings cloud facts listing deferred catalog freshness suitability reboots
+   writes write_hooks harness relations family generation turn transaction].each do |name|
   require_relative name
 end
 
@@ -19,7 +20,7 @@ module Orch
   # Each public method is a request.
   class Server
     def initialize(channel)
-      @channel = channel
+      @channel = Writes.channel = channel
     end
 
     def configure(request)
@@ -40,7 +41,8 @@ module Orch
     def prepare(request)
       Puppet[:noop] = request['noop']
       Reboots.left_to_module = request['may_reboot']
-      @transaction = Transaction.new(request['resources'], @channel)
+      Writes.learn_secrets(request['resources'])
+      @transaction = Transaction.new(request['resources'], request['containers'], @channel)
       @transaction.prepare
     end
 
@@ -51,7 +53,9 @@ module Orch
     %w[evaluate refresh audit].each do |name|
       define_method(name) do |request|
         @transaction.disturb if request['disturbed']
-        Logs.guarded { @transaction.public_send(name, request) }.merge(@transaction.reboots)
+        Logs.guarded { @transaction.public_send(name, request) }.merge(@transaction.reboots, Writes.take)
+      ensure
+        Writes.stop
       end
     end
 

@@ -2,12 +2,11 @@ module Orch
   # The Ruby resources of one run. Order, tags and refreshes are the runner's business.
   class Transaction
     MOST_ERRORS = 10
-    # For each kind of automatic relationship: whether the other goes first, and whether it refreshes.
-    RELATIONSHIPS = { require: [true, false], subscribe: [true, true], before: [false, false], notify: [false, true] }.freeze
 
-    def initialize(entries, channel)
+    def initialize(entries, containers, channel)
       @channel = channel
-      @catalog = Catalog.new(entries)
+      @catalog = Catalog.new(entries, containers)
+      @generation = Generation.new(@catalog, channel)
       @freshness = Freshness.new(@catalog)
       @entries = entries.select { |entry| entry['in_ruby'] }.to_h { |entry| [entry['step'], entry] }
       @resources = {}
@@ -20,9 +19,10 @@ module Orch
       edges = []
       each_entry(errors) { |step, entry| @resources[step] = make_before_its_turn(entry) }
       each_entry(errors) { |step, entry| edges.concat(check(step, entry)) if @resources[step] } if errors.empty?
+      plan = errors.empty? ? plan_generated(errors) : {}
       passive = @entries.reject { |_, entry| Puppet::Type.type(entry['type'])&.method_defined?(:refresh) } if errors.empty?
       logs = Logs.take.select { |level, _| level == :warning }.uniq
-      { errors: errors.first(MOST_ERRORS), edges: edges, not_refreshable: passive&.keys, logs: logs }
+      { errors: errors.first(MOST_ERRORS), edges: edges, not_refreshable: passive&.keys, logs: logs, **plan }
     end
 
     def disturb
@@ -35,7 +35,7 @@ module Orch
       resource = at_its_turn(request['step'])
       @catalog.before_listing = -> { complete_relatives(request['step']) }
       harness = Harness.new(@channel, resource) { |changed| @freshness.forget(except: changed.class) }
-      events = converge(resource, harness, request['noop'])
+      events = Turn.new(request, @catalog, @freshness, @generation).take(resource, harness)
       failed = events.select { |event| event.status == 'failure' }.map(&:message).grep_v(/not tried\z/)
       return Logs.failure(failed).merge(change_failed: harness.change_failed?) if failed.any?
 
@@ -48,6 +48,7 @@ module Orch
       resource = @resources.fetch(request['step'])
       @freshness.forget(except: resource.class)
       Reboots.watch(resource)
+      Writes.watch(resource)
       resource.refresh
       {}
     end
@@ -79,9 +80,18 @@ module Orch
       @entries.each do |step, entry|
         yield step, entry
       rescue StandardError, ScriptError => e
-        ref = "#{entry['type'].capitalize}[#{entry['title']}]"
-        errors << [entry['place'], ref, Logs.describe(e).sub(" failed on #{ref}", '').sub(" of #{ref} failed", '')].compact.join(': ')
+        errors << mistake(entry, e)
       end
+    end
+
+    def mistake(entry, error)
+      ref = "#{entry['type'].capitalize}[#{entry['title']}]"
+      [entry['place'], ref, Logs.describe(error).sub(" failed on #{ref}", '').sub(" of #{ref} failed", '')].compact.join(': ')
+    end
+
+    def plan_generated(errors)
+      whole = @resources.reject { |step, resource| resource.nil? || @awaiting_values.key?(step) }
+      @generation.plan(whole, ->(step) { @entries[step]['container'] }) { |step, error| errors << mistake(@entries[step], error) }
     end
 
     def deferred?(entry)
@@ -101,20 +111,12 @@ module Orch
       resource = @resources[step]
       resource.finish
       resource.pre_run_check unless deferred?(entry)
-      RELATIONSHIPS.flat_map do |kind, (other_first, refreshes)|
-        related(resource, kind).map { |other| other_first ? [other['step'], step, refreshes] : [step, other['step'], refreshes] }
+      Relations.automatic(resource).filter_map do |wish|
+        other = @catalog.entry_named(wish.type, wish.name)
+        other && (wish.other_first ? [other['step'], step, wish.refreshes] : [step, other['step'], wish.refreshes])
       end
     rescue StandardError
       deferred?(entry) ? [] : raise
-    end
-
-    def related(resource, kind)
-      found = []
-      resource.class.public_send("eachauto#{kind}") do |type, block|
-        names = resource.instance_eval(&block)
-        found.concat((names.is_a?(Array) ? names.flatten : [names]).filter_map { |name| name && @catalog.entry_named(type, name) })
-      end
-      found
     end
 
     def at_its_turn(step)
@@ -143,77 +145,6 @@ module Orch
       owner = @entries[own_step]['module']
       steps = @awaiting_values.select { |_, entry| owner && entry['module'] == owner }.keys
       steps.each { |step| complete(step) if @awaiting_values.key?(step) }
-    end
-
-    # A resource and those that it generates, up to the first that fails.
-    def converge(resource, harness, noop)
-      children = []
-      # Puppet lists before it prefetches, so the files that only declared resources name are not purged.
-      @freshness.forget if purges?(resource)
-      mark_noop(resource, noop)
-      Suitability.require_provider(resource)
-      @freshness.prefetch(resource)
-      generate(resource, children)
-      order = resource.depthfirst? ? [*children, resource] : [resource, *children]
-      order.each_with_object([]) do |each, events|
-        events.concat(each.equal?(resource) ? apply(each, harness) : converge(each, harness, noop || each.noop?))
-        mark_noop(resource, noop)
-        break events if events.any? { |event| event.status == 'failure' }
-      end
-    ensure
-      # If the resource must wait, it generates them again at its next turn.
-      children.each { |child| @catalog.discard(child) }
-      @freshness.done_with(children)
-    end
-
-    # Types that change the host outside Puppet's harness look at one or the other of these.
-    def mark_noop(resource, noop)
-      Puppet[:noop] = noop unless Puppet[:noop] == noop
-      resource[:noop] = true if noop
-      resource.noop = noop
-    end
-
-    def apply(resource, harness)
-      @freshness.prefetch(resource)
-      Reboots.watch(resource)
-      events = harness.evaluate(resource).events
-      if resource.self_refresh? && !resource.deleting? && events.any? && events.all? { |event| event.status == 'success' } && events.none?(&:invalidate_refreshes)
-        resource.refresh
-      end
-      events
-    end
-
-    def purges?(resource)
-      resource.class.name == :resources && resource.purge?
-    end
-
-    def generate(resource, children)
-      if purges?(resource)
-        Suitability.require_any(resource.resource_type)
-        @freshness.watch(resource.resource_type)
-      end
-      ways = %i[generate eval_generate].select { |name| resource.respond_to?(name) }
-      bind_providers if ways.any?
-      ways.each do |name|
-        [resource.public_send(name)].flatten.compact.each do |child|
-          # One that is declared has a turn of its own, or was left out by tags.
-          next if child.type == :whit || @catalog.manages?(child, resource)
-
-          @catalog.add_resource(child)
-          children << child
-          child.finish
-        end
-      end
-      @freshness.generated(children)
-    end
-
-    # A type may ask the providers of resources whose turn is yet to come, and whose command has only now arrived.
-    def bind_providers
-      unbound = @catalog.made.select { |each| each.provider.nil? && each.class.paramclass(:provider) }
-      unbound.group_by(&:class).each do |type, members|
-        default = type.defaultprovider
-        members.each { |each| each.provider = default.name } if default
-      end
     end
   end
 end

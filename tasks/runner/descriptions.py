@@ -10,7 +10,7 @@ from .privacy import SecretPlaces, is_closed_to_others
 from .provider import Change, Resource
 
 REDACTED = "[redacted]"
-_OLD_SIDE_HIDDEN = "(old content is hidden; --show-sensitive shows it)\n"
+OLD_SIDE_HIDDEN = "(old content is hidden; --show-sensitive shows it)\n"
 # These types' new lines come from the catalog. Any other may build them from the old ones.
 _NEW_LINES_ARE_KNOWN = ("file", "concat_file", "file_line", "ini_setting")
 _WHOLE_FILE_TYPES = ("file", "concat_file")
@@ -28,7 +28,7 @@ class Describer:
         self._show_sensitive: bool = request["show_sensitive"]
         # The files that this catalog keeps a secret in.
         self._private_paths: List[str] = request["private_paths"]
-        self._places = places
+        self.places = places
         self._secret_attributes = {
             _attribute_key(step, name)
             for step in request["steps"]
@@ -76,14 +76,14 @@ class Describer:
             "content",
             "ensure",
         )
-        if is_replaced and change.path and self._places.paths:
+        if is_replaced and change.path and self.places.paths:
             paths = [
                 path for path in [os.path.realpath(change.path)] if path not in self._private()
             ]
-        self._places.forget(paths, [] if key in self._secret_attributes else [key])
+        self.places.forget(paths, [] if key in self._secret_attributes else [key])
 
     def _record_secret_places(self) -> None:
-        self._places.add(self._private(), self._secret_attributes)
+        self.places.add(self._private(), self._secret_attributes)
 
     def _private(self) -> Set[str]:
         paths = (os.path.expanduser(path) for path in self._private_paths)
@@ -95,9 +95,9 @@ class Describer:
         return bool(resource.sensitive or (path and os.path.realpath(path) in self._private()))
 
     def _was_secret(self, path: Optional[str]) -> bool:
-        if self._show_sensitive or not (path and self._places.paths):
+        if self._show_sensitive or not (path and self.places.paths):
             return False
-        return os.path.realpath(path) in self._places.paths
+        return os.path.realpath(path) in self.places.paths
 
     def _is_closed(self, resource: Resource, change: Change) -> bool:
         # A crontab is read through a program, and only its owner and root may do that.
@@ -107,7 +107,7 @@ class Describer:
     def _hides_before(self, resource: Resource, change: Change) -> bool:
         if self._show_sensitive:
             return False
-        if _attribute_key(vars(resource), change.attribute) in self._places.attributes:
+        if _attribute_key(vars(resource), change.attribute) in self.places.attributes:
             return True
         if change.attribute in _NOT_CONTENT:
             return False
@@ -123,7 +123,7 @@ def _attribute_key(resource: Dict[str, Any], attribute: str) -> str:
 def _new_side(diff: str, type_name: str) -> str:
     """A unified diff with only the lines that it adds."""
     if not diff.startswith("--- "):
-        return diff if diff.startswith("(") else _OLD_SIDE_HIDDEN
+        return diff if diff.startswith("(") else OLD_SIDE_HIDDEN
     lines = diff.split("\n")
     header, body = lines[:2], lines[2:]
     # A last line that only gains its line feed is removed and added again.
@@ -134,4 +134,4 @@ def _new_side(diff: str, type_name: str) -> str:
         if line.startswith("@@") or (line.startswith("+") and line[1:].rstrip("\r") not in removed)
     ]
     shown = header + added if type_name in _NEW_LINES_ARE_KNOWN else []
-    return "".join(line + "\n" for line in shown) + _OLD_SIDE_HIDDEN
+    return "".join(line + "\n" for line in shown) + OLD_SIDE_HIDDEN

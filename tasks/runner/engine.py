@@ -3,7 +3,8 @@
 A step has a `role`. `apply` is a resource. `relay` is an edge of a class, or an anchor: it passes
 on order, failure and refresh. `filtered` is a resource that tags left out: it passes on order and
 failure, and can be owed a refresh. `after` and `notifies` hold positions in the list of steps.
-A `late` step, such as a purge, waits until no other is ready.
+A `late` step, such as a purge, waits until no other is ready. `generated` has the positions of
+filtered steps that receive refreshes for resources which the step generates in its turn.
 """
 
 import heapq
@@ -107,14 +108,24 @@ class Engine:
             self._change_count += 1
 
         turn = Turn(step, self._refresh_for(index), announce)
-        report = self._apply(turn)
+        for position in step.get("generated", ()):
+            self._steps[position]["refresh"] = self._refresh_for(position)
+
+        def take_back() -> None:
+            """Nothing came of it, so nothing is owed on its account."""
+            self._notified.difference_update(reached)
+            self._owed.settle(recorded)
+
+        try:
+            report = self._apply(turn)
+        except Unusable:
+            take_back()
+            raise
         try:
             if turn.refreshed:
                 self._owed.settle([step["ref"]])
             if not (turn.changed or turn.refreshed):
-                # Nothing came of it, so nothing is owed on its account.
-                self._notified.difference_update(reached)
-                self._owed.settle(recorded)
+                take_back()
         except Failure as error:
             report.update(status="failed", message=report.get("message") or str(error))
         if turn.previewed:
@@ -155,6 +166,7 @@ class Engine:
         self._release(index, self._steps[index]["ref"])
 
     def _release(self, index: int, failed: Optional[str] = None) -> None:
+        self._steps[index]["went_well"] = failed is None
         for dependent in self._dependents[index]:
             if failed is not None:
                 self._blocked_by.setdefault(dependent, failed)

@@ -19,6 +19,10 @@ class Unusable(Exception):
     """
 
 
+class Undone(Unusable):
+    """A change was made and then taken back, so its resource can still be put aside."""
+
+
 class Stopped(BaseException):
     """The controller has gone or a signal has come: clean up and leave."""
 

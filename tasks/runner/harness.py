@@ -6,7 +6,7 @@ from typing import Any, Callable, Dict, List
 
 from .descriptions import Describer
 from .engine import Report, Turn
-from .errors import Failure, Unusable, describe
+from .errors import Failure, Undone, Unusable, describe
 from .host import Host
 from .provider import Change, Provider, Resource
 
@@ -103,7 +103,7 @@ class Harness:
     ) -> None:
         if preview:
             turn.previewed = True
-            description["noop"] = True
+            description.update(change.found, noop=True)
             self._host.previewed.append((resource, change))
         else:
             self._describer.before_making(resource)
@@ -113,6 +113,8 @@ class Harness:
             self._host.files.writable = True
             try:
                 change.apply()
+            except Undone:
+                raise
             except Unusable as missing:
                 # It is too late to wait: part of the change may have been made.
                 raise Failure(str(missing)) from None
@@ -120,6 +122,7 @@ class Harness:
                 self._host.files.writable = False
                 self._host.forget()
             turn.changed = True
+            description.update(change.found)
             self._describer.after_making(resource, change)
         # The change is remembered for the rest of the run, and these may hold a whole file each.
         change.apply, change.diff = lambda: None, None

@@ -60,6 +60,7 @@ class Change:
         self.path = path
         self.outcomes = outcomes
         self.resource = resource  # one that was generated, if the change is not the step's own
+        self.found: Dict[str, Any] = {}  # more for its report, which `apply` may add to
 
 
 class Resource:

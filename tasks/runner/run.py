@@ -61,12 +61,12 @@ def apply_steps(
         files.recover(preview=noop)
         contents = Contents(channel, request["contents"])
         host = Host(facts, files, contents, UnfinishedWork(folder), way_in)
+        describer = Describer(host, request, SecretPlaces(folder))
         if request.get("ruby"):
             # By name, so that the controller sends this code only to hosts that need it.
             ruby = importlib.import_module(".ruby.provider", __package__)
-            ruby.begin(request, ruby_helper(), host, channel)
+            ruby.begin(request, ruby_helper(), host, channel, owed, describer)
         way_in.follow(host, steps)
-        describer = Describer(host, request, SecretPlaces(folder))
         harness = Harness(host, describer, before_change=channel.flush)
         schedules = Schedules(Audits(harness.apply, host, folder).apply, host, owed, folder)
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # The types that can put back what a login needs.
 _RESTORING = ("ssh_authorized_key", "file", "concat_file", "file_line", "augeas", "user", "group")
-_WAY_FORWARD = "Pass --allow-lockout if you have another way in."
+WAY_FORWARD = "Pass --allow-lockout if you have another way in."
 
 
 class WayIn:
@@ -23,7 +23,7 @@ class WayIn:
         self.is_guarded = self.is_remote and not login["allow_lockout"]
         # What was changed, and then put back because it would have ended orch's access.
         self.undone: List[str] = []
-        self._login = login
+        self.login = login
         self._guard: Optional[Guard] = None
         self._host: Optional[Host] = None
         self._steps: List[Dict[str, Any]] = []
@@ -32,13 +32,13 @@ class WayIn:
     def refuse(self, change: str) -> None:
         """Call while reading, so that a preview fails too. `change` reads as "removing sshd"."""
         if self.is_guarded:
-            raise Failure(f"{change} would lock orch out of this host. {_WAY_FORWARD}")
+            raise Failure(f"{change} would lock orch out of this host. {WAY_FORWARD}")
 
     def programs(self) -> List[str]:
         """The real paths of what the next login has to run: the SSH server, sudo and shells."""
         from .access.session import LoginProcesses
 
-        return LoginProcesses(self._login).programs() if self.is_remote else []
+        return LoginProcesses(self.login).programs() if self.is_remote else []
 
     def follow(self, host: "Host", steps: List[Dict[str, Any]]) -> None:
         """Learn of the run, whose later steps may make up for a change."""
@@ -53,7 +53,7 @@ class WayIn:
             if self._guard is None:
                 from .access.guard import Guard
 
-                self._guard = Guard(self._login, self._refuse_for, self._foresee)
+                self._guard = Guard(self.login, self._refuse_for, self._foresee)
             self._guard.check(resource, changes)
         elif changes and self._guard:
             self._guard.forget()
@@ -69,7 +69,7 @@ class WayIn:
         ]
 
     def _refuse_for(self, obstacle: str) -> None:
-        raise Failure(f"this would lock orch out of this host: {obstacle}. {_WAY_FORWARD}")
+        raise Failure(f"this would lock orch out of this host: {obstacle}. {WAY_FORWARD}")
 
     def _foresee(self, current: Resource) -> Iterator[List[Outcome]]:
         for index, step in enumerate(self._steps):

@@ -57,6 +57,10 @@ function Invoke-Step($Run, [int]$Index) {
         if ($Orch.Owed.Contains($step.ref) -or $Run.Notified[$Index]) { $turn.Refresh = 'real' }
         elseif ($Run.Previewed[$Index]) { $turn.Refresh = 'preview' }
     }
+    foreach ($position in $step['generated']) {
+        $receiver = $Run.Steps[$position]
+        $receiver.refresh = if ($Orch.Owed.Contains($receiver.ref) -or $Run.Notified[$position]) { 'real' } elseif ($Run.Previewed[$position]) { 'preview' }
+    }
     if (-not ($Run.Notified[$Index] -or $Run.Previewed[$Index])) { $turn.OwedSince = $Orch.OwedSince }
     $report = if ($step.schedule) { Invoke-ScheduledTurn $turn } else { Invoke-Turn $turn }
     try {
@@ -103,6 +107,7 @@ function Find-Reached($Run, [int]$Index, [hashtable]$Seen) {
 
 function Complete-Step($Run, [int]$Index, $Report) {
     $obstacle = if ($Report.status -eq 'failed') { "$($Run.Steps[$Index].ref) failed" } else { $Run.BlockedBy[$Index] }
+    $Run.Steps[$Index]['went_well'] = -not $obstacle
     if ($Report) { Send-Message ($Report + @{ event = 'step'; step = $Index }) -Later:($Report.status -eq 'unchanged') }
     foreach ($dependent in $Run.Dependents[$Index]) {
         if ($obstacle -and -not $Run.BlockedBy.ContainsKey($dependent)) { $Run.BlockedBy[$dependent] = $obstacle }

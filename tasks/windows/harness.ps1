@@ -84,6 +84,7 @@ function Invoke-Change($Turn, $Resource, $Change, [bool]$Preview) {
         }
         $Turn.Changed = $true
     }
+    if ($Change.FoundDiff) { $description.diff = $Change.FoundDiff }
     [void]$Turn.Shown.Add($description)
 }
 

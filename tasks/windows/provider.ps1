@@ -15,7 +15,7 @@ function New-Change {
     # Script blocks do not keep their function's variables, so pass what they need in $Data.
     # Set QuotesContent on the result if $Before comes from the content, and without a $Path also
     # IsPrivate if ordinary users may not read that. With IsIndependent, the later changes are made
-    # even if this one fails.
+    # even if this one fails. $Apply may set FoundDiff, where only making the change reveals that.
     param([string]$Attribute, [scriptblock]$Apply, $Data, $Before, $After, $Note, [scriptblock]$Diff, $Path)
     @{
         Attribute = $Attribute; Apply = $Apply; Data = $Data

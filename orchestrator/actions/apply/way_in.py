@@ -45,4 +45,6 @@ def describe_login(
 
 def _sets_password(step: dict[str, Any], user: str | None) -> bool:
     params = step.get("params", {})
+    if step.get("provider") == "ruby.provider":  # Its attributes are not in the step.
+        return (step["type"], step["title"]) == ("user", user)
     return step.get("type") == "user" and params.get("name") == user and "password" in params

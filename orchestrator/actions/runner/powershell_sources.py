@@ -36,6 +36,7 @@ def _for_ruby_alone(ruby: dict[str, Any]) -> dict[str, Any]:
     return {
         "facts": json.dumps(ruby["facts"]),
         "resources": json.dumps(entries),
+        "containers": json.dumps(ruby.get("containers", [])),
         "count_in_ruby": len(in_ruby),
         "reasons": list(dict.fromkeys(each["why"] for each in in_ruby)),
         "own_timeouts": {step: int(own) for step, own in timeouts if str(own).isdecimal()},

@@ -5,6 +5,8 @@ Single rules cannot be judged as they are made: a site may well drop all first, 
 
 import contextlib
 import ipaddress
+import os
+import re
 from typing import Dict, Optional
 
 from ..errors import Failure, Unusable
@@ -24,7 +26,8 @@ _EMPTY = "*filter\n:INPUT ACCEPT [0:0]\n:FORWARD ACCEPT [0:0]\n:OUTPUT ACCEPT [0
 class FirewallGuard:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._connection = _own_connection() if host.way_in.is_guarded else None
+        is_root = os.geteuid() == 0
+        self._connection = _own_connection() if host.way_in.is_guarded and is_root else None
         is_v6 = self._connection is not None and ":" in self._connection.client
         self._program = "ip6tables" if is_v6 else "iptables"
         self._rules: Optional[str] = None
@@ -38,8 +41,10 @@ class FirewallGuard:
                 self._host.cleanups.append(self._put_back_if_closed)
 
     def _read(self) -> str:
-        rules = self._host.commands.run([f"{self._program}-save", "-t", "filter"]).stdout
-        return rules if "*filter" in rules else _EMPTY
+        # Asking for one table would load its kernel module on a host that has no firewall.
+        tables = self._host.commands.run([f"{self._program}-save"]).stdout
+        rules = re.search(r"(?ms)^\*filter$.*?^COMMIT\n", tables)
+        return rules.group() if rules else _EMPTY
 
     def _turns_away(self, rules: str) -> bool:
         assert self._connection
@@ -50,6 +55,8 @@ class FirewallGuard:
 
     def _put_back_if_closed(self) -> None:
         assert self._connection and self._rules
+        if not self._host.commands.find(f"{self._program}-save"):
+            return  # The run has removed it.
         # If the old rules seem closed too, orch has come in by a way that they do not show.
         if self._turns_away(self._rules) or not self._turns_away(self._read()):
             return

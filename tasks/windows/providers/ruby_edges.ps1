@@ -1,4 +1,4 @@
-# Adding the automatic relationships that Ruby types name to the steps, as the Python runner's edges.py does.
+# Adding to the steps the relationships that only Ruby knows, as the Python runner's edges.py does.
 
 function Add-Edges([object[]]$Steps, [object[]]$Edges) {
     # Each is a step, one that follows it, and whether a change refreshes that one.
@@ -8,6 +8,45 @@ function Add-Edges([object[]]$Steps, [object[]]$Edges) {
         $Steps[$then]['after'] += @($first)
         if ($refreshes) { $Steps[$first]['notifies'] += @($then) }
     }
+    $cycle = @(Find-Cycle $Steps)
+    if (-not $cycle.Length) { return }
+    throw [IO.InvalidDataException]::new("there is a dependency cycle: $(Format-Cycle $Steps $cycle). " +
+        'Some of these run after another automatically, as their Ruby type asks.')
+}
+
+function Add-GeneratedEdges([object[]]$Steps, [object[]]$Edges) {
+    # A generated resource is applied in its parent's step, which therefore takes its edges.
+    $kept = @($Edges | Where-Object { -not (Test-EdgeYields $Steps $_) })
+    if (-not $kept.Length) { return }
+    foreach ($edge in $kept) { if ($Steps[$edge.then]['after'] -notcontains $edge.first) { $Steps[$edge.then]['after'] += @($edge.first) } }
+    $cycle = @(Find-Cycle $Steps)
+    if (-not $cycle.Length) { return }
+    $why = @($kept | Where-Object { $cycle -contains $_.first -and $cycle -contains $_.then })[0].why
+    throw [IO.InvalidDataException]::new("$why. orch applies a generated resource in its parent's turn, " +
+        "and that makes a dependency cycle: $(Format-Cycle $Steps $cycle)")
+}
+
+function New-Receivers([object[]]$Steps, [object[]]$Receivers, $Positions) {
+    # Outputs a step for each generated resource that can be refreshed, to follow $Steps.
+    $position = $Steps.Length
+    foreach ($each in $Receivers) {
+        $Steps[$each.step]['generated'] += @($position)
+        foreach ($source in $each.sources) { $Steps[$source]['notifies'] += @($position) }
+        $Positions[$each.ref] = $position++
+        @{ role = 'filtered'; ref = $each.ref; refreshable = $true; noop = $Steps[$each.step]['noop'] }
+    }
+}
+
+function Get-EdgeVerdict([object[]]$Steps, [int]$Current, $Edge) {
+    # Of an edge of the step that is being taken.
+    if (Test-EdgeYields $Steps $Edge) { return 'yields' }
+    $isKept = if ($Edge.then -eq $Current) { $Steps[$Edge.first]['went_well'] } else { $null -eq $Steps[$Edge.then]['went_well'] }
+    if ($isKept) { 'kept' } else { 'broken' }
+}
+
+function Test-EdgeYields([object[]]$Steps, $Edge) { $Edge.yields -and $Steps[$Edge.first]['after'] -contains $Edge.then }
+
+function Find-Cycle([object[]]$Steps) {
     $unmet = Get-NeverReady $Steps
     if (-not $unmet.Count) { return }
     # Each of these waits for another, so walking backwards must come round.
@@ -16,9 +55,12 @@ function Add-Edges([object[]]$Steps, [object[]]$Edges) {
         $walked.Add($index)
         $index = @($Steps[$index]['after'] | Where-Object { $unmet.ContainsKey($_) })[0]
     }
-    $refs = @($walked[($walked.Count - 1)..$walked.IndexOf($index)] | ForEach-Object { $Steps[$_]['ref'] } | Where-Object { $_ })
-    throw [IO.InvalidDataException]::new("there is a dependency cycle: $($refs + $refs[0] -join ' => '). " +
-        'Some of these run after another automatically, as their Ruby type asks.')
+    $walked[($walked.Count - 1)..$walked.IndexOf($index)]
+}
+
+function Format-Cycle([object[]]$Steps, [int[]]$Cycle) {
+    $refs = @($Cycle | ForEach-Object { $Steps[$_]['ref'] } | Where-Object { $_ })
+    $refs + $refs[0] -join ' => '
 }
 
 function Get-NeverReady([object[]]$Steps) {

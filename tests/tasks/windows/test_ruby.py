@@ -1,5 +1,6 @@
 """The runner's glue to the Ruby helper, under PowerShell for Linux with this machine's Puppet."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -259,3 +260,60 @@ def test_dsc_can_signal_to_the_built_in_reboot(windows):
     assert report.having("changed") == ["Trouble[dsc]", "Reboot[dsc_reboot]"], report.error
     assert report.value["reboot_required"]
     assert report.value["ruby"]["resources"] == ["Trouble[dsc]"]
+
+
+@pytest.mark.slow
+def test_a_fact_reads_the_agents_settings(windows):
+    windows.write(
+        "PuppetLabs/puppet/etc/puppet.conf",
+        "\ufeff[main]\r\nserver=main.invalid\r\ncertname = 'mine'\r\n[agent]\r\n"
+        "server = agent.invalid\r\nruninterval=1h\r\n[user]\r\nenvironment = other\r\n",
+    )
+    names = "%i[server runinterval environment hostcert]"
+    fact = f"Facter.add(:kit) {{ setcode {{ {names}.map {{ |name| Puppet[name] }}.join(' ') }} }}"
+    windows.write("project/modules/kit/lib/facter/kit.rb", fact)
+    windows.run("entry { 'a': value => $facts['kit'] }")
+    certificate = windows.root / "PuppetLabs/puppet/etc/ssl/certs/mine.pem"
+    assert windows.read("entries") == f"a=agent.invalid 3600 production {certificate}\n"
+
+
+@pytest.mark.slow
+def test_what_a_provider_writes_is_backed_up_once_and_shown(windows):
+    windows.write("entries", "a=0\n")
+    code = "entry { ['a=1', 'b=2']: } entry { 'c': value => Sensitive('hunter2') }"
+    report = windows.run(code, diff=True, show_sensitive=True)
+    assert report.resources["Entry[a=1]"]["changes"][0]["diff"].endswith("-a=0\n+a=1\n")
+    [line] = windows.read("state/backups/v1/index").splitlines()
+    assert windows.read(f"state/backups/v1/{json.loads(line)['sha256']}") == "a=0\n"
+
+    [change] = windows.run("entry { 'c=3': }", diff=True).resources["Entry[c=3]"]["changes"]
+    assert "old content is hidden" in change["diff"]
+
+
+@pytest.mark.slow
+def test_generated_resources_keep_their_order_and_refreshes(windows):
+    report = windows.run("""
+    entry { ['told=1', 'untold=1']: }
+    brood { 'b': early => [
+      [entry, 'own=1', {subscribe => 'Notify[first]', notify => 'Entry[told=1]'}],
+      [entry, 'idle', {ensure => absent, notify => 'Entry[untold=1]'}],
+    ] }
+    notify { 'first': }
+    """)
+    assert report.having("changed")[:2] == ["Notify[first]", "Brood[b]"], report
+    assert windows.read("refreshed") == "own\ntold\n"
+    assert not (windows.root / "state/owed.json").exists()
+
+    code = "brood { 'b': early => [[entry, 'a', {require => 'Notify[x]'}]] } -> notify { 'x': }"
+    assert "generates Entry[a], which must come after Notify[x]" in windows.run(code).error
+
+
+@pytest.mark.slow
+def test_a_service_in_ruby_does_not_stop_the_way_in(windows):
+    stop = f"/bin/touch {windows.root}/stopped"
+    attributes = f"provider => base, ensure => stopped, status => '/bin/true', stop => '{stop}'"
+    code = f"brood {{ 'b': early => [[service, 'WinRM', {{ {attributes} }}]] }}"
+    assert "would lock orch out" in windows.run(code).message("Brood[b]")
+    assert not (windows.root / "stopped").exists()
+    windows.run(code, allow_lockout=True)
+    assert (windows.root / "stopped").exists()

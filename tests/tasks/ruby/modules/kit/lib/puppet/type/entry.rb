@@ -7,7 +7,7 @@ Puppet::Type.newtype(:entry) do
   newparam(:after_file)
   newparam(:tells)
   autorequire(:file) { self[:after_file] }
-  autonotify(:exec) { self[:tells] }
+  autonotify(:exec) { self[:tells] || ('purged' if purging?) }
 
   def self.title_patterns
     [[/\A([^=]+)=(.*)\z/m, [[:name], [:value]]], [/\A(.*)\z/m, [[:name]]]]
