@@ -1,6 +1,5 @@
 """A command's session, and the screen that shows it. Import this late: it loads YAML."""
 
-import dataclasses
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -104,9 +103,7 @@ def line_for(message: Message) -> Line | None:
 
 def _shared_flags(options: ProjectOptions) -> Flags:
     given: dict[str, Any] = {
-        field.name: getattr(options, field.name)
-        for field in dataclasses.fields(options)
-        if field.name in Flags.__annotations__
+        name: value for name, value in vars(options).items() if name in Flags.__annotations__
     }
     if isinstance(options, TargetOptions):
         given["targets"] = options.targets or None

@@ -1,9 +1,7 @@
 """The `orch` program. Command modules import what is slow to load inside their functions."""
 
-import gc
 import importlib
 import sys
-import warnings
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -13,6 +11,7 @@ from orchestrator.cli.arguments.advice import raise_with_advice
 from orchestrator.cli.arguments.help import use_sections
 from orchestrator.cli.exits import exit_status
 from orchestrator.cli.output.screen import Line, Screen
+from orchestrator.cli.process import run_as_program
 
 # The module in `commands`, and its function or group of subcommands.
 COMMANDS = {
@@ -80,18 +79,13 @@ def _orch(
 
 
 def main() -> None:
-    # At Python's default pace, looking for garbage takes a fifth of the controller's time.
-    gc.set_threshold(100_000, 3, 3)
-    # What cryptography tells asyncssh about deprecated algorithms is nothing a user can act on.
-    warnings.filterwarnings("ignore", module="asyncssh")
     arguments = sys.argv[1:] or ["--help"]
     if arguments[0] == "--complete":
         from orchestrator.cli.commands.completion import print_completions
 
-        return print_completions(build_app(), arguments[1:])
-    status = exit_status(lambda: _dispatch(arguments), arguments)
-    gc.freeze()  # Spares the interpreter a last search through all that is loaded.
-    sys.exit(status)
+        print_completions(build_app(), arguments[1:])
+        return
+    run_as_program(lambda: exit_status(lambda: _dispatch(arguments), arguments))
 
 
 def _dispatch(arguments: list[str]) -> int | None:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+import msgspec
 
 from orchestrator.inventory.target import Target
 
@@ -18,8 +19,7 @@ class Share(NamedTuple):
         return math.floor(self.amount * total / 100 if self.is_percentage else self.amount)
 
 
-@dataclass(frozen=True)
-class Rollout:
+class Rollout(msgspec.Struct, frozen=True):
     canary: int = 0
     batch_size: Share | None = None
     max_failures: Share | None = None

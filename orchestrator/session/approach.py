@@ -3,10 +3,10 @@
 import contextlib
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import msgspec
 import trio
 
 from orchestrator.fleet.action import ActionError
@@ -58,8 +58,7 @@ class Patience:
             yield shell
 
 
-@dataclass(frozen=True)
-class Approach:
+class Approach(msgspec.Struct, frozen=True):
     """Plain data, so that a cluster's worker can follow it too."""
 
     run_as: str | None = None

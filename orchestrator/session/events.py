@@ -1,8 +1,9 @@
 """What a session tells its `on_event` as it works, and what it puts to its `ask`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from orchestrator.fleet.events import Observer, Output, OutputKind
 from orchestrator.fleet.result import Result
@@ -10,8 +11,7 @@ from orchestrator.inventory.target import Target
 from orchestrator.session.results import Results
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(msgspec.Struct, frozen=True):
     """A warning that is about no one target, or something that Puppet code or a plan has said."""
 
     # message, verbose, trace, debug, info, notice, warn, error or fatal
@@ -19,13 +19,11 @@ class Message:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class PlanStarted:
+class PlanStarted(msgspec.Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class StepStarted:
+class StepStarted(msgspec.Struct, frozen=True):
     """An action is about to go out to its targets. A plan has many steps, any other call one."""
 
     label: str
@@ -34,19 +32,16 @@ class StepStarted:
     quiet: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class StepFinished:
+class StepFinished(msgspec.Struct, frozen=True):
     step: StepStarted
     results: Results[Result]
 
 
-@dataclass(frozen=True, slots=True)
-class TargetStarted:
+class TargetStarted(msgspec.Struct, frozen=True):
     target: Target
 
 
-@dataclass(frozen=True, slots=True)
-class TargetOutput:
+class TargetOutput(msgspec.Struct, frozen=True):
     """One or more whole lines, with no newline after the last."""
 
     target: Target
@@ -54,8 +49,7 @@ class TargetOutput:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class TargetProgress:
+class TargetProgress(msgspec.Struct, frozen=True):
     """So many bytes of a transfer have been copied."""
 
     target: Target
@@ -63,13 +57,11 @@ class TargetProgress:
     total: int
 
 
-@dataclass(frozen=True, slots=True)
-class TargetFinished:
+class TargetFinished(msgspec.Struct, frozen=True):
     result: Result
 
 
-@dataclass(frozen=True, slots=True)
-class BuildProgress:
+class BuildProgress(msgspec.Struct, frozen=True):
     """How far `runtime_build` has come. `total` is in bytes, and 0 where it is not known."""
 
     stage: str
@@ -77,8 +69,7 @@ class BuildProgress:
     total: int
 
 
-@dataclass(frozen=True, slots=True)
-class ModuleProgress:
+class ModuleProgress(msgspec.Struct, frozen=True):
     """How far `module_install` has come. `total` counts modules, and is 0 where it is not known."""
 
     stage: str
@@ -101,8 +92,7 @@ Event = (
 OnEvent = Callable[[Event], object]
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
+class Question(msgspec.Struct, frozen=True):
     prompt: str
     # Whether the answer must not be shown as it is typed.
     secret: bool

@@ -4,7 +4,6 @@ Opening a session is one round trip. So is sending after having waited for outpu
 network cut either into pieces. That makes the count independent of timing.
 """
 
-import atexit
 import sys
 from importlib.metadata import entry_points
 from itertools import pairwise
@@ -32,5 +31,7 @@ def report():
 if __name__ == "__main__":
     for method in ("open", "send", "receive"):
         record(method)
-    atexit.register(report)
-    sys.exit(entry_points(group="console_scripts")["orch"].load()())
+    try:
+        entry_points(group="console_scripts")["orch"].load()()
+    finally:
+        report()

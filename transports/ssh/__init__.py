@@ -4,9 +4,6 @@ Only `bridge`, `channel`, `client`, `connection` and `openssh.process` see trio;
 asyncio.
 """
 
-import warnings
+from transports.ssh.loading import load_asyncssh
 
-with warnings.catch_warnings():
-    # As it loads, asyncssh names algorithms that cryptography has deprecated.
-    warnings.filterwarnings("ignore", module=r"asyncssh\.")
-    import asyncssh  # noqa: F401
+load_asyncssh()

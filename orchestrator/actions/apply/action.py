@@ -1,9 +1,10 @@
 """Applying a manifest to one target: facts, compile, steps, and the reports that come back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+import msgspec
 
 from orchestrator.actions.apply.bolt_report import BoltApplyResult
 from orchestrator.actions.apply.remarks import Remarks
@@ -37,8 +38,7 @@ from orchestrator.language.compiled import CompileMessage
 from orchestrator.mappings import deep_merge
 
 
-@dataclass(frozen=True, kw_only=True)
-class ApplySettings:
+class ApplySettings(msgspec.Struct, frozen=True, kw_only=True):
     noop: bool
     diff: bool
     lock_timeout: float

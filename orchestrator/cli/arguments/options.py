@@ -9,13 +9,11 @@ field of it as a flag:
 Its return value is orch's exit status.
 """
 
-import dataclasses
 import enum
 import functools
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,7 +45,6 @@ _connection = _in_panel("Connection (the inventory's settings win)")
 _EncOption = Annotated[str | None, _project(metavar="PROGRAM", help="An external node classifier.")]
 
 
-@dataclass(frozen=True, kw_only=True)
 class ProjectOptions:
     """For commands that only read the project. None means that a flag was not given."""
 
@@ -80,8 +77,11 @@ class ProjectOptions:
     ] = False
     log_file: Annotated[Path | None, _output(metavar="FILE", help="Add the same to FILE.")] = None
 
+    # Not dataclasses: with so many fields, making them would add 20 ms to every start.
+    def __init__(self, given: dict[str, Any]) -> None:
+        vars(self).update(given)
 
-@dataclass(frozen=True, kw_only=True)
+
 class InventoryOptions(ProjectOptions):
     inventoryfile: Annotated[
         Path | None,
@@ -102,7 +102,6 @@ class InventoryOptions(ProjectOptions):
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class TargetOptions(InventoryOptions):
     """For commands that select targets."""
 
@@ -134,7 +133,7 @@ class TargetOptions(InventoryOptions):
     password: Annotated[
         str | None,
         _connection("--password", "-p", metavar="TEXT", help="Shows in process listings."),
-    ] = dataclasses.field(default=None, repr=False)
+    ] = None
     password_prompt: Annotated[
         bool, _connection("--password-prompt", help="Ask for the login password.")
     ] = False
@@ -170,7 +169,7 @@ class TargetOptions(InventoryOptions):
     ] = None
     sudo_password: Annotated[
         str | None, _connection(metavar="TEXT", help="Shows in process listings.")
-    ] = dataclasses.field(default=None, repr=False)
+    ] = None
     sudo_password_prompt: Annotated[
         bool, _connection("--sudo-password-prompt", help="Ask for the sudo password.")
     ] = False
@@ -212,7 +211,6 @@ def _not_blank(text: str | None) -> str | None:
     return text
 
 
-@dataclass(frozen=True, kw_only=True)
 class FleetOptions(TargetOptions):
     """For commands that act on targets."""
 
@@ -258,7 +256,6 @@ class FleetOptions(TargetOptions):
     ] = 0
 
 
-@dataclass(frozen=True, kw_only=True)
 class ApplyingOptions(FleetOptions):
     """For commands that apply Puppet code."""
 
@@ -278,7 +275,6 @@ class ApplyingOptions(FleetOptions):
     ] = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class SubjectOptions(FleetOptions):
     """For commands that look at one host's catalog or data."""
 
@@ -297,7 +293,6 @@ class DiffFormat(enum.StrEnum):
     MARKDOWN = "markdown"
 
 
-@dataclass(frozen=True, kw_only=True)
 class DiffOptions(TargetOptions):
     format: Annotated[
         DiffFormat | None, _output(help="json prints one document; markdown suits a merge request.")
@@ -323,17 +318,21 @@ def with_options(command: Callable[..., int | None]) -> Callable[..., int | None
         if isinstance(parameter.annotation, type)
         and issubclass(parameter.annotation, ProjectOptions)
     )
-    fields = dataclasses.fields(group.annotation)
+    fields = {
+        name: annotation
+        for base in reversed(group.annotation.__mro__)
+        for name, annotation in inspect.get_annotations(base).items()
+    }
     keyword = inspect.Parameter.KEYWORD_ONLY
     flat = [parameter.replace(kind=keyword) for parameter in parameters if parameter is not group]
     flat += [
-        inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
-        for field in fields
+        inspect.Parameter(name, keyword, default=getattr(group.annotation, name), annotation=kind)
+        for name, kind in fields.items()
     ]
 
     @functools.wraps(command)
     def call(**arguments: Any) -> int | None:
-        options = group.annotation(**{field.name: arguments.pop(field.name) for field in fields})
+        options = group.annotation({name: arguments.pop(name) for name in fields})
         return command(**arguments, **{group.name: options})
 
     call.__dict__["__signature__"] = inspect.Signature(flat)
