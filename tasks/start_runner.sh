@@ -4,6 +4,7 @@
 #
 # The first stage must parse on any Python. It leaves with 97, having read nothing, if that is
 # too old, and starts again if 3.6 has a locale in which it would refuse names that are not ASCII.
+# Collecting garbage as often as Python would costs a short run a tenth of its time.
 stage='
 import os, sys
 if sys.version_info < (3, 6): sys.exit(97)
@@ -14,6 +15,8 @@ if sys.getfilesystemencoding() != "utf-8" and sys.argv[2:] == []:
         except locale.Error: continue
         os.environ["LC_ALL"] = name
         os.execv(sys.executable, [sys.executable, "-IBSc", sys.argv[1], "orch-runner", "again"])
+import gc
+gc.set_threshold(200000)
 import importlib.util, json, marshal, zlib
 def read(size):
     data = b""
@@ -23,7 +26,8 @@ magic, compiled, source = [read(int(read(8))) for _ in range(3)]
 bytecode = magic == importlib.util.MAGIC_NUMBER
 def unpack(data): return (marshal if bytecode else json).loads(zlib.decompress(data))
 modules = unpack(compiled if bytecode else source)
-exec(modules["bootstrap.py"])
+first = modules["bootstrap.py"]
+exec(marshal.loads(first) if bytecode else first)
 start(modules, unpack, bytecode)
 '
 for python in ${preferred:+"$preferred"} python3 /usr/libexec/platform-python /usr/bin/python3 \

@@ -3,14 +3,18 @@
 The first stage runs this file and calls `start`. Nothing is written to disk.
 """
 
+import atexit
+import marshal
+import os
 import sys
 from importlib.machinery import ModuleSpec
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Callable, Dict, Optional, Union
 
 PACKAGE = "orch_runner"
 
-Modules = Dict[str, Union[str, CodeType]]
+# Each is source text, or bytecode that stays packed until it is imported.
+Modules = Dict[str, Union[str, bytes]]
 
 
 class MemoryImporter:
@@ -35,13 +39,23 @@ class MemoryImporter:
         path = str(module.__spec__ and module.__spec__.origin)
         code = self.modules[path]
         if isinstance(code, str):
-            code = compile(code, path, "exec", dont_inherit=True)
-        exec(code, module.__dict__)
+            exec(compile(code, path, "exec", dont_inherit=True), module.__dict__)
+        else:
+            exec(marshal.loads(code), module.__dict__)
 
 
 def start(modules: Modules, unpack: Callable[[bytes], Modules], bytecode: bool) -> None:
     def add_modules(bundle: bytes) -> None:
         modules.update(unpack(bundle))
 
+    def leave_at_once() -> None:
+        """Spares Python taking apart all that is loaded. Other exit handlers have run by now."""
+        if has_served:
+            sys.stdout.flush()
+            os._exit(0)
+
+    has_served = False
+    atexit.register(leave_at_once)
     sys.meta_path.insert(0, MemoryImporter(modules))
     __import__(PACKAGE + ".main", fromlist=["serve"]).serve(add_modules, bytecode)
+    has_served = True

@@ -1,6 +1,5 @@
 """The runner's life: greet, answer the controller's requests, and leave when it hangs up."""
 
-import gc
 import importlib
 import os
 import signal
@@ -91,8 +90,6 @@ def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, _stop)
     os.umask(0o022)
-    # Collecting as often as Python would costs a short run a tenth of its time.
-    gc.set_threshold(50_000)
     channel = Channel()
     server = Server(channel, add_modules)
     requests = server.requests
@@ -110,5 +107,3 @@ def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
         pass
     finally:
         server.close()
-        # Spares Python a last search through all that is loaded. 3.6 cannot do without.
-        getattr(gc, "freeze", lambda: None)()

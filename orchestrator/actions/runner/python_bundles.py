@@ -39,11 +39,12 @@ def _as_bytecode(sources: dict[str, str]) -> bytes:
     return zlib.compress(marshal.dumps(modules), 4)
 
 
-def _compiled(path: str) -> CodeType | None:
+@functools.cache
+def _compiled(path: str) -> bytes | None:
     """From the installation's own cache of bytecode. None for a type that a module brings."""
     file = RUNNER / path
     code = SourceFileLoader(path, str(file)).get_code(path) if file.is_file() else None
-    return code and _renamed(code, path)
+    return code and marshal.dumps(_renamed(code, path))
 
 
 def _renamed(code: CodeType, path: str) -> CodeType:
