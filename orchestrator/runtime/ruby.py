@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from orchestrator.runtime.basics import Files
+from orchestrator.shipped import TASKS
 
 PROGRAM = "bin/ruby"
-BOOT = Path(__file__).with_name("boot.rb")
+_OWN = (Path(__file__).with_name("boot.rb"), TASKS / "ruby/compiled.rb")
 _STANDARD = re.compile(r"lib/ruby/[\d.]+/")
 _TAKEN = re.compile(
     r"bin/ruby$|lib/ruby/([\d.]+/|gems/[\d.]+/specifications/default/(?!bundler|irb|rdoc))"
@@ -29,9 +30,13 @@ _HOSTS_OWN = {
 _NOWHERE = b"/dev/null"
 
 
+def own_files() -> Files:
+    return {path.name: path.read_bytes() for path in _OWN}
+
+
 def ruby_files(packages: list[Path]) -> tuple[Files, str]:
     """The files, and Ruby's version."""
-    files: Files = {"boot.rb": BOOT.read_bytes()}
+    files = own_files()
     shared: Files = {}
     version = ""
     for package in packages:

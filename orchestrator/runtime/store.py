@@ -55,7 +55,7 @@ class Runtime:
 @functools.cache
 def recipe() -> str:
     """Stands for everything of orch's own that goes into a runtime."""
-    parts = [b"%d" % _REVISION, msgspec.json.encode(pins.pins().conda), ruby.BOOT.read_bytes()]
+    parts = [b"%d" % _REVISION, msgspec.json.encode(pins.pins().conda), *ruby.own_files().values()]
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
 
 

@@ -3,6 +3,10 @@
 # Arguments: the descriptor of a socket or `stdio`, and the names of the variables that were set for Ruby alone.
 
 GC.disable # Loading Puppet makes little garbage, and looking for it takes a fifth of the time.
+unless defined?(OrchCompiled) # A portable runtime has seen to this.
+  require_relative 'compiled'
+  OrchCompiled.keep([*$LOAD_PATH, *(Gem.path if defined?(Gem))].map { |folder| "#{folder}/" })
+end
 way, *own_variables = ARGV.slice!(0..)
 own_variables.each { |name| ENV.delete(name) }
 $LOAD_PATH << File.join(__dir__, 'shims')
@@ -61,8 +65,9 @@ module Orch
 
     def serve
       while (request = @channel.receive)
+        GC.enable if @has_worked # A run that asks only once for facts is spared it altogether.
+        @has_worked ||= request['op'] != 'configure'
         @channel.send(answer(request))
-        GC.enable unless request['op'] == 'configure'
       end
       @transaction&.finish
     end

@@ -53,6 +53,8 @@ class Server:
         self._channel.send({"event": "facts", "used_ruby": used_ruby, **reply})
 
     def _apply(self, request: Dict[str, Any]) -> None:
+        if self._ruby_helper and not request.get("ruby"):
+            self._ruby_helper.dismiss()
         self._add_modules(b"".join(self._channel.receive_chunks()))
         from .run import apply_steps
 

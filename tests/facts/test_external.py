@@ -34,11 +34,25 @@ def test_on_windows(orch, windows_host):
 
 
 def test_the_systemd_modules_facts(orch, systemd_host):
+    # Each way in which a unit that is static can come to have a state of its own.
+    systemd_host.run(
+        "cd /etc/systemd/system; mkdir -p x.target.wants systemd-hwdb-update.service.d; "
+        "ln -s /lib/systemd/system/systemd-halt.service x.target.wants/; "
+        "ln -s /lib/systemd/system/systemd-kexec.service other.service; "
+        "ln -s /lib/systemd/system/systemd-fsck@.service x.target.wants/systemd-fsck@a.service; "
+        "printf '[Install]\\nWantedBy=x.target' | tee systemd-hwdb-update.service.d/a.conf "
+        ">systemd-own.service; systemctl daemon-reload"
+    )
     (version, services), _ = facts(
         orch, systemd_host, "systemd_version", "systemd_internal_services"
     )
     assert version == systemd_host.output("systemctl --version").split()[1]
-    assert services["systemd-networkd.service"] in ("enabled", "disabled")
+    listing = systemd_host.output(
+        "systemctl list-unit-files --no-legend 'systemd-*' -t service "
+        "--state=enabled,disabled,enabled-runtime,indirect"
+    )
+    assert services == dict(line.split()[:2] for line in listing.splitlines())
+    assert {"systemd-networkd.service", "systemd-own.service"} <= services.keys()
 
 
 def test_the_version_of_an_installed_agent(orch, host):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import asyncssh
 import trio
 
 T = TypeVar("T")
@@ -26,6 +27,15 @@ class _Loop(asyncio.SelectorEventLoop):
         write = transport.write
         vars(transport)["write"] = lambda data: None if transport.is_closing() else write(data)
         return transport, protocol
+
+    def run_in_executor(self, executor: Any, func: Any, *arguments: Any) -> Any:  # type: ignore[override]
+        # asyncssh checks its options on a thread in case they name files. Ours never do, and the
+        # threads cost a tenth of a login.
+        if getattr(func, "func", None) is not asyncssh.SSHClientConnectionOptions:
+            return super().run_in_executor(executor, func, *arguments)
+        checked = self.create_future()
+        checked.set_result(func(*arguments))
+        return checked
 
 
 class Bridge:

@@ -9,7 +9,6 @@ import trio
 from transports.base import AskSecret, Client, Shell
 from transports.options import SshOptions
 from transports.posix.shell import PosixShell
-from transports.powershell.shell import PowerShell
 from transports.ssh.bridge import Bridge
 from transports.ssh.connection import SshConnection
 from transports.ssh.dialer import Dialer
@@ -27,8 +26,7 @@ class SshClient(Client[SshOptions]):
         log_in = partial(self._bridge.call, self._dialer.connect, options, False)
         connection = SshConnection(self._bridge, link, log_in, tty=options.tty)
         try:
-            dialect = PowerShell if options.login_shell == "powershell" else PosixShell
-            shell = dialect(connection, options)
+            shell = _shell_on(connection, options)
             # A master that is open says nothing of whether a new login would work.
             again = partial(self.connect, options, borrow=False)
             shell.admission = connection.admission._replace(again=again)
@@ -41,3 +39,11 @@ class SshClient(Client[SshOptions]):
         with trio.move_on_after(5, shield=True):
             await self._bridge.call(self._dialer.aclose)
         await self._bridge.aclose()
+
+
+def _shell_on(connection: SshConnection, options: SshOptions) -> Shell:
+    if options.login_shell != "powershell":
+        return PosixShell(connection, options)
+    from transports.powershell.shell import PowerShell
+
+    return PowerShell(connection, options)

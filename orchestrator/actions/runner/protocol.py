@@ -146,6 +146,12 @@ RunnerMessage = (
 )
 
 
+class _Envelope(msgspec.Struct):
+    """msgspec remembers how to check a class, but would study a bare union for each message."""
+
+    message: RunnerMessage
+
+
 class MessageReader:
     def __init__(self) -> None:
         self._unfinished = bytearray()
@@ -175,11 +181,10 @@ class MessageReader:
 
 def _decode(text: bytearray) -> RunnerMessage:
     try:
-        message: RunnerMessage = msgspec.convert(_tamed(json.loads(text), 0), RunnerMessage)
+        return msgspec.convert({"message": _tamed(json.loads(text), 0)}, _Envelope).message
     except (ValueError, RecursionError, msgspec.ValidationError):
         # The cause would quote the target's text, which may hold a secret.
         raise ProtocolError("the target sent a message that orch cannot read") from None
-    return message
 
 
 def _tamed(value: Any, depth: int) -> Any:

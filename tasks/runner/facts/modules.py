@@ -1,9 +1,16 @@
 """The facts of the systemd module and of stdlib that the other probes do not give."""
 
 import os
+from typing import Iterator
 
 from ..state import state_folder
-from .reading import Facts, names_in
+from .reading import Facts, names_in, read
+
+_VENDORS_UNITS = ("/usr/lib/systemd/system", "/lib/systemd/system")
+_LOCAL_UNITS = (
+    *("/etc/systemd/system*", "/usr/local/lib/systemd/system"),
+    *("/run/systemd/system*", "/run/systemd/generator*", "/run/systemd/transient"),
+)
 
 
 def stdlib() -> Facts:
@@ -24,10 +31,27 @@ def systemd_services() -> Facts:
     """This takes systemd a good while, so it is gathered only on request."""
     if not os.path.isdir("/run/systemd/system"):
         return {}
-    states = "--state=enabled,disabled,enabled-runtime,indirect"
-    listing = _systemctl("list-unit-files", "--no-legend", "systemd-*", "-t", "service", states)
+    # systemd takes 10 ms for each unit, and most of its own can be neither enabled nor disabled.
+    names = {name.partition("@")[0].partition(".service")[0] for name in _switchable_units()}
+    patterns = [name + ending for name in sorted(names) for ending in (".service", "@*")]
+    options = "--no-legend", "-t", "service", "--state=enabled,disabled,enabled-runtime,indirect"
+    listing = _systemctl("list-unit-files", *options, *patterns) if patterns else ""
     rows = (line.split() for line in listing.splitlines())
     return {"systemd_internal_services": {row[0]: row[1] for row in rows}}
+
+
+def _switchable_units() -> Iterator[str]:
+    """Each of systemd's own units that has an [Install] section, a drop-in, or a local link."""
+    import glob
+
+    for path in (path for top in _VENDORS_UNITS for path in glob.glob(f"{top}/systemd-*")):
+        if os.path.isdir(path) or "[Install]" in read(path):
+            yield os.path.basename(path)
+    for top in (top for pattern in _LOCAL_UNITS for top in glob.glob(pattern)):
+        for folder, folders, files in os.walk(top):
+            for name in folders + files:
+                real = os.path.basename(os.path.realpath(os.path.join(folder, name)))
+                yield from (each for each in (name, real) if each.startswith("systemd-"))
 
 
 def _systemctl(*arguments: str) -> str:

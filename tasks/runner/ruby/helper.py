@@ -12,7 +12,7 @@ from ..channel import Channel
 from ..errors import Failure
 from .cache import Cache
 from .process import HelperProcess
-from .runtime import Runtime, find_runtime
+from .runtime import Runtime, compiled_code, find_runtime
 
 Message = Dict[str, Any]
 
@@ -54,7 +54,10 @@ class Helper:
         assert self.runtime
         if self._process is None or not self._process.is_alive:
             argv = [*self.runtime.argv, "-W0", "-EUTF-8", self._script]
-            self._process, self._is_told = HelperProcess(argv, self.runtime.env), False
+            env = self.runtime.env
+            if self.runtime.is_installed:
+                env = compiled_code(os.path.dirname(self._script), self._cache)
+            self._process, self._is_told = HelperProcess(argv, env), False
             self.starts += 1
 
     def start(self) -> None:
@@ -76,6 +79,11 @@ class Helper:
     @property
     def is_running(self) -> bool:
         return self._process is not None and self._process.is_alive
+
+    def dismiss(self) -> None:
+        """Ruby is slow to end, so it does that beside the rest of a run that no longer needs it."""
+        if self._process:
+            self._process.hang_up()
 
     def close(self) -> None:
         self._stop()

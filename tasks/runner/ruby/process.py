@@ -61,9 +61,15 @@ class HelperProcess:
         reply: Dict[str, Any] = json.loads(line.decode("utf-8", "surrogateescape"))
         return reply
 
+    def hang_up(self) -> None:
+        """Let it begin to end. Only `close` may follow."""
+        if self.is_alive:
+            with contextlib.suppress(OSError):
+                self._socket.shutdown(socket.SHUT_WR)
+
     def close(self) -> None:
         if self.is_alive:
-            self._socket.shutdown(socket.SHUT_WR)
+            self.hang_up()
             # Its end of the socket closes once the providers have cleaned up.
             select.select([self._socket], [], [], _SECONDS_TO_END if self._was_asked else 0)
             self._end()

@@ -63,11 +63,11 @@ def _portable(channel: Channel, cache: Cache) -> Runtime:
     argv = [f"{folder}/bin/ruby", "--disable=gems,rubyopt", "-r", f"{folder}/boot.rb"]
     description = f"{offer['libraries']}, portable"
     modules = [f"{folder}/modules"] if os.path.isdir(f"{folder}/modules") else []
-    return Runtime(argv, _compiled_code(folder, cache), modules, description, is_installed=False)
+    return Runtime(argv, compiled_code(folder, cache), modules, description, is_installed=False)
 
 
-def _compiled_code(folder: str, cache: Cache) -> Dict[str, str]:
-    """Tells the runtime's boot.rb where it may keep what it compiles: beside its files."""
+def compiled_code(folder: str, cache: Cache) -> Dict[str, str]:
+    """Tells compiled.rb where it may keep what Ruby compiles: beside an archive's files."""
     compiled = os.path.join(os.path.dirname(folder), "compiled")
     if not cache.may_add_to(folder):
         return {"ORCH_COMPILED": compiled}

@@ -176,3 +176,23 @@ def test_a_fact_reads_the_agents_settings_and_puppet_does_not(orch, with_puppet)
         *("/srv/code/environments", "/srv/agent/ssl/certs/mine.pem", "production"),
     ]
     assert not with_puppet.exists("/srv/agent")
+
+
+@pytest.mark.slow
+def test_an_installed_puppet_is_compiled_once_and_again_when_it_changes(orch, with_puppet):
+    runs, host = Runs(orch, with_puppet), with_puppet
+    library = "/usr/lib/ruby/vendor_ruby/edition.rb"
+    runs.orch.write(
+        "modules/own/lib/facter/edition.rb",
+        "require 'edition'; Facter.add(:edition) { setcode { EDITION } }",
+    )
+    kept = "/var/lib/orch/ruby-1/*/compiled/"
+    inodes = set()
+    for edition in "12":
+        # As a package may: the same size and the same time.
+        host.run(f"echo 'EDITION = {edition}' >{library}; touch -d @0 {library}")
+        report = runs('notify { "edition ${facts[edition]}": }')
+        assert report.having("changed") == [f"Notify[edition {edition}]"]
+        assert host.succeeds(f"ls {kept}*+edition.rb")
+        inodes.add(host.output(f"stat -c %i {kept}*+vendor_ruby+puppet.rb"))
+    assert len(inodes) == 1
