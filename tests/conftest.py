@@ -32,9 +32,10 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(autouse=True, scope="session")
 def _own_state(tmp_path_factory):
-    """A session in the test's own process keeps its local targets' state off this machine."""
+    """A session in the test's own process keeps its state and its cache off this machine."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ORCH_STATE_DIR", str(tmp_path_factory.mktemp("state") / "orch"))
+        patch.setenv("ORCH_PARSE_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import os
 import pkgutil
 from collections.abc import Callable
 from pathlib import Path
@@ -27,21 +28,26 @@ def builtin_types(providers: Path = RUNNER / "providers") -> dict[str, ResourceT
     modules = (importlib.import_module(f"{types.__name__}.{name}") for name in _module_names())
     found = {kind.name: kind for module in modules for kind in getattr(module, "TYPES", ())}
     for path in providers.glob("*.py"):
-        if path.stem not in found and b"\nTYPE = " in path.read_bytes():
-            found[path.stem] = read_type(path)
+        if path.stem not in found and (own := _in_one_file(path)):
+            found[path.stem] = own
     return found
 
 
 @functools.cache
 def _builtin_type(name: str) -> ResourceType | None:
-    """Most types are in a module of their name, which spares a run the import of all."""
-    if name in _module_names():
-        module = importlib.import_module(f"{types.__name__}.{name}")
-        for kind in getattr(module, "TYPES", ()):
-            if kind.name == name:
-                found: ResourceType = kind
+    """A type is in the module of its name or its first word, which spares a run the others."""
+    for each in dict.fromkeys([name, name.partition("_")[0]]):
+        if each in _module_names():
+            module = importlib.import_module(f"{types.__name__}.{each}")
+            kinds: list[ResourceType] = getattr(module, "TYPES", [])
+            if found := next((kind for kind in kinds if kind.name == name), None):
                 return found
-    return builtin_types().get(name)
+    path = RUNNER / f"providers/{name}.py"
+    return _in_one_file(path) if name.isidentifier() and os.path.isfile(path) else None
+
+
+def _in_one_file(provider: Path) -> SingleFileType | None:
+    return read_type(provider) if b"\nTYPE = " in provider.read_bytes() else None
 
 
 class TypeRegistry:

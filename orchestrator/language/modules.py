@@ -115,8 +115,11 @@ class Modules:
 
     def program(self, path: Path) -> nodes.Program | None:
         if path not in self._programs:
+            from orchestrator.language.syntax.kept_trees import parsed
+
             exists = os.path.isfile(path)
-            self._programs[path] = parse_manifest(read_text(path), str(path)) if exists else None
+            found = parsed(parse_manifest, read_text(path), str(path)) if exists else None
+            self._programs[path] = found
         return self._programs[path]
 
     def programs_read(self) -> list[nodes.Program]:
@@ -124,8 +127,10 @@ class Modules:
 
     def template(self, path: Path) -> nodes.Template:
         if path not in self._templates:
+            from orchestrator.language.syntax.kept_trees import parsed
+
             text = decode_text(read_bytes(path), str(path))
-            self._templates[path] = parse_template(text, str(path))
+            self._templates[path] = parsed(parse_template, text, str(path))
         return self._templates[path]
 
     def find_file(self, folder: str, name: str) -> Path | None:

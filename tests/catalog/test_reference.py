@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from orchestrator.catalog.reference import reference
-from orchestrator.catalog.registry import builtin_types
+from orchestrator.catalog.registry import TypeRegistry, builtin_types
+from orchestrator.language.modules import Modules
 from tests.compiling import steps_of
 
 ROOT = Path(__file__).parents[2]
@@ -27,3 +28,10 @@ def test_each_example_is_valid(name, tmp_path):
         windows = "posix" not in kind.platforms or "C:" in example
         steps = steps_of(example, modules=tmp_path, platform="windows" if windows else "posix")
         assert steps.steps
+
+
+def test_each_type_is_found_by_its_name():
+    registry = TypeRegistry(lambda: Modules([], None))
+
+    assert [name for name in builtin_types() if registry.find(name) is None] == []
+    assert registry.find("nagios") is registry.find("../main") is None

@@ -108,9 +108,18 @@ def _define(
 ) -> tuple[int, bool]:
     process = conversation.process
     if (path, source) not in process.templates:
+        from orchestrator.language.disk_cache import Entry, code_version
+
         number = len(process.templates)
         questions = Questions(conversation, site, source)
-        repeats = questions.request(subject, "define", number, source, path)
+        # Ruby takes longer to judge a template than to compile and render it.
+        version = code_version("ruby_bridge/ruby/repeatable.rb", "ruby_bridge/ruby/templates.rb")
+        entry = Entry(version, "repeats", source) if version and path else None
+        verdict = entry.read() if entry else None
+        known = None if verdict is None else verdict == b"yes"
+        repeats = questions.request(subject, "define", number, source, path, known)
+        if entry and known is None:
+            entry.write(b"yes" if repeats else b"no")
         process.templates[path, source] = number, repeats
         if not repeats:
             process.outcomes.clear()

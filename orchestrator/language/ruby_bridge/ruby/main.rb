@@ -18,8 +18,8 @@ module Orch
       nil
     end
 
-    def define(number, source, path)
-      Templates.define(number, source, path)
+    def define(number, source, path, repeats)
+      Templates.define(number, source, path, repeats)
     end
 
     def check(source)

@@ -61,12 +61,12 @@ module Orch
     @templates = {}
 
     class << self
-      # Gives whether the template is repeatable.
-      def define(number, source, path)
+      # Gives whether the template is repeatable, which `repeats` says if orch knows.
+      def define(number, source, path, repeats)
         code = ERB.new(source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
         code.force_encoding('UTF-8') # ERB gives bytes, and named their encoding in the comment.
         @templates[number] = Template.new("lambda do #{code}\nend", path)
-        Repeatable.template?(@templates[number].code)
+        repeats.nil? ? Repeatable.template?(@templates[number].code) : repeats
       end
 
       # The line and the cause, or nil.
