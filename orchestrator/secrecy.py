@@ -19,6 +19,7 @@ REDACTED = "[redacted]"
 _SHORTEST_ANYWHERE = 4
 # A title that merely spells a short password, such as Package[postgres], is no secret.
 _SHORTEST_IN_LABELS = 12
+_NO_WORD = re.compile(r"(?=.{6})(?![A-Za-z][a-z_-]*$)")
 # A password, or a token that stands in place of the user's name.
 _LOGIN_IN_URL = re.compile(r"""(://[^/\s:@'"]*:)([^/\s'"]+)(?=@)|(https?://)([\w.~%-]{20,})(?=@)""")
 
@@ -51,6 +52,8 @@ class Secrets:
         # Hidden only as whole words, and only in what a program or an error says.
         self._parts: set[str] = set()
         self._added: set[str] = set()
+        # Plain text that is probably secret. It is shown, and only the store does without it.
+        self.suspects: set[str] = set()
         self._patterns: dict[str, re.Pattern[str] | None] = {}
         for secret in secrets:
             self.add(secret)
@@ -93,6 +96,7 @@ class Secrets:
         self._whole |= other._whole
         self._parts |= other._parts
         self._added |= other._added
+        self.suspects |= other.suspects
         self._patterns = {}
 
     def fingerprint(self) -> str:
@@ -110,6 +114,17 @@ class Secrets:
     def label(self, text: str) -> str:
         """Text that has not left the controller, and so still has its mark."""
         return self._hide("label", text, _SHORTEST_IN_LABELS)
+
+    def stored_label(self, text: str) -> str:
+        """Also without short secrets that are no mere word, and in any case, as tags have them."""
+        if "stored" not in self._patterns:
+            unlike_words = (
+                it for it in self._whole if len(it) >= _SHORTEST_IN_LABELS or _NO_WORD.match(it)
+            )
+            options = "|".join(map(re.escape, sorted(unlike_words, key=len, reverse=True)))
+            self._patterns["stored"] = re.compile(options, re.IGNORECASE) if options else None
+        pattern, text = self._patterns["stored"], self.label(text)
+        return pattern.sub(REDACTED, text) if pattern else text
 
     def data(self, value: Any, hide: Callable[[str], str] | None = None) -> Any:
         """JSON data with each string passed through `hide`, which is `text` unless given."""

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from orchestrator.secrecy import REDACTED, Secrets
+from orchestrator.suspects import without_shapes
 
 _SECRET_NAME = re.compile(
     r"pass(w|phrase|$|[^a-z])|pwd?($|[^a-z])|secret|token|credential|psk|cookie|community|salt$"
@@ -64,7 +65,9 @@ class Withholder:
         if type(value) is str:
             is_long = len(value) > _LONGEST_TEXT or "\n" in value
             is_content = (is_long and not self._keeps_content) or not _is_unicode(value)
-            return self.withhold() if is_content or self._secrets.content(value) != value else value
+            if is_content or self._secrets.content(value) != value:
+                return self.withhold()
+            return value if without_shapes(value, REDACTED) == value else self.withhold()
         if isinstance(value, list):
             return [self.value(item) for item in value]
         if isinstance(value, dict):
@@ -78,8 +81,8 @@ class Withholder:
         """A title or tag, of which the rest is worth keeping. An exec's may be its command."""
         if type(text) is str and text in self._harmless and not is_command:
             return text
-        hide = self._secrets.content if is_command else self._secrets.label
-        shown = str(hide(text))[:_LONGEST_TEXT]
+        shown = self._secrets.stored_label(self._secrets.content(text) if is_command else text)
+        shown = without_shapes(str(shown)[:_LONGEST_TEXT], REDACTED)
         shown = shown.encode(errors="backslashreplace").decode()
         if shown == text:
             self._harmless.add(shown)

@@ -14,6 +14,7 @@ from orchestrator.language.compiled import Resource
 from orchestrator.language.memo import Memo, exact_bytes
 from orchestrator.language.secret_flow import leaves
 from orchestrator.secrecy import REDACTED, Secrets
+from orchestrator.suspects import with_encodings
 from orchestrator.withholding import Withholder, named_secrets
 
 # Parameters that hold a file's content, a command line or a key.
@@ -59,8 +60,9 @@ def keepsake(
     secrets.update(known)
     own = {each: _known(each, memo) for each in resources if not each.exported}
     named = [secret for each in own.values() for secret in each.named_secrets]
-    for secret in [*named, *named_secrets([each.parameters for each in exports])]:
-        secrets.add(secret)
+    for secret in {*named, *named_secrets([each.parameters for each in exports]), *known.suspects}:
+        for spelling in with_encodings(secret):
+            secrets.add(spelling)
     withholder, spellings = Withholder(secrets), secrets.fingerprint()
     given = (each.parameters.get("content") for each in [*own, *exports])
     contents = {each.strip() for each in given if isinstance(each, str)} - {""}

@@ -41,6 +41,8 @@ class Resource:
     position: Position | None = None
     parameter_positions: dict[str, Position] = field(default_factory=dict)
     exported: bool = False
+    # Of an export: its host's plain texts that are probably secret, for the collector's store.
+    suspects: frozenset[str] = frozenset()
 
     @property
     def ref(self) -> str:

@@ -1,4 +1,5 @@
 import contextlib
+import hashlib
 import os
 import re
 import sqlite3
@@ -9,9 +10,12 @@ import pytest
 from orchestrator.fleet.learned import Learned
 from orchestrator.inventory.target import Target
 from orchestrator.project.fleet_key import FleetKey
+from orchestrator.secrecy import Secrets
 from orchestrator.store import host_writer
 from orchestrator.store.database import open_database
 from orchestrator.store.hosts import Hosts, Report
+from orchestrator.withholding import Withholder
+from tests.lab import require
 from transports.options import LocalOptions
 
 # As the first release wrote it.
@@ -44,6 +48,18 @@ def file(orch, tmp_path):
 def hosts_in(file, project):
     with contextlib.closing(open_database(file)) as database:
         yield Hosts(database, FleetKey(project))
+
+
+def all_text(file):
+    with contextlib.closing(sqlite3.connect(file)) as database:
+        tables = [
+            name
+            for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
+        ]
+        cells = [
+            it for name in tables for row in database.execute(f"SELECT * FROM {name}") for it in row
+        ]
+    return " ".join(str(zlib.decompress(it) if isinstance(it, bytes) else it) for it in cells)
 
 
 def test_a_history_of_format_1_migrates_whole(orch, file):
@@ -101,18 +117,95 @@ def test_it_holds_no_secret_and_no_content(orch, file, tmp_path):
         """,
     )
     orch("run", "-t", "a", "--diff", "--show-sensitive", code=None)
-    with contextlib.closing(sqlite3.connect(file)) as database:
-        tables = [
-            name
-            for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
-        ]
-        cells = [
-            it for name in tables for row in database.execute(f"SELECT * FROM {name}") for it in row
-        ]
-    text = " ".join(str(zlib.decompress(it) if isinstance(it, bytes) else it) for it in cells)
+    text = all_text(file)
     assert "8123" in text
     assert "r7" in text
     assert re.findall(r"hush-\w+", text) == []
+
+
+def test_a_plain_secret_is_withheld_wherever_it_flows(orch, file):
+    require("ruby")
+    orch.write(
+        "inventory.yaml",
+        "targets: [{name: a, vars: {admin_pw: hush-variable}}, b]\nconfig: {transport: local}",
+    )
+    orch.write(
+        "hiera.yaml",
+        "version: 5\nhierarchy: [{name: v, lookup_key: 'm::vault'}, {name: c, path: c.yaml}]",
+    )
+    orch.write(
+        "data/c.yaml",
+        """
+        db::password: hush-key
+        db: {user: kept-user, logins: [{token: hush-nested}]}
+        inner_secret: hush-inner
+        outer: "a %{lookup('inner_secret')}"
+        password_encryption: kept-scram
+        """,
+    )
+    orch.write(
+        "modules/m/lib/puppet/functions/m/vault.rb",
+        """Puppet::Functions.create_function(:'m::vault') do
+          def vault(key, _, context) = key == 'thing' ? 'hush-vault' : context.not_found
+        end""",
+    )
+    orch.write(
+        "site.pp",
+        """
+        define box($a = 1, $b = 1, $c = 1, $d = 1, $e = 1) { notify { "in ${title}": } }
+        class given($password) { @@box { 'shared': a => $password, b => lookup('db::password') } }
+        node a {
+          $root_pass = 'Hush-1x'
+          $settings = { 'api_key' => 'hush-entry' }
+          class { given: password => 'hush-class' }
+          box { $root_pass: a => $admin_pw, b => $settings['api_key'], c => lookup('thing') }
+          box { 'x': a => lookup('db'), b => lookup('outer'), c => lookup('password_encryption') }
+          box { 'y': a => lookup('db').dig('logins', 0, 'token'), b => sha256($root_pass) }
+        }
+        node b { Box <<| |>> }
+        """,
+    )
+    assert "Notify[in Hush-1x]" in orch("run", "-t", "a,b", code=0).stdout
+    text = all_text(file)
+    assert re.findall(r"(?i)hush-\w+", text) == []
+    assert hashlib.sha256(b"Hush-1x").hexdigest() not in text
+    assert {*re.findall(r"kept-\w+", text)} == {"kept-user", "kept-scram"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$6$salt$hushhushhushhush",
+        "bob:$2y$10$hushhushhushhush",
+        "{SSHA}hushhushhushhush",
+        "SCRAM-SHA-256$4096:hushhushhush",
+        "-----BEGIN PRIVATE KEY----- hush",
+        "glpat-hushhushhushhush",
+        "Server=db;Pwd=hush;",
+        "https://example.test/?access_token=hush&a=1",
+        "postgres://app:hush@db/app",
+        '{"password": "hush"}',
+        "Authorization: Basic hush",
+        "register --password 'hush'",
+        "/usr/bin/mysql -u root -phush db",
+        "curl -s -u bob:hush localhost",
+        "echo 'bob:hush' | chpasswd",
+    ],
+)
+def test_a_secret_is_known_by_its_shape(text):
+    withholder = Withholder(Secrets())
+    assert withholder.value([text]) == ["[redacted]"]
+    assert "hush" not in withholder.label(text)
+
+
+def test_what_only_resembles_a_secret_is_kept():
+    withholder = Withholder(Secrets(["postgres"]))
+    for text in (
+        *("Class[Vault::Token::Renew]", "{md5}" + "a" * 32, "/etc/passwd", "use_token=true"),
+        *("mysql --protocol tcp", "docker login --password-stdin", "mkdir -p /a", "echo $1$2"),
+    ):
+        assert withholder.value(text) == withholder.label(text) == text
+    assert withholder.label("postgresql-client") == "postgresql-client"
 
 
 def test_its_size_is_bounded(tmp_path, monkeypatch):

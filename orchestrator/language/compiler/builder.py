@@ -34,6 +34,7 @@ from orchestrator.language.syntax import nodes
 from orchestrator.language.syntax.source import Token
 from orchestrator.language.types.references import capitalise
 from orchestrator.language.values import PuppetError
+from orchestrator.suspects import is_name_of_secret, suspects_in, with_encodings
 
 _MAX_ROUNDS = 1000
 _MAX_RESOURCES = 200_000
@@ -116,9 +117,9 @@ class CatalogBuilder:
         except InputError:
             # The code may refer to what has yet to be collected.
             if self.importer and self.importer.wanted:
-                self.exports = finishing.exports(self.resources)
+                self.exports = self._exports()
             raise
-        self.exports = finishing.exports(self.resources)
+        self.exports = self._exports()
         return Catalog(
             host.name,
             resources,
@@ -129,6 +130,26 @@ class CatalogBuilder:
             environment=host.server.environment,
             barriers=barriers,
         )
+
+    def _exports(self) -> list[Resource]:
+        """Each takes along the suspects in it, whose names its collector does not see."""
+        suspects = self._evaluator.secrets.suspects
+        facts, variables = self._evaluator.host.given
+        named = {name: value for name, value in facts.items() if is_name_of_secret(name)}
+        suspects |= suspects_in([named, variables])
+        if exports := finishing.exports(self.resources):
+            for resource in self.resources.in_order:
+                for name, setting in resource.attributes.items():
+                    if is_name_of_secret(name):
+                        suspects |= suspects_in(setting.value, is_secret=True)
+        for export in exports if suspects else ():
+            texts = suspects_in([export.title, export.parameters], is_secret=True)
+            export.suspects = frozenset(
+                each
+                for each in suspects
+                if any(form in text for form in with_encodings(each) for text in texts)
+            )
+        return exports
 
     def evaluate(self, node: nodes.Node, scope: Scope) -> Any:
         return statements.HANDLERS[type(node)](node, scope)

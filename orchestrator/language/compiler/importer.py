@@ -53,6 +53,7 @@ class Importer:
     def _take(self, offered: Import, collector: Collector, scope: Scope) -> OpenResource:
         certname, export = offered
         remember([export.title, export.parameters], self._evaluator.secrets)
+        self._evaluator.secrets.suspects |= export.suspects
         exporter, resource = self._taken.get(export.ref, (None, None))
         if resource and exporter == certname:
             return resource

@@ -13,6 +13,7 @@ from orchestrator.language.secret_flow import Derivation
 from orchestrator.language.syntax import nodes
 from orchestrator.language.values import PuppetError, Type
 from orchestrator.language.values.marks import is_marked
+from orchestrator.suspects import is_name_of_secret, suspects_in
 
 
 @evaluates(nodes.Access)
@@ -26,6 +27,8 @@ def _access(node: nodes.Access, scope: Scope, onward: Keys = ()) -> Any:
     else:
         target = _evaluate_for(node.target, scope, (written, *onward))
     if written is not None and isinstance(target, dict):
+        if is_name_of_secret(written):
+            scope.evaluator.secrets.suspects |= suspects_in(target.get(written), is_secret=True)
         return target.get(written)
     return _take(node, target, evaluate_all(node.keys, scope), scope)
 

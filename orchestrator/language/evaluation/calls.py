@@ -33,6 +33,7 @@ from orchestrator.language.values import ObjectValue, PuppetError, Sensitive, Ty
 from orchestrator.language.values.marks import is_marked
 from orchestrator.language.values.watched import WatchedHash, note_listed, note_written
 from orchestrator.secrecy import Secrets
+from orchestrator.suspects import gives_secrets, suspects_in
 
 if TYPE_CHECKING:
     from orchestrator.language.evaluation.evaluator import Evaluator
@@ -260,6 +261,8 @@ class CallSite(msgspec.Struct):
         if reads_paths:
             self._check_paths(arguments[:1])
         result = self.evaluator.ruby.call(self, name, path, arguments, block)
+        if gives_secrets(name):
+            self.secrets.suspects |= suspects_in(result, is_secret=True)
         if reads_paths and name.endswith("glob"):
             self._check_paths(result)
         return sized(result)

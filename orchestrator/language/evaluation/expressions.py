@@ -18,6 +18,7 @@ from orchestrator.language.values import DEFAULT, ByteString, PuppetError, Regex
 from orchestrator.language.values.marks import is_marked, marked
 from orchestrator.language.values.watched import note_listed
 from orchestrator.secrecy import concatenated
+from orchestrator.suspects import is_name_of_secret, suspects_in
 
 
 @evaluates(nodes.Literal)
@@ -162,6 +163,8 @@ def _assignment(node: nodes.Assignment, scope: Scope) -> Any:
 def _assign(target: nodes.Node, value: Any, scope: Scope) -> None:
     if isinstance(target, nodes.Variable):
         scope.assign(target.name, value)
+        if is_name_of_secret(target.name):
+            scope.evaluator.secrets.suspects |= suspects_in(value, is_secret=True)
         return
     assert isinstance(target, nodes.Array)
     if isinstance(value, dict | types.ClassType):

@@ -30,6 +30,7 @@ from orchestrator.language.host.gaps import certname_gap
 from orchestrator.language.secret_flow import remember
 from orchestrator.language.stack import with_room
 from orchestrator.language.values import PuppetError, Regexp
+from orchestrator.suspects import is_name_of_secret, suspects_in
 
 _OPTIONS = "lookup_options"
 
@@ -151,6 +152,8 @@ class Search:
         if value is UNSET and fallback:
             strategy = parse_merge(self._options_for(root, fallback, lookup).get("merge"))
             value = dig(self._in_layers(root, segments, fallback, strategy, lookup), segments, key)
+        if value is not UNSET:
+            lookup.site.secrets.suspects |= suspects_in(value, is_secret=is_name_of_secret(key))
         if value is UNSET or options.get("convert_to") is None:
             return value
         return convert(key, value, options["convert_to"], lookup.site)

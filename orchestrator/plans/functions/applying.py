@@ -35,6 +35,7 @@ from orchestrator.plans.objects import (
     find_type,
 )
 from orchestrator.secrecy import Secrets
+from orchestrator.suspects import suspects_in
 
 _ALSO_IN_BLOCKS = (
     "resource",
@@ -115,6 +116,7 @@ def apply_block(site: CallSite, node: nodes.Apply, arguments: list[Any]) -> Resu
     secrets = Secrets()
     secrets.update(runtime.secrets)  # A copy, since other blocks of the plan go on meanwhile.
     variables = visible_variables(site.scope)
+    secrets.suspects |= suspects_in(variables)
     _warn_of_hidden_vars(step, variables)
     block = ApplyBlock(
         nodes.Program(node.token, node.body, list(node.node_definitions)),
