@@ -31,6 +31,8 @@ class Host:
         self.previewed: List[Tuple[Resource, Change]] = []
         # Changes that were made, or at least begun, so far.
         self.made: List[Tuple[Resource, Change]] = []
+        # The resources that have not had their outcome yet, by their place among the steps.
+        self.steps_to_come: Dict[int, Dict[str, Any]] = {}
         # A provider's own notes for the length of the run. Never the state of the host.
         self.notes: Dict[str, Any] = {}
         # Called, last first, when the run ends in whatever way.

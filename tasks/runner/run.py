@@ -44,7 +44,7 @@ def apply_steps(
         warn("waiting for another orch run on this host to finish")
 
     def report(index: int, outcome: Report) -> None:
-        way_in.step_ended(index)
+        host.steps_to_come.pop(index, None)
         statuses.add(outcome["status"])
         channel.send({"event": "step", "step": index, **outcome}, outcome["status"] != "unchanged")
 
@@ -66,7 +66,8 @@ def apply_steps(
             # By name, so that the controller sends this code only to hosts that need it.
             ruby = importlib.import_module(".ruby.provider", __package__)
             ruby.begin(request, ruby_helper(), host, channel, owed, describer)
-        way_in.follow(host, steps)
+        host.steps_to_come = {at: step for at, step in enumerate(steps) if step["role"] == "apply"}
+        way_in.follow(host)
         harness = Harness(host, describer, before_change=channel.flush)
         schedules = Schedules(Audits(harness.apply, host, folder).apply, host, owed, folder)
 

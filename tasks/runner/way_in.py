@@ -2,7 +2,7 @@
 
 import contextlib
 import importlib
-from typing import TYPE_CHECKING, Any, Dict, Iterator, List, Optional, Set
+from typing import TYPE_CHECKING, Any, Dict, Iterator, List, Optional
 
 from .errors import Failure, Unusable
 from .provider import Change, Outcome, Resource
@@ -26,8 +26,6 @@ class WayIn:
         self.login = login
         self._guard: Optional[Guard] = None
         self._host: Optional[Host] = None
-        self._steps: List[Dict[str, Any]] = []
-        self._ended: Set[int] = set()
 
     def refuse(self, change: str) -> None:
         """Call while reading, so that a preview fails too. `change` reads as "removing sshd"."""
@@ -40,12 +38,9 @@ class WayIn:
 
         return LoginProcesses(self.login).programs() if self.is_remote else []
 
-    def follow(self, host: "Host", steps: List[Dict[str, Any]]) -> None:
+    def follow(self, host: "Host") -> None:
         """Learn of the run, whose later steps may make up for a change."""
-        self._host, self._steps = host, steps
-
-    def step_ended(self, index: int) -> None:
-        self._ended.add(index)
+        self._host = host
 
     def guard(self, resource: Resource, changes: List[Change]) -> List[Change]:
         """The changes to make, or a Failure if their outcomes would end orch's access."""
@@ -72,8 +67,8 @@ class WayIn:
         raise Failure(f"this would lock orch out of this host: {obstacle}. {WAY_FORWARD}")
 
     def _foresee(self, current: Resource) -> Iterator[List[Outcome]]:
-        for index, step in enumerate(self._steps):
-            if step["role"] != "apply" or index in self._ended or "deferred" in step:
+        for step in list(self._host.steps_to_come.values()) if self._host else ():
+            if "deferred" in step:
                 continue
             is_current = (step["type"], step["title"]) == (current.type, current.title)
             if is_current or step["type"] not in _RESTORING:

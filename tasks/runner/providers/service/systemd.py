@@ -12,8 +12,8 @@ from ...provider import Change
 from .ssh_server import SshServer
 from .ssh_units import SshUnits, unit_of
 from .supervisor import Supervisor
+from .systemctl import Systemctl
 
-_PROPERTIES = "--property=Id,LoadState,ActiveState,NeedDaemonReload,DropInPaths"
 # Units that have no switch of their own: others pull them in.
 _FIXED = ("static", "indirect", "generated", "transient")
 
@@ -163,15 +163,13 @@ class Systemd(Supervisor):
         return self._unit().get("Id") or self.name
 
     def _file_state(self) -> str:
-        return self._ask("is-enabled", self._real_name()).stdout.strip().rpartition("\n")[2]
+        return Systemctl(self.host).file_state(self._real_name())
 
     def _unit(self) -> Dict[str, str]:
-        lines = self._ask("show", _PROPERTIES, self.name).stdout.splitlines()
-        return {name: value for name, _, value in (line.partition("=") for line in lines)}
+        return Systemctl(self.host).unit(self.name)
 
     def _ask(self, *question: str) -> Completed:
-        argv = ["systemctl", *question]
-        return self.host.cached(repr(argv), lambda: self.host.commands.run(argv, check=False))
+        return Systemctl(self.host).ask(*question)
 
     def _do(self, *order: str) -> None:
         self.host.commands.run(["systemctl", *order])

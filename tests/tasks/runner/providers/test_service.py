@@ -52,6 +52,28 @@ def test_a_unit_through_all_its_states(orch, booted):
     assert apply(orch, booted, manifest).statuses == {}
 
 
+def test_systemd_is_asked_once_for_many_services(orch, booted):
+    names = [f"many{number}" for number in range(8)]
+    for name in names:
+        booted.write(f"/lib/systemd/system/{name}.service", UNIT + INSTALL)
+    booted.run("systemctl enable --now many1 many2; systemctl start many4; systemctl mask many6")
+    counting = '#!/bin/sh\necho "$1" >>/run/asked\nexec /usr/bin/systemctl "$@"\n'
+    booted.write("/usr/local/bin/systemctl", counting, 0o755)
+    manifest = f"service {{ {names}: ensure => running, enable => true }}"
+    try:
+        preview = apply(orch, booted, manifest, "--noop")
+        assert booted.read("/run/asked").split().count("show") == 1
+        assert booted.read("/run/asked").split().count("is-enabled") <= 2  # The masked one's too.
+    finally:
+        booted.remove("/usr/local/bin/systemctl")
+    assert set(preview.statuses) == {f"Service[many{number}]" for number in (0, 3, 4, 5, 6, 7)}
+    # An answer given before a change must not serve after it, nor a faulty name spoil the others.
+    booted.write("/lib/systemd/system/many0.service", f"[Unit]\nWants=many3.service\n{UNIT}")
+    manifest = "service { 'many0': ensure => running; ['many3', 'many9.x']: ensure => stopped }"
+    apply(orch, booted, manifest)
+    assert [state(booted, name)[0] for name in ("many0", "many3")] == ["active", "inactive"]
+
+
 def test_a_refresh_restarts_only_what_was_running_with_its_new_definition(orch, booted):
     for name in ("up", "down", "late"):
         counting = f"ExecStartPre=/bin/sh -c 'echo {name} >>/var/log/starts'\n"
