@@ -97,7 +97,10 @@ class WorkerProcess:
         reply = await self._exchange(recipe + encode(request.host))
         while isinstance(reply, Question):
             try:
-                answer: object = await trio.to_thread.run_sync(ask, reply, abandon_on_cancel=True)
+                # An answer may wait for other threads, so it takes no place from them.
+                answer: object = await trio.to_thread.run_sync(
+                    ask, reply, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1)
+                )
             except OrchError as error:
                 answer = error
             except BaseException:

@@ -15,6 +15,7 @@ from orchestrator.session.flags import PathLike
 from orchestrator.session.sources import find_manifest
 
 _MANIFEST = "manifest:"
+_BLOCK = "block:"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Code:
     takes_classes: bool = False
     # Whether it is part of a plan's preview, in which Ruby may change nothing.
     only_reads: bool = False
+
+    @property
+    def is_block(self) -> bool:
+        return self.source.startswith(_BLOCK)
 
     def other(self, project: Project, source: str) -> "Code | None":
         """The code of that source, to be compiled on behalf of this."""
@@ -67,7 +72,7 @@ def block_code(recipe: Recipe) -> Code:
     """A plan's `apply` block."""
     assert recipe.block is not None
     for_exports = replace(recipe, product=Product.EXPORTS)
-    source = f"block:{recipe.block.program.token.position}"
+    source = f"{_BLOCK}{recipe.block.program.token.position}"
     return Code(source, lambda _: for_exports, only_reads=recipe.paths.only_reads)
 
 

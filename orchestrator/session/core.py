@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 import trio
 
@@ -20,6 +20,10 @@ from orchestrator.session.recording import Recording
 from orchestrator.session.results import Results
 from orchestrator.session.workspace import Workspace
 from transports.connector import open_connector
+
+if TYPE_CHECKING:
+    from orchestrator.session.queries import Queries
+    from orchestrator.session.query_supply import RunSupply
 
 _Value = TypeVar("_Value")
 # Makes a call's action for its targets. It runs on a thread, so it may read files.
@@ -111,7 +115,7 @@ class SessionCore(Workspace):
         connections = self._kept if is_plan or self._keep_connections else self._single_use
         flags = of_project | self._with_defaults(given)
         operation = Operation(flags, connections, self._on_event, self._nursery)
-        operation.open_queries = partial(self.open_queries, flags)
+        operation.open_queries = partial(self._queries_of, operation)
         if address := flags.get("cluster"):
             from orchestrator.session.cluster.dispatch import Cluster
 
@@ -128,6 +132,18 @@ class SessionCore(Workspace):
                 yield operation
         finally:
             self._operations.discard(operation)
+
+    def _queries_of(self, operation: Operation) -> "Queries":
+        def open_supply() -> "RunSupply | None":
+            if not operation.watchers or operation.flags.get("partial_answers"):
+                return None
+            from orchestrator.session.query_supply import supply_for
+
+            return supply_for(operation)
+
+        queries = self.open_queries(operation.flags)
+        queries.open_supply = open_supply
+        return queries
 
     def _refuse_cluster(self, command: str, flags: Flags) -> None:
         if flags.get("cluster") or self._defaults.get("cluster"):

@@ -53,18 +53,23 @@ class ExportExchange(Exchange):
         self.imports = {}
         self._operation = operation
         self._pool = pool
-        self._view = view
+        self.view = view
         self._inventory = inventory
-        self._code = code
-        self._selected = {target.name: target for target in selected}
-        self._known = {target.name: target for target in earlier} | self._selected
-        self._may_contact = may_contact
+        self.code = code
+        self.selected = {target.name: target for target in selected}
+        self._known = {target.name: target for target in earlier} | self.selected
+        self.may_contact = may_contact
         self._fresh: dict[str, Finding] = {}
         self._under_way: dict[str, trio.Event] = {}
         self._surveys: dict[str, ExportSurvey] = {}
         self._refusals: dict[str, str] = {}
         self._passed_over: str | None = None
         self._fetching = trio.Lock()
+
+    def for_trial(self, pool: CompilePool, code: Code) -> "ExportExchange":
+        """Another for the same hosts, which waits for none of this one's."""
+        selected = list(self.selected.values())
+        return ExportExchange(self._operation, pool, self.view, self._inventory, code, selected)
 
     def pass_over(self, certname: str) -> None:
         """For the only host that will collect, which knows its own exports."""
@@ -98,9 +103,9 @@ class ExportExchange(Exchange):
     async def _compile_selected(self) -> None:
         """Those that wait for their turn, as behind a canary, cannot be waited for."""
         begun = self._fresh.keys() | self._under_way.keys()
-        survey = ExportSurvey(self._operation, self._pool, self._view, self._code)
+        survey = ExportSurvey(self._operation, self._pool, self.view, self.code)
         await survey.ask(
-            [it for name, it in self._selected.items() if name not in begun and may_export(it.vars)]
+            [it for name, it in self.selected.items() if name not in begun and may_export(it.vars)]
         )
         for name, finding in survey.found.items():
             if not isinstance(finding, OrchError) or name not in self._under_way:
@@ -195,7 +200,7 @@ class ExportExchange(Exchange):
         variables = {name: inventory.data(it).vars for name, it in inventory.tree.members.items()}
         if not variables:  # No host can have left an inventory that lists none.
             with using_store() as database:
-                stored = Hosts(database, self._view.project.fleet).exporters()
+                stored = Hosts(database, self.view.project.fleet).exporters()
             variables = {name: {} for name in stored}
         variables |= {name: target.vars for name, target in self._known.items()}
         return {
@@ -206,7 +211,7 @@ class ExportExchange(Exchange):
 
     def _read_store(self, type_name: str) -> tuple[dict[str, StoredHost], dict[str, StoredExports]]:
         with using_store() as database:
-            hosts = Hosts(database, self._view.project.fleet)
+            hosts = Hosts(database, self.view.project.fleet)
             return hosts.all(), hosts.exports(type_name)
 
     def _read_puppetdb(self, type_name: str) -> "tuple[dict[str, NodeExports], set[str]]":
@@ -216,7 +221,7 @@ class ExportExchange(Exchange):
         from orchestrator.store.puppetdb.exports import exports_of
 
         shared, inventory = exports_of(server, type_name), self._inventory()
-        targets = {target.certname for target in self._selected.values()}
+        targets = {target.certname for target in self.selected.values()}
         for name, member in inventory.tree.members.items():
             targets.add(inventory.data(member).vars.get("node_certname", name))
         return shared, shared.keys() - targets
@@ -225,8 +230,8 @@ class ExportExchange(Exchange):
         """The source of the code that says what every host is, if there is such code."""
         if self.source == OWN_MANIFEST:
             return self.source
-        project = self._view.in_environment()
-        recipe = self._code.recipe(project)
+        project = self.view.in_environment()
+        recipe = self.code.recipe(project)
         if recipe.block is None and any(self._pool.load(recipe.paths).codebase.node_names()):
             return self.source
         return OWN_MANIFEST if code_named(project, OWN_MANIFEST) else None
@@ -237,8 +242,8 @@ class ExportExchange(Exchange):
         """From their stored facts if those will do, or else from new ones."""
         if source not in self._surveys:
             # --environment is for the selected hosts. The others stay in their own.
-            view = self._view.without_choice()
-            code = self._code.other(view.project, source)
+            view = self.view.without_choice()
+            code = self.code.other(view.project, source)
             if code is None:
                 cause = (
                     "its exports hold content or secrets, and came from code that is not at hand"
@@ -252,7 +257,7 @@ class ExportExchange(Exchange):
             it for it in targets if isinstance(survey.found.get(it.name, _NO_FACTS), OrchError)
         ]
         failed = {name: it for name, it in self._fresh.items() if isinstance(it, OrchError)}
-        if self._may_contact:
+        if self.may_contact:
             await survey.ask([target for target in lacking if target.name not in failed])
         return {name: survey.found.get(name, failed.get(name, _NO_FACTS)) for name in names}
 

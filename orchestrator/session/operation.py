@@ -84,6 +84,8 @@ class Operation:
         self._tasks: trio.Nursery | None = None
         self._open_steps: dict[FanOut, tuple[StepStarted, float]] = {}
         self._errors: list[BaseException] = []
+        # Those of the steps that are under way.
+        self.watchers: list[Observer] = []
 
     async def run(self, work: Callable[[], Awaitable[_Value]]) -> _Value:
         """Raises InterruptedCallError if `interrupt` ends the work."""
@@ -146,6 +148,25 @@ class Operation:
         self._tasks.start_soon(task)
         return True
 
+    def wait_for(self, task: Callable[[], Awaitable[None]]) -> None:
+        """From another thread. It returns early if the work ends, as it does if the task raises."""
+
+        async def child(done: trio.Event) -> None:
+            try:
+                await task()
+            except* Exception as errors:
+                self._errors.append(_single(errors))
+                self._scope.cancel()
+            finally:
+                done.set()
+
+        async def call() -> None:
+            if self.start_soon(partial(child, done := trio.Event())):
+                await done.wait()
+
+        with contextlib.suppress(trio.RunFinishedError, trio.Cancelled):
+            trio.from_thread.run(call, trio_token=self._token)
+
     def emit(self, event: Event) -> None:
         """A listener that raises ends the call with its error, and is not taken for a target's."""
         try:
@@ -198,10 +219,12 @@ class Operation:
         )
         self._open_steps[fan_out] = step, time.monotonic()
         self.emit(step)
+        self.watchers.append(action.watcher)
         try:
             lend = approach.around(self.connections.lend, self.warn)
             await fan_out.run(lend, self._delegate(approach, may_wait=True))
         finally:
+            self.watchers.remove(action.watcher)
             if fan_out in self._open_steps:
                 self._end(fan_out)
         await trio.lowlevel.checkpoint()

@@ -3,7 +3,8 @@
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +17,12 @@ from orchestrator.project.settings import Project
 from orchestrator.session.flags import Flags
 
 if TYPE_CHECKING:
+    from orchestrator.catalog.keeping import Keepsake
+    from orchestrator.session.query_supply import RunSupply
     from orchestrator.store.nodes import Node
     from orchestrator.store.pql.values import Unknown
     from orchestrator.store.puppetdb.client import Client
+    from orchestrator.store.rows import Rows
 
 _MOST_RANGES = 20
 _GO_ON = "To go on with what the store has, add --partial-answers."
@@ -41,6 +45,11 @@ class Queries:
         self._servers = servers
         self._warn = warn
         self._answers: dict[str, Answer | OrchError] = {}
+        # Set for an operation. It gives a way to ask the hosts, if they are applying code.
+        self.open_supply: Callable[[], RunSupply | None] = lambda: None
+        # By target, those that the supply has compiled.
+        self.catalogs: Mapping[str, Keepsake] = {}
+        self._is_trial = False
         self._lock = threading.RLock()
 
     def server(self, instance: str | None = None) -> "Client | None":
@@ -56,6 +65,29 @@ class Queries:
         if isinstance(answer := self._answers[key], OrchError):
             raise answer.with_traceback(None)
         return answer
+
+    def trial(self, catalogs: "Mapping[str, Keepsake]") -> "Queries":
+        """One that goes by these catalogs, and lets code go on in spite of doubts."""
+        other = Queries(self._project, self._flags, self._open_inventory, self._servers, self._warn)
+        other.open_supply, other.catalogs, other._is_trial = lambda: self._supply, catalogs, True
+        return other
+
+    @property
+    def answers(self) -> list[tuple[Question, Answer]]:
+        """Those that have been given."""
+        given = self._answers.items()
+        return [(Question(*json.loads(key)), it) for key, it in given if isinstance(it, Answer)]
+
+    def repeats(self, answers: Iterable[tuple[Question, Answer]]) -> bool:
+        return all(self._answer(question) == answer for question, answer in answers)
+
+    def without_catalog(self) -> set[str]:
+        with self._rows() as rows:
+            return {node.name for node in rows.nodes.values() if rows.lacks_catalog(node)}
+
+    @cached_property
+    def _supply(self) -> "RunSupply | None":
+        return self.open_supply()
 
     def to_act_on(self, question: Question) -> list[dict[str, Any]]:
         """The rows, unless they may be wrong."""
@@ -84,13 +116,29 @@ class Queries:
         """The store's, by certname."""
         from orchestrator.store.database import using_store
         from orchestrator.store.hosts import Hosts
-        from orchestrator.store.nodes import nodes_of
+        from orchestrator.store.nodes import Node, nodes_of
 
         inventory = self._open_inventory()
         if inventory and not {"targets", "groups"} & inventory.tree.root.data.keys():
             inventory = None  # Its users name their hosts on the command line.
         with using_store() as database:
-            return nodes_of(inventory, Hosts(database, self._project.fleet).all())
+            nodes = nodes_of(inventory, Hosts(database, self._project.fleet).all())
+        if inventory is None and self._supply:
+            selected = self._supply.targets.values()
+            unseen = {it.certname: Node(it.name, None, True, it.vars) for it in selected}
+            nodes = dict(sorted((unseen | nodes).items()))
+        return nodes
+
+    @contextmanager
+    def _rows(self) -> "Iterator[Rows]":
+        from orchestrator.store.database import using_store
+        from orchestrator.store.hosts import Hosts
+        from orchestrator.store.rows import Rows
+
+        nodes = self.nodes
+        with using_store() as database:
+            hosts = Hosts(database, self._project.fleet)
+            yield Rows(hosts, nodes, *self._of_project, self.catalogs)
 
     @cached_property
     def _of_project(self) -> tuple[Any, str, bool]:
@@ -106,22 +154,26 @@ class Queries:
         query = _as_array(question.query)
         if server := self.server(question.instance):
             return Answer(server.query(query))
-        from orchestrator.store.database import using_store
-        from orchestrator.store.hosts import Hosts
         from orchestrator.store.pql import ast_form, engine, parser, tree
-        from orchestrator.store.rows import Rows
 
         try:
             parsed = parser.parse(query) if isinstance(query, str) else ast_form.read(query)
-            nodes = self.nodes
-            with using_store() as database:
-                rows = Rows(Hosts(database, self._project.fleet), nodes, *self._of_project)
-                done = engine.Evaluation(parsed, rows)
-                unresolved = rows.unresolved_in(done.rows)
+            while True:
+                with self._rows() as rows:
+                    done = engine.Evaluation(parsed, rows)
+                    unresolved = rows.unresolved_in(done.rows)
+                if not (self._supply and self._supply.supply(self, done.doubts)):
+                    break
+                del self.nodes  # They are read again.
         except RecursionError:
             raise tree.QueryError("the query is nested too deeply") from None
-        may_be_partial = bool(self._flags.get("partial_answers"))
-        return Answer(done.rows, _explained(done.doubts), True, may_be_partial, unresolved)
+        doubts = _explained(done.doubts)
+        if self._is_trial:
+            return Answer(done.rows, doubts, True, bool(doubts), unresolved)
+        if doubts and self._supply:
+            (cause, way_forward), *others = doubts
+            doubts = ((cause, "\n".join([*self._supply.why_not(), way_forward])), *others)
+        return Answer(done.rows, doubts, True, bool(self._flags.get("partial_answers")), unresolved)
 
 
 class Servers:

@@ -15,7 +15,7 @@ from orchestrator.language.modules import Modules
 from orchestrator.language.ruby_facts import ANY_NAME
 from orchestrator.secrecy import Secrets
 from orchestrator.store.hosts import MORE_FACTS, StoredFacts, StoredHost
-from orchestrator.store.pql.values import ABSENT, Unknown, dig
+from orchestrator.store.pql.values import ABSENT, LACKS_FACTS, Unknown, dig
 from orchestrator.withholding import Withholder
 
 
@@ -40,13 +40,16 @@ class Node:
     @cached_property
     def without_ruby_facts(self) -> Unknown:
         cause = "no run has resolved all the Ruby facts of {}"
-        return Unknown(cause, "Run 'orch facts --ruby -t {}'.", self.name)
+        return Unknown(cause, "Run 'orch facts --ruby -t {}'.", self.name, ANY_NAME)
 
     @cached_property
     def without_facts(self) -> Unknown:
         way = "Run 'orch facts -t {}'. For a host that queries should pass over, set the inventory"
         return Unknown(
-            "the store has no facts of {}", f"{way} variable node_queried to false.", self.name
+            "the store has no facts of {}",
+            f"{way} variable node_queried to false.",
+            self.name,
+            LACKS_FACTS,
         )
 
 
@@ -112,7 +115,7 @@ class NodeFacts:
             return self._facts[MORE_FACTS]
         if value is None and self._is_unresolved(name):
             cause = f"no run has resolved the fact '{name}' on {{}}"
-            return Unknown(cause, f"Run 'orch facts {name} -t {{}}'.", self._node.name)
+            return Unknown(cause, f"Run 'orch facts {name} -t {{}}'.", self._node.name, name)
         return found
 
     def leaves(self, name: str) -> Iterator[tuple[list[str | int], Any]]:

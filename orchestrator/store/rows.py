@@ -1,17 +1,17 @@
 """The rows of each entity that queries ask for. Only what a query can need is unpacked."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from orchestrator.language.evaluation.queries import Unresolved
 from orchestrator.language.modules import Modules
 from orchestrator.language.ruby_facts import ANY_NAME
-from orchestrator.store.hosts import Hosts
+from orchestrator.store.hosts import Hosts, unpack
 from orchestrator.store.nodes import Node, NodeFacts
 from orchestrator.store.pql.conditions import test_for_any_node, test_for_fact_name
 from orchestrator.store.pql.schema import ENTITIES
@@ -19,11 +19,15 @@ from orchestrator.store.pql.tree import Query, pinned
 from orchestrator.store.pql.values import (
     ABSENT,
     IN_DOUBT,
+    LACKS_CATALOG,
     Row,
     Unknown,
     dig,
     timestamp,
 )
+
+if TYPE_CHECKING:
+    from orchestrator.catalog.keeping import Keepsake
 
 _BRIEF = ("certname", "node_state")
 _CATALOGS_HELD = 256
@@ -38,6 +42,13 @@ class Rows:
     default_environment: str
     # Whether the project has a manifest of its own, so that other code's catalog is only a part.
     has_manifest: bool
+    # By target, the catalogs of a run under way, for hosts of which the store has none.
+    fresh_catalogs: "Mapping[str, Keepsake]"
+
+    def lacks_catalog(self, node: Node) -> bool:
+        host = node.stored
+        is_stored = host and host.catalog and (host.has_own_catalog or not self.has_manifest)
+        return node.is_active and not is_stored and node.name not in self.fresh_catalogs
 
     def __call__(self, query: Query, all_nodes: bool) -> Iterator[Row]:
         certnames = pinned(query.where, "certname")
@@ -149,23 +160,24 @@ class Rows:
         names = {it.name for it in query.fields()}
         needs_digest = "resource" in names or not query.columns
 
+        fresh = {it.digest: it.packed_resources for it in self.fresh_catalogs.values()}
+
         @lru_cache(_CATALOGS_HELD)
         def of_catalog(digest: str) -> list[Row]:
-            resources = self.hosts.resources(digest)
+            resources = unpack(fresh[digest]) if digest in fresh else self.hosts.resources(digest)
             typed = (each for each in resources if types is None or each["type"] in types)
             return list(filter(may_fit, (_resource(each, paths, needs_digest) for each in typed)))
 
         for node in nodes:
             common, host = self._common(node), node.stored
-            rows: Iterable[Row] = of_catalog(host.catalog) if host and host.catalog else ()
-            yield from (row | common for row in rows)
-            if not (host and host.catalog) or (self.has_manifest and not host.has_own_catalog):
+            own = self.fresh_catalogs.get(node.name)
+            digest = own.digest if own else host and host.catalog
+            yield from (row | common for row in (of_catalog(digest) if digest else ()))
+            if self.lacks_catalog(node):
+                cause = "the store has no whole catalog of {}"
                 way = "Run 'orch run --noop --partial-answers -t {}'."
-                unknown = Unknown("the store has no whole catalog of {}", way, node.name)
-                if node.is_active:
-                    yield (
-                        dict.fromkeys([*ENTITIES["resources"], *names, IN_DOUBT], unknown) | common
-                    )
+                unknown = Unknown(cause, way, node.name, LACKS_CATALOG)
+                yield dict.fromkeys([*ENTITIES["resources"], *names, IN_DOUBT], unknown) | common
 
 
 def _resource(stored: dict[str, Any], paths: _Paths, needs_digest: bool) -> Row:

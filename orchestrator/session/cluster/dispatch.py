@@ -232,4 +232,7 @@ class Cluster:
     async def _query(self, question: Any) -> object:
         """All hosts of a step get the same answer."""
         self._queries = self._queries or self._operation.open_queries()
-        return await trio.to_thread.run_sync(self._queries, question, abandon_on_cancel=True)
+        # An answer may wait for other threads, so it takes no place from them.
+        return await trio.to_thread.run_sync(
+            self._queries, question, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1)
+        )

@@ -9,6 +9,8 @@ from orchestrator.secrecy import REDACTED
 Row = dict[str, Any]
 # The key of a row that may not exist, or may stand for many. It holds an `Unknown`.
 IN_DOUBT = "?"
+LACKS_FACTS = "[facts]"
+LACKS_CATALOG = "[catalog]"
 
 
 class _Absent:
@@ -26,6 +28,8 @@ class Unknown:
     cause: str
     way_forward: str
     host: str
+    # What asking the host could supply: LACKS_FACTS, LACKS_CATALOG or a Ruby fact's name.
+    lacks: str = ""
 
 
 def is_withheld(value: Any) -> bool:
