@@ -1,13 +1,10 @@
 """What each further host costs the controller, the scheduler and the workers of a cluster."""
 
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
-from benchmarks import crowd, workload
+from benchmarks import crowd
 from benchmarks.bench import Bench, Project
 from benchmarks.figures import Figure
 from benchmarks.measure import Sample
@@ -23,15 +20,9 @@ def figures(bench: Bench) -> Iterator[Figure]:
     bench = Bench(bench.scratch, bench.rounds, bench.slow_peers, editable=True)
     with Lab() as lab, Cluster(bench.scratch / "cluster", tls=True) as cluster:
         project = bench.project()
-        project.use(lab, lab.hosts(SERVERS))
-        project.write("site.pp", workload.manifest())
-        project.orch("run", "-t", "all")
+        crowd.populate(project, lab, lab.hosts(SERVERS), LARGE)
         cluster.trust(lab)
         cluster.add_workers(*WORKERS)
-        inventory = yaml.safe_load((project.folder / "inventory.yaml").read_text())
-        servers = inventory["targets"]
-        targets = [servers[n % SERVERS] | {"name": f"node{n}"} for n in range(LARGE)]
-        project.write("inventory.yaml", json.dumps(inventory | {"targets": targets}))
         _run(project, cluster, "run", len(WORKERS))  # The workers load orch.
         for verb in crowd.ARGUMENTS:
             (small, few), (large, many) = (_run(project, cluster, verb, n) for n in (SMALL, LARGE))

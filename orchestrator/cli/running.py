@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 import trio
 
-from orchestrator import AsyncSession, Event, Message, OrchError, Results
+from orchestrator import AsyncSession, Event, Message, OrchError, Results, TargetFinished
 from orchestrator.cli import exits
 from orchestrator.cli.arguments.options import ProjectOptions
 from orchestrator.cli.console import Console, line_for
+from orchestrator.cli.output.alike import AlikeEntries
 from orchestrator.cli.output.held import HeldOutput
 from orchestrator.cli.output.live import LiveDisplay
 from orchestrator.cli.output.results import Describe, json_document, summary
@@ -60,13 +61,14 @@ def show_results(
             out.print(*summary(results, fold=out.is_terminal))
         return status(results)
 
+    show = partial(supervise, console, call, present, alike=AlikeEntries() if applies else None)
     if console.json:
-        return supervise(console, call, present)
+        return show()
     groups = applies and not console.stream
     if not (groups or out.is_terminal):
-        return supervise(console, call, present, owns_stdout=True, describe=describe)
+        return show(owns_stdout=True, describe=describe)
     held = HeldOutput(describe, changes=groups, preview=preview, is_terminal=out.is_terminal)
-    return supervise(console, call, present, owns_stdout=True, held=held)
+    return show(owns_stdout=True, held=held)
 
 
 def value_of(console: Console[AsyncSession], call: Callable[[], Awaitable[_Value]]) -> _Value:
@@ -91,6 +93,7 @@ def supervise(
     describe: Describe | None = None,
     watch: Watch = lambda *_: False,
     held: HeldOutput | None = None,
+    alike: AlikeEntries | None = None,
 ) -> int:
     """Make the call, which a signal interrupts. `watch` returns True for an event it has shown."""
     returned: list[_Value] = []
@@ -108,6 +111,8 @@ def supervise(
         )
 
         def show(event: Event) -> None:
+            if alike and isinstance(event, TargetFinished):
+                alike.share(event.result)
             if (held and held.take(event, display)) or watch(event, display):
                 return
             if not isinstance(event, Message):
