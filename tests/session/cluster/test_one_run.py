@@ -152,6 +152,14 @@ def test_the_canary_batches_and_failure_budget_hold_for_all_workers(on_cluster):
 
 
 @slow
+def test_a_first_runs_query_is_answered_from_the_workers_hosts(orch, on_cluster, web):
+    linux = """puppetdb_query('inventory[certname] { facts.kernel = "Linux" }').length"""
+    orch.write("site.pp", f"file {{ '/srv/known': content => String({linux}) }}")
+    on_cluster("run")
+    assert [it.read("/srv/known") for it in web] == ["4"] * 4
+
+
+@slow
 def test_a_plans_steps_go_to_the_workers(orch, on_cluster, web):
     orch.write("bolt-project.yaml", "name: site")
     orch.write("files/note", "sent")
