@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from orchestrator.inventory.target import Target
@@ -26,9 +26,8 @@ class Block(NamedTuple):
 def grouped(said: Mapping[Target, Sequence[Statement]]) -> list[Block]:
     """A block for each set of hosts that have statements in common, with the smallest sets last."""
     hosts_of: dict[Statement, dict[str, Statement]] = {}
-    for target, pairs in _without_own_names(said).items():
-        for original, statement in pairs:
-            hosts_of.setdefault(statement, {})[target.name] = original
+    for target, original, statement in _without_own_names(said):
+        hosts_of.setdefault(statement, {})[target.name] = original
     blocks: dict[tuple[str, ...], list[Statement]] = {}
     for statement, originals in hosts_of.items():
         spellings = set(originals.values())
@@ -39,63 +38,54 @@ def grouped(said: Mapping[Target, Sequence[Statement]]) -> list[Block]:
 
 def _without_own_names(
     said: Mapping[Target, Sequence[Statement]],
-) -> dict[Target, list[tuple[Statement, Statement]]]:
+) -> Iterator[tuple[Target, Statement, Statement]]:
     """Each statement, with the form in which it is compared.
 
     A line loses its host's name only if more hosts then agree on it: `master = web1` is the same
     on all hosts as it stands, and must not be made to differ on web1.
     """
     rewrites = {target: anonymiser(target) for target in said}
-    subjects = _choose(
-        {target: {("", each.subject) for each in said[target]} for target in said}, rewrites
-    )
+    subjects = _choose(lambda target: {("", each.subject) for each in said[target]}, rewrites)
+
+    # Made anew for each use: a large fleet's would fill the memory.
+    def renamed(target: Target) -> list[tuple[Statement, str]]:
+        own = subjects[target]
+        return [(each, own.get(("", each.subject), each.subject)) for each in said[target]]
+
     # Hosts mostly say the same, so only texts that somewhere hold a host's own name are split.
     personal = {
-        subjects[target].get(("", each.subject), each.subject)
-        for target, statements in said.items()
-        for each in statements
+        subject
+        for target in said
+        for each, subject in renamed(target)
         if rewrites[target](each.text) != each.text
     }
-    renamed = {
-        target: [
-            (each, subjects[target].get(("", each.subject), each.subject)) for each in statements
-        ]
-        for target, statements in said.items()
-    }
-    lines = _choose(
-        {
-            target: {
-                (subject, line)
-                for each, subject in pairs
-                if subject in personal
-                for line in each.text.split("\n")
-            }
-            for target, pairs in renamed.items()
-        },
-        rewrites,
-    )
 
-    def compared(target: Target, statement: Statement, subject: str) -> Statement:
-        text = statement.text
-        if subject in personal:
-            text = "\n".join(lines[target].get((subject, each), each) for each in text.split("\n"))
-        return Statement(subject, statement.kind, text)
+    def personal_lines(target: Target) -> set[tuple[str, str]]:
+        return {
+            (subject, line)
+            for each, subject in (renamed(target) if personal else ())
+            if subject in personal
+            for line in each.text.split("\n")
+        }
 
-    return {
-        target: [(each, compared(target, each, subject)) for each, subject in pairs]
-        for target, pairs in renamed.items()
-    }
+    lines = _choose(personal_lines, rewrites)
+    for target, own in lines.items():
+        for each, subject in renamed(target):
+            text = each.text
+            if subject in personal:
+                text = "\n".join(own.get((subject, line), line) for line in text.split("\n"))
+            yield target, each, Statement(subject, each.kind, text)
 
 
 def _choose(
-    texts: Mapping[Target, set[tuple[str, str]]], rewrites: Mapping[Target, _Rewrite]
+    texts: Callable[[Target], set[tuple[str, str]]], rewrites: Mapping[Target, _Rewrite]
 ) -> dict[Target, dict[tuple[str, str], str]]:
     """For each host, the anonymous form of those of its (context, text) pairs that gain by it."""
-    as_written = Counter(pair for pairs in texts.values() for pair in pairs)
-    anonymous = {
-        target: {pair: new for pair in pairs if (new := rewrites[target](pair[1])) != pair[1]}
-        for target, pairs in texts.items()
-    }
+    as_written: Counter[tuple[str, str]] = Counter()
+    anonymous = {}
+    for target, rewrite in rewrites.items():
+        as_written.update(pairs := texts(target))
+        anonymous[target] = {pair: new for pair in pairs if (new := rewrite(pair[1])) != pair[1]}
     alike = Counter((pair[0], new) for forms in anonymous.values() for pair, new in forms.items())
     return {
         target: {pair: new for pair, new in forms.items() if alike[pair[0], new] > as_written[pair]}

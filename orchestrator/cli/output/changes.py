@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from orchestrator import OutputKind, Target
 from orchestrator.cli.output.screen import Line
@@ -60,34 +61,40 @@ def _statements(said: Sequence[Said]) -> list[Statement]:
                 change = _DIGESTS.sub("", change)
             found.append(Statement(subject, "change", f"{change}\n{text}"))
         else:
-            about = _ABOUT.fullmatch(text)
-            subject, rest = about.groups() if about else ("", text)
-            found.append(Statement(subject, kind.name.lower(), rest))
+            found.append(_statement(kind, text))
     # A host may say the same twice, as two calls of `notice` do.
     return list(dict.fromkeys(found))
 
 
+@lru_cache(maxsize=20_000)  # Hosts mostly say the same, which is then kept once.
+def _statement(kind: OutputKind, text: str) -> Statement:
+    about = _ABOUT.fullmatch(text)
+    subject, rest = about.groups() if about else ("", text)
+    return Statement(subject, kind.name.lower(), rest)
+
+
 def _with_digests_folded(said: dict[Target, list[Statement]]) -> dict[Target, list[Statement]]:
     """Where most hosts have content of their own, its digests tell nothing and prevent grouping."""
-    digests: dict[tuple[str, int], list[tuple[str, str]]] = defaultdict(list)
+    digests: dict[tuple[str, int], Counter[tuple[str, str]]] = defaultdict(Counter)
     for target, statements in said.items():
         anonymous = anonymiser(target)
         for subject, _, text in statements:
             for place, digest in enumerate(_DIGEST.findall(text)):
                 for title in {subject, anonymous(subject)}:
-                    digests[title, place].append((subject, digest))
+                    digests[title, place][subject, digest] += 1
     personal = set()
     for pairs in digests.values():
-        counts = Counter(digest for _, digest in pairs)
+        counts = Counter(digest for _, digest in pairs.elements())
         unique = [pair for pair in pairs if counts[pair[1]] == 1]
-        if len(unique) >= _FEW and len(unique) * 2 > len(pairs):
+        if len(unique) >= _FEW and len(unique) * 2 > pairs.total():
             personal.update(unique)
 
     def folded(statement: Statement) -> Statement:
         def shown(found: re.Match[str]) -> str:
             return "<differs by host>" if (statement.subject, found[0]) in personal else found[0]
 
-        return statement._replace(text=_DIGEST.sub(shown, statement.text))
+        text = _DIGEST.sub(shown, statement.text)
+        return statement if text == statement.text else statement._replace(text=text)
 
     return {it: list(map(folded, each)) for it, each in said.items()} if personal else said
 
