@@ -93,7 +93,15 @@ class RubyFacts:
         No module's code is run. Later compiles are too quick to be worth the exchange.
         """
         if runner.used_ruby and not self._has_compiled and self._modules.paths:
-            await self._ask(runner, visit, {}, ())
+            await self.ask(runner, visit, {}, ())
+
+    def with_ruby(self, runner: RunnerSession, host: "HostProfile") -> "HostProfile":
+        """The profile that lets a compile ask for facts, if this runner can resolve them."""
+        if host.can_be_asked or not runner.serves("ruby_facts"):
+            return host
+        own = with_legacy_facts(host.facts).keys() - runner.facts_of_others
+        unsettled = missing_facts.replaceable_facts(own, self._modules)
+        return replace(host, can_be_asked=True, unsettled_facts=unsettled)
 
     async def settle(
         self,
@@ -103,10 +111,7 @@ class RubyFacts:
         attempt: Callable[["HostProfile"], Awaitable[_Result]],
     ) -> tuple["HostProfile", _Result]:
         """Repeat `attempt` with more facts until it wants none."""
-        if runner.serves("ruby_facts") and not host.can_be_asked:
-            own = with_legacy_facts(host.facts).keys() - runner.facts_of_others
-            unsettled = missing_facts.replaceable_facts(own, self._modules)
-            host = replace(host, can_be_asked=True, unsettled_facts=unsettled)
+        host = self.with_ruby(runner, host)
         first: frozenset[str] = frozenset()
         unavailable: dict[str, str] = {}
         turn = 0
@@ -121,13 +126,13 @@ class RubyFacts:
             for name in first:
                 self._learned[name] |= learned
             names = {name for name in learned if name not in host.facts} | wanted
-            answer = await self._ask(runner, visit, host.facts, names)
+            answer = await self.ask(runner, visit, host.facts, names)
             unavailable |= answer.unavailable
             _refuse(unavailable, wanted)
-            facts = _with_answer(
+            facts = with_answer(
                 host.facts, names - unavailable.keys(), answer, host.unsettled_facts
             )
-            _note_news(visit, host.facts, facts)
+            note_news(visit, host.facts, facts)
             if ANY_NAME in names:
                 self._note_all_resolved(visit, facts, unavailable)
             host = replace(host, facts=facts, unsettled_facts=host.unsettled_facts - names)
@@ -145,12 +150,12 @@ class RubyFacts:
                 OutputKind.WARNING, f"without Puppet or OpenVox, a Windows host lacks {listed}"
             )
             return facts
-        answer = await self._ask(runner, visit, facts, names)
+        answer = await self.ask(runner, visit, facts, names)
         for name, cause in answer.unavailable.items():
             visit.emit(OutputKind.WARNING, f"the fact '{name}' cannot be had: {cause}")
-        more = _with_answer(facts, (), answer, ())
+        more = with_answer(facts, (), answer, ())
         absent = dict.fromkeys(set(names) - more.keys() - answer.unavailable.keys() - {ANY_NAME})
-        _note_news(visit, facts, more | absent)
+        note_news(visit, facts, more | absent)
         if ANY_NAME in names:
             self._note_all_resolved(visit, more, answer.unavailable)
         return more
@@ -172,7 +177,7 @@ class RubyFacts:
         theirs = (name for module in owners for name in self._modules.ruby_facts[module])
         return {name for name in theirs if ANY_NAME not in name and self.defines(name)}
 
-    async def _ask(
+    async def ask(
         self, runner: RunnerSession, visit: Visit, facts: dict[str, Any], names: Collection[str]
     ) -> ResolvedFacts:
         payload = Payload()
@@ -188,7 +193,7 @@ class RubyFacts:
         return answer
 
 
-def _with_answer(
+def with_answer(
     facts: dict[str, Any], asked: Collection[str], answer: ResolvedFacts, unsettled: Collection[str]
 ) -> dict[str, Any]:
     """A module's fact replaces nothing but a core fact. What was asked for in vain is None."""
@@ -204,7 +209,7 @@ def _with_answer(
     return facts | absent | {name: value for name, value in found.items() if name not in settled}
 
 
-def _note_news(visit: Visit, before: dict[str, Any], after: dict[str, Any]) -> None:
+def note_news(visit: Visit, before: dict[str, Any], after: dict[str, Any]) -> None:
     visit.learned.module_facts |= {
         name: value
         for name, value in after.items()

@@ -115,8 +115,11 @@ def files_below(folder: Path, name: str) -> Iterator[tuple[str, Path]]:
     for parent, folders, files in os.walk(folder, followlinks=True):
         seen.add(os.path.realpath(parent))
         folders[:] = [each for each in folders if os.path.realpath(f"{parent}/{each}") not in seen]
-        for path in filter(Path.is_file, (Path(parent, file) for file in files)):
-            yield (name / path.relative_to(folder)).as_posix(), path
+        here = Path(parent)
+        inner = (name / here.relative_to(folder)).as_posix()
+        for file in files:
+            if os.path.isfile(f"{parent}/{file}"):
+                yield (file if inner == "." else f"{inner}/{file}"), here / file
 
 
 def pack(files: Mapping[str, Path]) -> bytes:

@@ -101,6 +101,7 @@ class Compiler:
             catalog.messages,
             reads,
             data_paths=host.data_paths,
+            names_read=host.names_read(),
             exports=exports,
             resource_count=sum(not is_container(each) for each in catalog.resources),
             tags=frozenset().union(*(each.tags for each in catalog.resources)),

@@ -1,13 +1,14 @@
 """What a compile is asked for. It is plain data, so that any process can serve it."""
 
 import enum
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from orchestrator.catalog.tags import TagFilter
 from orchestrator.facts.legacy import with_legacy_facts
-from orchestrator.language.codebase import CodePaths
+from orchestrator.language.codebase import Codebase, CodePaths
 from orchestrator.language.compiled import Imports
 from orchestrator.language.diagnostics import EvaluationSettings
 from orchestrator.language.evaluation.interfaces import Dialect
@@ -49,6 +50,12 @@ class Recipe:
     tags: TagFilter = field(default_factory=TagFilter)
     block: ApplyBlock | None = None
     cloud_facts: bool = False
+
+    def fingerprint(self, codebase: Codebase) -> str:
+        """Of where the code is and how it begins. Modules and data have no part in it."""
+        programs = [self.block.program] if self.block else codebase.programs
+        starts = [(each.token.offset, each.token.source.text) for each in programs]
+        return hashlib.sha256(ascii([self.paths, starts]).encode()).hexdigest()
 
 
 class WatchedInputs(HostInputs):

@@ -26,6 +26,8 @@ class CompileResult:
     tags: frozenset[str] = frozenset()
     # The Ruby facts that must be resolved before there can be a catalog. `*` stands for all.
     wanted_facts: frozenset[str] = frozenset()
+    # The facts and variables that were read, even if `reads` is None. `*` stands for all facts.
+    names_read: frozenset[str] = frozenset()
     # The types of which other hosts' exports are needed before there can be a catalog.
     wanted_exports: frozenset[str] = frozenset()
     exports: tuple[Resource, ...] = ()

@@ -73,11 +73,11 @@ class Codebase:
         self._ruby = LazyRuby(self.modules, find_ruby, paths.server.release, paths.only_reads)
         self._signatures: dict[str, TypeSignature | None] = {}
         files = _manifest_files(paths.manifest) if paths.manifest else []
-        self._programs = [parse_manifest(read_text(path), str(path)) for path in files]
+        self.programs = [parse_manifest(read_text(path), str(path)) for path in files]
         if paths.code is not None:
-            self._programs.append(parse_manifest(paths.code, "<code>"))
+            self.programs.append(parse_manifest(paths.code, "<code>"))
         # This reports a name that is defined twice before any host is contacted.
-        self._node_definitions = self._loader(self._programs).node_definitions
+        self._node_definitions = self._loader(self.programs).node_definitions
 
     def __enter__(self) -> Self:
         return self
@@ -100,7 +100,7 @@ class Codebase:
         """`programs` take the manifest's place. A plan has a hierarchy of its own in Hiera."""
         return Evaluator(
             host,
-            self._loader(self._programs if programs is None else programs),
+            self._loader(self.programs if programs is None else programs),
             dialect or ManifestDialect(),
             settings or EvaluationSettings(),
             lambda: self._search(in_plan),

@@ -1,8 +1,10 @@
 """From the flags of `run` and `apply` to their action."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from orchestrator.actions.apply import defaults
 from orchestrator.actions.apply.action import Apply, ApplySettings
@@ -22,6 +24,8 @@ from orchestrator.session.exports import ExportExchange
 from orchestrator.session.flags import Flags, PathLike, RunFlags, split_flags
 from orchestrator.session.operation import Operation
 from orchestrator.session.sources import find_manifest
+from orchestrator.store.database import StoreError, using_store
+from orchestrator.store.hosts import Hosts
 
 
 def prepare_run(
@@ -68,8 +72,15 @@ def prepare_run(
                 cloud_facts=own.get("cloud_facts") or project.cloud_facts,
             )
             version = config_version(project, operation.warn)
-            return Apply(pool, recipe, settings, exchange, remarks=remarks, config_version=version)
+            last = partial(_last_facts, project)
+            return Apply(pool, recipe, settings, exchange, None, remarks, version, last)
 
         return view.classified(targets, apply, runs_own_manifest=manifest is None and code is None)
 
     return flags, make
+
+
+def _last_facts(project: Project, target: str) -> dict[str, Any]:
+    with contextlib.suppress(StoreError), using_store() as database:
+        return Hosts(database, project.fleet).module_facts(target) or {}
+    return {}

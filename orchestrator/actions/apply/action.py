@@ -10,6 +10,7 @@ from orchestrator.actions.apply.bolt_report import BoltApplyResult
 from orchestrator.actions.apply.remarks import Remarks
 from orchestrator.actions.apply.report import RunReport
 from orchestrator.actions.apply.way_in import describe_login
+from orchestrator.actions.expected_facts import ExpectedFacts, LastFacts
 from orchestrator.actions.exporting import Exchange, with_imports
 from orchestrator.actions.facts import ask_for_facts
 from orchestrator.actions.identity import profile_of
@@ -64,6 +65,7 @@ class Apply(Action):
         added_facts: Mapping[str, dict[str, Any]] | None = None,
         remarks: Remarks | None = None,
         config_version: str | None = None,
+        last_facts: LastFacts | None = None,
     ) -> None:
         """This parses the manifest. `added_facts` are a plan's, by target, and win over all."""
         codebase = compiles.load(recipe.paths).codebase
@@ -84,7 +86,8 @@ class Apply(Action):
         self._ruby = RubySettings(
             keep=not settings.noop, cloud_facts=recipe.cloud_facts, timeout=settings.ruby_timeout
         )
-        self._ruby_facts = RubyFacts(modules, self._ruby)
+        code = recipe.fingerprint(codebase)
+        self._ruby_facts = ExpectedFacts(RubyFacts(modules, self._ruby), code, last_facts)
         self._remarks = remarks or Remarks(recipe.tags)
         self._config_version = config_version
 
@@ -100,7 +103,6 @@ class Apply(Action):
             visit.value["config_version"] = self._config_version
         async with open_runner(visit) as runner:
             facts = await ask_for_facts(runner, visit, self._module_facts, settings.optional_facts)
-            await self._ruby_facts.start_early(runner, visit)
             facts, steps = await self._compile(visit, runner, facts)
             report = RunReport(
                 visit.value,

@@ -136,6 +136,11 @@ class HostInputs:
         paths = (*self._paths, *self._probed_paths)
         return any(path[: len(way)] == way[: len(path)] for path in paths for way in ways)
 
+    def names_read(self) -> frozenset[str]:
+        """Of facts and variables. `*` stands for all of `$facts`."""
+        paths = (*self._paths, *self._probed_paths)
+        return frozenset((*path, "*")[path[0] == "facts"] for path in paths)
+
     @contextmanager
     def probing(self, probe: Hashable, key: str) -> Iterator[None]:
         """What is read meanwhile only leads to files, for which the probe answers."""

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from orchestrator.actions.ruby_facts import _with_answer
+from orchestrator.actions.ruby_facts import with_answer
 from orchestrator.actions.runner.protocol import ResolvedFacts
 from tests.lab import wait_until
 from tests.runs import Runs, snapshot
@@ -80,9 +80,57 @@ def test_hosts_that_differ_early_compile_only_up_to_the_first_ruby_fact(runs):
     assert len(count.read_text()) == 1 + 3
 
 
+OWN_FACT = """Facter.add(:own_word) do
+  setcode { File.write('/srv/t/asked', '.', mode: 'a') && eval(File.read('/srv/t/word')) }
+end"""
+
+
+class OwnFact:
+    """A module that reads a fact of its own, so that the entry manifest can stay as it is."""
+
+    def __init__(self, runs):
+        self._runs, self._count = runs, runs.orch.project / "count"
+        runs.orch.write("modules/own/lib/facter/own.rb", OWN_FACT)
+        self.reads("$facts['own_word']")
+
+    def reads(self, expression):
+        code = f"class own {{ kit::tally('{self._count}') notify {{ {expression}: }} }}"
+        self._runs.orch.write("modules/own/manifests/init.pp", code)
+
+    def run(self, word):
+        """What it changed, and how often it was compiled and asked."""
+        self._runs.host.write("/srv/t/word", word)
+        self._runs.host.write("/srv/t/asked", "")
+        self._count.write_text("")
+        [changed] = self._runs("include own").having("changed")
+        return changed, len(self._count.read_text()), len(self._runs.host.read("/srv/t/asked"))
+
+
+def test_a_later_run_compiles_once_and_never_takes_an_old_value(runs):
+    own = OwnFact(runs)
+    assert own.run("'a'") == ("Notify[a]", 2, 1)
+    assert own.run("'a'") == ("Notify[a]", 1, 1)
+    assert own.run("'b'") == ("Notify[b]", 2, 1)
+
+
+@pytest.mark.slow
+def test_what_was_expected_and_is_not_so_fails_no_run(runs):
+    own = OwnFact(runs)
+    own.run("'a'")
+    own.reads("$facts['own_word'] ? { 'a' => fail('old'), default => $facts['own_word'] }")
+    assert own.run("'b'") == ("Notify[b]", 2, 1)
+    own.reads("$facts['kit_family']")
+    assert own.run("exit!") == ("Notify[Debian family]", 2, 1)
+    assert own.run("'b'") == ("Notify[Debian family]", 1, 0)
+    own.reads("$facts['own_word']")
+    assert own.run("'b'")[0] == "Notify[b]"
+    runs.host.write("/srv/t/word", "exit!")
+    assert "own_word" in runs("include own", code=1).error
+
+
 def test_a_target_cannot_slip_in_a_name_with_its_modules_facts():
     answer = ResolvedFacts(facts={"fqdn": "db1", "clientcert": "db1", "mine": 1}, unavailable={})
-    assert _with_answer({}, ["*"], answer, ()) == {"*": None, "mine": 1}
+    assert with_answer({}, ["*"], answer, ()) == {"*": None, "mine": 1}
 
 
 @pytest.mark.slow
