@@ -1,6 +1,6 @@
 """A catalog that has passed every check which needs no target."""
 
-from dataclasses import dataclass
+import msgspec
 
 from orchestrator.catalog.graph import Graph, Node, is_container
 from orchestrator.catalog.index import ResourceIndex
@@ -15,8 +15,7 @@ from orchestrator.platforms import Platform
 _ERRORS_SHOWN = 10
 
 
-@dataclass(frozen=True)
-class CheckedCatalog:
+class CheckedCatalog(msgspec.Struct, frozen=True):
     catalog: Catalog
     declared: dict[Resource, CheckedResource]
     index: ResourceIndex

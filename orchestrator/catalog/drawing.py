@@ -3,16 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Self
+
+import msgspec
 
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.graph import is_container
 from orchestrator.language.compiled import Resource
 
 
-@dataclass(frozen=True)
-class Drawing:
+class Drawing(msgspec.Struct, frozen=True):
     dot: str = ""
     mermaid: str = ""
 

@@ -5,7 +5,6 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
@@ -38,8 +37,7 @@ class Keepsake(NamedTuple):
     secrets: Secrets
 
 
-@dataclass(slots=True)
-class KnownResource:
+class KnownResource(msgspec.Struct):
     """What has been worked out for a resource, which most hosts' catalogs have in the same form."""
 
     named_secrets: list[str]

@@ -1,9 +1,10 @@
 """A catalog as `orch diff` compares it: what each resource says, and the content that it names."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from orchestrator.catalog.checked import CheckedCatalog
 from orchestrator.catalog.checks import BadValueError
@@ -45,10 +46,9 @@ class Entry(NamedTuple):
     values: dict[str, Value]
 
 
-@dataclass
-class Outline:
-    entries: dict[str, Entry] = field(default_factory=dict)
-    secrets: Secrets = field(default_factory=Secrets)
+class Outline(msgspec.Struct):
+    entries: dict[str, Entry] = msgspec.field(default_factory=dict)
+    secrets: Secrets = msgspec.field(default_factory=Secrets)
 
 
 def outline_of(checked: CheckedCatalog, steps: Steps) -> Outline:

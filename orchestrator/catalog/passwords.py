@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from orchestrator.catalog.registry import TypeRegistry
 from orchestrator.catalog.single_file import SingleFileType
 from orchestrator.language.compiled import Catalog, Resource
@@ -39,7 +41,7 @@ def with_passwords_marked(catalog: Catalog, types: TypeRegistry) -> Catalog:
         return marked(value) if id(value) in passwords else value
 
     resources = [replace(each, parameters=mark(each.parameters)) for each in catalog.resources]
-    return replace(catalog, resources=resources)
+    return msgspec.structs.replace(catalog, resources=resources)
 
 
 def _password_attributes(resource: Resource, types: TypeRegistry) -> tuple[str, ...]:

@@ -4,8 +4,9 @@ A type says what is allowed and what depends on what. How it is done is its prov
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
 
 from orchestrator.catalog.checks import Check, absolute_path
 from orchestrator.errors import InputError
@@ -30,8 +31,7 @@ def error_at(
     return CatalogError(f"{resource.ref}: {message}", position, hint=hint)
 
 
-@dataclass(frozen=True)
-class Attribute:
+class Attribute(msgspec.Struct, frozen=True):
     doc: str
     check: Check
     default: Any = None
@@ -40,17 +40,18 @@ class Attribute:
     on_windows: Check | None = None  # in place of `check`, where Windows takes other values
 
 
-@dataclass(eq=False, slots=True)
-class CheckedResource:
+class CheckedResource(msgspec.Struct, eq=False):
     """A resource whose attributes have been checked, normalised and given their defaults."""
 
     source: Resource
     type: "ResourceType"
     platform: Platform
     params: dict[str, Any]  # JSON data, with `Sensitive` unwrapped; `Binary` is bytes
-    sensitive: set[str] = field(default_factory=set)  # attributes that held a `Sensitive`
-    secrets: set[str] = field(default_factory=set)  # their text, which no output may show
-    deferred: dict[str, Any] = field(default_factory=dict)  # by attribute, calls for the runner
+    sensitive: set[str] = msgspec.field(default_factory=set)  # attributes that held a `Sensitive`
+    secrets: set[str] = msgspec.field(default_factory=set)  # their text, which no output may show
+    deferred: dict[str, Any] = msgspec.field(
+        default_factory=dict
+    )  # by attribute, calls for the runner
 
     def error(
         self, message: str, attribute: str | None = None, hint: str | None = None

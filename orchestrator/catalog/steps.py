@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
 
 from orchestrator.catalog.auditing import audit_of
 from orchestrator.catalog.checked import CheckedCatalog
@@ -31,18 +32,17 @@ class StepLabel(NamedTuple):
     why_ruby: str | None = None
 
 
-@dataclass
-class Steps:
-    payload: Payload = field(default_factory=Payload)
-    steps: list[dict[str, Any]] = field(default_factory=list)
-    labels: list[StepLabel] = field(default_factory=list)  # one for each step
+class Steps(msgspec.Struct):
+    payload: Payload = msgspec.field(default_factory=Payload)
+    steps: list[dict[str, Any]] = msgspec.field(default_factory=list)
+    labels: list[StepLabel] = msgspec.field(default_factory=list)  # one for each step
     # The source of each single-file type in use, by the name of its module on the target.
-    single_files: dict[str, str] = field(default_factory=dict)
-    secrets: Secrets = field(default_factory=Secrets)
+    single_files: dict[str, str] = msgspec.field(default_factory=dict)
+    secrets: Secrets = msgspec.field(default_factory=Secrets)
     # Files whose diff no resource may show, since one of those that share it keeps a secret there.
-    private_paths: list[str] = field(default_factory=list)
+    private_paths: list[str] = msgspec.field(default_factory=list)
     # All that can be refreshed, whether or not they have a step.
-    refreshable: set[str] = field(default_factory=set)
+    refreshable: set[str] = msgspec.field(default_factory=set)
     left_out: int = 0  # how many resources the tags do not select
     # What the Ruby helper is told, if any step needs it.
     ruby: dict[str, Any] | None = None

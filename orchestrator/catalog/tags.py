@@ -1,15 +1,15 @@
 """Selecting resources by `--tags` and `--skip-tags`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Self
+
+import msgspec
 
 from orchestrator.errors import InputError
 from orchestrator.language.compiled import Resource
 
 
-@dataclass(frozen=True)
-class TagFilter:
+class TagFilter(msgspec.Struct, frozen=True):
     wanted: frozenset[str] = frozenset()
     skipped: frozenset[str] = frozenset()
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import msgspec
+
 from orchestrator.errors import Position
 from orchestrator.language.diagnostics import Code
 from orchestrator.secrecy import Secrets, SecretText, concatenated
@@ -79,15 +81,14 @@ class Barrier(NamedTuple):
     refreshes: bool
 
 
-@dataclass
-class Catalog:
+class Catalog(msgspec.Struct):
     name: str
     resources: list[Resource]  # in Puppet's order
     edges: list[tuple[Resource, Resource]]  # containment: (container, contained)
     classes: list[str]
     tags: list[str]
-    messages: list[CompileMessage] = field(default_factory=list)
+    messages: list[CompileMessage] = msgspec.field(default_factory=list)
     # Whatever shows a part of the catalog, or of a run of it, passes through these.
-    secrets: Secrets = field(default_factory=Secrets)
+    secrets: Secrets = msgspec.field(default_factory=Secrets)
     environment: str = "production"
-    barriers: list[Barrier] = field(default_factory=list)
+    barriers: list[Barrier] = msgspec.field(default_factory=list)

@@ -4,8 +4,9 @@ A gap is something that the code depends on and that orch lacks, so that the cat
 """
 
 import enum
-from dataclasses import dataclass
 from typing import NamedTuple
+
+import msgspec
 
 from orchestrator.errors import InputError, Position
 
@@ -53,8 +54,7 @@ class Diagnostic(NamedTuple):
         return f"{self.cause}. {self.way_forward}" if self.way_forward else self.cause
 
 
-@dataclass(frozen=True)
-class EvaluationSettings:
+class EvaluationSettings(msgspec.Struct, frozen=True):
     """By default all is a warning, which suits a command that changes nothing."""
 
     errors: frozenset[Code] = frozenset()

@@ -10,11 +10,12 @@ Its step is that of a `file`, with the assembled `content`. If a fragment's sour
 With `parts`, `absent_if_empty` says that there is to be no file if they join to nothing.
 """
 
-import dataclasses
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
+
+from msgspec.structs import replace
 
 from orchestrator.catalog import checks
 from orchestrator.catalog.checks import BadValueError
@@ -153,9 +154,7 @@ def _disagree(file: CheckedResource, concat: CheckedResource) -> bool:
 
 def _dependents(index: ResourceIndex) -> dict[object, list[CheckedResource]]:
     """For each concat_file, what would run after it automatically if it were a `file`."""
-    as_files = ResourceIndex(
-        [dataclasses.replace(one, type=_FILE) for one in index.of_type("concat_file")]
-    )
+    as_files = ResourceIndex([replace(one, type=_FILE) for one in index.of_type("concat_file")])
     dependents: dict[object, list[CheckedResource]] = defaultdict(list)
     for name in _USERS_OF_FILES:
         for other in index.of_type(name):
@@ -222,7 +221,7 @@ def _module_content(fragment: CheckedResource, payload: Payload) -> bytes | None
 def _nodes(fragment: CheckedResource, file: CheckedResource, payload: Payload) -> list[Node]:
     params = {name: one.default for name, one in ATTRIBUTES.items() if one.default is not None}
     params |= {"path": file.params["path"], "source": fragment.params["source"], "links": "follow"}
-    return source_nodes(dataclasses.replace(fragment, params=params), payload)
+    return source_nodes(replace(fragment, params=params), payload)
 
 
 def _parts(pieces: list[Any], path: str, payload: Payload) -> list[dict[str, Any]]:

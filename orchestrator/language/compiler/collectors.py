@@ -1,6 +1,6 @@
 """Collectors, which realize and amend the resources that fit a query."""
 
-from dataclasses import dataclass, field
+import msgspec
 
 from orchestrator.language.compiler.container import Container
 from orchestrator.language.compiler.queries import Query
@@ -9,8 +9,7 @@ from orchestrator.language.compiler.table import ResourceTable
 from orchestrator.language.syntax.source import Token
 
 
-@dataclass(slots=True, eq=False)
-class Collector:
+class Collector(msgspec.Struct, eq=False):
     type: str
     query: Query
     overrides: dict[str, AttributeValue]
@@ -18,9 +17,9 @@ class Collector:
     token: Token
     # Whether it is written `<<| |>>`, and takes only what is exported.
     of_exports: bool
-    collected: dict[OpenResource, None] = field(default_factory=dict)
+    collected: dict[OpenResource, None] = msgspec.field(default_factory=dict)
     # What stands in for it in a chain of arrows if it collects nothing.
-    when_empty: list["Reference | Collector"] = field(default_factory=list)
+    when_empty: list["Reference | Collector"] = msgspec.field(default_factory=list)
 
     def collect(self, resources: ResourceTable) -> list[OpenResource]:
         """Take in the resources that have come to fit since the last time, and return them."""

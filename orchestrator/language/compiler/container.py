@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from orchestrator.language.evaluation.loader import Origin
 from orchestrator.language.evaluation.scope import Scope
@@ -14,14 +15,13 @@ if TYPE_CHECKING:
     from orchestrator.language.compiler.resources import AttributeValue, OpenResource
 
 
-@dataclass(slots=True, eq=False)
-class Container:
+class Container(msgspec.Struct, eq=False):
     builder: CatalogBuilder
     resource: OpenResource
     origin: Origin
     # The base class if there is one, else the container that declared this one.
     parent: Container | None
-    defaults: dict[str, dict[str, AttributeValue]] = field(default_factory=dict)
+    defaults: dict[str, dict[str, AttributeValue]] = msgspec.field(default_factory=dict)
 
     def defaults_for(self, type_name: str) -> list[AttributeValue]:
         """Every default for the type that is in force, the nearest first."""

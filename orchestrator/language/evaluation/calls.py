@@ -1,6 +1,5 @@
 """Calls of built-in functions, of functions written in Puppet, and of lambdas."""
 
-from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -69,8 +68,7 @@ _READ_PATHS = {"glob", "loadjson", "loadyaml"}
 _DIGGING = ("dig", "get")
 
 
-@dataclass(slots=True)
-class Closure:
+class Closure(msgspec.Struct):
     node: nodes.Lambda
     scope: Scope
 
@@ -96,8 +94,7 @@ class Closure:
         return value
 
 
-@dataclass(slots=True)
-class _FollowedBlock:
+class _FollowedBlock(msgspec.Struct):
     """A block whose arguments a function has made from a secret."""
 
     block: Block

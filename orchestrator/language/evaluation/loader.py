@@ -3,8 +3,9 @@
 Each compilation has its own loader, so what one host loaded cannot change what another sees.
 """
 
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from orchestrator.errors import suggest
 from orchestrator.language.compiled import FindType, TypeSignature
@@ -17,8 +18,7 @@ from orchestrator.language.types.names import built_in_names
 from orchestrator.language.types.references import capitalise
 
 
-@dataclass(slots=True, eq=False)
-class Origin:
+class Origin(msgspec.Struct, eq=False):
     """A class, defined type or node, as the author of the attributes that it sets."""
 
     name: str

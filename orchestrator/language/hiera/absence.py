@@ -4,22 +4,22 @@ Each parameter of a class is looked up, and most are nowhere. While the variable
 files stay as they are, a further search would read, note and warn of nothing new.
 """
 
-from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 from orchestrator.language.evaluation.calls import CallSite
 from orchestrator.language.hiera.keys import Segments
 
 
-@dataclass
-class Searched:
+class Searched(msgspec.Struct):
     """What a search went through, which reached each level of its layers and found nothing."""
 
-    files: list[dict[Any, Any]] = field(default_factory=list)
+    files: list[dict[Any, Any]] = msgspec.field(default_factory=list)
     has_probes: bool = False
     # The variables that were left to the host, and so cannot change, and the code's own.
-    of_host: set[str] = field(default_factory=set)
-    of_code: dict[tuple[str, Segments], Any] = field(default_factory=dict)
+    of_host: set[str] = msgspec.field(default_factory=set)
+    of_code: dict[tuple[str, Segments], Any] = msgspec.field(default_factory=dict)
 
     def note_variables(self, variables: dict[tuple[str, Segments], Any], site: CallSite) -> None:
         for (name, at), value in variables.items():

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
 from orchestrator.errors import suggest
 from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
@@ -26,8 +28,7 @@ _CREDENTIAL = re.compile(
 _MOST_SKIPPED_ITEMS = 1_000_000
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(msgspec.Struct, frozen=True):
     """A key, and the lookup's means of expanding and explaining its value."""
 
     key: str

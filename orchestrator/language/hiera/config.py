@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from orchestrator.errors import InputError, Position, suggest
 from orchestrator.language.formats.psych import PsychReader
 from orchestrator.textfiles import read_text
@@ -45,8 +47,7 @@ class Level:
     takes_arguments: bool = True
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(msgspec.Struct, frozen=True):
     hierarchy: tuple[Level, ...]
     default_hierarchy: tuple[Level, ...]
     # What a plan reads outside its apply blocks.

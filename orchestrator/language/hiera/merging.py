@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
 from typing import Any, TypeVar
+
+import msgspec
 
 from orchestrator.language import types
 from orchestrator.language.evaluation.scope import UNSET
@@ -27,8 +28,7 @@ def _type(text: str) -> Type:
     return types.parse(text)
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(msgspec.Struct, frozen=True):
     strategy: str = "first"
     knockout_prefix: str | None = None
     merge_hash_arrays: bool = False

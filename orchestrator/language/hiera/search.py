@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 from typing import Any, NamedTuple
+
+import msgspec
 
 from orchestrator.errors import InputError, Position
 from orchestrator.language import limits
@@ -35,16 +37,15 @@ from orchestrator.suspects import is_name_of_secret, suspects_in
 _OPTIONS = "lookup_options"
 
 
-@dataclass(frozen=True)
-class _Lookup:
+class _Lookup(msgspec.Struct, frozen=True):
     site: CallSite
     # These two stand in for keys and for variables alike.
-    overrides: Mapping[str, Any] = field(default_factory=dict)
-    defaults: Mapping[str, Any] = field(default_factory=dict)
+    overrides: Mapping[str, Any] = msgspec.field(default_factory=dict)
+    defaults: Mapping[str, Any] = msgspec.field(default_factory=dict)
     # The keys whose values are being interpolated.
     within: tuple[str, ...] = ()
     # Counts the lookups that the first of those has led to.
-    lookups: Iterator[int] = field(default_factory=count)
+    lookups: Iterator[int] = msgspec.field(default_factory=count)
 
     def variable(self, name: str, segments: Segments) -> Any:
         if name in self.overrides:
@@ -99,7 +100,9 @@ class Search:
             return UNSET
         lookup = _Lookup(site, overrides or {}, defaults or {})
         if self._outer:
-            lookup = replace(lookup, within=self._outer.within, lookups=self._outer.lookups)
+            lookup = msgspec.structs.replace(
+                lookup, within=self._outer.within, lookups=self._outer.lookups
+            )
         value = self._find(key, lookup, merge)
         if is_plain and value is UNSET:
             self._note_absent(key, site)
@@ -136,13 +139,13 @@ class Search:
         if key in lookup.within:
             raise PuppetError(f"Recursive lookup: {' -> '.join((*lookup.within, key))}")
         if not lookup.within:
-            lookup = replace(lookup, lookups=count())
+            lookup = msgspec.structs.replace(lookup, lookups=count())
         elif len(lookup.within) > limits.DEEPEST_VALUE:
             raise PuppetError(f"Lookups are nested more than {limits.DEEPEST_VALUE} deep")
         elif next(lookup.lookups) >= limits.MOST_INTERPOLATED_LOOKUPS:
             most = limits.MOST_INTERPOLATED_LOOKUPS
             raise PuppetError(f"'{lookup.within[0]}' interpolates more than {most:,} lookups")
-        lookup = replace(lookup, within=(*lookup.within, key))
+        lookup = msgspec.structs.replace(lookup, within=(*lookup.within, key))
         if (unread := self.store.unread.get(root)) and not self._in_plan:
             lookup.site.evaluator.add(unread_gap(root, unread.position(root)))
         layers, fallback = self._layers(root, lookup.site)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from orchestrator.language import types
 from orchestrator.language.evaluation.calls import CallSite
@@ -17,8 +18,7 @@ from orchestrator.language.ruby_bridge.questions import Questions
 from orchestrator.language.values import PuppetError, Type
 
 
-@dataclass
-class _Dispatch:
+class _Dispatch(msgspec.Struct):
     parameters: list[list[str]]  # each is a type's text and a name
     least: int
     most: int | None

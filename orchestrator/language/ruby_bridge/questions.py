@@ -1,9 +1,10 @@
 """What Ruby code may ask of the scope that called it."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from orchestrator.errors import InputError
 from orchestrator.language import types
@@ -39,8 +40,7 @@ def _strings_in(code: str) -> list[str]:
     return [one or other for one, other in _STRING.findall(code)]
 
 
-@dataclass
-class _RubyBlock:
+class _RubyBlock(msgspec.Struct):
     questions: "Questions"
     number: int
     arity: int
