@@ -5,6 +5,7 @@ unseen, damage shows as a miss, and a password in a manifest is of use only to w
 Whatever goes wrong here, the caller does the work itself.
 """
 
+from orchestrator.language import LOADED_AT
 import hashlib
 import os
 import re
@@ -31,16 +32,16 @@ _OWN_FILE = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]+)?")
 
 @cache
 def code_version(*patterns: str) -> bytes | None:
-    """A hash of these files of orch's language. None if they are not there to be read."""
+    """A hash of these files of orch's language. None if they are missing, or were just upgraded."""
     digest = hashlib.sha256()
     for pattern in patterns:
         try:
-            files = [path.read_bytes() for path in sorted(Path(__file__).parent.glob(pattern))]
+            paths = sorted(Path(__file__).parent.glob(pattern))
+            digest.update(b"".join(path.read_bytes() for path in paths))
+            if not paths or any(path.stat().st_ctime > LOADED_AT for path in paths):
+                return None
         except OSError:
             return None
-        if not files:
-            return None
-        digest.update(b"".join(files))
     return digest.digest()
 
 
@@ -67,9 +68,9 @@ class Entry:
         sealed = nonce + self._cipher.encrypt(nonce, data, None)
         if len(sealed) > _LARGEST_ENTRY:
             return
-        path, staged = _folder(), f"{self._name}.{nonce.hex()}"
+        staged = f"{self._name}.{nonce.hex()}"
         with suppress(OSError):
-            _create(path)
+            _create(path := _folder())
             _prune(path, today=int(time.time() // _DAY))
             with _opened(path) as folder:
                 flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
@@ -79,7 +80,12 @@ class Entry:
 
 
 def _folder() -> Path:
-    return Path(os.environ.get("ORCH_PARSE_CACHE") or platformdirs.user_cache_path("orch"), _FOLDER)
+    if chosen := os.environ.get("ORCH_PARSE_CACHE"):
+        return Path(chosen, _FOLDER)
+    with suppress(RuntimeError):
+        if (usual := platformdirs.user_cache_path("orch")).is_absolute():
+            return usual / _FOLDER
+    raise FileNotFoundError("this user has no home")
 
 
 def _create(path: Path) -> None:

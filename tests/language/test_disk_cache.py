@@ -106,6 +106,23 @@ def test_another_orch_parses_for_itself(manifest, lexed, monkeypatch):
     assert lexed.count(str(manifest)) == 2
 
 
+def test_an_orch_that_is_upgraded_while_it_runs_keeps_nothing(monkeypatch):
+    assert disk_cache.code_version.__wrapped__("syntax/*.py")
+    monkeypatch.setattr(disk_cache, "LOADED_AT", 0)
+
+    assert disk_cache.code_version.__wrapped__("syntax/*.py") is None
+
+
+def test_a_user_without_a_home_keeps_nothing(manifest, monkeypatch, tmp_path):
+    for name in ("ORCH_PARSE_CACHE", "HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    monkeypatch.chdir(tmp_path)
+
+    assert notice(manifest) == "password-1"
+    assert os.listdir(tmp_path) == ["modules"]
+
+
 def test_a_template_and_a_manifest_of_one_text_are_apart():
     assert type(parsed(parse_manifest, "$a", "a")) is nodes.Program
     assert type(parsed(parse_template, "$a", "a")) is nodes.Template
