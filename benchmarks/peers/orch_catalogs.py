@@ -1,7 +1,7 @@
 """orch's side of puppet_catalogs.rb, with the same arguments.
 
-This is what `orch run` does for each host, so checks and steps count too, as do a cold start and
-the start of workers.
+This is what `orch run` does for each host, so checks and steps count too, as do the first compile
+and the start of workers. As in a user's later runs, the parse cache has the modules.
 """
 
 import gc

@@ -5,7 +5,6 @@ unseen, damage shows as a miss, and a password in a manifest is of use only to w
 Whatever goes wrong here, the caller does the work itself.
 """
 
-from orchestrator.language import LOADED_AT
 import hashlib
 import os
 import re
@@ -19,6 +18,8 @@ from pathlib import Path
 import platformdirs
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from orchestrator.language import LOADED_AT
 
 _FOLDER = "parsed-1"
 _MOST_BYTES = 128 << 20
