@@ -25,6 +25,11 @@ class Bench:
     editable: bool
     """Whether to time the checkout's own installation, which saves a few seconds when tuning."""
 
+    @property
+    def rounds_when_close(self) -> int:
+        """For short times that lie nearer to each other than two runs of one tool may."""
+        return 3 * self.rounds
+
     @functools.cached_property
     def orch(self) -> Path:
         """orch as a user has it: from a wheel, for which pip compiles the bytecode."""

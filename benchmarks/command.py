@@ -35,7 +35,8 @@ def figures(bench: Bench) -> Iterator[Figure]:
             "pyinfra": checked(peers.pyinfra, "exec", "--"),
         }
         own = {"orch": checked(project.orch, "command", "-t", "all")}
-        times = take_turns(own | rivals | {"the floor": checked(peers.floor)}, bench.rounds)
+        contenders = own | rivals | {"the floor": checked(peers.floor)}
+        times = take_turns(contenders, bench.rounds_when_close)
         work = "`hostname` on 100 hosts"
         yield from (multiple_of(work, times, name, at_most=1) for name in rivals)
         yield multiple_of(work, times, "the floor")

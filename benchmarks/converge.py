@@ -27,9 +27,11 @@ def figures(bench: Bench) -> Iterator[Figure]:
         yield multiple_of(work, times, "the floor")
         yield faster_than(work, times, "pyinfra")
 
-        times = take_turns(contenders, bench.rounds)
         work = "The same, nothing to change"
+        close = {name: contenders[name] for name in ("orch", "the floor")}
+        times = take_turns(close, bench.rounds_when_close)
         yield multiple_of(work, times, "the floor", at_most=1.25)
+        times = take_turns({name: contenders[name] for name in ("orch", "pyinfra")}, bench.rounds)
         yield faster_than(work, times, "pyinfra", at_least=5)
 
         with delayed([host.address for host in hosts], lab.port, round_trip=0.05) as port:

@@ -20,7 +20,7 @@ def run_as_program(work: Callable[[], int]) -> NoReturn:
     statuses: list[int] = []
     # The first to be registered runs last, so all other clean-up has been done by then.
     atexit.register(_leave_at_once, statuses)
-    statuses.append(work())
+    statuses.append(_on_a_long_stack(work))
     sys.exit(statuses[0])
 
 
@@ -32,6 +32,19 @@ def _collect_garbage_seldom() -> None:
 
     gc.set_threshold(500_000, 3, 3)
     gc.callbacks.append(keep_pace)
+
+
+def _on_a_long_stack(work: Callable[[], int]) -> int:
+    """CPython maps and unmaps memory for each call that crosses a 16 kB block of its stack.
+
+    Nested imports do that thousands of times. One huge frame makes it take a block that will do.
+    """
+
+    def call() -> int:
+        return work()
+
+    call.__code__ = call.__code__.replace(co_stacksize=40_000)
+    return call()
 
 
 def _leave_at_once(statuses: list[int]) -> None:
