@@ -80,7 +80,7 @@ module Orch
 
       def no_concern?(path, how)
         own = [Puppet[:vardir], File.dirname(Puppet[:confdir]), *(Dir.tmpdir if how == :away)]
-        own << OrchRuntime::COMPILED if defined?(OrchRuntime::COMPILED) && OrchRuntime::COMPILED
+        own << OrchCompiled::FOLDER if OrchCompiled::FOLDER
         path.start_with?(*NO_FILES, *own.map { |folder| "#{folder}/" })
       end
 
