@@ -170,6 +170,23 @@ def test_memos_change_no_templates_text(modules, monkeypatch, template, shared_s
     assert remembering == [outcome(compiler, paths, host) for host in hosts]
 
 
+@pytest.mark.parametrize(
+    "templates",
+    [
+        "'<% @h.replace(@h.sort.to_h) %>', '<%= @h.keys %><%= @n %>'",
+        """'<% @h["b"] = @h.delete("b") %>', '<%= @h.keys %><%= @n %>'""",
+        """'<% @h["a"] = @h["b"] %>', '<% @h["a"] << @n %><%= @h %>'""",
+        """'<% @h["a"].freeze %>', '<% @h["a"] << @n %>'""",
+        "'<% Error = 5 %>', '<%= Error %><%= @n %>'",
+    ],
+)
+def test_a_change_that_leaves_values_equal_is_made_for_each_host(templates, monkeypatch):
+    require("ruby")
+    paths = CodePaths(code=f"$h = {{b => [1], a => [1]}}  notice(inline_template({templates}))")
+
+    assert_no_memo_shows(paths, [HostProfile("h", {"n": n}) for n in (1, 2)], monkeypatch)
+
+
 @pytest.fixture(scope="module")
 def shared_site(modules):
     code = """

@@ -140,8 +140,9 @@ def render(talk: Talk, site: CallSite, source: str, path: str | None) -> str:
             return known.value, ()
         questions = RecordedQuestions(conversation, site, source)
         variables = [[name, questions.share(value)] for name, value in found.items()]
-        text, changed = questions.request(subject, "render", number, questions.scope, variables)
-        if repeats and not changed:
+        message = "render", number, questions.scope, variables
+        text, changed, left_no_trace = questions.request(subject, *message)
+        if left_no_trace:
             conversation.wire.note_unchanged(found.values())
             if inputs:
                 questions.keep(inputs, text)

@@ -56,7 +56,7 @@ end
 
 module Orch
   module Templates
-    Template = Struct.new(:code, :path, :body)
+    Template = Struct.new(:code, :path, :repeats, :body)
 
     @templates = {}
 
@@ -66,7 +66,7 @@ module Orch
         code = ERB.new(source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
         code.force_encoding('UTF-8') # ERB gives bytes, and named their encoding in the comment.
         @templates[number] = Template.new("lambda do #{code}\nend", path)
-        repeats.nil? ? Repeatable.template?(@templates[number].code) : repeats
+        @templates[number].repeats = repeats.nil? ? Repeatable.template?(@templates[number].code) : repeats
       end
 
       # The line and the cause, or nil.
@@ -79,16 +79,35 @@ module Orch
         [[line.to_i, 1].max, cause || 'syntax error']
       end
 
-      # Gives the text, and the variables that the template changed in place.
+      # Gives the text, the variables that the template changed in place, and whether it is
+      # repeatable and left no trace for a later template to find.
       def render(number, scope, variables)
         template = @templates.fetch(number)
         template.body ||= compile(template)
         before = variables.to_h.transform_values(&:hash)
+        parts = template.repeats && parts_of(variables.map(&:last))
         text = OrchTemplate.new(scope, template.path, variables).instance_exec(&template.body) || ''
-        [text, variables.reject { |name, value| value.hash == before[name] }]
+        changed = variables.reject { |name, value| value.hash == before[name] }
+        [text, changed, parts && changed.empty? && no_trace?(parts, parts_of(variables.map(&:last)))]
       end
 
       private
+
+      # A hash's `hash` shows neither its order, nor what is frozen, nor which parts are one object.
+      def parts_of(values, found = [])
+        values.each do |value|
+          found << value << value.frozen?
+          if value.is_a?(Hash) then parts_of(value.flatten, found)
+          elsif value.is_a?(Array) then parts_of(value, found)
+          end
+        end
+        found
+      end
+
+      def no_trace?(before, after)
+        index = -1
+        OrchTemplate.constants(false).empty? && before.all? { |part| part.equal?(after[index += 1]) }
+      end
 
       def compile(template)
         OrchTemplate.empty_binding.eval(template.code, template.path || 'inline_template', 1)
