@@ -16,6 +16,8 @@ WAYS = {
     "anew": 'File.delete(path); File.write(path, "new\\n")',
     "replace": 'Puppet::FileSystem.replace_file(path) { |file| file.puts "new" }',
     "util": 'Puppet::Util.replace_file(path, 0644) { |file| file.puts "new" }',
+    # Ruby compiles and keeps this library on the way, which is no write of the provider's.
+    "loading": 'require "observer"; File.write(path, "new\\n")',
     "filetype": 'require "puppet/util/filetype"; '
     'Puppet::Util::FileType.filetype(:flat).new(path).write("new\\n")',
 }
