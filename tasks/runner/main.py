@@ -1,4 +1,4 @@
-"""The runner's life: greet, answer the controller's requests, and leave when it hangs up."""
+"""The runner's life: greet, answer the controller's requests, and leave when there are no more."""
 
 import importlib
 import os
@@ -105,6 +105,9 @@ def serve(add_modules: Callable[[bytes], None], bytecode: bool) -> None:
             except (Failure, OSError) as error:
                 kind = getattr(error, "kind", "runner-error")
                 channel.send({"event": "error", "kind": kind, "message": describe(error)})
+            else:
+                if request["op"] == "apply":
+                    break  # Nothing follows it, and waiting to be told so would cost a round trip.
     except Stopped:
         pass
     finally:
