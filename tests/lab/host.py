@@ -265,7 +265,9 @@ class Host:
     def _give_dnf_its_own_python(self):
         if self.exists("/usr/bin/dnf") and not self.exists("/usr/lib/dnf-python"):
             self.write("/usr/lib/dnf-python", self.path("/usr/bin/python3").read_bytes(), 0o755)
-            script = self.read("/usr/bin/dnf").partition("\n")[2]
+            if not self.path("/usr/bin/dnf").read_bytes().startswith(b"#!"):
+            return  # dnf 5 needs none.
+        script = self.read("/usr/bin/dnf").partition("\n")[2]
             self.write("/usr/bin/dnf", f"#!/usr/lib/dnf-python\n{script}")
 
     def _running_pid(self):
