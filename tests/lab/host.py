@@ -263,11 +263,11 @@ class Host:
         return sum(line.startswith("Accepted ") for line in self.sshd_log.splitlines())
 
     def _give_dnf_its_own_python(self):
-        if self.exists("/usr/bin/dnf") and not self.exists("/usr/lib/dnf-python"):
+        # dnf 5 is no script, and needs none.
+        is_script = self.exists("/usr/bin/dnf") and self.output("head -c2 /usr/bin/dnf") == "#!"
+        if is_script and not self.exists("/usr/lib/dnf-python"):
             self.write("/usr/lib/dnf-python", self.path("/usr/bin/python3").read_bytes(), 0o755)
-            if not self.path("/usr/bin/dnf").read_bytes().startswith(b"#!"):
-            return  # dnf 5 needs none.
-        script = self.read("/usr/bin/dnf").partition("\n")[2]
+            script = self.read("/usr/bin/dnf").partition("\n")[2]
             self.write("/usr/bin/dnf", f"#!/usr/lib/dnf-python\n{script}")
 
     def _running_pid(self):
