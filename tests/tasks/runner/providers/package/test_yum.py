@@ -54,6 +54,7 @@ def test_preview_install_downgrade_and_remove(orch, any_dnf):
         package {{ ['mailer', 'addon']: }}
         package {{ 'never-there': ensure => purged }}
     """
+    host.run("rpm -qa")  # rpm 6 leaves an empty lock file at its first query, whoever asks.
     before = snapshot(host, *WATCHED)
     assert list(apply(orch, host, manifest, "--noop").statuses.values()) == ["noop"] * 4
     assert snapshot(host, *WATCHED) == before
