@@ -4,21 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 
-from orchestrator.actions.facts import ask_for_facts
-from orchestrator.actions.identity import profile_of
-from orchestrator.actions.project_code import ruby_facts
-from orchestrator.actions.runner.session import open_runner
-from orchestrator.compile.pool import CompilePool
-from orchestrator.compile.request import CompileRequest, HostProfile, Recipe
+from orchestrator.compile.request import HostProfile
 from orchestrator.compile.result import CompileResult
-from orchestrator.facts.external import read_module_facts
-from orchestrator.fleet.action import Action, Visit
+from orchestrator.fleet.action import Visit
 from orchestrator.fleet.events import Observer
 from orchestrator.inventory.target import Target
 from orchestrator.language.compiled import Imports, Resource
-from orchestrator.project.settings import Project
-
-Publish = Callable[[Target, Sequence[Resource]], None]
 
 
 class Exchange(Observer, ABC):
@@ -51,31 +42,3 @@ async def with_imports(
             return host, result
         with visit.clock_stopped():
             await exchange.fetch(result.wanted_exports)
-
-
-class SurveyExports(Action):
-    """Compiles a host only for what it exports, and leaves it as it is."""
-
-    name = "exports"
-    is_preview = True
-
-    def __init__(
-        self, pool: CompilePool, recipe: Recipe, project: Project, publish: Publish
-    ) -> None:
-        modules = pool.load(recipe.paths).codebase.modules
-        self._pool = pool
-        self._recipe = recipe
-        self._module_facts = read_module_facts(modules.paths.values(), project.puppet_version)
-        self._optional_facts = project.optional_facts
-        self._ruby = ruby_facts(project)
-        self._publish = publish
-
-    async def perform(self, visit: Visit) -> None:
-        async def attempt(host: HostProfile) -> CompileResult:
-            return await self._pool.compile(CompileRequest(self._recipe, host), visit.clock_stopped)
-
-        async with open_runner(visit) as runner:
-            facts = await ask_for_facts(runner, visit, self._module_facts, self._optional_facts)
-            host = replace(profile_of(visit.target, facts, runner.platform), imports={})
-            _, result = await self._ruby.settle(runner, visit, host, attempt)
-        self._publish(visit.target, result.exports)

@@ -6,7 +6,7 @@ from functools import partial
 
 import trio
 
-from orchestrator.actions.exporting import SurveyExports
+from orchestrator.actions.surveys import SurveyExports
 from orchestrator.compile.pool import CompilePool
 from orchestrator.compile.request import CompileRequest, Recipe
 from orchestrator.errors import OrchError
