@@ -44,7 +44,8 @@ def _switchable_units() -> Iterator[str]:
     """Each of systemd's own units that has an [Install] section, a drop-in, or a local link."""
     import glob
 
-    for path in (path for top in _VENDORS_UNITS for path in glob.glob(f"{top}/systemd-*")):
+    vendors = set(map(os.path.realpath, _VENDORS_UNITS))  # On most hosts they are one folder.
+    for path in (path for top in vendors for path in glob.glob(f"{top}/systemd-*")):
         if os.path.isdir(path) or "[Install]" in read(path):
             yield os.path.basename(path)
     for top in (top for pattern in _LOCAL_UNITS for top in glob.glob(pattern)):
